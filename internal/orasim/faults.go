@@ -13,6 +13,17 @@ type PerFault[T any] struct {
 	Ties T
 	// Jumps raises the SCN by up to several billions.
 	Jumps T
+	// RepeatedAddresses gives each locator row the RS_ID of its statement's first row.
+	RepeatedAddresses T
+	// InterleavedStrands stores the records of one log write in another order
+	// than that of their SCNs, so addresses go back between sessions.
+	InterleavedStrands T
+	// HeldInserts leaves the last pieces of a row's LOBs for later. Until they are
+	// in the log the statement is hidden, or shown in part, and then it comes
+	// whole at its first address, behind other sessions' commits.
+	HeldInserts T
+	// SavepointRollbacks logs a ROLLBACK row with a partial XID at a rollback to a savepoint.
+	SavepointRollbacks T
 	// ArrayDeletes gives up to 255 rows of a DELETE one RS_ID and SSN.
 	ArrayDeletes T
 	// ZeroAddresses gives a ROLLBACK row an RS_ID of all zeros.
