@@ -43,11 +43,26 @@ func (t Type) Parse(text string) (string, error) {
 			return "", errors.New("not hexadecimal bytes")
 		}
 		return strings.ToLower(text), nil
+	case Boolean:
+		return parseBoolean(text)
+	case Vector:
+		return parseVector(text)
 	}
 	if !utf8.ValidString(text) {
 		return "", errors.New("the text is not valid UTF-8")
 	}
 	return text, nil
+}
+
+// parseBoolean takes the spellings that Oracle does.
+func parseBoolean(text string) (string, error) {
+	switch strings.ToLower(strings.TrimSpace(text)) {
+	case "1", "true", "t", "yes", "y", "on":
+		return "1", nil
+	case "0", "false", "f", "no", "n", "off":
+		return "0", nil
+	}
+	return "", errors.New("neither true nor false")
 }
 
 func (t Type) bits() int {

@@ -33,9 +33,11 @@ const (
 	XML          Kind = "XMLTYPE"
 	JSON         Kind = "JSON"
 	RowID        Kind = "ROWID" // UROWID too
+	Boolean      Kind = "BOOLEAN"
+	Vector       Kind = "VECTOR" // of any dimensions and format
 
-	// Other is every type without a kind of its own: BOOLEAN, VECTOR, BFILE,
-	// REF and user-defined types. Type.Name says which.
+	// Other is every type without a kind of its own: BFILE, REF and
+	// user-defined types. Type.Name says which.
 	Other Kind = "OTHER"
 )
 
@@ -106,7 +108,7 @@ func (t Type) IsInt64() bool {
 // IsText reports whether values are character strings.
 func (t Type) IsText() bool {
 	switch t.Kind {
-	case Char, NChar, Varchar, NVarchar, Long, Clob, NClob, XML, JSON, RowID:
+	case Char, NChar, Varchar, NVarchar, Long, Clob, NClob, XML, JSON, Vector, RowID:
 		return true
 	}
 	return false
@@ -115,11 +117,15 @@ func (t Type) IsText() bool {
 // IsBinary reports whether values are byte strings.
 func (t Type) IsBinary() bool { return t.Kind == Raw || t.Kind == LongRaw || t.Kind == Blob }
 
+// IsEncoded reports whether values are text that the database stores in a
+// binary format of its own, so that only a query can give them as text.
+func (t Type) IsEncoded() bool { return t.Kind == JSON || t.Kind == Vector }
+
 // IsLarge reports whether the type is one that supplemental logging leaves
 // out of a row's image: LOBs, LONGs, objects and strings over 4000 bytes.
 func (t Type) IsLarge() bool {
 	switch t.Kind {
-	case Long, LongRaw, Clob, NClob, Blob, XML, JSON, Other:
+	case Long, LongRaw, Clob, NClob, Blob, XML, JSON, Vector, Other:
 		return true
 	case Varchar:
 		return t.Length > 4000

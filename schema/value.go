@@ -22,6 +22,8 @@ const (
 //	… WITH TIME ZONE   2026-03-29T01:30:00.5+05:30
 //	… LOCAL TIME ZONE  2026-03-29T01:30:00.5Z
 //	intervals          P12Y3M, -P5DT4H3M2.5S, with every field present
+//	BOOLEAN            1 or 0
+//	VECTOR             [1.5,-2,1e-07], or if it is sparse [5,[2,4],[1.5,-2]]: dimensions, indexes, values
 //	RAW, BLOB          lower-case hexadecimal
 //	text               itself, in UTF-8
 type Value struct {
