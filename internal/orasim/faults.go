@@ -24,6 +24,10 @@ type PerFault[T any] struct {
 	HeldInserts T
 	// SavepointRollbacks logs a ROLLBACK row with a partial XID at a rollback to a savepoint.
 	SavepointRollbacks T
+	// ZeroXIDs logs START and COMMIT rows whose XID is all zeros.
+	ZeroXIDs T
+	// MissingSCNs logs a MISSING_SCN row where SCNs are left out between two logs.
+	MissingSCNs T
 	// ArrayDeletes gives up to 255 rows of a DELETE one RS_ID and SSN.
 	ArrayDeletes T
 	// ZeroAddresses gives a ROLLBACK row an RS_ID of all zeros.
