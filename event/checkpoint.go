@@ -77,6 +77,9 @@ type Partial struct {
 	Transaction string `json:"transaction"`
 	// Changes counts the published changes by table id, or under 0 the steps of a reader that numbers them.
 	Changes map[int64]int64 `json:"changes"`
+	// OmitsTransient is set if that part leaves out the rows that only passed through
+	// a key which another row may hold. The rest must do as that part did.
+	OmitsTransient bool `json:"omits_transient,omitempty"`
 }
 
 // Record returns the checkpoint as a record of the checkpoint topic. All have
