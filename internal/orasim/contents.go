@@ -33,8 +33,8 @@ var contentValues = map[string]func(*content) any{
 	"RBABYTE":        func(c *content) any { return c.address.offset },
 	"XID":            func(c *content) any { return c.shownXID().bytes() },
 	"PXID":           func(c *content) any { return c.shownXID().bytes() },
-	"XIDUSN":         func(c *content) any { return int64(c.xid.segment) },
-	"XIDSLT":         func(c *content) any { return int64(c.xid.slot) },
+	"XIDUSN":         func(c *content) any { return int64(c.shownXID().segment) },
+	"XIDSLT":         func(c *content) any { return int64(c.shownXID().slot) },
 	"XIDSQN":         func(c *content) any { return int64(c.shownXID().sequence) },
 	"SRC_CON_ID":     func(c *content) any { return c.catalog.id },
 	"SRC_CON_NAME":   func(c *content) any { return c.catalog.name },
@@ -63,7 +63,12 @@ func (c *content) Value(column int) any {
 	return nil
 }
 
-func (c *content) shownXID() xid { return when(c.partialXID, c.xid.partial(), c.xid) }
+func (c *content) shownXID() xid {
+	if c.zeroXID {
+		return xid{}
+	}
+	return when(c.partialXID, c.xid.partial(), c.xid)
+}
 
 // shownName gives the rows of a purged segment both forms that Oracle has been
 // seen to use: no name at all, or one made of its id.

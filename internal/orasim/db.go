@@ -75,6 +75,7 @@ type DB struct {
 	// decide which faults the redo gets.
 	redoDice, sessionDice dice
 	threadDice, noiseDice dice
+	orderDice             dice
 
 	scn                     int64
 	sealed                  int64 // no later redo may take an SCN up to this one
@@ -108,6 +109,7 @@ func New(opts Options) *DB {
 		sessionDice:     newDice(opts.Seed, 2),
 		threadDice:      newDice(opts.Seed, 11),
 		noiseDice:       newDice(opts.Seed, 12),
+		orderDice:       newDice(opts.Seed, 21),
 		silentWhenIdle:  opts.SilentWhenIdle,
 		scn:             2_000_000,
 	}

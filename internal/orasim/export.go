@@ -27,11 +27,19 @@ func (db *DB) ExportCSV(w io.Writer) error {
 	if len(db.threads) > 1 {
 		return notSimulated("an export of several threads")
 	}
+	var order sequencer
 	for _, log := range db.logs {
 		if log.incarnation != db.incarnation {
 			continue
 		}
+		var rows []*record
 		for _, r := range log.records {
+			rows = order.next(rows, r)
+		}
+		for _, r := range rows {
+			if r.op == opMissingSCN { // an export with one is refused, whatever else it holds
+				continue
+			}
 			if err := db.export(out, &content{record: r, lens: l, naming: l.resolve(r)}); err != nil {
 				return err
 			}

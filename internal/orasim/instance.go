@@ -116,6 +116,7 @@ func (i Instance) Stop() error {
 func (i Instance) Crash() error {
 	return i.locked(func(db *DB, t *thread) error {
 		err := db.closeThread(t, func(tx *Tx) {
+			tx.finishStatement()
 			tx.flush()
 			if tx.thread = db.anyThread(); !tx.prepared {
 				tx.rollback()
@@ -166,6 +167,7 @@ func (i Instance) Stall(stalled bool) error {
 // Prepare makes the transaction outlast its instance, as the first of two phases of a commit does.
 func (tx *Tx) Prepare() error {
 	return tx.locked(func() error {
+		tx.finishStatement()
 		tx.prepared = true
 		return nil
 	})

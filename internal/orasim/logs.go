@@ -19,6 +19,7 @@ type redoLog struct {
 	records     []*record
 	written     int // how many of the records have left the log buffer
 	end         address
+	gaps        []gap
 	highest     int64 // SCN
 
 	archived bool
@@ -72,10 +73,14 @@ func (db *DB) closeLog(t *thread) {
 
 func (db *DB) switchLog(t *thread) {
 	db.closeLog(t)
-	if db.noiseDice.strikes(db.faults.Holes, 4, &db.fired.Holes) {
+	hole := db.noiseDice.strikes(db.faults.Holes, 4, &db.fired.Holes)
+	if hole {
 		db.skipSCNs()
 	}
 	db.openLog(t)
+	if hole && db.orderDice.strikes(db.faults.MissingSCNs, 1, &db.fired.MissingSCNs) {
+		db.logMissingSCN(t)
+	}
 }
 
 func (db *DB) switchIfDue(t *thread) {

@@ -7,18 +7,19 @@ import (
 
 // Rows that a reader must pass over.
 const (
-	opForUpdate operation = 25
-	opMarker    operation = 27
+	opForUpdate  operation = 25
+	opMarker     operation = 27
+	opMissingSCN operation = 34
 )
 
-var noiseNames = map[operation]string{opForUpdate: "SELECT_FOR_UPDATE", opMarker: "REPLICATION MARKER"}
+var noiseNames = map[operation]string{opForUpdate: "SELECT_FOR_UPDATE", opMarker: "REPLICATION MARKER", opMissingSCN: "MISSING_SCN"}
 
 // logNoise may write rows that change nothing, just before the transaction's commit.
 func (tx *Tx) logNoise() {
 	db := tx.db
 	write := func(from *origin, r *record) {
 		r.origin, r.scn, r.at = from, db.scn, db.sysdate()
-		tx.thread.current().append([]*record{r})
+		db.append(tx.thread.current(), []*record{r})
 	}
 	stranger := func() *origin {
 		const segment = 99
@@ -40,6 +41,15 @@ func (tx *Tx) logNoise() {
 		write(from, &record{op: opStart, text: "set transaction read write"})
 		write(from, &record{op: opMarker})
 	}
+	if db.orderDice.strikes(db.faults.ZeroXIDs, 20, &db.fired.ZeroXIDs) {
+		write(stranger(), &record{op: pick(db.orderDice, opStart, opCommit), zeroXID: true})
+	}
+}
+
+// logMissingSCN begins a thread's new log with a row that belongs to no transaction.
+func (db *DB) logMissingSCN(t *thread) {
+	from := &origin{catalog: db.catalogs[0], user: "SYS", startSCN: db.scn}
+	db.append(t.current(), []*record{{origin: from, op: opMissingSCN, scn: db.scn, at: db.sysdate()}})
 }
 
 // hastenUndo may put the undo row that was just logged before its insert, while both are in the private strand.
@@ -66,17 +76,18 @@ func (db *DB) serverError(oneIn int) error {
 }
 
 var serverErrors = map[int]string{
-	600:  "internal error code, arguments: [krvrdGetUID]",
-	604:  "error occurred at recursive SQL level 1",
-	1001: "invalid cursor",
-	1013: "user requested cancel of current operation",
-	1089: "immediate shutdown or close in progress - no operations are permitted",
-	1306: "dbms_logmnr.start_logmnr() must be invoked before selecting from v$logmnr_contents",
-	1327: "failed to exclusively lock system dictionary as required by build",
-	1333: "failed to establish Logminer Dictionary",
-	1343: "LogMiner encountered corruption in the logstream",
-	1368: "redo log file header is inconsistent with logfile information",
-	1371: "Complete LogMiner dictionary not found",
-	4030: "out of process memory when trying to allocate 1052696 bytes (Logminer LCR c,krvxbpdl)",
-	4036: "PGA memory used by the instance exceeds PGA_AGGREGATE_LIMIT",
+	600:   "internal error code, arguments: [krvrdGetUID]",
+	604:   "error occurred at recursive SQL level 1",
+	1001:  "invalid cursor",
+	1013:  "user requested cancel of current operation",
+	1089:  "immediate shutdown or close in progress - no operations are permitted",
+	1306:  "dbms_logmnr.start_logmnr() must be invoked before selecting from v$logmnr_contents",
+	1327:  "failed to exclusively lock system dictionary as required by build",
+	1333:  "failed to establish Logminer Dictionary",
+	1343:  "LogMiner encountered corruption in the logstream",
+	1368:  "redo log file header is inconsistent with logfile information",
+	16331: `container "PDB2" is not open`,
+	1371:  "Complete LogMiner dictionary not found",
+	4030:  "out of process memory when trying to allocate 1052696 bytes (Logminer LCR c,krvxbpdl)",
+	4036:  "PGA memory used by the instance exceeds PGA_AGGREGATE_LIMIT",
 }

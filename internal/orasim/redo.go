@@ -35,7 +35,12 @@ type record struct {
 	// Any other record reads the same for ever.
 	owner, name, text, info string
 
+	// statement is set on the records of a row's change. One that ends a statement is never shown.
+	statement                      *rowStatement
+	beginsStatement, endsStatement bool
+
 	undo, bare, partialXID, zeroAddress bool
+	zeroXID                             bool
 	threadless                          bool // shows THREAD# 0
 	inArray                             bool // shares the address of the record before it
 }
@@ -50,6 +55,9 @@ const strandCapacity = 12
 
 // log writes records that share one SCN and one address.
 func (tx *Tx) log(records ...*record) {
+	if tx.endsStatement(records[0]) {
+		tx.finishStatement()
+	}
 	tx.db.switchIfDue(tx.thread)
 	tx.logAt(tx.db.nextSCN(), records...)
 }
@@ -58,10 +66,18 @@ func (tx *Tx) logAt(scn int64, records ...*record) {
 	tx.lastSCN = scn
 	for _, r := range records {
 		r.origin, r.scn, r.at = tx.origin, scn, tx.db.sysdate()
+		r.zeroXID = tx.hidesXID && r.table != nil
 	}
 	tx.db.outbound.logged(tx, records)
+	if !tx.joinStatement(records[0]) {
+		tx.store(records)
+	}
+}
+
+// store puts records in the log, or in the transaction's private strand.
+func (tx *Tx) store(records []*record) {
 	if !tx.private {
-		tx.thread.current().append(records)
+		tx.db.append(tx.thread.current(), records)
 		return
 	}
 	if tx.strand = append(tx.strand, records); len(tx.strand) >= strandCapacity {
@@ -76,7 +92,7 @@ func (tx *Tx) flush() {
 		tx.db.fired.PrivateStrands++
 	}
 	for _, records := range tx.strand {
-		log.append(records)
+		tx.db.append(log, records)
 	}
 	tx.strand, tx.private = nil, false
 }
@@ -85,6 +101,7 @@ func (tx *Tx) flush() {
 // still above the commit of every transaction whose rows it changed.
 func (tx *Tx) logCommit() {
 	db := tx.db
+	tx.finishStatement()
 	db.switchIfDue(tx.thread)
 	tx.flush()
 	low := db.faults.LowCommits && db.redoDice.oneIn(2)
@@ -115,11 +132,11 @@ func (db *DB) nextSCN() int64 {
 	return db.scn
 }
 
-func (l *redoLog) append(records []*record) {
-	const blockSize, blockHeader, recordSize, fieldSize = 512, 0x10, 0x68, 0x14
-	rsID := l.end.String()
+func (db *DB) append(l *redoLog, records []*record) {
+	at := db.place(l, records)
+	rsID := at.String()
 	for i, r := range records {
-		r.address, r.rsID, r.inArray = l.end, rsID, i > 0
+		r.address, r.rsID, r.inArray = at, rsID, i > 0
 		r.thread = when(r.threadless, 0, l.thread)
 		if r.zeroAddress {
 			r.address, r.rsID = address{}, address{}.String()
@@ -127,7 +144,14 @@ func (l *redoLog) append(records []*record) {
 		l.records = append(l.records, r)
 		l.highest = max(l.highest, r.scn)
 	}
-	used := l.end.offset - blockHeader + recordSize + fieldSize*(len(records[0].set)+len(records[0].where))
+}
+
+// extend makes room for a record at the log's end, and returns its address.
+func (l *redoLog) extend(r *record) address {
+	const blockSize, blockHeader, recordSize, fieldSize = 512, 0x10, 0x68, 0x14
+	at := l.end
+	used := l.end.offset - blockHeader + recordSize + fieldSize*(len(r.set)+len(r.where))
 	l.end.block += used / (blockSize - blockHeader)
 	l.end.offset = blockHeader + used%(blockSize-blockHeader)
+	return at
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/redoline/redoline/internal/orasim/query"
 )
 
-// A contentScan reads the added logs in address order. It writes SQL_REDO only
+// A contentScan reads the added logs. It writes SQL_REDO only
 // for the records that a query keeps, and skips the others without the lock.
 type contentScan struct {
 	session *session
@@ -17,6 +17,8 @@ type contentScan struct {
 	end     int64
 	keep    func(query.Row) bool
 	row     content
+	order   sequencer
+	due     []*record // to be shown before the next record is looked at
 
 	reuse, dropInChain, dropInArray, endInChain, fail fuse
 }
@@ -90,26 +92,44 @@ func (c *contentScan) read() (query.Row, error) {
 
 // seek moves to the next record that the query may want.
 func (c *contentScan) seek() error {
-	db, row := c.session.db, &c.row
-	for ; len(c.files) > 0; c.files, c.next = c.files[1:], 0 {
-		for records := c.files[0].records; c.next < len(records); {
-			row.record = records[c.next]
-			c.next++
-			if row.scn < row.lens.startSCN || row.scn > c.end {
-				continue
-			}
-			if row.naming = row.lens.resolve(row.record); c.keep(row) {
-				return nil
+	row := &c.row
+	for {
+		for len(c.due) == 0 {
+			if err := c.advance(); err != nil {
+				return err
 			}
 		}
-		db.mu.Lock()
-		err := db.checkIntact(c.files[0])
-		db.mu.Unlock()
-		if err != nil {
-			return err
+		row.record = c.due[0]
+		c.due = slices.Delete(c.due, 0, 1)
+		row.naming = row.lens.resolve(row.record)
+		if c.keep(row) {
+			return nil
 		}
 	}
-	return io.EOF
+}
+
+// advance takes in the next record of the logs, or goes on to the next log.
+func (c *contentScan) advance() error {
+	if len(c.files) == 0 {
+		return io.EOF
+	}
+	if records := c.files[0].records; c.next < len(records) {
+		r := records[c.next]
+		c.next++
+		if r.scn >= c.row.lens.startSCN && r.scn <= c.end {
+			c.due = c.order.next(c.due, r)
+		}
+		return nil
+	}
+	db := c.session.db
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if err := db.checkIntact(c.files[0]); err != nil {
+		return err
+	}
+	c.files = c.files[1:]
+	c.next = 0
+	return nil
 }
 
 // serve lets faults strike before the row goes out, and counts it if it does.

@@ -26,6 +26,8 @@ type Tx struct {
 	lastSCN  int64
 	private  bool
 	strand   [][]*record
+	current  *rowStatement
+	hidesXID bool
 }
 
 // A change is one statement's effect on one row.
@@ -69,11 +71,18 @@ func (tx *Tx) RollbackTo(name string) error {
 		if i < 0 {
 			return refuse(1086, "savepoint '%s' never established in this session or is invalid", name)
 		}
+		db, undoes := tx.db, len(tx.changes) > tx.savepoints[i].changes
 		tx.undo(tx.savepoints[i].changes, true)
 		tx.savepoints = tx.savepoints[:i+1]
+		if undoes && db.orderDice.strikes(db.faults.SavepointRollbacks, 2, &db.fired.SavepointRollbacks) {
+			tx.store([]*record{{origin: tx.origin, op: opRollback, text: "rollback", partialXID: true, scn: tx.lastSCN, at: db.sysdate()}})
+		}
 		return nil
 	})
 }
+
+// HideXID says whether the transaction's changes from now on show an XID of zeros.
+func (tx *Tx) HideXID(hidden bool) { tx.hidesXID = hidden }
 
 // Commit makes the changes part of the model, and puts their redo in the log.
 func (tx *Tx) Commit() error {
