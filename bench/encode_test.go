@@ -1,7 +1,9 @@
 package bench
 
 import (
+	"iter"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/redoline/redoline/event"
@@ -17,7 +19,10 @@ type oneTable struct {
 
 func (c *oneTable) Named(schema.Name) *schema.Table { return c.table }
 func (c *oneTable) Object(int64) *schema.Table      { return nil }
-func (c *oneTable) Stopped(*schema.Table) bool      { return false }
+
+func (c *oneTable) Tables() iter.Seq[*schema.Table] { return slices.Values([]*schema.Table{c.table}) }
+
+func (c *oneTable) Stopped(*schema.Table) bool { return false }
 
 // BenchmarkParseAndEncode takes rows from a replay file to Kafka records, in
 // one goroutine: CSV, transactions, SQL_REDO, values, Avro.

@@ -71,6 +71,8 @@ type DB struct {
 	outbound outbound
 	faults   Faults
 	fired    Counts
+	// fetches lets the faults strike that leave a reader no choice but to read the table.
+	fetches bool
 	// Sessions roll dice of their own, so that how often they poll does not
 	// decide which faults the redo gets.
 	redoDice, sessionDice dice

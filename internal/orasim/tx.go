@@ -20,6 +20,7 @@ type Tx struct {
 	tables     []*table
 	changes    []change
 	savepoints []savepoint
+	lateUndo   []*record // undo rows that LogMiner shows only at the commit
 
 	thread   *thread
 	prepared bool

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -117,7 +119,10 @@ type noTables struct{}
 
 func (noTables) Named(schema.Name) *schema.Table { return nil }
 func (noTables) Object(int64) *schema.Table      { return nil }
-func (noTables) Stopped(*schema.Table) bool      { return false }
+
+func (noTables) Tables() iter.Seq[*schema.Table] { return slices.Values([]*schema.Table{}) }
+
+func (noTables) Stopped(*schema.Table) bool { return false }
 
 func TestTheSlotFollowsWhatKafkaHasStored(t *testing.T) {
 	r := newRig(t, twoTables)

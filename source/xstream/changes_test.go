@@ -2,6 +2,8 @@ package xstream
 
 import (
 	"encoding/binary"
+	"iter"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,7 +18,10 @@ type oneTable struct {
 }
 
 func (o oneTable) Named(schema.Name) *schema.Table { return o.Table }
-func (oneTable) Stopped(*schema.Table) bool        { return false }
+
+func (o oneTable) Tables() iter.Seq[*schema.Table] { return slices.Values([]*schema.Table{o.Table}) }
+
+func (oneTable) Stopped(*schema.Table) bool { return false }
 
 func TestRecordsBecomeChanges(t *testing.T) {
 	type columns = []column
