@@ -118,6 +118,20 @@ func Size(text, name string) int {
 	return utf8.RuneCountInString(text)
 }
 
+// SplitSurrogates spells text as Oracle's character set UTF8 has it, where each
+// half of a character beyond U+FFFF takes three bytes.
+func SplitSurrogates(text string) string {
+	out := make([]byte, 0, len(text))
+	for _, unit := range utf16.Encode([]rune(text)) {
+		if utf16.IsSurrogate(rune(unit)) {
+			out = append(out, 0xed, 0x80|byte(unit>>6)&0x3f, 0x80|byte(unit)&0x3f)
+		} else {
+			out = utf8.AppendRune(out, rune(unit))
+		}
+	}
+	return string(out)
+}
+
 // JoinSurrogates turns CESU-8, which Oracle calls UTF8, into UTF-8. The former
 // spells a character beyond U+FFFF as two surrogates of three bytes each.
 func JoinSurrogates(text string) string {

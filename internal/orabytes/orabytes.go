@@ -10,12 +10,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
-	"time"
-	_ "time/tzdata" // regions must resolve in an image without a zone database
 	"unicode/utf16"
-
-	"github.com/sijms/go-ora/v2/converters"
 
 	"github.com/redoline/redoline/schema"
 )
@@ -62,39 +57,6 @@ func Float(b []byte, t schema.Type) (string, bool) {
 	return "", false
 }
 
-// Time reads 7 bytes of date, 4 of nanoseconds unless those are zero, and 2 of zone.
-// A local-time-zone value is stored in zone, which is DBTIMEZONE; nil means UTC.
-func Time(b []byte, t schema.Type, zone *time.Location) (string, bool) {
-	zoned := t.Kind == schema.TimestampTZ
-	if zoned != (len(b) == 13) || !zoned && len(b) != 7 && len(b) != 11 {
-		return "", false
-	}
-	var nanos uint32
-	if len(b) > 7 {
-		nanos = binary.BigEndian.Uint32(b[7:])
-	}
-	year := (int(b[0])-100)*100 + int(b[1]) - 100
-	text := fmt.Sprintf("%s-%02d-%02dT%02d:%02d:%02d.%09d", ISOYear(year), b[2], b[3], b[4]-1, b[5]-1, b[6]-1, nanos)
-	at, err := schema.Type{Kind: schema.Timestamp}.ParseTime(text)
-	switch {
-	case err != nil || year == 0:
-		return "", false
-	case zoned && b[11]&0x80 != 0:
-		// The driver has Oracle's table of regions, and makes up an offset for one that it lacks.
-		driven, err := converters.DecodeDate(b)
-		region := driven.Location()
-		at = at.In(region)
-		if _, offset := at.Zone(); err != nil || region == time.UTC || strings.Contains(region.String(), ":") || offset%60 != 0 {
-			return "", false
-		}
-	case zoned:
-		at = at.In(time.FixedZone("", (int(b[11])-20)*3600+(int(b[12])-60)*60))
-	case t.Kind == schema.TimestampLTZ && zone != nil:
-		at = time.Date(at.Year(), at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), at.Nanosecond(), zone)
-	}
-	return string(t.AppendTime(nil, at)), true
-}
-
 // Interval reads fields that each carry the sign, and a bias.
 func Interval(b []byte, t schema.Type) (string, bool) {
 	wide := func(b []byte) int64 { return int64(binary.BigEndian.Uint32(b)) - 1<<31 }
@@ -129,12 +91,4 @@ func UTF16(b []byte) (string, error) {
 		return "", errors.New("the text is not valid UTF-16")
 	}
 	return string(runes), nil
-}
-
-// ISOYear spells one of Oracle's years, which have no year 0, as ISO 8601 counts it.
-func ISOYear(year int) string {
-	if year < -1 {
-		return fmt.Sprintf("-%04d", -year-1)
-	}
-	return fmt.Sprintf("%04d", max(year, 0))
 }

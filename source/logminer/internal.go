@@ -30,7 +30,7 @@ func (db *database) internal(text string, t schema.Type) (string, error) {
 	case schema.BinaryFloat, schema.BinaryDouble:
 		text, ok = orabytes.Float(b, t)
 	case schema.Date, schema.Timestamp, schema.TimestampTZ, schema.TimestampLTZ:
-		text, ok = orabytes.Time(b, t, db.Zone)
+		return orabytes.Time(b, t, db.Zone)
 	case schema.IntervalYM, schema.IntervalDS:
 		text, ok = orabytes.Interval(b, t)
 	case schema.Char, schema.Varchar, schema.Long:

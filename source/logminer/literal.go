@@ -2,9 +2,11 @@ package logminer
 
 import (
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,13 +19,14 @@ func (db *database) value(l literal, t schema.Type) (schema.Value, error) {
 	text := l.text
 	var err error
 	switch isTime := strings.HasPrefix(string(t.Kind), "TIMESTAMP") || t.Kind == schema.Date; {
-	case l.form == formUnsupported:
+	case l.form == formUnsupported, l.form != formNull && isOpaque(l, t):
 		return schema.Value{State: schema.Unknown}, nil
 	case l.form == formEmptyLOB && t.IsLarge():
 		return schema.Text(""), nil
 	case l.form == formNull, text == "" && l.form <= formHex && !t.IsLarge():
 		return schema.Value{}, nil
 	case l.form == formHex && t.IsBinary():
+	case l.form == formText && t.Kind == schema.Boolean:
 	case l.form == formText && t.IsText():
 		if db.Charset == "UTF8" { // which the driver passes on as it is
 			text = orabytes.JoinSurrogates(text)
@@ -48,6 +51,17 @@ func (db *database) value(l literal, t schema.Type) (schema.Value, error) {
 	return schema.Text(text), err
 }
 
+// isOpaque reports whether a literal that is not NULL leaves its value for a query to tell.
+func isOpaque(l literal, t schema.Type) bool {
+	switch t.Kind {
+	case schema.JSON: // the others are OSON, or make room for it
+		return l.form != formText || !json.Valid([]byte(l.text))
+	case schema.Boolean: // no source confirms how one is stored
+		return l.form != formText
+	}
+	return t.Kind == schema.Vector || t.Kind == schema.Other
+}
+
 var (
 	yearsToMonths = regexp.MustCompile(`^(?:\+|(-))?(\d+)-(\d+)$`)
 	daysToSeconds = regexp.MustCompile(`^(?:\+|(-))?(\d+) (\d+):(\d+):(\d+)[.,]?(\d*)$`)
@@ -67,12 +81,14 @@ func isoTime(l literal, t schema.Type) (string, error) {
 		return "", errTimeFormat
 	}
 	year := text[:4]
-	if bc {
-		var n int
-		if _, err := fmt.Sscanf(year, "%4d", &n); err != nil || n < 1 {
+	if bc || year == "0000" {
+		n, err := strconv.ParseUint(year, 10, 16)
+		if err != nil {
 			return "", errTimeFormat
 		}
-		year = orabytes.ISOYear(-n)
+		if year, err = orabytes.ISOYear(-int(n)); err != nil {
+			return "", err
+		}
 	}
 	clock, zone, _ := strings.Cut(text[11:], " ")
 	switch zone = strings.TrimSpace(zone); {
@@ -98,6 +114,9 @@ func byMask(l literal) (string, error) {
 	at, err := time.Parse(layout, strings.TrimSpace(l.text))
 	if err != nil {
 		return "", errTimeFormat
+	}
+	if at.Year() == 0 {
+		return "", orabytes.ErrYearZero
 	}
 	return at.Format("2006-01-02T15:04:05.999999999"), nil
 }

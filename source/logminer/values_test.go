@@ -1,11 +1,13 @@
 package logminer
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/redoline/redoline/internal/orabytes"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/schema/ddl"
 )
@@ -76,6 +78,21 @@ func TestValues(t *testing.T) {
 		{"DATE", `TO_DATE('2024-03-09', 'YYYY-MM-DD')`, refused},
 		{"DATE", `HEXTORAW('77c70c1f010101')`, "1999-12-31T00:00:00"},
 		{"DATE", `'2024-03-09'`, refused},
+		{"DATE", `TO_DATE('-0001-03-04 00:00:00', 'SYYYY-MM-DD HH24:MI:SS')`, "0000-03-04T00:00:00"},
+		{"DATE", `HEXTORAW('64630304010101')`, "0000-03-04T00:00:00"},
+		// The first moment of AD 1 in a zone that is ahead of UTC, which is stored in the year 0000.
+		{"TIMESTAMP WITH TIME ZONE", `HEXTORAW('64640c1f17010100000000163c')`, "0001-01-01T00:00:00+02:00"},
+		{"BOOLEAN", `'TRUE'`, "1"},
+		{"BOOLEAN", `'0'`, "0"},
+		{"BOOLEAN", `NULL`, null},
+		{"BOOLEAN", `HEXTORAW('01')`, unknown},
+		{"JSON", `'{"a":1}'`, `{"a":1}`},
+		{"JSON", `'{"a":'`, unknown},
+		{"JSON", `EMPTY_BLOB()`, unknown},
+		{"JSON", `HEXTORAW('ff4a5a01')`, unknown},
+		{"JSON", `NULL`, null},
+		{"VECTOR", `HEXTORAW('db00')`, unknown},
+		{"BFILE", `HEXTORAW('0054')`, unknown},
 		{"TIMESTAMP", `TO_TIMESTAMP('2024-03-09 14:05:07.')`, "2024-03-09T14:05:07"},
 		{"TIMESTAMP", `TO_TIMESTAMP('09-MAR-24 02.05.07.5 PM')`, refused},
 		{"TIMESTAMP", `HEXTORAW('787c03090f06081dcd6500')`, "2024-03-09T14:05:07.5"},
@@ -108,6 +125,28 @@ func TestValues(t *testing.T) {
 		}
 		if got != tt.want {
 			t.Errorf("%s %s = %q (%v), want %q", tt.typ, tt.literal, got, err, tt.want)
+		}
+	}
+}
+
+func TestTheYearZeroIsNoOtherDate(t *testing.T) {
+	for _, tt := range []struct {
+		kind schema.Kind
+		literal
+	}{
+		{schema.Date, literal{formTime, " 0000-03-04 00:00:00", "SYYYY-MM-DD HH24:MI:SS"}},
+		{schema.Date, literal{formTime, "0000-00-00 00:00:00", "YYYY-MM-DD HH24:MI:SS"}},
+		{schema.Date, literal{formTime, "04.03.0000 00:00:00", "DD.MM.YYYY HH24:MI:SS"}},
+		{schema.Timestamp, literal{form: formTime, text: "0000-01-02 00:00:00.123456789"}},
+		{schema.TimestampTZ, literal{form: formTime, text: "0000-03-04 00:00:00. +02:00"}},
+		{schema.TimestampLTZ, literal{form: formTime, text: "0000-03-04 00:00:00."}},
+		{schema.Date, literal{form: formHex, text: "64640304010101"}},
+		{schema.Date, literal{form: formHex, text: "64640000010101"}},
+		{schema.TimestampTZ, literal{form: formHex, text: "6464030401010100000000163c"}},
+		{schema.TimestampLTZ, literal{form: formHex, text: "64640304010101"}},
+	} {
+		if v, err := new(database).value(tt.literal, schema.Type{Kind: tt.kind, Scale: 9}); !errors.Is(err, orabytes.ErrYearZero) {
+			t.Errorf("%s %s = %q, %v; want ErrYearZero", tt.kind, tt.text, v.Text, err)
 		}
 	}
 }

@@ -130,6 +130,7 @@ const (
 	codeIntervalYM   = 189
 	codeIntervalDS   = 190
 	codeTimestampLTZ = 232
+	codeBoolean      = 252
 )
 
 // The flags of a column.

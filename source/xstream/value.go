@@ -3,9 +3,12 @@ package xstream
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/redoline/redoline/internal/orabytes"
@@ -23,14 +26,21 @@ func (c *column) value(t schema.Type) (schema.Value, error) {
 	switch {
 	case c.oversize:
 		return schema.Value{}, fmt.Errorf("its value is over %d MiB, which is more than a Kafka record takes", maxValueBytes>>20)
+	case c.flags&emptyLOB != 0 && len(c.data) == 0 && t.IsEncoded():
+		return schema.Value{}, errors.New("its value is yet to be written")
 	case c.flags&emptyLOB != 0 && len(c.data) == 0:
 		return schema.Text(""), nil
 	case c.null:
 		return schema.Value{}, nil
+	case c.isOfYearZero():
+		return schema.Value{}, orabytes.ErrYearZero
 	}
 	text, ok := c.spell(t)
 	if !ok {
 		return schema.Value{}, fmt.Errorf("its value, which comes as type %d in %d bytes, cannot be read as %s", c.code, len(c.data), t)
+	}
+	if t.Kind == schema.JSON && !json.Valid([]byte(text)) {
+		return schema.Value{}, errors.New("its value is not JSON text")
 	}
 	text, err := t.Parse(text)
 	return schema.Text(text), err
@@ -39,8 +49,10 @@ func (c *column) value(t schema.Type) (schema.Value, error) {
 // spell returns a text for t.Parse.
 func (c *column) spell(t schema.Type) (text string, ok bool) {
 	switch b, f := c.data, c.fields; {
-	case t.IsDecimal() && c.code == codeNumber:
+	case t.WithoutBoolean().IsDecimal() && c.code == codeNumber:
 		return number(b)
+	case t.Kind == schema.Boolean && c.code == codeBoolean && len(b) == 4:
+		return strconv.Itoa(int(binary.NativeEndian.Uint32(b))), true
 	case t.Kind == schema.BinaryFloat && c.code == codeFloat && len(b) == 4:
 		return t.FormatFloat(float64(math.Float32frombits(binary.NativeEndian.Uint32(b)))), true
 	case t.Kind == schema.BinaryDouble && c.code == codeDouble && len(b) == 8:
@@ -62,7 +74,7 @@ func (c *column) spell(t schema.Type) (text string, ok bool) {
 		return signed("P%dDT%dH%dM%d.%09dS", f)
 	case t.IsBinary() && c.code == codeBytes:
 		return hex.EncodeToString(b), true
-	case !t.IsText() || c.code != codeText && c.code != codePadded && c.code != codeRowID && !c.chunked:
+	case !t.IsText(), t.Kind == schema.Vector, c.code != codeText && c.code != codePadded && c.code != codeRowID && !c.chunked:
 		return "", false
 	case c.isUTF16():
 		text, err := orabytes.UTF16(b)
@@ -70,6 +82,16 @@ func (c *column) spell(t schema.Type) (text string, ok bool) {
 	default:
 		return string(b), true
 	}
+}
+
+func (c *column) isOfYearZero() bool {
+	switch c.code {
+	case codeDate:
+		return len(c.data) >= dateBytes-1 && dateFields(c.data)[0] == 0
+	case codeTimestamp, codeTimestampTZ, codeTimestampLTZ:
+		return len(c.fields) > 0 && c.fields[0] == 0
+	}
+	return false
 }
 
 func (c *column) isUTF16() bool { return c.flags&inUTF16 != 0 || c.charset == al16UTF16 }
@@ -97,7 +119,8 @@ func dateFields(b []byte) []int32 {
 }
 
 func dateTime(f []int32) (string, bool) {
-	return fmt.Sprintf("%s-%02d-%02dT%02d:%02d:%02d.%09d", orabytes.ISOYear(int(f[0])), f[1], f[2], f[3], f[4], f[5], f[6]), f[0] != 0
+	year, err := orabytes.ISOYear(int(f[0]))
+	return fmt.Sprintf("%s-%02d-%02dT%02d:%02d:%02d.%09d", year, f[1], f[2], f[3], f[4], f[5], f[6]), err == nil
 }
 
 // signed spells fields that each carry the sign of the whole, and reports whether they agree on it.
