@@ -90,6 +90,10 @@ func TestWhere(t *testing.T) {
 		{"NUMBER", "v = @NULL", "-", "1"},
 		{"NUMBER", "v IS NOT NULL", "1", "-"},
 		{"NUMBER", "v = @PRESENT AND v >= .5", "0.5", "? 0.49"},
+		{"BOOLEAN", "v = TRUE", "1", "0 -"},
+		{"BOOLEAN", "v <> 1", "0", "1 -"},
+		{"BOOLEAN", "v > 'false'", "1", "0"},
+		{"VECTOR", "v IS NULL", "-", "[1]"},
 		{"BINARY_DOUBLE", "v > 1.5", "2 Infinity NaN", "1.5 -Infinity"},
 		{"VARCHAR2(9)", "v = 'It''s'", "It's", "IT'S It's_"},
 		{"CHAR(4)", `v = "NY"`, "NY__", "NYC_"},
@@ -108,6 +112,37 @@ func TestWhere(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestWhatAWhereCannotCompare(t *testing.T) {
+	table := define(t, "CREATE TABLE t (b BOOLEAN, v VECTOR, f BFILE)")
+	for condition, want := range map[string]string{"b = 2": "neither true nor false", "v = '[1]'": "only with @NULL", "f IS NULL": "cannot read"} {
+		if _, err := parse(t, filter.Source, "TABLE hr.t, WHERE ("+condition+");").Bind(table); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", condition, err, want)
+		}
+	}
+}
+
+func TestABooleanThatIsANumberComparesWithTrue(t *testing.T) {
+	table := define(t, "CREATE TABLE t (v NUMBER(1))")
+	table.Columns[0].Type.Name = "boolean"
+	b, err := parse(t, filter.Source, "TABLE hr.t, WHERE (v = TRUE AND v < 2);").Bind(table)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for value, want := range map[string]bool{"1": true, "0": false} {
+		if _, kept, _ := b.Row(schema.RowChange{Op: schema.Insert, After: row(value)}); kept != want {
+			t.Errorf("%s is kept: %v", value, kept)
+		}
+	}
+}
+
+func TestARuleNeedsWhatItKeepsAndWhatItsWhereReads(t *testing.T) {
+	rules := parse(t, filter.Source, "TABLE hr.t, COLS (a), WHERE (a = 1 OR (a = 2 AND b = 3));")
+	b, err := rules.Bind(define(t, "CREATE TABLE t (a NUMBER, b NUMBER, c NUMBER)"))
+	if err != nil || !b.Needs(0) || !b.Needs(1) || b.Needs(2) {
+		t.Errorf("it needs %v %v %v (%v), want the first two", b.Needs(0), b.Needs(1), b.Needs(2), err)
 	}
 }
 

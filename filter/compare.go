@@ -62,6 +62,9 @@ func (c *condition) compileComparison(t *schema.Table) (test, error) {
 		return nil, fmt.Errorf("the WHERE names column %s, which %s does not have", c.column, t.Name)
 	}
 	at, equal := places[0], c.op == "="
+	if typ := t.Columns[at].Type; typ.Kind == schema.Other {
+		return nil, fmt.Errorf("the WHERE names column %s, whose type %s Redoline cannot read", c.column, typ)
+	}
 	if c.special == "@PRESENT" || c.special == "@ABSENT" {
 		present := equal == (c.special == "@PRESENT")
 		return func(row schema.Row) truth { return truthOf(present == (row[at].State != schema.Unknown)) }, nil
@@ -90,6 +93,10 @@ var typedTime = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)(?:[ :T](\d\d:\d\d:\d\d\S*
 // comparer returns the function that compares a value's canonical text with a
 // literal, as Oracle does under its default, binary, collation.
 func comparer(t schema.Type, literal string) (func(string) int, error) {
+	// The boolean of PostgreSQL and Db2 is a NUMBER.
+	if digit, err := (schema.Type{Kind: schema.Boolean}).Parse(literal); err == nil && strings.EqualFold(t.Name, "boolean") {
+		literal = digit
+	}
 	switch t.Kind {
 	case schema.Number, schema.Float:
 		literal, err := t.Parse(literal)
@@ -121,6 +128,8 @@ func comparer(t schema.Type, literal string) (func(string) int, error) {
 		return func(text string) int { return strings.Compare(strings.TrimRight(text, " "), literal) }, nil
 	case schema.IntervalYM, schema.IntervalDS:
 		return nil, fmt.Errorf("an interval can be compared only with @NULL")
+	case schema.Vector:
+		return nil, fmt.Errorf("a vector can be compared only with @NULL")
 	}
 	literal, err := t.Parse(literal)
 	return func(text string) int { return strings.Compare(text, literal) }, err

@@ -39,7 +39,7 @@ func TestErrorsNameTheLineAndWhatWasExpected(t *testing.T) {
 		{source, "TABLE hr.a, FILTER (@COMPUTE (a) > 1);", "lacks the option FILTER, and to skip it would change the data; write the condition as a WHERE"},
 		{source, "EXTRACT e\nCUSEREXIT exit.so MyExit", "line 2: Redoline lacks the parameter CUSEREXIT"},
 		{source, "TABLE hr.a,\n  WHERE (a = 1 b = 2);", `line 2: expected ), AND or OR, found "B"`},
-		{source, "TABLE hr.a, WHERE (a = b);", `expected a number, text in quotes or @NULL, found "B"`},
+		{source, "TABLE hr.a, WHERE (a = b);", `expected a number, text in quotes, TRUE, FALSE or @NULL, found "B"`},
 		{source, "DDL &\nINCLUDE ALL\nDDL INCLUDE MAPPED", "line 3: there is a DDL parameter on line 1 already"},
 		{source, "DDL EXCLUDE OBJNAME hr.*", "EXCLUDE needs an INCLUDE"},
 		{source, "DDL INCLUDE", "line 1: expected MAPPED, UNMAPPED"},

@@ -56,6 +56,8 @@ func (p *parser) comparison(depth int) *condition {
 		p.expect("NULL")
 	case p.token.quoted():
 		c.value = p.next().text
+	case p.token.is("TRUE"), p.token.is("FALSE"):
+		c.value = p.next().text
 	case strings.HasPrefix(p.token.text, "@") && (c.op == "=" || c.op == "<>"):
 		c.special = p.expect("@NULL", "@PRESENT", "@ABSENT", "@VALUE")
 	default:
@@ -75,7 +77,7 @@ func (p *parser) number() string {
 		p.next()
 	}
 	if !decimal.MatchString(text) {
-		p.failAt(Place{p.file, first.line}, "expected a number, text in quotes or @NULL, found %s", first)
+		p.failAt(Place{p.file, first.line}, "expected a number, text in quotes, TRUE, FALSE or @NULL, found %s", first)
 	}
 	return text
 }

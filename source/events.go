@@ -29,12 +29,11 @@ func (f *feed) emit(ctx context.Context, t *table, scn SCN, d *event.DDL, proble
 	problem = f.cure(t, d, problem)
 	if d.After != nil {
 		d.After.ID, d.After.Version, d.Name = d.TableID, d.Version, d.After.Name
-		problem = cmp.Or(problem, unsupportedColumn(d.After))
 		misfit := f.narrow(t, d)
 		if misfit != nil && d.Kind == event.Defined && problem == nil {
 			return retry.Permanent(misfit) // nothing is lost yet, so the rules can still be put right
 		}
-		problem = cmp.Or(problem, misfit)
+		problem = cmp.Or(problem, misfit, CheckTypes(d.After))
 	}
 
 	if d.After != nil && d.Stopped == "" && problem == nil {
@@ -81,12 +80,12 @@ func (f *feed) stamp(d *event.DDL, scn SCN) {
 	f.chunk.items = append(f.chunk.items, item{ddl: d})
 }
 
-// unsupportedColumn does not wait for a row to fail, because for some of these
-// types the log leaves out the whole table without a word.
-func unsupportedColumn(t *schema.Table) error {
-	for _, c := range t.Columns {
+// CheckTypes names the first column, of those that the rules publish, whose
+// values have no form in an event or a target.
+func CheckTypes(published *schema.Table) error {
+	for _, c := range published.Columns {
 		if c.Type.Kind == schema.Other {
-			return fmt.Errorf("column %s has type %s, which Redoline cannot carry", c.Name, c.Type)
+			return fmt.Errorf("column %s has type %s, which Redoline cannot carry; leave it out with COLSEXCEPT", c.Name, c.Type)
 		}
 	}
 	return nil

@@ -118,6 +118,7 @@ func (f *feed) readRepair(ctx context.Context, m *repair) {
 	}
 	t, chunk := m.table, &rowChunk{}
 	r, def, keys := &round{chunks: []*rowChunk{chunk}}, t.readers, m.keys
+	scanner := UnderRule(f.Scanner, f.ruleOf(t))
 	t.copy = cmp.Or(t.copy, &tableCopy{})
 	m.round, t.copy.repair = r, r
 	f.copier.run(ctx, &r.job, def.Version, func(ctx context.Context) (err error) {
@@ -126,7 +127,7 @@ func (f *feed) readRepair(ctx context.Context, m *repair) {
 			var found schema.Row
 			err = f.copier.query(ctx, func() error {
 				found = nil
-				return f.Scanner.Scan(ctx, def, r.scn, Range{Only: keys[i]}, func(row schema.Row) error {
+				return scanner.Scan(ctx, def, r.scn, Range{Only: keys[i]}, func(row schema.Row) error {
 					found = row
 					return nil
 				})

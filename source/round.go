@@ -136,8 +136,9 @@ func (f *feed) startRound(ctx context.Context, t *table, after Key) {
 	c.reserved, w.rounds, w.counted = c.reserved+r.reserved, append(w.rounds, r), cmp.Or(w.counted, time.Now())
 
 	def, estimate := t.readers, f.progress(t).Estimate == 0 && after == nil
+	scanner := UnderRule(f.Scanner, f.ruleOf(t))
 	c.run(ctx, &r.job, def.Version, func(ctx context.Context) error {
-		err := f.readRound(ctx, r, def, after, estimate)
+		err := f.readRound(ctx, scanner, r, def, after, estimate)
 		until, late := f.clock(ctx)
 		r.until = until
 		return cmp.Or(err, late)
@@ -145,20 +146,20 @@ func (f *feed) startRound(ctx context.Context, t *table, after Key) {
 }
 
 // readRound runs in the background.
-func (f *feed) readRound(ctx context.Context, r *round, def *schema.Table, after Key, estimate bool) error {
+func (f *feed) readRound(ctx context.Context, scanner Scanner, r *round, def *schema.Table, after Key, estimate bool) error {
 	c := &f.copier
 	err := c.query(ctx, func() (err error) {
 		if estimate {
-			r.estimate, _ = f.Scanner.Estimate(ctx, def) // it is only shown
+			r.estimate, _ = scanner.Estimate(ctx, def) // it is only shown
 		}
-		r.scn, err = f.Scanner.Now(ctx)
+		r.scn, err = scanner.Now(ctx)
 		return err
 	})
 	scans, ctx := errgroup.WithContext(ctx)
 	for last := false; err == nil && !last && len(r.chunks) < r.count; last = after == nil {
 		chunk := &rowChunk{}
 		err = c.query(ctx, func() (err error) {
-			chunk.through, err = f.Scanner.Bound(ctx, def, after, r.size)
+			chunk.through, err = scanner.Bound(ctx, def, after, r.size)
 			return err
 		})
 		if err != nil {
@@ -169,7 +170,7 @@ func (f *feed) readRound(ctx context.Context, r *round, def *schema.Table, after
 		scans.Go(func() error {
 			return c.query(ctx, func() error {
 				chunk.rows, chunk.bytes = nil, 0
-				return f.Scanner.Scan(ctx, def, r.scn, keys, func(row schema.Row) error {
+				return scanner.Scan(ctx, def, r.scn, keys, func(row schema.Row) error {
 					chunk.rows, chunk.bytes = append(chunk.rows, row), chunk.bytes+sizeOf(row)
 					if chunk.bytes > 4*rowBytes && r.size > 1 {
 						return errChunkTooLarge

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/schema"
 )
 
@@ -108,11 +109,12 @@ func (f *feed) startWhole(ctx context.Context, t *table) error {
 		}
 	}
 	c, def := &f.copier, t.readers
+	rule := f.ruleOf(t)
 	s := &wholeScan{rows: make(chan []schema.Row, batches), dir: c.Dir}
 	c.reserved += wholeBytes
 	t.copy.whole, t.copy.layout, t.copy.counted = s, t.layout, time.Now()
 	c.run(ctx, &s.job, def.Version, func(ctx context.Context) error {
-		err := c.withSession(ctx, func() error { return f.readWhole(ctx, s, def) })
+		err := c.withSession(ctx, func() error { return f.readWhole(ctx, s, def, rule) })
 		until, late := f.clock(ctx)
 		s.until = until
 		return cmp.Or(err, late)
@@ -121,7 +123,7 @@ func (f *feed) startWhole(ctx context.Context, t *table) error {
 }
 
 // readWhole runs in the background.
-func (f *feed) readWhole(ctx context.Context, s *wholeScan, def *schema.Table) error {
+func (f *feed) readWhole(ctx context.Context, s *wholeScan, def *schema.Table, rule *filter.Binding) error {
 	estimate, _ := f.Scanner.Estimate(ctx, def) // it is only shown
 	s.estimate.Store(estimate)
 	scanner := f.Scanner
@@ -163,7 +165,7 @@ func (f *feed) readWhole(ctx context.Context, s *wholeScan, def *schema.Table) e
 	err = persist(ctx, func() error {
 		if !flushed { // rows that have been passed on cannot be taken back
 			batch, bytes = nil, 0
-			failure = scanner.Scan(ctx, def, scn, Range{}, read)
+			failure = UnderRule(scanner, rule).Scan(ctx, def, scn, Range{}, read)
 		}
 		return failure
 	})

@@ -23,12 +23,10 @@ func (p Plan) checkTables(ctx context.Context, area report.Area, tables []*schem
 	for _, t := range tables {
 		name, sound := t.Name.String(), true
 		fail := func(detail string) { area.Add(report.Failed, name, detail); sound = false }
-		for _, c := range t.Columns {
-			if c.Type.Kind == schema.Other {
-				fail("column " + c.Name + " has type " + c.Type.String() + ", which Redoline cannot carry; leave the table out")
-			}
-		}
 		b, err := rules.Bind(t)
+		if err := source.CheckTypes(b.Table); err != nil {
+			fail(err.Error())
+		}
 		for _, warning := range b.Warnings {
 			area.Add(report.Warning, name, warning)
 		}

@@ -195,6 +195,8 @@ func TestWhatLogMinerCannotRead(t *testing.T) {
 		"failed table " + long:  {Name: schema.Name{Table: long}},
 		"failed column " + long: {Columns: []schema.Column{{Name: long}}},
 		"warning identity":      {Columns: []schema.Column{{Default: `"APP"."ISEQ$$_73001".nextval`}}},
+		"warning BOOLEAN":       {Columns: []schema.Column{{Type: schema.Type{Kind: schema.Boolean}}}},
+		"warning BFILE":         {Columns: []schema.Column{{Type: schema.Type{Kind: schema.Other, Name: "BFILE"}}}},
 		"warning JSON":          {Columns: []schema.Column{{Type: schema.Type{Kind: schema.JSON}}}},
 	} {
 		var r report.Report

@@ -118,8 +118,9 @@ func judgeForLogMiner(area report.Area, t *schema.Table) {
 	for _, c := range t.Columns {
 		note("column", c.Name)
 		switch {
-		case c.Type.Kind == schema.JSON:
-			area.Add(report.Warning, t.Name.String(), "column "+c.Name+" is of the native type JSON, whose changes LogMiner mostly reports as UNSUPPORTED; that stops the table")
+		case c.Type.Kind == schema.Boolean, c.Type.IsEncoded(), c.Type.Kind == schema.Other:
+			area.Add(report.Warning, t.Name.String(), "column "+c.Name+" has type "+c.Type.String()+
+				", for which LogMiner may report the table's changes as UNSUPPORTED, and that stops the table; try it with redoline record")
 		case strings.Contains(c.Default, "ISEQ$$_"):
 			area.Add(report.Warning, t.Name.String(), "column "+c.Name+" is an identity column, which Oracle lists among what LogMiner does not support; try it with redoline record")
 		}

@@ -157,7 +157,7 @@ func (v *verifier) compareAt(ctx context.Context, m sink.Moment, t *Table, s sub
 	c.estimate, _ = v.Scanner.Estimate(ctx, whole) // without it there are fewer buckets
 	c.progress = func(stage string, rows int64) { v.Progress(Progress{t.Name.String() + ": " + stage, rows, c.estimate}) }
 	c.source = func(ctx context.Context, visit func(schema.Row)) error {
-		return scanner.Scan(ctx, whole, source.SCN(scn), source.Range{}, func(row schema.Row) error {
+		return source.UnderRule(scanner, binding).Scan(ctx, whole, source.SCN(scn), source.Range{}, func(row schema.Row) error {
 			change, kept, err := binding.Row(schema.RowChange{Op: schema.Insert, After: row})
 			if kept {
 				change, kept, err = s.Project(change)

@@ -1,0 +1,23 @@
+package filter
+
+import (
+	"slices"
+
+	"github.com/redoline/redoline/schema"
+)
+
+// Needs reports whether the rule has a use for the column at a place in the
+// source's rows: it passes the column on, or its WHERE reads it.
+func (b *Binding) Needs(place int) bool {
+	return slices.Contains(b.from, place) || b.rule.where.reads(b.source, place)
+}
+
+func (c *condition) reads(t *schema.Table, place int) bool {
+	if c == nil {
+		return false
+	}
+	if c.terms == nil {
+		return slices.Index(resolve(t, c.column), place) == 0
+	}
+	return slices.ContainsFunc(c.terms, func(term *condition) bool { return term.reads(t, place) })
+}
