@@ -45,7 +45,7 @@ func (f Field) Type() string {
 func widest(t schema.Type) schema.Type {
 	const maxDigits, maxNegativeScale = 38, 84
 	switch {
-	case t.IsInt64():
+	case t.WithoutBoolean().IsInt64(): // every source's boolean is the long 1 or 0
 		return schema.Type{Kind: schema.Number, Precision: 18}
 	case t.Kind == schema.Number && t.Precision-t.Scale > maxDigits:
 		return schema.Type{Kind: schema.Number, Precision: maxDigits + maxNegativeScale}

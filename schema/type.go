@@ -97,6 +97,14 @@ func (t Type) String() string {
 	return string(t.Kind)
 }
 
+// WithoutBoolean returns the type, or for BOOLEAN the NUMBER(1) that holds the same values.
+func (t Type) WithoutBoolean() Type {
+	if t.Kind == Boolean {
+		return Type{Kind: Number, Precision: 1}
+	}
+	return t
+}
+
 // IsDecimal reports whether values are exact decimal numbers.
 func (t Type) IsDecimal() bool { return t.Kind == Number || t.Kind == Float }
 
@@ -120,6 +128,13 @@ func (t Type) IsBinary() bool { return t.Kind == Raw || t.Kind == LongRaw || t.K
 // IsEncoded reports whether values are text that the database stores in a
 // binary format of its own, so that only a query can give them as text.
 func (t Type) IsEncoded() bool { return t.Kind == JSON || t.Kind == Vector }
+
+// MayBeLarge reports whether the type is large, or is so in a database that has
+// extended strings and takes several bytes for a character.
+func (t Type) MayBeLarge() bool {
+	const maxBytes = 4000
+	return t.IsLarge() || t.Kind == Varchar && t.Chars && 4*t.Length > maxBytes || t.Kind == NVarchar && 3*t.Length > maxBytes
+}
 
 // IsLarge reports whether the type is one that supplemental logging leaves
 // out of a row's image: LOBs, LONGs, objects and strings over 4000 bytes.

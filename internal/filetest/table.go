@@ -106,6 +106,10 @@ func (t *table) apply(fields map[string]any) error {
 		case !present || slices.Contains(unknown, any(c.Field)):
 		case v == nil:
 			image[c.ID] = schema.Value{}
+		case v == true:
+			image[c.ID] = schema.Text("1")
+		case v == false:
+			image[c.ID] = schema.Text("0")
 		default:
 			image[c.ID] = schema.Text(fmt.Sprint(v))
 		}

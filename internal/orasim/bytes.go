@@ -23,11 +23,18 @@ func (t Type) internalBytes(text string, dbZone *time.Location) []byte {
 	case t.isBinary():
 		b, _ := hex.DecodeString(text)
 		return b
+	case t.family == boolean:
+		return []byte{byte(atoi(text))}
+	case t.isOpaque():
+		return osonBytes(text)
 	case t.isNational(), t.family == clob:
 		return utf16Bytes(text)
 	}
 	return []byte(text)
 }
+
+// osonBytes stands for a binary format. Only its first bytes are those of OSON.
+func osonBytes(text string) []byte { return append([]byte{0xff, 0x4a, 0x5a, 0x01}, text...) }
 
 // numberBytes writes a power of 100, then digits in base 100. A negative
 // number has both complemented, so that the bytes sort as the numbers do.

@@ -71,6 +71,18 @@ func (t Type) floatText(f float64) string {
 	return strconv.FormatFloat(f, 'g', -1, t.bits())
 }
 
+var vectorElements = regexp.MustCompile(`[^][,]+`)
+
+// respellVector writes each element of a dense vector anew.
+func respellVector(text string, spell func(float64) string) string {
+	return vectorElements.ReplaceAllStringFunc(text, func(element string) string {
+		return spell(BinaryDouble.readFloat(strings.TrimSpace(element)))
+	})
+}
+
+// vectorElement spells an element as VECTOR_SERIALIZE does.
+func vectorElement(f float64) string { return BinaryDouble.floatLiteral(BinaryDouble.floatText(f)) }
+
 var timePattern = regexp.MustCompile(`^(-?\d{4})-(\d\d)-(\d\d)T(\d\d):(\d\d):(\d\d)(?:\.(\d{1,9}))?(?:Z|([-+]\d\d:\d\d))?$`)
 
 func readTime(text string) time.Time {

@@ -1,8 +1,10 @@
 package orasim
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/hex"
+	"encoding/json"
 	"regexp"
 	"strconv"
 	"strings"
@@ -32,6 +34,8 @@ func (t Type) load(text string) any {
 		return nil
 	case t.isLOB() && text == EmptyLOB:
 		return query.Opaque{Type: t.opaqueName()}
+	case t.family == vector:
+		return query.Opaque{Type: t.opaqueName(), Text: respellVector(text, vectorElement)}
 	case t.isDecimal():
 		return query.Number(text)
 	case t.isString():
@@ -67,6 +71,8 @@ func (n nls) convert(t Type, value any) (string, error) {
 		return "", nil
 	case t.isBinary() && isBLOB:
 		return cmp.Or(hex.EncodeToString([]byte(text)), when(t.isLOB(), EmptyLOB, "")), nil
+	case t.family == vector && (isCLOB || opaque.Type == "VECTOR"), t.family == jsonType && isCLOB, t.isDecimal() && opaque.Type == "BOOLEAN":
+		return n.parse(t, text)
 	case isOpaque && opaque.Type == t.opaqueName():
 		return cmp.Or(text, EmptyLOB), nil
 	case t.isString() && isCLOB:
@@ -95,6 +101,8 @@ var (
 	sqlInterval = regexp.MustCompile(`^(?:\+|(-))?(\d+)(?:-(\d+)| (\d+):(\d+):([\d.]+))$`)
 )
 
+var truths = map[string]string{"1": "1", "TRUE": "1", "0": "0", "FALSE": "0"}
+
 // parse reads text as a value of a type.
 func (n nls) parse(t Type, text string) (string, error) {
 	switch {
@@ -119,6 +127,15 @@ func (n nls) parse(t Type, text string) (string, error) {
 			return "", refuse(1867, "the interval is invalid")
 		}
 		return t.intervalText(readInterval(text)), nil
+	case t.family == boolean:
+		truth, ok := truths[strings.ToUpper(text)]
+		return truth, when(ok, nil, refuse(61800, "invalid boolean literal"))
+	case t.family == jsonType:
+		var compact bytes.Buffer
+		err := json.Compact(&compact, []byte(text))
+		return compact.String(), when(err == nil, nil, refuse(40441, "JSON syntax error"))
+	case t.family == vector:
+		return t.canonical(text), nil
 	case t.isBinary():
 		b, err := hex.DecodeString(strings.Repeat("0", len(text)%2) + text)
 		return hex.EncodeToString(b), when(err != nil, refuse(1465, "invalid hex number"), nil)
@@ -150,6 +167,12 @@ func (s *session) conversion(name string) (query.Function, bool) {
 		return strict(1, func(args []any) (any, error) { return parseTime(query.Text(args[0]), literalMask) }), true
 	case "EMPTY_CLOB", "EMPTY_BLOB":
 		return pseudocolumn(query.Opaque{Type: strings.TrimPrefix(name, "EMPTY_")}), true
+	case "TRUE", "FALSE":
+		return pseudocolumn(Boolean.load(truths[name])), true
+	case "TO_CLOB":
+		return strict(2, blobToCLOB), true
+	case "TO_NCLOB":
+		return strict(1, func(args []any) (any, error) { return query.Opaque{Type: "CLOB", Text: query.Text(args[0])}, nil }), true
 	case "ROWIDTOCHAR", "CHARTOROWID":
 		return ofText(strings.TrimSpace), true
 	case "UNISTR":
@@ -158,10 +181,18 @@ func (s *session) conversion(name string) (query.Function, bool) {
 	return query.Function{}, false
 }
 
+func blobToCLOB(args []any) (any, error) {
+	lob, _ := args[0].(query.Opaque)
+	if lob.Type != "BLOB" || len(args) < 2 || query.Text(args[1]) != strconv.Itoa(lcrAL32UTF8) {
+		return nil, notSimulated("TO_CLOB of anything but a BLOB in AL32UTF8")
+	}
+	return query.Opaque{Type: "CLOB", Text: lob.Text}, nil
+}
+
 var conversions = map[string]Type{
 	"TO_NUMBER": AnyNumber, "TO_BINARY_FLOAT": BinaryFloat, "TO_BINARY_DOUBLE": BinaryDouble, "HEXTORAW": Raw(2000),
 	"TO_DATE": Date, "TO_TIMESTAMP": Timestamp(9), "TO_TIMESTAMP_TZ": TimestampTZ(9),
-	"TO_YMINTERVAL": IntervalYM(9), "TO_DSINTERVAL": IntervalDS(9, 9),
+	"TO_YMINTERVAL": IntervalYM(9), "TO_DSINTERVAL": IntervalDS(9, 9), "TO_BOOLEAN": Boolean,
 }
 
 // strict returns a function of up to so many arguments, which gives NULL for NULL.

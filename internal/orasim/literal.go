@@ -2,6 +2,7 @@ package orasim
 
 import (
 	"cmp"
+	"encoding/hex"
 	"fmt"
 	"math"
 	"strconv"
@@ -18,6 +19,10 @@ func (n nls) literal(t Type, text string) string {
 	switch {
 	case text == "":
 		return "NULL"
+	case t.family == jsonType:
+		return "/* JSON */ " + n.literal(BLOB, when(text == EmptyLOB, text, hex.EncodeToString(osonBytes(text))))
+	case t.isOpaque():
+		return "Unsupported Type"
 	case text == EmptyLOB && t.family == blob:
 		return "EMPTY_BLOB()"
 	case text == EmptyLOB:
@@ -120,6 +125,10 @@ func unistr(text string) string {
 func (t Type) constant(text string) string {
 	switch {
 	case text == "" || text == EmptyLOB:
+	case t.family == boolean:
+		return when(text == "1", "TRUE", "FALSE")
+	case t.isOpaque():
+		return quote(text)
 	case t.isDecimal():
 		return text
 	case t.isIEEE() && strings.ContainsAny(text, "0123456789"):

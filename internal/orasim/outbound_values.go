@@ -27,6 +27,8 @@ const (
 	lcrLOB, lcrEmptyLOB, lcrLastChunk, lcrUTF16, lcrNCLOB, lcrUpdated = 0x1, 0x4, 0x8, 0x10, 0x20, 0x200
 
 	lcrAL32UTF8, lcrAL16UTF16 = 873, 2000
+
+	lcrBoolean = 252
 )
 
 // lcrColumn shows a value to a client whose character sets are AL32UTF8, and whose session is in that zone.
@@ -59,6 +61,8 @@ func (c column) lcrColumn(value string, zone *time.Location) LCRColumn {
 	case t.family == intervalDS:
 		i := readInterval(value)
 		v.Type, v.Fields = lcrIntervalDS, lcrFields(when(i.negative, -1, 1), i.lead, i.hours, i.minutes, i.seconds, i.nanos)
+	case t.family == boolean:
+		v.Type, v.Data = lcrBoolean, binary.NativeEndian.AppendUint32(nil, uint32(atoi(value)))
 	case t.isBinary():
 		v.Type = lcrBytes
 		v.Data, _ = hex.DecodeString(value)
@@ -85,8 +89,10 @@ func ociDate(at time.Time) []byte {
 
 func (c column) lobBytes(value string) []byte {
 	switch {
-	case value == EmptyLOB:
+	case value == EmptyLOB, value == "":
 		return nil
+	case c.Type.isOpaque():
+		return osonBytes(value)
 	case c.Type.isBinary():
 		b, _ := hex.DecodeString(value)
 		return b
@@ -105,7 +111,7 @@ func (d dice) chunks(c column, value string) []LCRColumn {
 // cut divides a LOB's bytes anywhere, even inside a character.
 func (d dice) cut(c column, data []byte) (chunks []LCRColumn) {
 	chunk := LCRColumn{Name: c.Name, Type: lcrBytes, Flags: lcrLOB}
-	if !c.Type.isBinary() {
+	if !c.Type.isBinary() && !c.Type.isOpaque() {
 		chunk.Charset, chunk.Flags = lcrAL16UTF16, when[uint64](c.Type.isNational(), lcrLOB|lcrUTF16|lcrNCLOB, lcrLOB|lcrUTF16)
 	}
 	for {

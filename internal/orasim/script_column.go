@@ -71,6 +71,7 @@ var (
 	plainTypes = map[string]Type{
 		"INTEGER": Integer, "INT": Integer, "BINARY_FLOAT": BinaryFloat, "BINARY_DOUBLE": BinaryDouble,
 		"DATE": Date, "CLOB": CLOB, "NCLOB": NCLOB, "BLOB": BLOB,
+		"XMLTYPE": XMLType, "BOOLEAN": Boolean, "JSON": JSON, "BFILE": BFile,
 	}
 	sizedTypes = map[string]Type{ // with the default size, if there is one
 		"CHAR": Char(1), "NCHAR": NChar(1), "VARCHAR2": Varchar2(0), "VARCHAR": Varchar2(0), "NVARCHAR2": NVarchar2(0),
@@ -90,6 +91,14 @@ func (p *script) dataType() (_ Type, found bool) {
 		}
 	}
 	switch {
+	case p.Accept("VECTOR ("): // its dimensions and format are not enforced
+		p.integer()
+		p.Expect(",")
+		p.OneOf("FLOAT32", "FLOAT64", "INT8")
+		p.Expect(")")
+		return Vector, true
+	case p.Accept("VECTOR"):
+		return Vector, true
 	case p.Accept("NUMBER ("):
 		t := Number(p.integer(), 0)
 		if p.Accept(",") {

@@ -22,10 +22,14 @@ const (
 	timestampLTZ
 	intervalYM
 	intervalDS
+	boolean
 	clob
 	nclob
 	blob
 	xmlType
+	jsonType
+	vector
+	bfile
 )
 
 var familyNames = [...]string{
@@ -33,6 +37,7 @@ var familyNames = [...]string{
 	binaryFloat: "BINARY_FLOAT", binaryDouble: "BINARY_DOUBLE",
 	char: "CHAR", varchar2: "VARCHAR2", nchar: "NCHAR", nvarchar2: "NVARCHAR2", raw: "RAW",
 	date: "DATE", clob: "CLOB", nclob: "NCLOB", blob: "BLOB", xmlType: "XMLTYPE",
+	boolean: "BOOLEAN", jsonType: "JSON", vector: "VECTOR", bfile: "BFILE",
 }
 
 // A Type is the data type of a column.
@@ -41,6 +46,8 @@ type Type struct {
 	size    int // length, or leading precision
 	scale   int // digits after the point, of a number or of seconds
 	inChars bool
+	// unsupported makes LogMiner give each change to the column's table as UNSUPPORTED.
+	unsupported bool
 }
 
 // The types that take no parameters. AnyNumber is NUMBER without a precision.
@@ -55,6 +62,22 @@ var (
 	BLOB         = Type{family: blob}
 	XMLType      = Type{family: xmlType}
 )
+
+// The types that LogMiner does not spell out. It leaves a Boolean, which is 1 or 0,
+// out of SQL_REDO, gives JSON in its binary form, and the others as Unsupported Type.
+var (
+	Boolean = Type{family: boolean}
+	JSON    = Type{family: jsonType}
+	Vector  = Type{family: vector}
+	BFile   = Type{family: bfile}
+)
+
+// Unsupported returns the type as it is in a database whose LogMiner gives each
+// change to a table with such a column as UNSUPPORTED.
+func (t Type) Unsupported() Type {
+	t.unsupported = true
+	return t
+}
 
 // Number is NUMBER(precision, scale).
 func Number(precision, scale int) Type { return Type{family: number, size: precision, scale: scale} }
@@ -143,8 +166,11 @@ func (t Type) isTime() bool     { return t.family >= date && t.family <= timesta
 func (t Type) isInterval() bool { return t.family == intervalYM || t.family == intervalDS }
 func (t Type) isLOB() bool      { return t.family >= clob }
 
+// isOpaque reports whether the redo has values in a form that only the database reads.
+func (t Type) isOpaque() bool { return t.family >= jsonType }
+
 var maxSizes = map[family]int{
-	number: 38, float: 126, char: 2000, varchar2: 4000, nchar: 1000, nvarchar2: 2000, raw: 2000,
+	number: 38, float: 126, char: 2000, varchar2: 32767, nchar: 1000, nvarchar2: 16383, raw: 2000,
 }
 
 func (t Type) validate() error {

@@ -46,6 +46,10 @@ func (t Type) canonical(text string) string {
 		return t.timeText(readTime(text))
 	case t.isInterval():
 		return t.intervalText(readInterval(text))
+	case t.family == boolean:
+		return when(text == "0", "0", "1")
+	case t.family == vector:
+		return respellVector(text, BinaryDouble.floatText)
 	case t.isBinary():
 		b, _ := hex.DecodeString(text)
 		return hex.EncodeToString(b)
@@ -75,7 +79,7 @@ func (t Type) holds(text string) error {
 			return refuse(1873, "the leading precision of the interval is too small")
 		}
 		exact = v.nanos%pow10(9-t.scale) == 0
-	case t.isLOB():
+	case t.isLOB(), t.family == boolean:
 	case !t.isIEEE() && t.length(text) > t.size:
 		return refuse(12899, "value too large for %s (actual: %d)", t, t.length(text))
 	}
@@ -102,6 +106,8 @@ func (t Type) floatDigits() int { return int(math.Ceil(float64(t.size) * math.Lo
 // length measures a string, RAW or LOB in the units of its type's limit.
 func (t Type) length(text string) int {
 	switch {
+	case t.isOpaque():
+		return 1 // none is logged in pieces
 	case t.isBinary():
 		return len(text) / 2
 	case t.isLOB():

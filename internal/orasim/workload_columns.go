@@ -118,7 +118,9 @@ func (w *Load) widen(s *subject, d *definition) error {
 
 // wider returns types that hold every value of t.
 func wider(t Type) []Type {
-	grown := func(size, scale int) Type { return Type{t.family, t.size + size, t.scale + scale, t.inChars} }
+	grown := func(size, scale int) Type {
+		return Type{family: t.family, size: t.size + size, scale: t.scale + scale, inChars: t.inChars}
+	}
 	var types []Type
 	switch {
 	case t.family == number:
@@ -134,7 +136,9 @@ func wider(t Type) []Type {
 	case t.isInterval():
 		types = []Type{grown(1, 0)}
 	}
-	types = slices.DeleteFunc(types, func(t Type) bool { return t.validate() != nil || t.isInterval() && t.size > 5 })
+	types = slices.DeleteFunc(types, func(to Type) bool {
+		return to.validate() != nil || to.isInterval() && to.size > 5 || to.isExtended() != t.isExtended()
+	})
 	return when(len(types) == 0, nil, types)
 }
 

@@ -108,6 +108,11 @@ func canonical(value any, targetType, oracleType string) string {
 	switch v := value.(type) {
 	case []byte:
 		return hex.EncodeToString(v)
+	case bool:
+		if v {
+			return "1"
+		}
+		return "0"
 	case float64:
 		bits := 64
 		if oracleType == "BINARY_FLOAT" && float64(float32(v)) == v {

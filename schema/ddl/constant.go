@@ -92,6 +92,8 @@ func (p *parser) literal() literal {
 		l := p.literal()
 		p.expect(")")
 		return l
+	case p.at("TRUE", "FALSE"):
+		return literal{schema.Boolean, p.next().Text}
 	case p.accept("EMPTY_CLOB ( )"):
 		return literal{kind: schema.Clob}
 	case p.accept("EMPTY_BLOB ( )"):
@@ -174,6 +176,8 @@ func (l literal) in(t schema.Type) (text string, ok bool) {
 		return l.text, l.kind == schema.TimestampTZ
 	case schema.IntervalYM, schema.IntervalDS:
 		return l.text, l.kind == t.Kind
+	case schema.Boolean:
+		return l.text, l.kind == t.Kind || l.kind == schema.Varchar || l.kind == schema.Number
 	default:
 		return "", false
 	}

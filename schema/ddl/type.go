@@ -37,7 +37,7 @@ var plainTypes = []struct {
 	{[]string{"NCLOB"}, schema.Type{Kind: schema.NClob}},
 	{[]string{"BLOB"}, schema.Type{Kind: schema.Blob}},
 	{[]string{"ROWID"}, schema.Type{Kind: schema.RowID}},
-	{[]string{"BOOLEAN", "BOOL"}, schema.Type{Kind: schema.Other, Name: "BOOLEAN"}},
+	{[]string{"BOOLEAN", "BOOL"}, schema.Type{Kind: schema.Boolean}},
 }
 
 // ParseType reads a type as DDL or ALL_TAB_COLS.DATA_TYPE spells it, and fills
@@ -173,6 +173,7 @@ func (p *parser) namedType() schema.Type {
 		return schema.Type{Kind: schema.RowID}
 	case "VECTOR":
 		p.skipGroup()
+		return schema.Type{Kind: schema.Vector}
 	}
 	return schema.Type{Kind: schema.Other, Name: name}
 }

@@ -57,10 +57,11 @@ func (f *field) appendAvro(b []byte, text string) ([]byte, error) {
 	case wireBytes:
 		return hex.AppendDecode(binary.AppendVarint(b, int64(len(text)/2)), []byte(text))
 	case wireBool:
-		if text == "true" {
-			return append(b, 1), nil
+		truth, err := strconv.ParseBool(text)
+		if truth {
+			return append(b, 1), err
 		}
-		return append(b, 0), nil
+		return append(b, 0), err
 	}
 	return append(binary.AppendVarint(b, int64(len(text))), text...), nil
 }

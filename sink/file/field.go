@@ -93,6 +93,8 @@ func fieldOf(name string, t schema.Type) field {
 		f.wire = wireLocalTime
 	case t.Kind == schema.TimestampLTZ && t.Scale <= microseconds:
 		f.wire = wireInstant
+	case t.Kind == schema.Boolean:
+		f.wire = wireBool
 	case t.IsBinary():
 		f.wire = wireBytes
 	}

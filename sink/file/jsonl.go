@@ -22,8 +22,14 @@ func appendJSON(b []byte, fields []field, row schema.Row) ([]byte, error) {
 		switch {
 		case v.State != schema.Known:
 			b = append(b, "null"...)
-		case f.wire == wireBool, f.wire == wireNames:
+		case f.wire == wireNames:
 			b = append(b, v.Text...)
+		case f.wire == wireBool:
+			truth, err := strconv.ParseBool(v.Text)
+			if err != nil {
+				return nil, f.misfit()
+			}
+			b = strconv.AppendBool(b, truth)
 		case f.wire == wireLong && f.typ.Precision <= doubleDigits:
 			n, err := strconv.ParseInt(v.Text, 10, 64)
 			if err != nil {

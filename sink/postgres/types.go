@@ -62,6 +62,8 @@ func (*dialect) Type(t schema.Type) string {
 		return typeText
 	}
 	switch t.Kind {
+	case schema.Boolean:
+		return "boolean"
 	case schema.BinaryFloat:
 		return "real"
 	case schema.BinaryDouble:
@@ -103,6 +105,7 @@ func (d *dialect) Holds(real string, t schema.Type) bool {
 	case typeText, typeVarchar:
 		return size < 0 && !t.IsBinary() || t.IsText() && t.Length > 0 && t.Length <= size
 	case typeNumeric:
+		t = t.WithoutBoolean()
 		return t.IsDecimal() && t.ConversionTo(schema.Type{Kind: schema.Number, Precision: max(size, 0), Scale: scale}) == schema.Keep
 	case typeTimestamp, typeTimestampTZ:
 		// Whoever makes a zoned column timestamptz has chosen to keep the instant alone.

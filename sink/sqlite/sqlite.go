@@ -56,7 +56,7 @@ const mixed = ""
 
 func (dialect) Type(t schema.Type) string {
 	switch {
-	case t.IsInt64():
+	case t.WithoutBoolean().IsInt64():
 		return "INTEGER"
 	case t.IsDecimal() && t.Scale <= 0:
 		return mixed

@@ -46,6 +46,8 @@ func (d *dialect) Type(t schema.Type) string {
 	switch {
 	case d.isHex(t):
 		return d.Type(hexOf(t))
+	case t.Kind == schema.Boolean:
+		return "tinyint(1)" // which is what BOOLEAN stands for
 	case t.IsInt64():
 		return "bigint"
 	case t.Kind == schema.Number && t.Precision > 0 && digits <= maxDigits && scale <= maxScale:
@@ -139,6 +141,7 @@ func (t realType) room() int {
 // would keep as text. A value that does not fit is then refused.
 func (d *dialect) Holds(real string, t schema.Type) bool {
 	r, ours := parseType(real), parseType(d.Type(t))
+	t = t.WithoutBoolean()
 	if digits, ok := integerDigits[r.base]; ok {
 		return t.Kind == schema.Number && t.ConversionTo(schema.Type{Kind: schema.Number, Precision: digits}) == schema.Keep
 	}
