@@ -7,88 +7,113 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"maps"
-	"net"
-	"net/url"
+	"fmt"
+	"os"
 	"strings"
-	"time"
 
 	goora "github.com/sijms/go-ora/v2"
-	"github.com/sijms/go-ora/v2/configurations"
 	"github.com/sijms/go-ora/v2/network"
 )
 
-// Connector reads a URL of the form oracle://user:password@host:port/service.
-// The option pdb is ours, and is returned; the others are the driver's.
-func Connector(address string) (connector driver.Connector, pdb string, err error) {
-	u, err := url.Parse(address)
-	if err != nil || u.Hostname() == "" || u.User.Username() == "" {
-		// The parser's own error would quote the password.
-		return nil, "", errors.New("it is not of the form oracle://user:password@host:1521/service; " +
-			"in the user and password, write # as %23, @ as %40 and / as %2F")
-	}
-	options := u.Query()
-	prefetch := true
-	for name := range options {
-		switch strings.ToUpper(name) {
-		case "PDB":
-			pdb = strings.ToUpper(options.Get(name))
-			options.Del(name)
-		case "PREFETCH_ROWS":
-			prefetch = false
-		}
-	}
-	if prefetch {
-		options.Set("PREFETCH_ROWS", "1000") // the default costs a round trip for every few rows of redo
-	}
-	if u.Port() == "" {
-		u.Host = net.JoinHostPort(u.Hostname(), "1521")
-	}
-	u.RawQuery = options.Encode()
-	if _, err := configurations.ParseConfig(u.String()); err != nil {
+// Connector reads a URL that begins with oracle://, as ParseAddress does.
+func Connector(url string) (connector driver.Connector, pdb string, err error) {
+	a, err := ParseAddress(url, "oracle")
+	if err != nil {
 		return nil, "", err
 	}
-	plain := dial(u)
-	maps.DeleteFunc(options, func(name string, _ []string) bool { return strings.EqualFold(name, "PREFETCH_ROWS") })
-	options.Set("PREFETCH_ROWS", "8")
-	u.RawQuery = options.Encode()
-	return paired{plain, dial(u)}, pdb, nil
+	return a.Connector(), a.PDB, nil
 }
 
-func dial(address *url.URL) driver.Connector {
-	c := goora.NewConnector(address.String()).(*goora.OracleConnector)
-	c.Dialer(dialer{})
-	return c
+// Connector returns the driver's connector for the address. Its sessions stay where they log on.
+func (a *Address) Connector() driver.Connector { return &connector{address: a} }
+
+// A connector logs on through the driver.
+type connector struct {
+	address *Address
+	// overrides replace options of the address.
+	overrides map[string]string
 }
 
-type paired struct {
-	driver.Connector
-	forLOBs driver.Connector
-}
+// fewRows is the prefetch for rows with LOBs, which come whole.
+const fewRows = "8"
 
 // ForLOBs returns a connector whose sessions fetch only a few rows at a time,
 // which the driver cannot set for one query. A connector that did not come from
 // Connector is returned as it is.
-func ForLOBs(connector driver.Connector) driver.Connector {
-	if p, ok := connector.(paired); ok {
-		return p.forLOBs
+func ForLOBs(c driver.Connector) driver.Connector {
+	if ours, ok := c.(*connector); ok {
+		return &connector{ours.address, map[string]string{optionPrefetch: fewRows}}
 	}
-	return connector
+	return c
 }
 
-// lifeKey finds, in the context of a dial, the context that the session lives for.
-type lifeKey struct{}
-
-// A dialer closes each socket when its session ends. The driver does not watch
-// a context while it fetches, and a dead server never answers its break.
-type dialer struct{}
-
-func (dialer) DialContext(ctx context.Context, kind, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: time.Minute}).DialContext(ctx, kind, address)
-	if life, ok := ctx.Value(lifeKey{}).(context.Context); ok && err == nil {
-		context.AfterFunc(life, func() { _ = conn.Close() })
+// ForWholeLOBs returns a connector whose sessions read each LOB through its locator, at a round trip
+// each. Only that gives the whole of one that the server marks as JSON. A connector that has none is returned as it is.
+func ForWholeLOBs(c driver.Connector) driver.Connector {
+	if offers, ok := c.(interface{ WholeLOBs() driver.Connector }); ok {
+		return offers.WholeLOBs()
 	}
-	return conn, err
+	return c
+}
+
+// WholeLOBs is for ForWholeLOBs.
+func (c *connector) WholeLOBs() driver.Connector {
+	return &connector{c.address, map[string]string{optionPrefetch: fewRows, optionLOBs: "STREAM"}}
+}
+
+func (c *connector) Driver() driver.Driver { return goora.NewDriver() }
+
+func (c *connector) Connect(ctx context.Context) (driver.Conn, error) { return c.logOn(ctx, nil) }
+
+// logOn opens a session that converts text by those character sets, or for nil by the server's.
+func (c *connector) logOn(ctx context.Context, sets *charsets) (driver.Conn, error) {
+	if err := c.prepareTrace(); err != nil {
+		return nil, fmt.Errorf("prepare the driver's trace: %w", err)
+	}
+	// A connector of the driver's would keep the character sets of its first session for all others.
+	once := goora.NewConnector(c.address.driverURL(c.overrides)).(*goora.OracleConnector)
+	if sets != nil {
+		goora.SetStringConverter(once, sets.database, sets.national)
+	}
+	d := &dialer{timeout: c.address.config.ConnectTimeout}
+	once.Dialer(d)
+	conn, err := once.Connect(ctx)
+	if err = d.finish(err); err != nil {
+		return nil, err
+	}
+	return connection{conn.(*goora.Connection), d.hangUp}, nil
+}
+
+// A connection is the driver's, but commits nothing by being closed.
+type connection struct {
+	*goora.Connection
+	hangUp func()
+}
+
+// Close rolls back first. Oracle commits at a log-off, and database/sql closes a
+// connection that the driver calls bad even in the midst of a transaction.
+func (c connection) Close() error {
+	defer c.hangUp()
+	tx, err := c.BeginTx(context.Background(), driver.TxOptions{})
+	if err != nil || tx.Rollback() != nil {
+		c.hangUp()
+	}
+	return c.Connection.Close()
+}
+
+// prepareTrace makes the place of a trace, which holds every packet, for its owner alone.
+func (c *connector) prepareTrace() error {
+	switch config := c.address.config; {
+	case config.TraceDir != "":
+		return os.MkdirAll(config.TraceDir, 0o700)
+	case config.TraceFilePath != "":
+		file, err := os.OpenFile(config.TraceFilePath, os.O_WRONLY|os.O_CREATE, 0o600)
+		if err != nil {
+			return err
+		}
+		return file.Close()
+	}
+	return nil
 }
 
 // Code returns the number of the ORA- error in err, or 0.

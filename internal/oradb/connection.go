@@ -33,6 +33,8 @@ var remedies = map[int]string{
 	904:   "Redoline needs Oracle 12.1 or later",
 	65011: "check the option pdb in REDOLINE_SOURCE",
 	65090: "take the option pdb out of REDOLINE_SOURCE",
+	24964: "the driver cannot move between containers that differ in their character set or time zone file; " +
+		"bring the pluggable database into line with the root",
 	65040: "connect as a common user, who can mine in CDB$ROOT",
 }
 

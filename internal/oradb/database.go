@@ -24,6 +24,8 @@ type Database struct {
 	Zone *time.Location
 	// Charset and NationalCharset are set if they are not AL32UTF8 and AL16UTF16.
 	Charset, NationalCharset string
+	// MiningCharset is the same as Charset for the container that mines. SQL_REDO arrives in it.
+	MiningCharset string
 }
 
 // Open looks at a database, and returns c as a connection to the container of its catalog.
@@ -36,7 +38,38 @@ func Open(c Conn, pdb string) (db Database, catalog *Conn, err error) {
 		return db, nil, err
 	}
 	c.Container = db.PDB
-	return db, &c, c.Do("looking at the database", db.describeContainer)
+	if err := c.Do("looking at the database", db.describeContainer); err != nil {
+		return db, &c, err
+	}
+	return db, &c, db.describeRoot(c)
+}
+
+// describeRoot sets MiningCharset. A root differs from its pluggable databases only if it has AL32UTF8.
+func (db *Database) describeRoot(c Conn) error {
+	db.MiningCharset = db.Charset
+	if db.Root == "" || db.Charset == "" {
+		return nil
+	}
+	root := Conn{Ctx: c.Ctx, Connector: c.Connector, Container: db.Root, Log: c.Log}
+	defer root.Close()
+	return root.Do("looking at the database", func(s *oracle.Session) (err error) {
+		db.MiningCharset, _, err = charsetsOf(s)
+		return err
+	})
+}
+
+// charsetsOf returns a container's two character sets, or nothing for AL32UTF8 and AL16UTF16.
+func charsetsOf(s *oracle.Session) (database, national string, err error) {
+	err = s.Query(`SELECT PARAMETER, VALUE FROM NLS_DATABASE_PARAMETERS`, nil, func(r oracle.Row) error {
+		switch {
+		case r[0] == "NLS_CHARACTERSET" && r[1] != "AL32UTF8":
+			database = r[1]
+		case r[0] == "NLS_NCHAR_CHARACTERSET" && r[1] != "AL16UTF16":
+			national = r[1]
+		}
+		return nil
+	})
+	return database, national, err
 }
 
 func inspect(s *oracle.Session, pdb string) (Database, error) {
@@ -71,15 +104,7 @@ func (db *Database) describeContainer(s *oracle.Session) error {
 		return retry.Permanent(fmt.Errorf("DBTIMEZONE: %w", err))
 	}
 	db.ContainerID = row.Int(0)
-	err = s.Query(`SELECT PARAMETER, VALUE FROM NLS_DATABASE_PARAMETERS`, nil, func(r oracle.Row) error {
-		switch {
-		case r[0] == "NLS_CHARACTERSET" && r[1] != "AL32UTF8":
-			db.Charset = r[1]
-		case r[0] == "NLS_NCHAR_CHARACTERSET" && r[1] != "AL16UTF16":
-			db.NationalCharset = r[1]
-		}
-		return nil
-	})
+	db.Charset, db.NationalCharset, err = charsetsOf(s)
 	if err == nil && db.Charset != "" && !orabytes.IsSingleByte(db.Charset) && !orabytes.Knows(db.Charset) {
 		err = retry.Permanent(fmt.Errorf("the database's character set is %s, which this version cannot read; docs/large-values.md lists those that it can", db.Charset))
 	}
