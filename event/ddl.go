@@ -131,12 +131,16 @@ func (d *DDL) Record(p Prefix, schemaID int) (*kgo.Record, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encode the DDL event of %s: %w", d.Name, err)
 	}
-	return &kgo.Record{Topic: p.DDL(), Value: append(appendSchemaID(nil, schemaID), body...)}, nil
+	headers, err := d.storageHeaders()
+	return &kgo.Record{Topic: p.DDL(), Headers: headers, Value: append(appendSchemaID(nil, schemaID), body...)}, err
 }
 
 // ReadDDL reads a record of the DDL topic.
 func ReadDDL(r *kgo.Record) (*DDL, error) {
 	d, err := readDDL(r.Value)
+	if err == nil {
+		err = d.readStorageHeader(r.Headers)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s, offset %d: %w", r.Topic, r.Offset, err)
 	}

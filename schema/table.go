@@ -81,6 +81,8 @@ type Storage struct {
 
 	// Former holds earlier names, oldest first, by which rules go on to apply.
 	Former []FormerName `json:"former"`
+
+	Details Details `json:"details,omitzero"`
 }
 
 // Ranges are the partitions of a table by ranges of one column, lowest first.
@@ -118,6 +120,8 @@ type Constraint struct {
 	// Disabled is set while the constraint does not vouch for every row:
 	// it is disabled, or enabled without validation.
 	Disabled bool `json:"disabled"`
+	// Deferrable is set if rows may break the constraint until their transaction commits.
+	Deferrable bool `json:"deferrable,omitempty"`
 }
 
 // Clone returns a copy that shares nothing with t that could be modified.
@@ -129,6 +133,7 @@ func (t *Table) Clone() *Table {
 	s.Objects, s.Virtual = slices.Clone(s.Objects), slices.Clone(s.Virtual)
 	s.Unused, s.Hidden = slices.Clone(s.Unused), slices.Clone(s.Hidden)
 	s.Constraints, s.Former = slices.Clone(s.Constraints), slices.Clone(s.Former)
+	s.Details = s.Details.Clone()
 	for i := range s.Constraints {
 		s.Constraints[i].Columns = slices.Clone(s.Constraints[i].Columns)
 	}
@@ -171,4 +176,14 @@ func (t *Table) NaturalKey() []int {
 		}
 	}
 	return unique
+}
+
+// KeyMayCollide reports whether two rows may hold one Key from one statement of a
+// transaction to the next, as no constraint rules that out before the commit.
+func (t *Table) KeyMayCollide() bool {
+	outsideKey := func(id int) bool { return !slices.Contains(t.Key, id) }
+	enforces := func(c Constraint) bool {
+		return !c.Disabled && !c.Deferrable && !slices.ContainsFunc(c.Columns, outsideKey)
+	}
+	return len(t.Key) > 0 && !slices.ContainsFunc(t.Storage.Constraints, enforces)
 }

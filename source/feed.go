@@ -42,6 +42,10 @@ type feed struct {
 	orders <-chan order
 	// vanished holds the keys that rows took in this transaction, and had left by its end.
 	vanished map[rowKey]bool
+	// reread holds the keys whose rows were read for a Doubted change of this transaction, and not changed since.
+	reread map[rowKey]bool
+	// keepsTransient is set for the rest of a transaction whose published part has Transient rows.
+	keepsTransient bool
 
 	tx    Transaction
 	now   time.Time
@@ -93,7 +97,8 @@ func (f *feed) enter(container string) {
 
 // publish queues a transaction. After an error the feed is of no further use.
 func (f *feed) publish(ctx context.Context, tx Transaction) error {
-	f.tx, f.now, f.vanished = tx, time.Now(), nil
+	f.tx, f.now = tx, time.Now()
+	f.vanished, f.reread = nil, nil
 	first := !f.started
 	if f.enter(tx.Container); first {
 		f.started = true
@@ -133,7 +138,9 @@ func (f *feed) publish(ctx context.Context, tx Transaction) error {
 
 func (f *feed) changes(ctx context.Context) error {
 	var skip map[int64]int64
+	f.keepsTransient = false
 	if f.skip != nil && f.skip.Transaction == f.tx.ID && !f.tx.Again {
+		f.keepsTransient = !f.skip.OmitsTransient
 		skip, f.skip = f.skip.Changes, nil
 	}
 	numbered := f.tx.Skip != nil
@@ -164,17 +171,18 @@ func (f *feed) changes(ctx context.Context) error {
 		case c.Problem != nil:
 			err = f.stop(ctx, c.Table, c.SCN, c.Problem)
 		case numbered:
-			if err = f.row(ctx, c); err == nil && f.chunk.bytes >= chunkBytes {
-				f.mark.Partial = &event.Partial{Transaction: f.tx.ID, Changes: map[int64]int64{0: c.Step}}
+			if err = f.untangled(ctx, c); err == nil && f.chunk.bytes >= chunkBytes {
+				f.mark.Partial = f.partial(map[int64]int64{0: c.Step})
 				err = f.enqueue(ctx)
 			}
 		default:
-			if counts[c.Table.ID]++; counts[c.Table.ID] <= skip[c.Table.ID] {
+			counts[c.Table.ID] += 1 + int64(c.Merged)
+			if counts[c.Table.ID] <= skip[c.Table.ID] {
 				continue
 			}
-			err = f.row(ctx, c)
+			err = f.untangled(ctx, c)
 			if err == nil && divisible && f.chunk.bytes >= chunkBytes {
-				f.mark.Partial = &event.Partial{Transaction: f.tx.ID, Changes: maps.Clone(counts)}
+				f.mark.Partial = f.partial(maps.Clone(counts))
 				err = f.enqueue(ctx)
 			}
 		}
@@ -183,6 +191,11 @@ func (f *feed) changes(ctx context.Context) error {
 		}
 	}
 	return f.missUnlisted(ctx, listed)
+}
+
+// partial describes the published part of the transaction in hand.
+func (f *feed) partial(changes map[int64]int64) *event.Partial {
+	return &event.Partial{Transaction: f.tx.ID, Changes: changes, OmitsTransient: !f.keepsTransient}
 }
 
 func (f *feed) enqueue(ctx context.Context) error {

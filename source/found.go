@@ -64,6 +64,11 @@ func (f *feed) compare(ctx context.Context, t *table, found *Found) error {
 		column := &after.Columns[after.Index(c.After.ID)]
 		column.Type, column.NotNull = c.After.Type, column.NotNull && c.After.NotNull
 	}
+	for i, ours := range after.Storage.Constraints {
+		after.Storage.Constraints[i].Deferrable = slices.ContainsFunc(now.Storage.Constraints, func(c schema.Constraint) bool {
+			return c.Deferrable && slices.Equal(c.Columns, ours.Columns)
+		})
+	}
 	holds := func(c schema.Constraint) bool { return !c.Disabled && slices.Equal(c.Columns, t.def.Key) }
 	if !slices.ContainsFunc(now.Storage.Constraints, holds) { // of several keys, the catalog cannot tell which is oldest
 		after.Key, after.Storage.Constraints = now.Key, now.Storage.Constraints
@@ -73,7 +78,7 @@ func (f *feed) compare(ctx context.Context, t *table, found *Found) error {
 	}
 	if after.Storage.Ranges = now.Storage.Ranges; !schema.Compare(t.def, after).Empty() {
 		f.Log.Warn("the catalog's definition differs from the one that the log gave; following it", "table", after.Name)
-	} else if reflect.DeepEqual(after.Storage.Ranges, t.def.Storage.Ranges) {
+	} else if reflect.DeepEqual(after.Storage.Ranges, t.def.Storage.Ranges) && after.KeyMayCollide() == t.def.KeyMayCollide() {
 		return nil
 	}
 	return f.emit(ctx, t, 0, &event.DDL{Kind: event.Altered, After: after}, nil)

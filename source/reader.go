@@ -44,6 +44,9 @@ type Catalog interface {
 	Object(id int64) *schema.Table
 	// Stopped reports whether the table's rows are no longer published.
 	Stopped(*schema.Table) bool
+	// Tables yields the tables that are not dropped, as the last DDL left them.
+	// Unlike the others, it may be called between transactions.
+	Tables() iter.Seq[*schema.Table]
 }
 
 // A Transaction is what the database committed at once.
@@ -146,9 +149,21 @@ type Change struct {
 	// the log does not tell, such as a LOB of which it wrote a part. They are
 	// Unknown there, and are read from the table as of the commit.
 	Fetch []int
+	// Doubted is set if the log leaves open whether the change was rolled back. Its
+	// row is then read from the table as of the commit, and published as it is found.
+	Doubted bool
+	// Merged counts the further changes of the log that this one stands for. The
+	// place at which a large transaction is cut counts them too.
+	Merged int
 	// ByPosition is set if the log did not name the columns, so that the Row is
 	// right only if Table is the definition that it was written under.
 	ByPosition bool
+	// Transient is set if the row leaves its key again within the transaction, and
+	// another may hold that key meanwhile. The change is counted, but not published.
+	Transient bool
+	// Ambiguous is set if several rows have held the key at once, and the log does
+	// not tell which is left. The key's row is then read from the table.
+	Ambiguous bool
 	// Problem stops the table. It gives the cause and remedy.
 	Problem error
 

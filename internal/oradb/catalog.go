@@ -151,12 +151,13 @@ func readTables(s *oracle.Session, name schema.Name) (map[string]*schema.Table, 
 			}
 			keyColumns[r[1]] = append(keyColumns[r[1]], id)
 		})
-	each(`TABLE_NAME, CONSTRAINT_NAME, CONSTRAINT_TYPE, STATUS, VALIDATED`, `DBA_CONSTRAINTS`,
+	each(`TABLE_NAME, CONSTRAINT_NAME, CONSTRAINT_TYPE, STATUS, VALIDATED, DEFERRABLE`, `DBA_CONSTRAINTS`,
 		`AND CONSTRAINT_TYPE IN ('P', 'U') ORDER BY CONSTRAINT_NAME`,
 		func(t *schema.Table, r oracle.Row) {
 			if columns := keyColumns[r[1]]; len(columns) > 0 && !slices.Contains(columns, 0) {
 				t.Storage.Constraints = append(t.Storage.Constraints, schema.Constraint{
 					Name: r[1], Primary: r[2] == "P", Columns: columns, Disabled: r[3] != "ENABLED" || r[4] != "VALIDATED",
+					Deferrable: r[5] == "DEFERRABLE",
 				})
 				t.Key = t.NaturalKey()
 			}

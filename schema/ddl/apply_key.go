@@ -30,7 +30,7 @@ func (k keyDef) add(t *schema.Table) error {
 		return duplicateConstraint(k.name)
 	}
 	t.Storage.Constraints = append(t.Storage.Constraints,
-		schema.Constraint{Name: k.name, Primary: k.primary, Columns: ids, Disabled: k.disabled})
+		schema.Constraint{Name: k.name, Primary: k.primary, Columns: ids, Disabled: k.valid == no, Deferrable: k.deferrable})
 	return nil
 }
 

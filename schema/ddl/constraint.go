@@ -5,7 +5,7 @@ import "strings"
 // A keyDef is a new primary or unique key.
 type keyDef struct {
 	keyRef
-	disabled bool
+	state
 }
 
 // A keyRef picks out a constraint: by its name, as the primary key, or as the
@@ -38,7 +38,7 @@ func (p *parser) outOfLine(e *elements) bool {
 		key := keyRef{name: name, primary: p.at("PRIMARY")}
 		p.accept("PRIMARY KEY", "UNIQUE")
 		key.columns = p.keyColumns()
-		e.keys = append(e.keys, keyDef{key, p.constraintState().valid == no})
+		e.keys = append(e.keys, keyDef{key, p.constraintState()})
 	case p.accept("FOREIGN KEY"):
 		e.referencing = append(e.referencing, p.keyColumns()...)
 		p.expect("REFERENCES")
@@ -105,7 +105,7 @@ func (p *parser) inlineConstraint(e *elements, c *columnDef) bool {
 		p.count()
 		key := keyRef{name: name, primary: p.at("PRIMARY"), columns: []string{c.name}}
 		p.accept("PRIMARY KEY", "UNIQUE")
-		e.keys = append(e.keys, keyDef{key, p.constraintState().valid == no})
+		e.keys = append(e.keys, keyDef{key, p.constraintState()})
 	case p.accept("REFERENCES"):
 		e.referencing = append(e.referencing, c.name)
 		p.references()

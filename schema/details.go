@@ -1,0 +1,60 @@
+package schema
+
+import "slices"
+
+// Details are what an Oracle source needs for the statements that change a table
+// without naming it or its columns. The zero value knows nothing.
+type Details struct {
+	// Placed is set if Cluster and ByReference are known. They never change.
+	Placed  bool `json:"placed,omitempty"`
+	Cluster Name `json:"cluster,omitzero"`
+	// ByReference is set if its partitions are those of a parent table.
+	ByReference bool `json:"by_reference,omitempty"`
+	// Tablespace is empty if it is not known, as for any partitioned table.
+	Tablespace string `json:"tablespace,omitempty"`
+
+	// Complete is set if ForeignKeys and NotNulls list all that the table has.
+	Complete    bool         `json:"complete,omitempty"`
+	ForeignKeys []ForeignKey `json:"foreign_keys,omitempty"`
+	NotNulls    []NotNull    `json:"not_nulls,omitempty"`
+
+	// Unitless holds the ids of the columns whose length was declared without BYTE
+	// or CHAR, and whose unit the catalog has not confirmed. Their Type.Chars is a belief.
+	Unitless []int `json:"unitless,omitempty"`
+}
+
+// A ConstraintName is what is known of a constraint's name.
+type ConstraintName struct {
+	// Name is empty if Oracle chose it and we have not learnt it.
+	Name string `json:"name,omitempty"`
+	// Assumed is set if it was read from a later catalog, where it may be a successor's.
+	Assumed bool `json:"assumed,omitempty"`
+}
+
+// A ForeignKey ties a table's rows to those of a parent, which need not be captured.
+type ForeignKey struct {
+	ConstraintName
+	// Columns holds ids, with 0 for a virtual column. It is replaced, never modified.
+	Columns []int `json:"columns"`
+	Parent  Name  `json:"parent"`
+	// Cascades is ON DELETE CASCADE. Partitions is set on the key of PARTITION BY REFERENCE.
+	Cascades   bool `json:"cascades,omitempty"`
+	Partitions bool `json:"partitions,omitempty"`
+	Disabled   bool `json:"disabled,omitempty"`
+	// Doubtful is set if a statement may have dropped, disabled or enabled it.
+	Doubtful bool `json:"doubtful,omitempty"`
+}
+
+// A NotNull is the constraint that keeps NULL out of a column.
+type NotNull struct {
+	ConstraintName
+	Column int `json:"column"`
+}
+
+// Clone returns a copy that shares nothing with d that could be modified.
+func (d Details) Clone() Details {
+	d.ForeignKeys = slices.Clone(d.ForeignKeys)
+	d.NotNulls = slices.Clone(d.NotNulls)
+	d.Unitless = slices.Clone(d.Unitless)
+	return d
+}

@@ -1,0 +1,66 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/redoline/redoline/schema"
+)
+
+var errAmbiguous = errors.New("several rows held one key within a transaction, and the log does not tell which of them is left")
+
+// untangled is row for a change whose key may have collided with another row's.
+func (f *feed) untangled(ctx context.Context, c Change) error {
+	if c.Transient && !f.keepsTransient {
+		return nil
+	}
+	if !c.Ambiguous || c.Row.Op == 0 {
+		return f.row(ctx, c)
+	}
+	t := f.tables.byID[c.Table.ID]
+	if !t.streams() {
+		return nil
+	}
+	if f.Scanner == nil {
+		return f.stop(ctx, t.def, c.SCN, errAmbiguous)
+	}
+
+	image := c.Row.After
+	if image == nil {
+		image = c.Row.Before
+	}
+	holder, err := f.keyHolder(ctx, t, image)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case isHopeless(err):
+		return f.stop(ctx, t.def, c.SCN, fmt.Errorf("%w: %w", errAmbiguous, err))
+	case err != nil:
+		return f.stop(ctx, t.def, c.SCN, curable{error: fmt.Errorf("%w: %w", errAmbiguous, err)})
+	case holder == nil:
+		c.Row = schema.RowChange{Op: schema.Delete, Before: image}
+	case c.Row.Op == schema.Insert:
+		c.Row.After = holder
+	default:
+		c.Row = schema.RowChange{Op: schema.Update, Before: c.Row.Before, After: holder}
+	}
+	c.Fetch = nil
+	return f.row(ctx, c)
+}
+
+// keyHolder reads the row that has an image's key at the commit, or returns nil.
+func (f *feed) keyHolder(ctx context.Context, t *table, image schema.Row) (holder schema.Row, err error) {
+	var key Key
+	for _, i := range t.readers.KeyIndexes() {
+		key = append(key, image[i].Text)
+	}
+	err = persist(ctx, func() error {
+		holder = nil
+		return f.Scanner.Scan(ctx, t.readers, f.tx.SCN, Range{Only: key}, func(row schema.Row) error {
+			holder = row
+			return nil
+		})
+	})
+	return holder, err
+}
