@@ -38,6 +38,8 @@ func (s *session) Function(name string) (query.Function, bool) {
 		return query.Function{Min: 1, Max: 1, Call: charsetID}, true
 	case "LENGTH":
 		return strict(1, length), true
+	case "RPAD":
+		return query.Function{Min: 3, Max: 3, Call: padRight}, true
 	case "DBMS_LOCK.REQUEST":
 		return query.Function{Min: 3, Max: 3, Call: s.requestLock}, true
 	case "DBMS_LOCK.RELEASE":
@@ -59,6 +61,15 @@ func length(args []any) (any, error) {
 		return len(lob.Text), nil
 	}
 	return utf8.RuneCountInString(query.Text(args[0])), nil
+}
+
+func padRight(args []any) (any, error) {
+	width, err := query.Int(args[1])
+	if err != nil || args[0] == nil || args[2] == nil {
+		return nil, err
+	}
+	padded := query.Text(args[0]) + strings.Repeat(query.Text(args[2]), int(width))
+	return string([]rune(padded)[:width]), nil
 }
 
 func pseudocolumn(value any) query.Function {
@@ -110,6 +121,8 @@ func (s *session) sysContext(args []any) (any, error) {
 	switch strings.ToUpper(query.Text(args[0]) + "." + query.Text(args[1])) {
 	case "USERENV.CON_NAME":
 		return s.catalog.name, nil
+	case "USERENV.DB_UNIQUE_NAME":
+		return databaseName, nil
 	case "USERENV.CURRENT_SCHEMA":
 		return s.schema, nil
 	case "USERENV.CON_ID":

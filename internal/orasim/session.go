@@ -9,7 +9,7 @@ import (
 	"github.com/redoline/redoline/internal/orasim/query"
 )
 
-// SessionUser is the user of every connection. It has every right that no Setup withholds.
+// SessionUser is the user of every connection but those of Login. Each user has every right that no Setup withholds.
 const SessionUser = "REDOLINE"
 
 // Connect opens a session, in the root if the database is a CDB.
@@ -21,11 +21,15 @@ func (db *DB) Connect(ctx context.Context) (driver.Conn, error) {
 func (db *DB) Driver() driver.Driver { return service{db: db} }
 
 // Service returns a connector whose sessions start in that container.
-func (db *DB) Service(container string) driver.Connector { return service{db, container} }
+func (db *DB) Service(container string) driver.Connector { return service{db, container, SessionUser} }
+
+// Login returns a connector whose sessions are those of a user, and start in this container.
+func (c *Container) Login(user string) driver.Connector { return service{c.db, c.catalog.name, user} }
 
 type service struct {
 	db        *DB
 	container string
+	user      string
 }
 
 func (s service) Driver() driver.Driver { return s }
@@ -45,9 +49,9 @@ func (s service) Connect(ctx context.Context) (driver.Conn, error) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	if container.catalog.lacks("CREATE SESSION") {
-		return nil, refuse(1045, "user %s lacks CREATE SESSION privilege; logon denied", SessionUser)
+		return nil, refuse(1045, "user %s lacks CREATE SESSION privilege; logon denied", s.user)
 	}
-	opened := &session{db: db, catalog: container.catalog, nls: defaultNLS(), user: SessionUser, schema: SessionUser}
+	opened := &session{db: db, catalog: container.catalog, nls: defaultNLS(), user: s.user, schema: s.user}
 	if db.sessionDice.strikes(db.faults.DropsAtConnect, 5, &db.fired.DropsAtConnect) {
 		return nil, opened.drop()
 	}
@@ -124,6 +128,11 @@ func (s *session) exec(ctx context.Context, text string, binds []driver.NamedVal
 	}
 	if called, err := s.callOutbound(text, binds); called {
 		return 0, err
+	}
+	for _, c := range commands {
+		if m := c.pattern.FindStringSubmatch(text); m != nil {
+			return 0, c.run(s, m[1:])
+		}
 	}
 	if m := alterSession.FindStringSubmatch(text); m != nil {
 		return 0, s.set(strings.ToUpper(m[1]), m[2]+m[3]+strings.ToUpper(m[4]))

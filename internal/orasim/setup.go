@@ -16,6 +16,8 @@ type Setup struct {
 	Withheld []string
 	// AllColumnsOf and KeysOf are the schemas with supplemental logging of their own.
 	AllColumnsOf, KeysOf []string
+	// Banner is what V$VERSION says in place of the simulator's own name.
+	Banner string
 	// RDS makes it Amazon's. Only a user with the right sees its RetentionHours.
 	RDS, ShowsRetention bool
 	RetentionHours      int
@@ -82,7 +84,7 @@ func (s *session) allKeySchemas() (rows []query.Tuple) {
 }
 
 func (s *session) privileges() (rows []query.Tuple) {
-	held := []string{"CREATE SESSION", "SET CONTAINER", "LOGMINING", "CREATE TABLE", "CREATE ANY INDEX", "DROP ANY INDEX"}
+	held := []string{"CREATE SESSION", "SET CONTAINER", "LOGMINING", "CREATE TABLE", "CREATE CLUSTER", "CREATE ANY INDEX", "DROP ANY INDEX"}
 	for _, verb := range strings.Fields("SELECT FLASHBACK INSERT UPDATE DELETE CREATE ALTER DROP") {
 		held = append(held, verb+" ANY TABLE")
 	}

@@ -40,7 +40,56 @@ func (p *parser) value() any {
 }
 
 func (p *parser) operand() expr {
+	sum := p.term()
+	for p.sees("+", "-") {
+		operator := p.next().text
+		sum = arithmetic(sum, operator, p.term())
+		p.plainColumn = ""
+	}
+	return sum
+}
+
+// arithmetic adds or subtracts whole numbers.
+func arithmetic(left expr, operator string, right expr) expr {
+	return func(f *frame) any {
+		a, b := left(f), right(f)
+		if a == nil || b == nil {
+			return nil
+		}
+		x, err := Int(a)
+		f.check(err)
+		y, err := Int(b)
+		f.check(err)
+		if operator == "-" {
+			return x - y
+		}
+		return x + y
+	}
+}
+
+// choice reads the rest of CASE WHEN … THEN … ELSE … END.
+func (p *parser) choice() expr {
+	p.expect("WHEN")
+	condition := p.condition()
+	p.expect("THEN")
+	then := p.operand()
+	p.expect("ELSE")
+	otherwise := p.operand()
+	p.expect("END")
 	p.plainColumn = ""
+	return func(f *frame) any {
+		if condition(f) == true {
+			return then(f)
+		}
+		return otherwise(f)
+	}
+}
+
+func (p *parser) term() expr {
+	p.plainColumn = ""
+	if p.accept("CASE") {
+		return p.choice()
+	}
 	if t := p.peek(); t.kind == constant || p.sees("NULL") {
 		p.next()
 		return func(*frame) any { return t.value }
