@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// An address is a place in one thread's redo, as RS_ID gives it. It is the
-// only thing that always grows: redo can enter the log long after its SCN.
+// An address is a place in one thread's redo, as RS_ID gives it. Rows do not come in
+// its order, but redo that is written later has a greater one, whatever its SCN.
 type address struct {
 	sequence      uint32 // of the log
 	block, offset uint32
@@ -37,6 +37,13 @@ func (a address) before(b address) bool {
 		return a.sequence < b.sequence
 	}
 	return a.block < b.block || a.block == b.block && a.offset < b.offset
+}
+
+func (a address) max(b address) address {
+	if a.before(b) {
+		return b
+	}
+	return a
 }
 
 func (a address) MarshalText() ([]byte, error) { return []byte(a.String()), nil }

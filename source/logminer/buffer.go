@@ -2,52 +2,11 @@ package logminer
 
 import (
 	"container/list"
-	"fmt"
+	"iter"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/internal/oranames"
-	"github.com/redoline/redoline/source"
-	"github.com/redoline/redoline/source/internal/spill"
 )
-
-// A transaction is the records of one XID. What its undo records reverse is
-// worked out only once it has committed.
-type transaction struct {
-	slot     slot
-	xid      string
-	firstSCN source.SCN
-	began    time.Time
-	user     string
-	// after is the cursor from which its first record would be read again.
-	after address
-	place *list.Element
-
-	store *store
-	log   *spill.Log // of all records but DDL
-	ended []run      // by a DDL
-	// done counts the records that change something, and undone those that reverse one.
-	done, undone int64
-	// replicated is set if it writes to one of our targets' own tables, and
-	// leavesKeys if it has a delete or update.
-	replicated, leavesKeys bool
-	// unplaced is set while its last record is a piece of a row without a ROW_ID.
-	unplaced bool
-}
-
-// A slot is an entry of an undo segment's transaction table: the first half of
-// an XID. Oracle gives out XIDs per container.
-type slot struct {
-	container int64
-	id        string
-}
-
-func slotOf(r *record) slot { return slot{r.container, r.xid[:min(8, len(r.xid))]} }
-
-// isPartial reports whether LogMiner could tell only the slot of an XID.
-func isPartial(xid string) bool { return len(xid) == 16 && strings.HasSuffix(xid, "FFFFFFFF") }
 
 // A buffer holds the open transactions. It never discards one that has not ended.
 type buffer struct {
@@ -58,84 +17,77 @@ type buffer struct {
 	scratch []byte
 }
 
-// add takes the next record, which lies after the cursor. For a commit it
-// returns the transaction, unless that had no record, for the caller to discard.
-func (b *buffer) add(r *record, cursor address) (*transaction, error) {
-	if r.op == opMissingSCN {
-		return nil, fmt.Errorf("LogMiner reports that redo is missing at SCN %d; restore the archived log that holds it", r.scn)
-	}
+// add takes the next record that has an XID. For a commit it returns the
+// transaction, if it has that, for the caller to discard.
+func (b *buffer) add(r *record) (*transaction, error) {
 	tx := b.find(r)
-	switch {
-	case r.op == opCommit && tx != nil:
-		b.remove(tx)
-		return tx, nil
-	case r.op == opRollback && tx != nil:
-		// A ROLLBACK can be read twice. With a partial XID and the same SCN, it
-		// might then be taken for that of the slot's next transaction.
-		if !isPartial(r.xid) || tx.firstSCN < r.scn || tx.done <= tx.undone {
-			b.remove(tx)
-			tx.discard()
-		}
-		return nil, nil
-	case r.op == opCommit, r.op == opRollback, tx == nil && r.undo && isPartial(r.xid):
-		return nil, nil
-	case r.op == opInternal && (tx == nil || !tx.unplaced), r.undo && (r.op == opInternal || r.op == opLocator):
-		return nil, nil
-	case tx == nil:
-		tx = b.begin(r, cursor)
+	if r.ends() {
+		return b.end(tx, r), nil
 	}
-	return nil, b.keep(tx, *r)
+	if tx == nil && r.canBegin() {
+		tx = b.begin(r)
+	}
+	if tx == nil {
+		return nil, nil
+	}
+	return nil, tx.keep(*r, &b.scratch)
 }
 
-// keep adds a record to its transaction, or after an error leaves that as it was.
-func (b *buffer) keep(tx *transaction, r record) error {
-	if r.op.isPiece() && r.status == statusInvalid && r.info != "" && !strings.Contains(r.info, "Mismatch") {
-		r.status = 0 // it cannot be executed, but it does name its columns
+// ends reports whether the record is certain to end its transaction.
+func (r *record) ends() bool { return r.op == opCommit || r.op == opRollback && !isPartial(r.xid) }
+
+// canBegin reports whether the record is worth a transaction of its own, if none is open for it.
+func (r *record) canBegin() bool {
+	return r.op != opRollback && r.op != opInternal && (!r.undo || r.op != opLocator && !isPartial(r.xid))
+}
+
+// end removes a transaction, which may be nil, and returns it if the record commits it.
+func (b *buffer) end(tx *transaction, r *record) *transaction {
+	switch {
+	case tx == nil:
+	case r.op == opCommit:
+		b.remove(tx)
+		return tx
+	default:
+		b.drop(tx)
 	}
-	if r.op == opDDL {
-		runs, ddl := tx.runs(), r
-		runs[len(runs)-1].ddl = &ddl
-		tx.ended = runs
-	} else {
-		b.scratch = appendRecord(b.scratch[:0], &r)
-		if err := tx.log.Add(b.scratch); err != nil {
-			return err
-		}
-	}
-	if r.undo {
-		tx.undone++
-	} else {
-		tx.done++
-	}
-	tx.replicated = tx.replicated || oranames.IsOurs(r.name)
-	tx.leavesKeys = tx.leavesKeys || r.op == opDelete || r.op == opUpdate
-	tx.unplaced = r.op.isPiece() && !r.hasRowID()
 	return nil
 }
 
 func (b *buffer) find(r *record) *transaction {
 	for _, tx := range slices.Backward(b.slots[slotOf(r)]) {
-		switch {
-		case isPartial(r.xid):
-			if tx.firstSCN <= r.scn {
-				return tx
+		if tx.owns(r) {
+			if !isPartial(r.xid) {
+				tx.xid = r.xid
 			}
-		case tx.xid == r.xid:
-			return tx
-		case isPartial(tx.xid) && tx.firstSCN <= r.scn:
-			tx.xid = r.xid
 			return tx
 		}
 	}
 	return nil
 }
 
-func (b *buffer) begin(r *record, cursor address) *transaction {
+// owns reports whether a record of the transaction's slot can be one of its own.
+func (tx *transaction) owns(r *record) bool {
+	switch {
+	case isPartial(r.xid) && tx.awaitsStart:
+		return false
+	case isPartial(r.xid), isPartial(tx.xid):
+		return tx.firstSCN <= r.scn
+	}
+	return tx.xid == r.xid
+}
+
+// begin opens a record's transaction. That the slot is taken again proves that an earlier one is over.
+func (b *buffer) begin(r *record) *transaction {
 	if b.slots == nil {
 		b.slots = map[slot][]*transaction{}
 	}
-	tx := &transaction{slot: slotOf(r), xid: r.xid, firstSCN: r.scn, began: r.time, user: r.user, after: cursor}
-	tx.store, tx.log = b.store, b.store.Log()
+	tx := &transaction{slot: slotOf(r), xid: r.xid, firstSCN: r.scn, began: r.time, user: r.user, store: b.store, log: b.store.Log()}
+	for _, earlier := range slices.Clone(b.slots[tx.slot]) {
+		if earlier.firstSCN <= r.scn && (earlier.mayHaveEnded || earlier.isEmpty()) {
+			b.drop(earlier)
+		}
+	}
 	tx.place = b.open.PushBack(tx)
 	b.slots[tx.slot] = append(b.slots[tx.slot], tx)
 	return tx
@@ -149,22 +101,34 @@ func (b *buffer) remove(tx *transaction) {
 	}
 }
 
-// oldest describes up to n of the open transactions, oldest first.
-func (b *buffer) oldest(n int) (open []event.OpenTransaction) {
-	for e := b.open.Front(); e != nil && len(open) < n; e = e.Next() {
-		tx := e.Value.(*transaction)
-		open = append(open, event.OpenTransaction{ID: tx.xid, User: tx.user, SCN: int64(tx.firstSCN), Since: tx.began, Changes: max(tx.done-tx.undone, 0)})
-	}
-	return open
+// drop forgets a transaction that will not commit.
+func (b *buffer) drop(tx *transaction) {
+	b.remove(tx)
+	tx.discard()
 }
 
-// discard frees a committed transaction, whether or not its changes were drawn.
-func (tx *transaction) discard() { tx.log.Truncate(0) }
-
-// restart returns the cursor from which every open transaction would be read whole.
-func (b *buffer) restart(cursor address) address {
-	if oldest := b.open.Front(); oldest != nil {
-		return oldest.Value.(*transaction).after
+// all yields the open transactions, oldest first. The one in hand may be removed.
+func (b *buffer) all() iter.Seq[*transaction] {
+	return func(yield func(*transaction) bool) {
+		for e := b.open.Front(); e != nil; {
+			next := e.Next()
+			if !yield(e.Value.(*transaction)) {
+				return
+			}
+			e = next
+		}
 	}
-	return cursor
+}
+
+// oldest describes up to n of the open transactions that have changes, oldest first.
+func (b *buffer) oldest(n int) (open []event.OpenTransaction) {
+	for tx := range b.all() {
+		if len(open) == n {
+			break
+		}
+		if tx.count() > 0 && !tx.mayHaveEnded {
+			open = append(open, event.OpenTransaction{ID: tx.xid, User: tx.user, SCN: int64(tx.firstSCN), Since: tx.began, Changes: max(tx.done-tx.undone, 0)})
+		}
+	}
+	return open
 }

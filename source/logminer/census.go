@@ -1,8 +1,6 @@
 package logminer
 
 import (
-	"math"
-
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/internal/oradb"
 	"github.com/redoline/redoline/source"
@@ -10,9 +8,9 @@ import (
 
 // A census is what the instances say of their open transactions.
 type census struct {
-	// oldest is an SCN before which none of them began.
-	oldest source.SCN
-	slots  map[string]bool
+	// It was begun at one SCN, and none of them began before another.
+	begun, oldest source.SCN
+	slots         map[string]bool
 	// end is an SCN by which every other transaction from before oldest had ended.
 	end source.SCN
 }
@@ -22,9 +20,10 @@ func takeCensus(s *oracle.Session) (c census, err error) {
 	if c.oldest, err = oradb.CurrentSCN(s); err != nil {
 		return c, err
 	}
+	c.begun = c.oldest
 	c.slots = map[string]bool{}
 	err = s.Query(`SELECT START_SCN, RAWTOHEX(XID) FROM GV$TRANSACTION`, nil, func(r oracle.Row) error {
-		if c.slots[slotOf(&record{xid: r[1]}).id] = true; r.Int(0) > 0 { // 0 is bogus
+		if c.slots[slotID(r[1])] = true; r.Int(0) > 0 { // 0 is bogus
 			c.oldest = min(c.oldest, source.SCN(r.Int(0)))
 		}
 		return nil
@@ -36,7 +35,7 @@ func takeCensus(s *oracle.Session) (c census, err error) {
 }
 
 // A transaction can end without a ROLLBACK in its own thread, as when its
-// instance fails. It would keep the position in its first log for ever. So it
+// instance fails, or with one that may as well be a savepoint's. It would keep the position in its first log for ever. So it
 // is dropped once the database no longer had it, by its age and by its XID, at
 // an SCN up to which no thread has its COMMIT.
 
@@ -58,23 +57,29 @@ func (m *miner) countOpen() error {
 	})
 }
 
-func (m *miner) forgetDead(through source.SCN) error {
+func (m *miner) forgetDead(through source.SCN) {
 	c := m.census
 	if c == nil || through < c.end {
-		return nil
+		return
 	}
 	m.census = nil
 	for _, t := range m.threads {
-		for _, tx := range t.buffer.oldest(math.MaxInt) {
-			end := record{op: opRollback, xid: tx.ID, container: t.container, scn: source.SCN(tx.SCN) + 1}
-			if source.SCN(tx.SCN) >= c.oldest || c.slots[slotOf(&end).id] {
+		for tx := range t.buffer.all() {
+			if !c.lacks(tx) {
 				continue
 			}
-			m.log.Info("a transaction ended without a commit, and without a rollback in its thread", "xid", tx.ID, "thread", t.number, "scn", tx.SCN)
-			if _, err := t.buffer.add(&end, t.cursor); err != nil {
-				return err
+			if tx.count() > 0 && !tx.mayHaveEnded {
+				m.log.Info("a transaction ended without a commit, and without a rollback in its thread", "xid", tx.xid, "thread", t.number, "scn", tx.firstSCN)
 			}
+			t.buffer.drop(tx)
 		}
 	}
-	return nil
+}
+
+// lacks reports whether a transaction had ended by the census. For one that is empty, its XID is proof enough.
+func (c *census) lacks(tx *transaction) bool {
+	if tx.isEmpty() && !tx.midPass {
+		return tx.firstSCN < c.begun && !c.slots[tx.slot.id]
+	}
+	return tx.firstSCN < c.oldest && !c.slots[tx.slot.id]
 }

@@ -1,7 +1,6 @@
 package logminer
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -16,12 +15,18 @@ import (
 
 var errCutShort = errors.New("the result ends in the middle of a statement")
 
-// contentsQuery selects by owner at most. A filter on tables' names or ids would
-// drop, in silence, the rows of tables that have been renamed, dropped or given
-// new partitions since. A ROLLBACK is always selected, as it may have no address.
-// So are the rows of our own targets' progress, which mark their transactions,
+// A binder binds values, and returns their placeholders. It is called in the order of the query's text.
+type binder func(values ...any) string
+
+// contentsQuery selects the rows that meet a condition, and beyond that by owner at
+// most. A filter on tables' names or ids would drop, in silence, the rows of
+// tables that have been renamed, dropped or given new partitions since. It also
+// selects the rows of our own targets' progress, which mark their transactions,
 // and the internal rows that give the ROW_ID of an insert with LOBs.
-func (m *miner) contentsQuery(cursor address) (query string, args []any) {
+//
+// It leaves out MISSING_SCN. LogMiner is given logs by their consecutive
+// sequences, so SCNs that it misses are another thread's, or were never used.
+func (m *miner) contentsQuery(condition func(binder) string) (query string, args []any) {
 	bind := func(values ...any) string {
 		var marks []string
 		for _, v := range values {
@@ -32,9 +37,9 @@ func (m *miner) contentsQuery(cursor address) (query string, args []any) {
 	}
 	query = `SELECT RS_ID, SCN, TO_CHAR(TIMESTAMP, 'YYYY-MM-DD HH24:MI:SS'), RAWTOHEX(XID), SRC_CON_ID, OPERATION_CODE, ROLLBACK, CSF, ` +
 		`STATUS, INFO, SEG_OWNER, TABLE_NAME, DATA_OBJ#, ROW_ID, USERNAME, SQL_REDO FROM V$LOGMNR_CONTENTS ` +
-		`WHERE (TRIM(RS_ID) > ` + bind(cursor.String()) + ` OR OPERATION_CODE = 36)`
+		`WHERE (` + condition(bind) + `)`
 	if m.server.PDB != "" {
-		query += ` AND (SRC_CON_ID = ` + bind(m.server.ContainerID) + ` OR OPERATION_CODE = 34)`
+		query += ` AND SRC_CON_ID = ` + bind(m.server.ContainerID)
 	}
 
 	codes := "1, 2, 3, 255"
@@ -52,74 +57,33 @@ func (m *miner) contentsQuery(cursor address) (query string, args []any) {
 		}
 		return list + ")"
 	}
-	return query + ` AND (OPERATION_CODE IN (5, 7, 34, 36) OR OPERATION_CODE IN (` + codes + `) AND (SEG_OWNER IS NULL OR ` + owners() +
+	return query + ` AND (OPERATION_CODE IN (5, 6, 7, 36) OR OPERATION_CODE IN (` + codes + `) AND (SEG_OWNER IS NULL OR ` + owners() +
 		` OR TABLE_NAME LIKE '` + oranames.OurPrefix + `%') OR OPERATION_CODE = 0 AND ROW_ID NOT LIKE '%AAAAAAAAAAAA' AND ` + owners() + `)`, args
 }
 
-// readContents hands on the records of an address only when it has them all,
-// so that the cursor never stands in the middle of one.
-func (m *miner) readContents(s *oracle.Session, t *thread) error {
-	var (
-		unit      []record
-		unitAt    address
-		joiner    joiner
-		rollbacks []record
-		times     = timeReader{zone: m.now.zone}
-	)
-	flush := func() error {
-		if len(unit) == 0 {
-			return nil
-		}
-		defer func() { unit = unit[:0] }()
-		m.addresses++
-		return m.take(t, unitAt, unit)
-	}
-	cursor := t.cursor
-	query, args := m.contentsQuery(cursor)
-	err := s.Query(query, args, func(row oracle.Row) error {
-		at, err := parseAddress(row[0])
-		if err != nil {
+// readContents calls visit with each whole record that meets a condition, and could matter.
+func (m *miner) readContents(s *oracle.Session, condition func(binder) string, visit func(*record) error) error {
+	var joiner joiner
+	var r record
+	times := timeReader{zone: m.now.zone}
+	query, args := m.contentsQuery(condition)
+	err := s.Query(query, args, func(row oracle.Row) (err error) {
+		r = scanRecord(row, &times)
+		if r.at, err = parseAddress(row[0]); err != nil {
 			return retry.Permanent(fmt.Errorf("RS_ID: %w", err))
 		}
-		r := scanRecord(row, &times)
-		if whole, err := joiner.add(&r); err != nil || !whole || !r.relevant() || m.now.abandons(r.scn) {
+		if whole, err := joiner.add(&r); err != nil || !whole || m.now.abandons(r.scn) {
 			return err
 		}
-		switch {
-		case at == address{} && r.op == opRollback:
-			// It has no place in the order, so apply it here, and again at the end.
-			rollbacks = append(rollbacks, r)
-			at = unitAt
-			if len(unit) == 0 {
-				return nil
-			}
-		case !cursor.before(at):
+		if r.op != opStart && !r.relevant() {
 			return nil
-		case at.sequence > t.next:
-			return errReused
-		case at.before(unitAt):
-			return retry.Permanent(fmt.Errorf("LogMiner returned address %s after %s, so the cursor cannot be trusted; please report this", at, unitAt))
-		case at != unitAt:
-			if err := flush(); err != nil {
-				return err
-			}
-			if len(t.held) >= cmp.Or(m.maxHeld, defaultMaxHeld) {
-				return errFull
-			}
 		}
-		unit, unitAt = append(unit, r), at
-		return nil
+		return visit(&r)
 	})
 	if err == nil && joiner.open {
-		err = errCutShort
+		return errCutShort
 	}
-	if err == nil {
-		err = flush()
-	}
-	if err != nil {
-		return fmt.Errorf("read log %d of thread %d: %w", t.next, t.number, err)
-	}
-	return m.take(t, t.cursor, rollbacks)
+	return err
 }
 
 func scanRecord(row oracle.Row, times *timeReader) record {

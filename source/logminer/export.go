@@ -1,6 +1,7 @@
 package logminer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -81,8 +82,8 @@ type export struct {
 	joiner     joiner
 	lastXID    string
 	timeWarned bool
-	// threads holds the last redo address of each thread.
-	threads map[int64]address
+	thread     int64 // of the last row
+	repeats    repeats
 }
 
 // readExport calls visit with each whole record of a file, and the line on which it ends.
@@ -92,7 +93,7 @@ func readExport(path string, log *slog.Logger, visit func(r *record, line int) e
 		return err
 	}
 	defer file.Close()
-	e := &export{csv: newCSVReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop))), log: log, threads: map[int64]address{}}
+	e := &export{csv: newCSVReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop))), log: log}
 	if err := e.findHeader(); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
@@ -190,7 +191,7 @@ func (e *export) next(r *record) error {
 		if whole, err := e.joiner.add(r); err != nil {
 			return err
 		} else if whole {
-			return checkUTF8(r)
+			return cmp.Or(checkUTF8(r), e.repeats.check(r, e.thread))
 		}
 	}
 }
@@ -247,32 +248,21 @@ func (e *export) parse(fields []string, r *record) (err error) {
 	} else {
 		return fmt.Errorf("OPERATION is %.40q, which Redoline does not know; export OPERATION_CODE too", text(colOperation))
 	}
-	thread := number(colThread)
+	e.thread = number(colThread)
 	if err != nil || !r.relevant() {
 		return err
+	}
+	if r.op == opMissingSCN { // it belongs to no transaction
+		return nil
 	}
 	if r.xid != e.lastXID && !validXID.MatchString(r.xid) || r.xid == "" {
 		return fmt.Errorf("XID is %.40q, not 16 hexadecimal digits; select it as RAWTOHEX(XID) XID", r.xid)
 	}
 	e.lastXID = r.xid
-	return e.checkOrder(thread, text(colAddress))
-}
-
-// checkOrder notices an export that was sorted, or pieced together with an overlap.
-func (e *export) checkOrder(thread int64, text string) error {
-	if text == "" || thread == 0 && e.at[colThread] >= 0 {
-		return nil
-	}
-	a, err := parseAddress(text)
-	switch {
-	case err != nil:
-		return fmt.Errorf("RS_ID: %w", err)
-	case a == address{}:
-	case a.before(e.threads[thread]):
-		return fmt.Errorf("RS_ID goes back from %s to %s, so rows are out of order or repeated; "+
-			"export without ORDER BY, and with THREAD#", e.threads[thread], a)
-	default:
-		e.threads[thread] = a
+	if at := text(colAddress); at != "" {
+		if r.at, err = parseAddress(at); err != nil {
+			return fmt.Errorf("RS_ID: %w", err)
+		}
 	}
 	return nil
 }

@@ -144,7 +144,10 @@ func TestAnAmbiguousDateIsNotGuessed(t *testing.T) {
 func TestAMalformedExportNamesTheLine(t *testing.T) {
 	const (
 		header = "SCN,XID,OPERATION,SEG_OWNER,TABLE_NAME,CSF,RS_ID,SQL_REDO\n"
-		good   = header + "1,1.1.1,INSERT,APP,T,0,0x000002.00000001.0010,\"two\nlines\"\n"
+		insert = "1,1.1.1,INSERT,APP,T,0,0x000002.00000001.0010,\"two\nlines\"\n"
+		second = "2,1.1.1,INSERT,APP,T,0,0x000002.00000002.0010,another\n"
+		commit = "3,1.1.1,COMMIT,,,0,0x000002.00000003.0010,commit\n"
+		good   = header + insert
 	)
 	tests := []struct{ name, text, want string }{
 		{"an empty file", "", "no header"},
@@ -160,6 +163,9 @@ func TestAMalformedExportNamesTheLine(t *testing.T) {
 		{"an XID read as a number", good + "2,1.00E+15,COMMIT,,,0,,commit\n", `line 4: XID is "1.00E+15"`},
 		{"an unknown operation", good + "2,1.1.1,UPSERT,APP,T,0,,x\n", `line 4: OPERATION is "UPSERT"`},
 		{"rows out of order", good + "2,1.1.1,COMMIT,,,0,0x000001.00000001.0010,commit\n", "line 4: RS_ID goes back"},
+		{"a transaction twice", good + commit + insert + commit, "line 5: transaction 1.1.1 has committed on an earlier line"},
+		{"a commit twice", good + commit + commit, "line 5: transaction 1.1.1 has committed on an earlier line"},
+		{"an overlap inside a transaction", good + second + insert + second + commit, "line 5: the row at RS_ID 0x000002.00000001.0010 is on an earlier line too"},
 		{"a lost continuation", good + "2,1.1.1,INSERT,APP,T,1,,x\n3,1.1.1,COMMIT,,,0,,commit\n", "line 5: the statement at SCN 2 has CSF=1"},
 		{"a padded continuation", good + "2, 1.1.1, INSERT, APP, T, 1,, 'a\n2, 1.1.1, INSERT, APP, T, 0,, b'\n", "line 5: SQL_REDO goes on with a space"},
 		{"an error from Oracle", good + "ORA-01291: missing log file\n", "line 4: the row has 1 fields"},

@@ -10,8 +10,8 @@ import (
 
 // Most errors are cured by a new session and a new listing, so they are tried
 // again without end: outages, a reused log (ORA-00310, 01368), exhausted memory
-// (04030, 04036), internal faults (00600, 00604, 01001) and a lost LogMiner
-// session (01306). Those here may never pass. Tries come at doubling intervals.
+// (04030, 04036), internal faults (00600, 00604, 01001), a closed PDB (16331) and a lost
+// LogMiner session (01306). Those here may never pass. Tries come at doubling intervals.
 const (
 	maxMissing = 7  // a second or two, and each of the log's copies
 	maxRefused = 13 // about a minute
@@ -43,6 +43,9 @@ func (f *failures) judge(err error, thread int64, sequence uint32) error {
 		remedy = "the log is corrupt, so restore it from a backup"
 	case code == 1281, code == 1289: // a race with a log switch can cause these once
 		remedy = "please report this"
+	case code == 16331:
+		return fmt.Errorf("%w; LogMiner needs each pluggable database that wrote to this log, even one that is not captured, "+
+			"so open it with ALTER PLUGGABLE DATABASE … OPEN, and mining goes on by itself", err)
 	default:
 		return err
 	}

@@ -42,7 +42,7 @@ func (m *miner) checkHealth() (*event.Health, error) {
 		if m.holdsUp(t) {
 			h.Warnings = append(h.Warnings, fmt.Sprintf("redo thread %d has only reached SCN %d, and the later commits of the other threads wait for it", t.number, t.passed))
 		}
-		needed := t.restart().sequence
+		needed := t.safe.Restart.sequence
 		if !t.open && needed > t.sequence {
 			continue
 		}
@@ -57,7 +57,7 @@ func (m *miner) checkHealth() (*event.Health, error) {
 	}
 	slices.SortFunc(h.Open, func(a, b event.OpenTransaction) int { return cmp.Compare(a.SCN, b.SCN) })
 	h.Open, w.reported = h.Open[:min(len(h.Open), shownOpen)], time.Now()
-	if len(h.Open) == 0 {
+	if !slices.ContainsFunc(m.threads, func(t *thread) bool { return t.buffer.open.Len() > 0 }) {
 		return h, nil
 	}
 	return h, m.countOpen()

@@ -52,12 +52,12 @@ type miner struct {
 	decoder *decoder
 	store   *store
 
-	server    oradb.Database
-	mining    *oradb.Conn
-	added     addedLogs
-	windows   int
-	addresses int64 // how many have been read
-	catalog   *liveCatalog
+	server   oradb.Database
+	mining   *oradb.Conn
+	added    addedLogs
+	windows  int
+	progress int64 // rises with each commit that is dealt with, and each move of a cursor
+	catalog  *liveCatalog
 
 	// base is the position, but for its threads and orphans.
 	base    livePosition
@@ -140,8 +140,8 @@ func (l *Live) Read(ctx context.Context, position json.RawMessage, tables source
 // mine runs a round. The wait between tries grows only while they get nowhere.
 func (m *miner) mine() (caughtUp bool, err error) {
 	err = m.mining.Do("mining", func(s *oracle.Session) (err error) {
-		before := m.addresses
-		if caughtUp, err = m.round(s); err == nil || m.addresses == before || retry.IsPermanent(err) || m.ctx.Err() != nil {
+		before := m.progress
+		if caughtUp, err = m.round(s); err == nil || m.progress == before || retry.IsPermanent(err) || m.ctx.Err() != nil {
 			return err
 		}
 		m.log.Warn("mining was interrupted; going on in a new session", "error", err)
@@ -174,6 +174,9 @@ func (m *miner) round(s *oracle.Session) (caughtUp bool, err error) {
 			return false, m.release()
 		}
 	}
+	if m.endRewind() {
+		return false, nil
+	}
 	if m.now.successor != nil && m.drained() {
 		m.enter(*m.now.successor)
 		return false, nil
@@ -199,8 +202,9 @@ func (m *miner) report() error {
 	} else if tx.Through >= m.orphansAt {
 		m.decoder.orphans = nil // the statements that dropped those segments have all been read
 	}
-	if err := m.forgetDead(tx.Through); err != nil {
-		return err
+	m.forgetDead(tx.Through)
+	for _, t := range m.threads {
+		t.advance()
 	}
 	var err error
 	if tx.Health, err = m.checkHealth(); err != nil {

@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"log/slog"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -127,6 +129,8 @@ func (r *liveRig) Object(id int64) *schema.Table {
 	return r.table(func(t *schema.Table) bool { return t.Storage.Objects[0] == id })
 }
 
+func (r *liveRig) Tables() iter.Seq[*schema.Table] { return slices.Values(r.tables) }
+
 func (r *liveRig) Stopped(*schema.Table) bool { return false }
 
 var errReadEnough = errors.New("enough")
@@ -170,12 +174,20 @@ func (r *liveRig) draw(tx source.Transaction) error {
 	}
 	for c, err := range tx.Changes {
 		switch {
+		case errors.Is(c.Problem, source.ErrIncomplete):
+			rows = append(rows, "re-sync:"+c.Table.Name.Table)
 		case err != nil || c.Problem != nil:
 			return errors.Join(err, c.Problem)
 		case c.Found != nil:
-			r.found, r.tables = append(r.found, *c.Found), append(r.tables, c.Found.Table)
+			r.found = append(r.found, *c.Found)
+			if r.Named(c.Found.Table.Name) == nil {
+				c.Found.Table.ID = int64(len(r.tables) + 1)
+				r.tables = append(r.tables, c.Found.Table)
+			}
 		case c.DDL != nil && r.onDDL != nil:
 			r.onDDL(c.DDL)
+		case c.Row.Op == schema.Insert && c.Table.Name.Table == "DOCS":
+			rows = append(rows, fmt.Sprintf("%s:%d:%d", c.Row.After[0].Text, len(c.Row.After[1].Text), len(c.Row.After[2].Text)))
 		case c.Row.Op == schema.Insert:
 			rows = append(rows, c.Row.After[0].Text)
 		case c.Row.Op == schema.Update:

@@ -166,6 +166,12 @@ type ledger struct {
 	want    []string
 }
 
+func newLedger(r *liveRig, random *rand.Rand) *ledger {
+	r.createDocs()
+	r.commit(1, 0)
+	return &ledger{liveRig: r, random: random}
+}
+
 type entry struct {
 	*orasim.Tx
 	rows []string
@@ -178,6 +184,8 @@ func (l *ledger) step() {
 	e := l.open[l.random.IntN(len(l.open))]
 	l.next++
 	switch n := l.random.IntN(100); {
+	case n < 10:
+		e.rows = append(e.rows, l.addDoc(e.Tx, l.next))
 	case n < 35:
 		l.ok(e.Insert("APP.T", orasim.Values{"ID": strconv.Itoa(l.next), "V": strings.Repeat("é", 1+n/33*1990)}))
 		e.rows = append(e.rows, strconv.Itoa(l.next))
@@ -289,9 +297,8 @@ func TestEveryCommitIsPassedOnceThroughFaultsRestartsAndARewind(t *testing.T) {
 		opts := orasim.Options{Seed: int64(seed), Threads: 2, CDB: seed%2 == 0, SilentWhenIdle: seed%3 == 0, Faults: orasim.AllFaults()}
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			withLiveRig(t, opts, func(r *liveRig) {
-				l := &ledger{liveRig: r, random: rand.New(rand.NewPCG(seed, 0))}
+				l := newLedger(r, rand.New(rand.NewPCG(seed, 0)))
 				r.live.maxHeld = int(seed%4) * 3
-				r.commit(1, 0)
 				since := r.scn()
 				r.catchUp()
 				l.run(8)

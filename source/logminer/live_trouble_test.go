@@ -18,6 +18,9 @@ type wiretap struct {
 	driver.Connector
 	statements, online, rows int
 	failures, code           int
+	// The redo's rows end with a lost connection after so many, or with a restart if onCut says so.
+	cutAfter int
+	onCut    func() (restart bool)
 }
 
 func (r *liveRig) countStatements() *wiretap {
@@ -63,10 +66,21 @@ type tappedRows struct {
 
 func (r tappedRows) Next(into []driver.Value) error {
 	err := r.Rows.Next(into)
-	if err == nil {
-		r.tap.rows++
+	if err != nil {
+		return err
 	}
-	return err
+	r.tap.rows++
+	if r.tap.cutAfter == 0 {
+		return nil
+	}
+	r.tap.cutAfter--
+	switch {
+	case r.tap.cutAfter > 0:
+		return nil
+	case r.tap.onCut():
+		return query.Errorf(1017, "a test's reason to start again")
+	}
+	return query.Errorf(3113, "a test's lost connection")
 }
 
 func TestALookAtTheCurrentLogsTakesFewStatements(t *testing.T) {
@@ -93,7 +107,7 @@ func TestEachErrorGetsItsResponse(t *testing.T) {
 		survives int
 		fail     string
 	}{
-		{[]int{310, 1368, 1306, 1307, 4030, 4036, 600, 604, 1001, 1013, 3113, 3135, 1089, 1033, 12543}, 50, ""},
+		{[]int{310, 1368, 1306, 1307, 4030, 4036, 600, 604, 1001, 1013, 3113, 3135, 1089, 1033, 12543, 16331}, 50, ""},
 		{[]int{308, 1284, 1291, 1292}, maxMissing - 1, "redo log 1 of thread 1 is missing"},
 		{[]int{1327, 1333, 1371}, maxRefused - 1, "dictionary"},
 		{[]int{1343}, maxRefused - 1, "corrupt"},

@@ -4,69 +4,38 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/source"
 )
 
-// Each thread's commits keep the order of its redo. Among the threads' next
+// Each thread's commits keep the order in which LogMiner shows them. Among the threads' next
 // ones the lowest SCN goes first, once no other thread can bring a lower. That
 // is sound because a transaction commits at a higher SCN than all that was in
 // any thread's redo when a transaction that it depends on committed.
 
 // defaultMaxHeld is how many commits of one thread may wait for the others. Its
-// window ends there, and the next has to scan that log from its beginning.
+// pass is cut there, and the next has to read that log from the cursor again.
 const defaultMaxHeld = 100_000
 
 // A commit waits for its turn.
 type commit struct {
 	record
-	place commitPlace
-	tx    *transaction // nil if its thread has none of its records
-	// restart is a cursor from which it would be read whole, with all that was open.
-	restart address
-}
-
-// take processes all the records of one address.
-func (m *miner) take(t *thread, at address, records []record) error {
-	place := commitPlace{Committed: at}
-	for i := range records {
-		r := &records[i]
-		if !r.time.IsZero() {
-			m.health.mined = r.time
-		}
-		t.container = r.container
-		var restart address
-		if r.op == opCommit {
-			restart = t.buffer.restart(t.cursor)
-			place.Commits++
-		}
-		tx, err := t.buffer.add(r, t.cursor)
-		switch {
-		case err != nil:
-			return retry.Permanent(err)
-		case r.op == opCommit && t.done.before(place):
-			if t.held = append(t.held, &commit{*r, place, tx, restart}); len(t.held) == 1 {
-				t.waiting = time.Now()
-			}
-		case tx != nil:
-			tx.discard()
-		}
-	}
-	t.cursor = at
-	return m.release()
+	tx *transaction // nil if its thread has none of its records
+	// lastLog is the last that can hold any of those.
+	lastLog uint32
+	// elsewhere is set if they are in another thread than the COMMIT.
+	elsewhere bool
 }
 
 // release passes on the commits whose turn has come.
 func (m *miner) release() error {
 	for {
-		m.endRewind()
 		t := m.nextInTurn()
 		if t == nil {
 			return nil
 		}
-		if err := m.pass(t); err != nil {
+		if err := m.passOn(t); err != nil {
 			return retry.Permanent(err)
 		}
 	}
@@ -77,7 +46,7 @@ func (m *miner) nextInTurn() (next *thread) {
 	limit := m.now.scn // a thread may have joined since
 	for _, t := range m.threads {
 		switch {
-		case m.base.Rewind != nil && m.isBack(t):
+		case m.isBack(t):
 		case len(t.held) == 0:
 			limit = min(limit, t.passed)
 		case next == nil || t.held[0].scn < next.held[0].scn:
@@ -90,59 +59,92 @@ func (m *miner) nextInTurn() (next *thread) {
 	return next
 }
 
-// pass publishes a thread's first held commit, unless it is not wanted.
-func (m *miner) pass(t *thread) error {
+// passOn publishes a thread's first held commit, unless it is not wanted.
+func (m *miner) passOn(t *thread) error {
 	c, rewind := t.held[0], m.base.Rewind
 	if rewind == nil && c.scn > m.foundAt {
 		if err := m.introduce(m.foundAt); err != nil {
 			return err
 		}
 	}
-	if err := m.claim(t, c); err != nil {
+	after := m.base.Since
+	if rewind != nil {
+		after = rewind.To
+	}
+	doubt, err := m.takeHeld(t, c.scn > after)
+	if err != nil {
 		return err
 	}
-	t.held[0], t.held = nil, t.held[1:]
-	t.done, t.waiting, m.scn = c.place, time.Now(), max(m.scn, c.scn)
+	m.scn = max(m.scn, c.scn)
 	if c.tx == nil {
 		return nil
 	}
 	defer c.tx.discard()
-	if rewind == nil && c.scn <= m.base.Since || rewind != nil && c.scn <= rewind.To {
+	if c.scn <= after || c.tx.isEmpty() && doubt == nil {
 		return nil
 	}
 	m.base.Highest = max(m.base.Highest, c.scn)
 	tx := m.decoder.transaction(c.tx, &c.record, m.position())
 	tx.Again = rewind != nil
+	if len(c.tx.unattributed) > 0 {
+		tx.Changes = followedBy(tx.Changes, m.decoder.unattributedProblems(c.tx))
+	}
+	if doubt != nil {
+		tx.Changes = followedBy(tx.Changes, m.largeValueProblems(c.scn, doubt))
+	}
 	if err := m.publish(tx); err != nil {
 		return fmt.Errorf("transaction %s, committed at SCN %d: %w", tx.ID, c.scn, err)
 	}
 	return nil
 }
 
+// takeHeld counts a thread's first held commit as dealt with. If its transaction
+// is wanted, it makes that whole first, and returns what complete does.
+func (m *miner) takeHeld(t *thread, wanted bool) (doubt, err error) {
+	c := t.held[0]
+	home, err := m.claim(t, c)
+	if err == nil && wanted && c.tx != nil {
+		doubt, err = m.complete(home, c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.pop()
+	m.progress++
+	return doubt, nil
+}
+
 // claim looks for a commit's transaction in the other threads: one that was
-// prepared on an instance that failed is committed by another.
-func (m *miner) claim(t *thread, c *commit) error {
+// prepared on an instance that failed is committed by another. It returns the
+// thread that has its records.
+func (m *miner) claim(t *thread, c *commit) (*thread, error) {
+	home := t
 	for _, other := range m.threads {
 		if other == t || isPartial(c.xid) {
 			continue
 		}
-		switch tx, err := other.buffer.add(&c.record, other.cursor); {
-		case err != nil:
-			return err
-		case tx != nil && c.tx != nil:
-			return fmt.Errorf("transaction %s has changes in threads %d and %d, and their order is not known; please report this", c.xid, t.number, other.number)
-		case tx != nil:
-			c.tx = tx
+		tx := other.buffer.end(other.buffer.find(&c.record), &c.record)
+		switch {
+		case tx == nil:
+			continue
+		case c.tx != nil && !c.tx.isEmpty():
+			if tx.isEmpty() && !tx.midPass {
+				continue
+			}
+			return nil, fmt.Errorf("transaction %s has changes in threads %d and %d, and their order is not known; please report this", c.xid, t.number, other.number)
 		}
+		tx.stale = true // no pass has shown it together with its COMMIT
+		home = other
+		c.tx, c.lastLog, c.elsewhere = tx, other.lastRead(), true
 	}
-	return nil
+	return home, nil
 }
 
 // furthestBehind returns the thread to read next in this round, or nil. One
-// that holds commits is ahead, so no thread holds more than one window's.
+// that holds commits is ahead, so no thread holds more than one pass's.
 func (m *miner) furthestBehind() (behind *thread) {
 	for _, t := range m.threads {
-		if !t.visited && len(t.held) == 0 && (behind == nil || t.passed < behind.passed) {
+		if !t.visited && len(t.held) == 0 && !m.isBack(t) && (behind == nil || t.passed < behind.passed) {
 			behind = t
 		}
 	}

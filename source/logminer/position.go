@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/redoline/redoline/source"
@@ -26,38 +25,61 @@ type livePosition struct {
 	Rewind  *rewinding       `json:"rewind,omitempty"`
 }
 
-const liveReader = "logminer"
+// liveReader names the format too, so that a release that cannot read it refuses it.
+const liveReader = "logminer-2"
 
 type threadPosition struct {
 	Thread int64 `json:"thread"`
-	// Restart is the cursor from which every transaction still to be passed on is read whole.
+	// Restart is the cursor from which every transaction still to be passed on is read whole, but for the dormant ones.
 	Restart address `json:"restart"`
-	commitPlace
+	// Dormant are transactions that have long been open, and had shown no change.
+	// They are named so that a restart does not need the logs in which they began.
+	Dormant []dormant `json:"dormant,omitempty"`
+	published
 }
 
-// A commitPlace is the address of a commit, and its rank among the commits at that address.
-type commitPlace struct {
-	Committed address `json:"committed"`
-	Commits   int     `json:"commits"`
+type dormant struct {
+	XID       string     `json:"xid"`
+	Container int64      `json:"container,omitempty"`
+	SCN       source.SCN `json:"scn"`
+	Log       uint32     `json:"log"`
 }
 
-func (p commitPlace) before(q commitPlace) bool {
-	return p.Committed.before(q.Committed) || p.Committed == q.Committed && p.Commits < q.Commits
+// done returns the commits of the thread that have been dealt with.
+func (p threadPosition) done() published {
+	done := p.published
+	done.advance(p.Restart)
+	return done
 }
 
-// done returns the place up to which every commit of the thread has been dealt with.
-func (p threadPosition) done() commitPlace {
-	if p.Restart.before(p.Committed) {
-		return p.commitPlace
+// A positionHeader is what positions of every format have.
+type positionHeader struct {
+	Reader string `json:"reader"`
+	identity
+}
+
+func parseHeader(text json.RawMessage) (h positionHeader, err error) {
+	if err := json.Unmarshal(text, &h); err != nil || h.DBID == 0 || h.Reader != liveReader && h.Reader != liveReaderV1 {
+		return h, errors.New("this prefix's checkpoint was written by another kind of source, or by a later release; use that, or a new REDOLINE_PREFIX")
 	}
-	return commitPlace{p.Restart, math.MaxInt32}
+	return h, nil
 }
 
-func parsePosition(text json.RawMessage) (p livePosition, err error) {
-	if err := json.Unmarshal(text, &p); err != nil || p.Reader != liveReader || p.DBID == 0 {
-		return p, errors.New("this prefix's checkpoint was written by another kind of source; use a new REDOLINE_PREFIX")
+// openPosition parses a position, and returns the status of its incarnation.
+func (m *miner) openPosition(text json.RawMessage) (p livePosition, now status, err error) {
+	header, err := parseHeader(text)
+	if err != nil {
+		return p, now, err
 	}
-	return p, nil
+	if now, err = m.status(m.mining, header.identity); err != nil {
+		return p, now, err
+	}
+	if header.Reader == liveReaderV1 {
+		p, err = m.migrate(text, now)
+	} else {
+		err = json.Unmarshal(text, &p)
+	}
+	return p, now, err
 }
 
 func (m *miner) ownersDigest() string {
@@ -69,7 +91,7 @@ func (m *miner) position() livePosition {
 	p := m.base
 	p.Orphans, p.Threads = m.decoder.orphans, make([]threadPosition, len(m.threads))
 	for i, t := range m.threads {
-		p.Threads[i] = threadPosition{t.number, t.restart(), t.done}
+		p.Threads[i] = t.safe
 	}
 	return p
 }

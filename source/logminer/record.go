@@ -28,6 +28,7 @@ const (
 	opDelete      operation = 2
 	opUpdate      operation = 3
 	opDDL         operation = 5
+	opStart       operation = 6
 	opCommit      operation = 7
 	opMissingSCN  operation = 34
 	opRollback    operation = 36
@@ -70,6 +71,7 @@ const (
 
 // A record is a row of V$LOGMNR_CONTENTS.
 type record struct {
+	at        address
 	scn       source.SCN
 	time      time.Time
 	xid       string

@@ -163,13 +163,15 @@ func (r *recorder) mine() error {
 			return nil
 		}
 		c := next.held[0]
-		if err := m.claim(next, c); err != nil {
+		wanted := r.From < c.scn && c.scn <= r.To
+		doubt, err := m.takeHeld(next, wanted)
+		if err = cmp.Or(err, doubt); err != nil {
 			return err
 		}
-		if next.held[0], next.held, next.done = nil, next.held[1:], c.place; c.tx == nil {
+		if c.tx == nil {
 			continue
 		}
-		if r.From < c.scn && c.scn <= r.To {
+		if wanted {
 			if err := r.save(c, next.number); err != nil {
 				return fmt.Errorf("transaction %s, committed at SCN %d: %w", c.tx.xid, c.scn, err)
 			}

@@ -58,11 +58,28 @@ func (r *recorder) save(c *commit, thread int64) error {
 			}
 		}
 	}
-	if r.Rows == before {
-		return nil
+	if r.Rows > before {
+		r.Transactions++
+		if err := write(end); err != nil {
+			return err
+		}
 	}
-	r.Transactions++
-	return write(end)
+	return r.saveUnattributed(c.tx, thread)
+}
+
+// saveUnattributed writes a row for each table that a change without an XID leaves in doubt.
+func (r *recorder) saveUnattributed(tx *transaction, thread int64) error {
+	for _, row := range tx.unattributed {
+		keep, err := r.restate(&row)
+		if err == nil && keep {
+			r.Rows++
+			err = r.out.write(&row, thread)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // saveDDL writes a statement without its passwords, if a source would have a use for it, and follows it.

@@ -118,7 +118,7 @@ func (r *recorder) fromHistory() (tables []*schema.Table) {
 	if r.Checkpoint == nil {
 		return nil
 	}
-	if p, err := parsePosition(r.Checkpoint.Position); err != nil || p.identity != r.m.now.identity {
+	if p, err := parseHeader(r.Checkpoint.Position); err != nil || p.identity != r.m.now.identity {
 		r.m.log.Warn("the prefix's schema history is of another source or incarnation, and is not used")
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"log/slog"
+	"math"
 
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/schema"
@@ -81,9 +82,9 @@ func (r *Replay) Read(ctx context.Context, position json.RawMessage, tables sour
 	if err == nil && p.at.Records < p.resume.Records {
 		return p.otherInput()
 	}
-	if n := p.buffer.open.Len(); err == nil && n > 0 {
+	if open := p.buffer.oldest(math.MaxInt); err == nil && len(open) > 0 {
 		p.decoder.log.Warn("the file ends before some transactions do, so their changes are not applied",
-			"transactions", n, "oldest", p.buffer.open.Front().Value.(*transaction).xid)
+			"transactions", len(open), "oldest", open[0].ID)
 	}
 	return err
 }
@@ -109,7 +110,7 @@ func (p *replay) add(r *record, line int) error {
 		}
 	}
 
-	tx, err := p.buffer.add(r, address{})
+	tx, err := p.take(r)
 	if err != nil {
 		return fmt.Errorf("%s, line %d: %w", p.Path, line, err)
 	}
@@ -122,7 +123,11 @@ func (p *replay) add(r *record, line int) error {
 	}
 	// Nothing is published until then, so that a forgotten script can still be given.
 	if p.defined = p.defined || len(tx.ended) > 0; p.defined {
-		return p.publish(p.decoder.transaction(tx, r, p.at))
+		whole := p.decoder.transaction(tx, r, p.at)
+		if len(tx.unattributed) > 0 {
+			whole.Changes = p.decoder.unattributedProblems(tx)
+		}
+		return p.publish(whole)
 	}
 	for row, err := range tx.records(run{to: tx.log.Size()}) {
 		if err != nil {
@@ -133,6 +138,22 @@ func (p *replay) add(r *record, line int) error {
 		}
 	}
 	return nil
+}
+
+// take returns the transaction that a record commits, if any. A change without an XID is one by itself.
+func (p *replay) take(r *record) (*transaction, error) {
+	switch {
+	case r.op == opMissingSCN:
+		return nil, fmt.Errorf("LogMiner reports that redo is missing at SCN %d, and a file cannot show that it is not; "+
+			"export again with every log of the range added, of all threads", r.scn)
+	case !r.lacksXID():
+		return p.buffer.add(r)
+	case !r.isChange():
+		return nil, nil
+	}
+	tx := p.buffer.standIn()
+	tx.suspect(r)
+	return tx, nil
 }
 
 var errUndefined = errors.New("no CREATE TABLE defines it; name a SQL script that does in REDOLINE_REPLAY_SCHEMA")

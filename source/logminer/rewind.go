@@ -19,16 +19,12 @@ type rewinding struct {
 // Rewind implements source.Rewinder. It goes through the logs from the present
 // back to the SCN, and on to where the transactions began that were open then.
 func (l *Live) Rewind(ctx context.Context, position json.RawMessage, to source.SCN) (json.RawMessage, error) {
-	p, err := parsePosition(position)
-	if err != nil {
-		return nil, err
-	}
 	m, err := l.open(ctx, nil)
 	defer m.close()
 	if err != nil {
 		return nil, err
 	}
-	now, err := m.status(m.mining, p.identity)
+	p, now, err := m.openPosition(position)
 	if err != nil {
 		return nil, err
 	}
@@ -54,38 +50,30 @@ func (l *Live) Rewind(ctx context.Context, position json.RawMessage, to source.S
 	return json.Marshal(p)
 }
 
-// mark returns the place up to which a thread's commits are from before the rewind.
-func (r *rewinding) mark(thread int64) commitPlace {
+// mark returns a thread's commits from before the rewind.
+func (r *rewinding) mark(thread int64) published {
 	if i := slices.IndexFunc(r.Marks, func(p threadPosition) bool { return p.Thread == thread }); i >= 0 {
 		return r.Marks[i].done()
 	}
-	return commitPlace{}
+	return published{}
 }
 
-// isOld reports whether a commit lies before the place that the reader had got to.
-func (m *miner) isOld(t *thread, c *commit) bool {
-	return c.scn <= m.base.Since || m.base.Rewind != nil && !m.base.Rewind.mark(t.number).before(c.place)
-}
-
-// isBack reports whether a rewound thread has no old commit left.
+// isBack reports whether a thread is being rewound, and has no old commit left.
 func (m *miner) isBack(t *thread) bool {
-	if len(t.held) > 0 {
-		return !m.isOld(t, t.held[0])
+	if m.base.Rewind == nil || len(t.held) > 0 || t.passed < m.base.Since {
+		return false
 	}
-	mark := m.base.Rewind.mark(t.number).Committed
-	return t.passed >= m.base.Since && (t.atEnd || t.next > mark.sequence || !t.cursor.before(mark))
+	return t.atEnd || !t.cursor.before(m.base.Rewind.mark(t.number).greatest())
 }
 
-// endRewind does so if every thread is back.
-func (m *miner) endRewind() {
+// endRewind goes on from where the reader was, if every thread is back, and reports whether it did.
+func (m *miner) endRewind() bool {
 	if m.base.Rewind == nil || slices.ContainsFunc(m.threads, func(t *thread) bool { return !m.isBack(t) }) {
-		return
+		return false
 	}
-	for _, t := range m.threads {
-		if mark := m.base.Rewind.mark(t.number); t.done.before(mark) {
-			t.done = mark
-		}
-	}
-	m.base.Rewind = nil
+	p := m.position()
+	p.Threads, p.Rewind = p.Rewind.Marks, nil
+	m.load(p)
 	m.log.Info("the rewind is back where the source was", "scn", m.scn)
+	return true
 }

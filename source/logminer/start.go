@@ -13,11 +13,11 @@ import (
 func (m *miner) start(position json.RawMessage) (err error) {
 	var p livePosition
 	if position != nil {
-		if p, err = parsePosition(position); err != nil {
-			return err
-		}
+		p, m.now, err = m.openPosition(position)
+	} else {
+		m.now, err = m.status(m.mining, identity{})
 	}
-	if m.now, err = m.status(m.mining, p.identity); err != nil {
+	if err != nil {
 		return err
 	}
 	// Transactions that are open now will commit later, and began in older redo.
@@ -61,17 +61,26 @@ func (m *miner) resume(p livePosition, oldestOpen source.SCN) error {
 		if err != nil {
 			return err
 		}
-		for i, t := range p.Threads {
-			for _, n := range needed {
-				if n.Thread == t.Thread && n.Restart.before(t.Restart) {
-					p.Threads[i] = threadPosition{t.Thread, n.Restart, t.done()}
-				}
-			}
+		reachBack(p.Threads, needed)
+		if p.Rewind != nil {
+			reachBack(p.Rewind.Marks, needed)
 		}
 		p.Owners = owners
 	}
 	m.load(p)
 	return nil
+}
+
+// reachBack has threads restart no later than is needed, and leaves their commits dealt with.
+func reachBack(threads, needed []threadPosition) {
+	for i, t := range threads {
+		for _, n := range needed {
+			if n.Thread == t.Thread && n.Restart.before(t.Restart) {
+				threads[i].published = t.done()
+				threads[i].Restart = n.Restart
+			}
+		}
+	}
 }
 
 // threadsAt returns the beginning of the log that holds the oldest open transaction's SCN, in each thread.

@@ -13,24 +13,24 @@ import (
 type thread struct {
 	threadStatus
 	// former is set while V$THREAD does not list it.
-	former    bool
-	buffer    buffer
-	container int64 // of its last record
+	former bool
+	buffer buffer
 
-	// cursor is the address of the last record that was read. All logs before
-	// the one of sequence next have been read to their end.
+	// cursor is the greatest address of the last pass that ran to its end, or the beginning of the next log.
 	cursor address
-	next   uint32
+	// midPass is set from the beginning of a pass until one has run to its end.
+	midPass bool
 	// passed is an SCN up to which all its commits have been read.
 	passed source.SCN
-	// held are the commits that have been read and not passed on, in redo order.
-	// The first has had that place since waiting, and done is the one before it.
+	// held are the commits that have been read and not passed on, in LogMiner's order.
+	// The first has had that place since waiting.
 	held    []*commit
 	waiting time.Time
-	done    commitPlace
+	// safe is its position.
+	safe threadPosition
 
-	// current is the log of sequence next, while the database writes to it.
-	current *redoLog
+	// logs lists the cursor's log and the one before, while the database writes to the former.
+	logs redoLogs
 	// atEnd is set if the last window read all the redo that there was.
 	atEnd bool
 	// visited is set if it has nothing more to give in this round.
@@ -38,20 +38,83 @@ type thread struct {
 	failures failures
 }
 
-// restart returns the cursor from which all that is still to be passed on would be read whole.
-func (t *thread) restart() address {
-	if len(t.held) > 0 {
-		return t.held[0].restart
+// next returns the sequence of the log to read. All before it have been read to their end.
+func (t *thread) next() uint32 { return t.cursor.sequence }
+
+func (t *thread) leaveLog() { t.cursor = address{sequence: t.next() + 1} }
+
+// lastRead returns the sequence of the last log of which anything has been read.
+func (t *thread) lastRead() uint32 {
+	if t.cursor == (address{sequence: t.next()}) {
+		return t.next() - 1
 	}
-	return t.buffer.restart(t.cursor)
+	return t.next()
+}
+
+func (t *thread) hold(c *commit) {
+	t.held = append(t.held, c)
+	if len(t.held) == 1 {
+		t.waiting = time.Now()
+	}
+}
+
+// pop counts the first held commit as dealt with.
+func (t *thread) pop() {
+	if c := t.held[0]; !c.lacksXID() {
+		t.safe.add(&c.record)
+	}
+	t.held[0] = nil
+	t.held = t.held[1:]
+	t.waiting = time.Now()
+}
+
+// advance moves the position up to the cursor, if all that lies before that has been passed on.
+func (t *thread) advance() {
+	if t.midPass || len(t.held) > 0 {
+		return
+	}
+	t.safe.advance(t.cursor)
+	t.safe.Restart = t.cursor
+	t.safe.Dormant = nil
+	for tx := range t.buffer.all() {
+		if tx.stale && tx.isEmpty() {
+			tx.dormant = true
+			tx.after = t.cursor
+		}
+		if tx.dormant {
+			t.safe.Dormant = append(t.safe.Dormant, dormant{tx.xid, tx.slot.container, tx.origin.scn, tx.origin.log})
+		}
+		if tx.after.before(t.safe.Restart) {
+			t.safe.Restart = tx.after
+		}
+	}
 }
 
 func (m *miner) track(p threadPosition) *thread {
-	t := &thread{threadStatus: threadStatus{number: p.Thread}, cursor: p.Restart, next: p.Restart.sequence, done: p.done()}
+	p.published = p.done()
+	p.Commits = slices.Clip(p.Commits)
+	t := &thread{threadStatus: threadStatus{number: p.Thread}, cursor: p.Restart, safe: p}
 	t.buffer.store = m.store
+	for _, d := range p.Dormant {
+		start := record{op: opStart, xid: d.XID, container: d.Container, scn: d.SCN}
+		tx := t.buffer.begin(&start)
+		tx.startReading(&start, address{sequence: d.Log})
+		tx.after = t.cursor
+		tx.isNew, tx.stale, tx.dormant = false, true, true
+	}
 	m.threads = append(m.threads, t)
 	slices.SortFunc(m.threads, func(a, b *thread) int { return cmp.Compare(a.number, b.number) })
 	return t
+}
+
+// hasTailIn reports whether the next pass needs a log for an open transaction's last statement.
+func (t *thread) hasTailIn(sequence uint32) bool {
+	for tx := range t.buffer.all() {
+		if !tx.stale && !tx.isNew && tx.tail.log == sequence {
+			return true
+		}
+	}
+	return false
 }
 
 // look brings the status of the database and of each thread up to date.

@@ -18,6 +18,7 @@ type mineCatalog struct{ table *schema.Table }
 
 func (c mineCatalog) Named(schema.Name) *schema.Table { return c.table }
 func (c mineCatalog) Object(int64) *schema.Table      { return c.table }
+func (c mineCatalog) Tables() iter.Seq[*schema.Table] { return slices.Values([]*schema.Table{c.table}) }
 func (mineCatalog) Stopped(*schema.Table) bool        { return false }
 
 func mineTable(t testing.TB, definition string) (table *schema.Table) {
@@ -40,7 +41,7 @@ func mineRecords(t testing.TB, db database, table *schema.Table, records iter.Se
 	b := buffer{store: newStore(t.TempDir(), 200)}
 	defer b.store.close()
 	for r := range records {
-		tx, err := b.add(&r, address{})
+		tx, err := b.add(&r)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -163,6 +164,12 @@ func TestTransactions(t *testing.T) {
 			a2 insert into T("ID") values ('2')
 			a2 commit
 			a commit`, "c(2,-)"},
+		{"a ROLLBACK with a partial XID may be a savepoint's", keyed, `
+			a @r1 insert into T("ID") values ('1')
+			a @r2 insert into T("ID") values ('2')
+			a? undo @r2 delete from T where ROWID = 'r2'
+			a? rollback
+			a commit`, "c(1,-)"},
 		{"a partial XID is completed by its commit", keyed, `
 			a? insert into T("ID") values ('1')
 			a commit`, "c(1,-)"},

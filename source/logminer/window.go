@@ -24,10 +24,11 @@ var (
 
 // window reads one, and reports whether the thread has no more to give just now.
 func (m *miner) window(s *oracle.Session, t *thread) (caughtUp bool, err error) {
-	if !t.open && (t.atEnd || t.next > t.sequence) {
-		if t.next > t.sequence {
-			t.cursor = address{sequence: t.next} // its last log may age out
-		}
+	if len(t.held) > 0 {
+		return false, nil
+	}
+	t.advance()
+	if !t.open && (t.atEnd || t.next() > t.sequence) {
 		t.atEnd, t.passed = true, m.now.scn
 		return true, nil
 	}
@@ -36,32 +37,32 @@ func (m *miner) window(s *oracle.Session, t *thread) (caughtUp bool, err error) 
 	if errors.Is(err, errFull) {
 		return false, nil
 	} else if err != nil {
-		t.current = nil
-		return false, t.failures.judge(err, t.number, t.next)
+		t.logs = nil
+		return false, t.failures.judge(err, t.number, t.next())
 	}
 	t.failures = failures{}
 	return caughtUp, nil
 }
 
 func (m *miner) readNextLog(s *oracle.Session, t *thread) (caughtUp bool, err error) {
-	if m.ArchiveOnly && t.open && t.next >= t.sequence {
+	if m.ArchiveOnly && t.open && t.next() >= t.sequence {
 		return true, nil
 	}
-	logs := redoLogs{t.next: t.current}
-	if t.current == nil || t.next != t.sequence {
-		if logs, err = listLogs(s, m.now, t.number, t.cursor.sequence, t.next); err != nil {
+	logs := t.logs
+	if logs == nil || t.next() != t.sequence {
+		if logs, err = listLogs(s, m.now, t.number, t.next()-1, t.next()); err != nil {
 			return false, err
 		}
 	}
-	log := logs[t.next]
+	t.logs = nil
+	log := logs[t.next()]
 	if log != nil {
 		t.passed = max(t.passed, min(log.firstSCN-1, m.now.scn))
 	}
 	// Oracle goes on switching a closed thread's logs, but they are empty.
 	switch empty, gone := !t.open && t.passed >= t.checkpoint, len(log.files(false)) == 0; {
 	case gone && empty:
-		t.next++
-		t.cursor = address{sequence: t.next}
+		t.leaveLog()
 		return false, nil
 	case gone:
 		return false, errNotListed
@@ -71,40 +72,39 @@ func (m *miner) readNextLog(s *oracle.Session, t *thread) (caughtUp bool, err er
 		}
 		return true, nil
 	}
-	return m.readLog(s, t, log, logs[t.next-1])
+	return m.readLog(s, t, logs)
 }
 
-func (m *miner) readLog(s *oracle.Session, t *thread, log, last *redoLog) (caughtUp bool, err error) {
+func (m *miner) readLog(s *oracle.Session, t *thread, logs redoLogs) (caughtUp bool, err error) {
+	log, previous := logs[t.next()], logs[t.next()-1]
 	file, online := log.choose(m.ArchiveOnly, t.failures.missing)
-	files, start := []string{file}, log.firstSCN
-	// The first pass over a log takes in the one before, if it can, for a
-	// change whose pieces lie on both sides of the switch.
-	if len(last.files(m.ArchiveOnly)) > 0 && t.failures.missing == 0 {
-		files, start = []string{last.copies[0], file}, last.firstSCN
+	files, firstLog := []string{file}, t.next()
+	if t.hasTailIn(firstLog-1) && len(previous.files(m.ArchiveOnly)) > 0 && t.failures.missing == 0 {
+		files = []string{previous.copies[0], file}
+		firstLog--
 	}
 	m.windows++
-	if err := m.added.start(s, files, start); err != nil {
+	if err := m.added.start(s, files, logs[firstLog].firstSCN); err != nil {
 		return false, err
 	}
-	if err := m.readContents(s, t); err != nil {
+	pass := m.beginPass(t, firstLog)
+	if err := pass.read(s); err != nil {
 		return false, err
 	}
 	current := false
 	if online {
-		if current, err = checkOnline(s, t.number, t.next); err != nil {
+		if current, err = checkOnline(s, t.number, t.next()); err != nil {
 			return false, err
 		}
 	}
+	pass.end()
 
-	if t.current = nil; t.cursor.sequence < t.next {
-		t.cursor = address{sequence: t.next}
-	}
 	switch {
 	case !log.current:
 		t.passed = max(t.passed, min(log.nextSCN-1, m.now.scn))
-		t.next++
+		t.leaveLog()
 	case current:
-		t.passed, t.current, t.atEnd = max(t.passed, t.written), log, true
+		t.passed, t.logs, t.atEnd = max(t.passed, t.written), logs, true
 		if !t.open {
 			t.passed = m.now.scn
 		}
@@ -144,24 +144,41 @@ func (a *addedLogs) start(s *oracle.Session, files []string, from source.SCN) er
 // skim calls read with LogMiner started on one log, until that succeeds. If the
 // log cannot be had, the error wraps errLost.
 func (m *miner) skim(c *oradb.Conn, now status, thread int64, sequence uint32, read func(*oracle.Session) error) error {
+	return m.skimRange(c, now, thread, sequence, sequence, read)
+}
+
+// skimRange is skim for one pass over consecutive logs.
+func (m *miner) skimRange(c *oradb.Conn, now status, thread int64, first, last uint32, read func(*oracle.Session) error) error {
 	var failed failures
+	culprit := first
 	once := func(s *oracle.Session) error {
-		logs, err := listLogs(s, now, thread, sequence, sequence)
+		logs, err := listLogs(s, now, thread, first, last)
 		if err != nil {
 			return err
 		}
-		log := logs[sequence]
-		if len(log.files(m.ArchiveOnly)) == 0 {
-			return errNotListed
+		var files []string
+		var onlineLogs []uint32
+		for sequence := first; sequence <= last; sequence++ {
+			if len(logs[sequence].files(m.ArchiveOnly)) == 0 {
+				culprit = sequence
+				return errNotListed
+			}
+			file, online := logs[sequence].choose(m.ArchiveOnly, failed.missing)
+			files = append(files, file)
+			if online {
+				onlineLogs = append(onlineLogs, sequence)
+			}
 		}
-		file, online := log.choose(m.ArchiveOnly, failed.missing)
-		if err := new(addedLogs).start(s, []string{file}, log.firstSCN); err != nil {
+		if err := new(addedLogs).start(s, files, logs[first].firstSCN); err != nil {
 			return err
 		}
-		if err = read(s); err == nil && online {
-			_, err = checkOnline(s, thread, sequence)
+		if err = read(s); err == nil && len(onlineLogs) > 0 {
+			_, err = checkOnline(s, thread, onlineLogs[0]) // the oldest is reused first
 		}
 		return err
 	}
-	return c.Do("looking through the redo", func(s *oracle.Session) error { return failed.judge(once(s), thread, sequence) })
+	return c.Do("looking through the redo", func(s *oracle.Session) error {
+		err := once(s)
+		return failed.judge(err, thread, culprit)
+	})
 }

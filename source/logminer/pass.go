@@ -1,0 +1,164 @@
+package logminer
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/redoline/redoline/internal/oracle"
+	"github.com/redoline/redoline/internal/retry"
+)
+
+// Neither the SCN nor the address rises from one row of V$LOGMNR_CONTENTS to
+// the next. We rely on this much:
+//
+//  1. Within one pass, a transaction's rows come in the order in which to apply
+//     them, and before its COMMIT.
+//  2. A pass that began before a transaction's first row, and shows its COMMIT,
+//     shows it whole.
+//  3. A pass that ran to its end has shown all up to its greatest address, but
+//     for the unfinished last statement of each open transaction.
+//
+// So the cursor moves only when a pass has run to its end, and the next pass
+// asks for what lies above it, and for each open transaction's tail. A commit
+// leaves as soon as it is read. If its pass is then cut, the next one reads it
+// again, and knows it by its identity.
+
+// A pass is one query of V$LOGMNR_CONTENTS for a thread.
+type pass struct {
+	*miner
+	thread   *thread
+	greatest address
+	// isPublished knows the commits of earlier passes.
+	isPublished func(*record) bool
+	// isOld is set during a rewind, and knows the commits from before it.
+	isOld func(*record) bool
+	// unattributed holds the changes without an XID, if there are any.
+	unattributed *transaction
+}
+
+// beginPass takes back what a pass that was cut has left, and the tails that this one will read again.
+func (m *miner) beginPass(t *thread, firstLog uint32) *pass {
+	t.midPass = true
+	for tx := range t.buffer.all() {
+		if tx.isNew {
+			t.buffer.drop(tx)
+		} else {
+			tx.beginPass(firstLog)
+		}
+	}
+	p := &pass{miner: m, thread: t, greatest: t.cursor, isPublished: t.safe.published.lookup()}
+	if rewind := m.base.Rewind; rewind != nil {
+		p.isOld = rewind.mark(t.number).lookup()
+	}
+	return p
+}
+
+// maxTailTerms bounds the condition that the server tests on each row.
+const maxTailTerms = 32
+
+// condition selects the rows above the cursor, and the tails. The newest tails
+// share one term. A ROLLBACK is always selected, as it may have no address.
+func (p *pass) condition(bind binder) string {
+	var open []*transaction
+	for tx := range p.thread.buffer.all() {
+		if !tx.stale {
+			open = append(open, tx)
+		}
+	}
+	slices.SortFunc(open, func(a, b *transaction) int { return cmp.Compare(a.tail.scn, b.tail.scn) })
+	condition := `TRIM(RS_ID) > ` + bind(p.thread.cursor.String()) + ` OR OPERATION_CODE = 36`
+	for i, tx := range open {
+		if i == maxTailTerms {
+			return condition + ` OR SCN >= ` + bind(int64(tx.tail.scn))
+		}
+		condition += ` OR ` + tailCondition(tx, bind)
+	}
+	return condition
+}
+
+// tailCondition goes by slot, as the rest of an XID may be unresolved.
+func tailCondition(tx *transaction, bind binder) string {
+	return `SCN >= ` + bind(int64(tx.tail.scn)) + ` AND RAWTOHEX(XID) LIKE ` + bind(tx.slot.id+"%")
+}
+
+func (p *pass) read(s *oracle.Session) error {
+	if err := p.readContents(s, p.condition, p.take); err != nil {
+		return fmt.Errorf("read log %d of thread %d: %w", p.thread.next(), p.thread.number, err)
+	}
+	return nil
+}
+
+func (p *pass) take(r *record) error {
+	t := p.thread
+	if r.at.sequence > t.next() {
+		return errReused
+	}
+	p.greatest = p.greatest.max(r.at)
+	isNew := t.cursor.before(r.at) || r.op == opRollback && r.at == address{}
+	if r.lacksXID() {
+		if isNew {
+			p.takeUnattributed(r)
+		}
+		return nil
+	}
+	tx := t.buffer.find(r)
+	if inTail := tx != nil && !tx.stale && r.scn >= tx.tail.scn; !isNew && !inTail {
+		return nil
+	}
+	if isNew && !r.time.IsZero() {
+		p.health.mined = r.time
+	}
+	switch {
+	case r.op == opCommit:
+		return p.takeCommit(r, t.buffer.end(tx, r))
+	case r.ends():
+		t.buffer.end(tx, r)
+		return nil
+	case tx == nil && !r.canBegin():
+		return nil
+	case tx == nil:
+		tx = t.buffer.begin(r)
+		tx.startReading(r, t.cursor)
+	}
+	tx.observe(r)
+	return retry.Permanent(tx.keep(*r, &t.buffer.scratch))
+}
+
+// wants reports whether a commit is still to be passed on. A rewind leaves the new ones for later.
+func (p *pass) wants(r *record) bool {
+	return !p.isPublished(r) && (p.isOld == nil || p.isOld(r) || r.scn <= p.base.Since)
+}
+
+// takeCommit takes a COMMIT with its transaction, which may be nil.
+func (p *pass) takeCommit(r *record, tx *transaction) error {
+	t := p.thread
+	if !p.wants(r) {
+		if tx != nil {
+			tx.discard()
+		}
+		return nil
+	}
+	t.hold(&commit{record: *r, tx: tx, lastLog: t.next()})
+	if err := p.release(); err != nil {
+		return err
+	}
+	if len(t.held) >= cmp.Or(p.maxHeld, defaultMaxHeld) {
+		return errFull
+	}
+	return nil
+}
+
+// end moves the cursor, once the pass has run to its end and its log is known to have been intact.
+func (p *pass) end() {
+	t := p.thread
+	for tx := range t.buffer.all() {
+		tx.endPass()
+	}
+	p.holdUnattributed()
+	if t.cursor != p.greatest {
+		p.progress++
+	}
+	t.cursor = p.greatest
+	t.midPass = false
+}
