@@ -56,6 +56,10 @@ type Column struct {
 	// Slot is the column's position in the stored row, from 1. Redo calls the
 	// column "COL <slot>" once Oracle's catalog no longer describes it.
 	Slot int `json:"slot"`
+
+	// LeftOut is set only in the definitions that the source task gives its reader,
+	// on a column that the rules do not publish. No value of it may stop the table.
+	LeftOut bool `json:"-"`
 }
 
 // Storage is what a source must remember of a table to follow its DDL and

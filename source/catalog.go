@@ -123,6 +123,12 @@ func (c *catalog) record(d *event.DDL) {
 func readersOf(d *event.DDL) *schema.Table {
 	def := new(*cmp.Or(d.Whole, d.After))
 	def.Key = d.After.Key
+	if d.Whole != nil {
+		def.Columns = slices.Clone(def.Columns)
+		for i, c := range def.Columns {
+			def.Columns[i].LeftOut = d.After.Index(c.ID) < 0
+		}
+	}
 	return def
 }
 

@@ -125,7 +125,7 @@ func needsGuard(t *schema.Table, c *schema.Column) bool {
 	if c.Initial.State == schema.Unknown && perRow.MatchString(c.Default) {
 		return false
 	}
-	lobs := []schema.Kind{schema.Clob, schema.NClob, schema.Blob, schema.XML, schema.JSON}
+	lobs := []schema.Kind{schema.Clob, schema.NClob, schema.Blob, schema.XML, schema.JSON, schema.Vector}
 	return !slices.ContainsFunc(t.Columns, func(c schema.Column) bool { return slices.Contains(lobs, c.Type.Kind) })
 }
 
