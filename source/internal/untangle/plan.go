@@ -2,6 +2,7 @@ package untangle
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/binary"
 	"hash/maphash"
 
@@ -9,50 +10,46 @@ import (
 	"github.com/redoline/redoline/source/internal/spill"
 )
 
-// A newcomer is a row that has taken its key within the transaction.
-type newcomer struct {
-	rowID string
-	moved bool       // it came by an update, not an insert
-	image schema.Row // its values now
-	steps []int64    // its steps under that key
-	// The first delayed of them follow the step at which an older row left the key.
-	delayed int
-	left    int64
+// An order says what becomes of a step that is not simply passed on in its place.
+type order struct {
+	// at is the offset of the step at which the order is carried out. That is
+	// step itself, or else a later one that step is to follow.
+	at, step int64
+	action   action
 }
 
-// is reports whether a step concerns the newcomer, rather than an older row of the same key.
-func (n *newcomer) is(s step) bool {
-	// A ROW_ID alone is not enough for a row that keeps its key: rows can move.
-	if n.rowID != "" && s.RowID != "" && (n.moved || s.moves || n.rowID == s.RowID) {
-		return n.rowID == s.RowID
+type action byte
+
+const (
+	passPlain action = iota
+	passTransient
+	passAmbiguous
+	// holdBack leaves a step for a later order.
+	holdBack
+)
+
+// addTo enters the order in a plan, which sorts it by at. The order for the
+// step at that offset comes before those for the steps that follow it.
+func (o order) addTo(plan *spill.Sorter) error {
+	var entry [18]byte
+	binary.BigEndian.PutUint64(entry[:], uint64(o.at))
+	if o.step != o.at {
+		entry[8] = 1
 	}
-	for i, v := range s.Row.Before {
-		if v != n.image[i] && v.State != schema.Unknown && n.image[i].State != schema.Unknown {
-			return false
-		}
-	}
-	return true
+	binary.BigEndian.PutUint64(entry[9:], uint64(o.step))
+	entry[17] = byte(o.action)
+	return plan.Add(entry[:])
 }
 
-// settle forgets the newcomer, and gives two orders for each step that it has
-// delayed. An order is two offsets: the step twice, to leave it out there, or
-// the step that it is to follow and then itself.
-func (n *newcomer) settle(plan *spill.Sorter) error {
-	var order [16]byte
-	for _, delayed := range n.steps[:n.delayed] {
-		binary.BigEndian.PutUint64(order[8:], uint64(delayed))
-		for _, at := range [...]int64{delayed, n.left} {
-			binary.BigEndian.PutUint64(order[:], uint64(at))
-			if err := plan.Add(order[:]); err != nil {
-				return err
-			}
-		}
+func decodeOrder(entry []byte) order {
+	return order{
+		at:     int64(binary.BigEndian.Uint64(entry)),
+		step:   int64(binary.BigEndian.Uint64(entry[9:])),
+		action: action(entry[17]),
 	}
-	*n = newcomer{steps: n.steps[:0]}
-	return nil
 }
 
-// plan follows the history of each key, and gives the orders for the steps that come too early.
+// plan follows the history of each key, and gives the orders for its steps.
 func (q *queue) plan(plan *spill.Sorter) error {
 	byKey := q.store.Sorter()
 	defer byKey.Close()
@@ -60,37 +57,24 @@ func (q *queue) plan(plan *spill.Sorter) error {
 		return err
 	}
 	var key []byte
-	var n newcomer
+	var h history
 	for entry, err := range byKey.Sorted() {
 		if err != nil {
 			return err
 		}
 		end := keyStart + binary.BigEndian.Uint32(entry[8:])
-		at, s := int64(binary.BigEndian.Uint64(entry[end:])), q.decode(entry[end+8:])
-		if !bytes.Equal(key, entry[:end]) || s.Row.Op == schema.Insert {
-			if err := n.settle(plan); err != nil {
+		at := int64(binary.BigEndian.Uint64(entry[end:]))
+		step := q.decode(entry[end+8:])
+		if !bytes.Equal(key, entry[:end]) {
+			if err := h.giveOrders(plan); err != nil {
 				return err
 			}
 			key = append(key[:0], entry[:end]...)
+			h.begin(q.tableOf(step))
 		}
-		switch leaves := s.Row.Op == schema.Delete; {
-		case s.Row.Op == schema.Insert:
-			n.rowID, n.moved, n.image, n.steps = s.RowID, s.moves, s.Row.After, append(n.steps, at)
-		case n.image == nil:
-		case !n.is(s):
-			if leaves {
-				n.delayed, n.left = len(n.steps), at
-			}
-		case leaves:
-			if err := n.settle(plan); err != nil {
-				return err
-			}
-		default:
-			n.image.Overlay(s.Row.After)
-			n.steps = append(n.steps, at)
-		}
+		h.add(at, &step)
 	}
-	return n.settle(plan)
+	return h.giveOrders(plan)
 }
 
 // keyStart is the length of a key's hash and size, which come before it.
@@ -116,23 +100,28 @@ func (q *queue) sortByKey(byKey *spill.Sorter) error {
 		}
 		entry = spill.AppendNumbers(append(q.scratch[:0], make([]byte, keyStart)...), int64(t.place))
 		for _, id := range t.Key {
-			entry = spill.AppendTexts(entry, row[t.Index(id)].Text)
+			v := row[t.Index(id)]
+			entry = spill.AppendTexts(append(entry, byte(v.State)), v.Text)
 		}
 		binary.BigEndian.PutUint64(entry, maphash.Bytes(seed, entry[keyStart:]))
 		binary.BigEndian.PutUint32(entry[8:], uint32(len(entry)-keyStart))
 
-		// A merge holds an entry of each run, so leave out what may be huge.
-		for _, row := range [...]schema.Row{s.Row.Before, s.Row.After} {
-			for i := range row {
-				if t.Columns[i].Type.IsLarge() {
-					row[i] = schema.Value{State: schema.Unknown}
-				}
-			}
-		}
+		digestLarge(t.Table, s.Row.Before)
+		digestLarge(t.Table, s.Row.After)
 		q.scratch = q.encode(binary.BigEndian.AppendUint64(entry, uint64(at)), s)
 		if err := byKey.Add(q.scratch); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// digestLarge shortens the values that may be huge, as a merge holds an entry of each run.
+func digestLarge(t *schema.Table, row schema.Row) {
+	for i, v := range row {
+		if len(v.Text) >= sha256.Size && t.Columns[i].Type.IsLarge() {
+			digest := sha256.Sum256([]byte(v.Text))
+			row[i].Text = string(digest[:])
+		}
+	}
 }

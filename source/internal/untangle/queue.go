@@ -1,7 +1,6 @@
 package untangle
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"github.com/redoline/redoline/schema"
@@ -17,7 +16,7 @@ const maxFreshBytes = 256 << 10
 type queue struct {
 	store      *spill.Store
 	log        *spill.Log
-	fresh      []step
+	fresh      []Change
 	freshBytes int
 
 	tables  []*table
@@ -29,7 +28,8 @@ type queue struct {
 // A table is what the steps of one table share.
 type table struct {
 	*schema.Table
-	place int
+	place         int
+	keyMayCollide bool
 	// problem is its first, which stops it, and stands in for any later one.
 	problem error
 	// arrived is set once a row has taken a key, and tangled if one leaves a key after that.
@@ -45,7 +45,7 @@ func (q *queue) reset() {
 	*q = queue{store: q.store}
 }
 
-func (q *queue) tableOf(s step) *table {
+func (q *queue) tableOf(s Change) *table {
 	t := q.byID[s.Table.ID]
 	if t != nil && t.Name != s.Table.Name { // tables that the catalog lacks have no ids
 		if i := slices.IndexFunc(q.tables, func(t *table) bool { return t.ID == s.Table.ID && t.Name == s.Table.Name }); i >= 0 {
@@ -54,7 +54,8 @@ func (q *queue) tableOf(s step) *table {
 		t = nil
 	}
 	if t == nil {
-		if t = (&table{Table: s.Table, place: len(q.tables)}); q.byID == nil {
+		t = &table{Table: s.Table, place: len(q.tables), keyMayCollide: s.Table.KeyMayCollide()}
+		if q.byID == nil {
 			q.byID = map[int64]*table{}
 		}
 		q.tables, q.byID[t.ID] = append(q.tables, t), t
@@ -62,12 +63,12 @@ func (q *queue) tableOf(s step) *table {
 	return t
 }
 
-func (q *queue) add(s step) error {
+func (q *queue) add(s Change) error {
 	t := q.tableOf(s)
 	if t.problem == nil {
 		t.problem = s.Problem
 	}
-	t.arrived = t.arrived || isKeyed(s.Change) && s.Row.Op == schema.Insert
+	t.arrived = t.arrived || s.takesKey()
 	if t.arrived && s.Row.Op == schema.Delete {
 		t.tangled, q.tangled = true, true
 	}
@@ -104,7 +105,7 @@ func (q *queue) encodeFresh() error {
 func (q *queue) drain(pass func(source.Change) bool) error {
 	defer q.reset()
 	if q.log == nil && !q.tangled {
-		for i := 0; i < len(q.fresh) && pass(q.fresh[i].Change.Change); i++ {
+		for i := 0; i < len(q.fresh) && pass(q.fresh[i].Change); i++ {
 		}
 		return nil
 	}
@@ -119,34 +120,48 @@ func (q *queue) drain(pass func(source.Change) bool) error {
 		}
 	}
 
+	return q.carryOut(plan, pass)
+}
+
+// carryOut passes on the steps of the log as a plan orders.
+func (q *queue) carryOut(plan *spill.Sorter, pass func(source.Change) bool) error {
 	steps := q.log.Entries(0, q.log.Size())
 	passUpTo := func(end int64) (bool, error) {
 		for steps.Offset() < end {
-			if entry, err := steps.Next(); err != nil || !pass(q.decode(entry).Change.Change) {
+			if entry, err := steps.Next(); err != nil || !pass(q.decode(entry).Change) {
 				return false, err
 			}
 		}
 		return true, nil
 	}
-	for order, err := range plan.Sorted() {
+	for entry, err := range plan.Sorted() {
 		if err != nil {
 			return err
 		}
-		at, delayed := int64(binary.BigEndian.Uint64(order)), int64(binary.BigEndian.Uint64(order[8:]))
-		if at == delayed {
-			if more, err := passUpTo(at); !more {
-				return err
-			}
-			if _, err := steps.Next(); err != nil {
-				return err
-			}
+		o := decodeOrder(entry)
+		end := o.at
+		if o.step != o.at {
+			end++
+		}
+		if more, err := passUpTo(end); !more {
+			return err
+		}
+		if o.step == o.at {
+			entry, err = steps.Next()
+		} else {
+			entry, err = q.log.Entry(o.step)
+		}
+		if err != nil {
+			return err
+		}
+		if o.action == holdBack {
 			continue
 		}
-		if more, err := passUpTo(at + 1); !more {
-			return err
-		}
-		if entry, err := q.log.Entry(delayed); err != nil || !pass(q.decode(entry).Change.Change) {
-			return err
+		c := q.decode(entry).Change
+		c.Transient = o.action == passTransient
+		c.Ambiguous = o.action == passAmbiguous
+		if !pass(c) {
+			return nil
 		}
 	}
 	_, err := passUpTo(q.log.Size())
@@ -160,14 +175,14 @@ const (
 	flagProblem
 )
 
-func (q *queue) encode(entry []byte, s step) []byte {
+func (q *queue) encode(entry []byte, s Change) []byte {
 	var flags int64
-	for i, set := range [...]bool{s.moves, s.ByPosition, s.Problem != nil} {
+	for i, set := range [...]bool{s.Moves, s.ByPosition, s.Problem != nil} {
 		if set {
 			flags |= 1 << i
 		}
 	}
-	entry = spill.AppendNumbers(entry, int64(q.tableOf(s).place), flags, int64(s.SCN), int64(s.Row.Op), int64(len(s.Fetch)))
+	entry = spill.AppendNumbers(entry, int64(q.tableOf(s).place), flags, int64(s.SCN), s.Step, int64(s.Row.Op), int64(len(s.Fetch)))
 	for _, i := range s.Fetch {
 		entry = spill.AppendNumbers(entry, int64(i))
 	}
@@ -180,11 +195,14 @@ func (q *queue) encode(entry []byte, s step) []byte {
 	return spill.AppendTexts(entry, s.RowID)
 }
 
-func (q *queue) decode(entry []byte) (s step) {
+func (q *queue) decode(entry []byte) (s Change) {
 	f := spill.Fields(entry)
 	t, flags := q.tables[f.Number()], f.Number()
-	s.Table, s.SCN, s.Row.Op = t.Table, source.SCN(f.Number()), schema.Op(f.Number())
-	s.moves, s.ByPosition = flags&flagMoves != 0, flags&flagByPosition != 0
+	s.Table = t.Table
+	s.SCN = source.SCN(f.Number())
+	s.Step = f.Number()
+	s.Row.Op = schema.Op(f.Number())
+	s.Moves, s.ByPosition = flags&flagMoves != 0, flags&flagByPosition != 0
 	if flags&flagProblem != 0 {
 		s.Problem = t.problem
 	}

@@ -5,8 +5,15 @@
 // logs 1→2 while another row is still 2, and then 2→3. Applied in that order by
 // key, the second change would take away the row that the first has just made.
 //
+// A deferred key is checked only at the commit, and one of KEYCOLS never. A row
+// can then take a key and leave it again while another, which the log may never
+// mention, holds it throughout. The changes of such a row are marked Transient.
+// Where the log does not tell the rows apart, the key is marked Ambiguous.
+//
 // Only a later change shows that a key was still held, so all that follows the
 // first new key waits in a spill.Store. The order does not depend on its budget.
+// It must not change from one release to the next either: a transaction that
+// was published in part is resumed by counting its changes.
 package untangle
 
 import (
@@ -18,10 +25,15 @@ import (
 	"github.com/redoline/redoline/source/internal/spill"
 )
 
-// A Change is a step of a transaction, with its row's ROW_ID if the log tells that.
+// A Change is a step of a transaction.
 type Change struct {
 	source.Change
+	// RowID is its row's ROW_ID, if the log tells that.
 	RowID string
+	// Moves is set on a delete or insert that may be one half of a change of key.
+	Moves bool
+	// Ordered is set if the database checks the key at each row, so that there is nothing to untangle.
+	Ordered bool
 }
 
 // Changes passes on one transaction's changes, which it draws once. A row takes
@@ -44,17 +56,15 @@ func Changes(store *spill.Store, in iter.Seq2[Change, error]) iter.Seq2[source.C
 				if err = q.drain(pass); err == nil && more {
 					pass(c.Change)
 				}
-			case movesKey(c):
-				leave, arrive := step{c, true}, step{c, true}
-				leave.Row, leave.Fetch = schema.RowChange{Op: schema.Delete, Before: c.Row.Before}, nil
-				arrive.Row = schema.RowChange{Op: schema.Insert, After: c.Row.After}
+			case c.movesKey():
+				leave, arrive := c.halves()
 				if err = q.add(leave); err == nil {
 					err = q.add(arrive)
 				}
-			case q.empty() && (!isKeyed(c) || c.Row.Op != schema.Insert):
+			case q.empty() && !c.takesKey():
 				pass(c.Change)
 			default:
-				err = q.add(step{Change: c})
+				err = q.add(c)
 			}
 			if err != nil {
 				yield(source.Change{}, err)
@@ -69,17 +79,26 @@ func Changes(store *spill.Store, in iter.Seq2[Change, error]) iter.Seq2[source.C
 	}
 }
 
-// A step is a change that keeps its key, or one half of a change of key.
-type step struct {
-	Change
-	moves bool
-}
+func (c *Change) isKeyed() bool { return c.Problem == nil && !c.Ordered && len(c.Table.Key) > 0 }
 
-func isKeyed(c Change) bool { return c.Problem == nil && len(c.Table.Key) > 0 }
+func (c *Change) takesKey() bool { return c.Row.Op == schema.Insert && c.isKeyed() }
 
-func movesKey(c Change) bool {
-	return c.Problem == nil && c.Row.Op == schema.Update && slices.ContainsFunc(c.Table.Key, func(id int) bool {
+func (c *Change) movesKey() bool {
+	return c.Row.Op == schema.Update && c.isKeyed() && slices.ContainsFunc(c.Table.Key, func(id int) bool {
 		i := c.Table.Index(id)
 		return c.Row.Before[i] != c.Row.After[i]
 	})
+}
+
+// halves splits a change of key.
+func (c *Change) halves() (leave, arrive Change) {
+	leave = *c
+	leave.Moves = true
+	leave.Row = schema.RowChange{Op: schema.Delete, Before: c.Row.Before}
+	leave.Fetch = nil
+
+	arrive = *c
+	arrive.Moves = true
+	arrive.Row = schema.RowChange{Op: schema.Insert, After: c.Row.After}
+	return leave, arrive
 }

@@ -3,11 +3,10 @@ package untangle
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"reflect"
 	"slices"
-	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/redoline/redoline/schema"
@@ -15,55 +14,15 @@ import (
 	"github.com/redoline/redoline/source/internal/spill"
 )
 
-var keyed = &schema.Table{ID: 1, Key: []int{1}, Columns: []schema.Column{{ID: 1}, {ID: 2}}}
-
-// A heap is a table whose key is checked only at the end of a statement. A row's value is its ROW_ID too.
-type heap struct {
-	keys    map[string]int // by row
-	rowIDs  bool
-	changes []Change
-}
-
-func (h *heap) log(op schema.Op, row string, key int) {
-	image := func(key int) schema.Row { return schema.Row{schema.Text(strconv.Itoa(key)), schema.Text(row)} }
-	c := Change{Change: source.Change{Table: keyed, SCN: source.SCN(len(h.changes)), Row: schema.RowChange{Op: op}}}
-	if h.rowIDs {
-		c.RowID = row
-	}
-	if op != schema.Insert {
-		c.Row.Before = image(h.keys[row])
-		delete(h.keys, row)
-	}
-	if op != schema.Delete {
-		c.Row.After, h.keys[row] = image(key), key
-	}
-	h.changes = append(h.changes, c)
-}
-
-// statement shifts, reverses, touches, thins out or adds to the keys, in any order of the rows.
-func (h *heap) statement(random *rand.Rand, size int) {
-	rows, taken := slices.Sorted(maps.Keys(h.keys)), map[int]bool{}
-	random.Shuffle(len(rows), reflect.Swapper(rows))
-	roll := random.IntN(5)
-	for _, row := range rows {
-		switch key := h.keys[row]; {
-		case roll < 3:
-			h.log(schema.Update, row, []int{key + 1, size - key, key}[roll])
-		case roll == 3 && random.IntN(2) == 0:
-			h.log(schema.Delete, row, 0)
-		default:
-			taken[key] = true
-		}
-	}
-	for key := 0; roll == 4 && key < size; key++ {
-		if !taken[key] {
-			h.log(schema.Insert, fmt.Sprint("new", len(h.changes)), key)
-		}
-	}
-}
+var keyed = &schema.Table{ID: 1, Key: []int{1}, Columns: []schema.Column{{ID: 1}, {ID: 2}},
+	Storage: schema.Storage{Constraints: []schema.Constraint{{Primary: true, Columns: []int{1}}}}}
 
 func untangled(t *testing.T, budget int64, changes []Change) (out []source.Change) {
-	store := spill.New(t.TempDir(), budget)
+	var dir string
+	if budget > 0 {
+		dir = t.TempDir()
+	}
+	store := spill.New(dir, budget)
 	defer store.Close()
 	for c, err := range Changes(store, func(yield func(Change, error) bool) {
 		for i := 0; i < len(changes) && yield(changes[i], nil); i++ {
@@ -79,44 +38,193 @@ func untangled(t *testing.T, budget int64, changes []Change) (out []source.Chang
 	return out
 }
 
-func TestNoTwoRowsHoldAKey(t *testing.T) {
-	for seed := range uint64(40) {
-		random, size := rand.New(rand.NewPCG(seed, 0)), 6
-		if seed < 2 {
-			size = 1000
-		}
-		h, target := &heap{keys: map[string]int{}, rowIDs: seed%2 == 0}, map[string]string{}
-		for key := range size {
-			h.keys[fmt.Sprint("old", key)], target[strconv.Itoa(key)] = key, fmt.Sprint("old", key)
-		}
-		for range 6 {
-			h.statement(random, size)
-		}
+// A target applies changes by key, as the source task and a sink do between them.
+type target struct {
+	rows map[string]schema.Row
+	// committed is the source's table, from which values are read that the log lacks.
+	committed map[string]schema.Row
+	// ambiguous holds the keys that are right only in the end.
+	ambiguous map[string]bool
+}
 
-		out := untangled(t, 4000, h.changes)
-		for _, c := range out {
-			if before := c.Row.Before; before != nil {
-				if target[before[0].Text] != before[1].Text {
-					t.Fatalf("seed %d: %v is changed, but %q holds its key", seed, before, target[before[0].Text])
-				}
-				delete(target, before[0].Text)
+func keyOf(c source.Change) string {
+	if c.Row.Op == schema.Insert {
+		return c.Row.After[keyColumn].Text
+	}
+	return c.Row.Before[keyColumn].Text
+}
+
+func (g *target) applyAll(changes []source.Change) error {
+	for _, c := range changes {
+		g.ambiguous[keyOf(c)] = g.ambiguous[keyOf(c)] || c.Ambiguous
+	}
+	for _, c := range changes {
+		if c.Transient {
+			continue
+		}
+		key := keyOf(c)
+		held := g.rows[key] != nil
+		if !g.ambiguous[key] && held == (c.Row.Op == schema.Insert) {
+			return fmt.Errorf("%v comes while the target has %v under its key", c.Row, g.rows[key])
+		}
+		g.apply(key, c)
+	}
+	if !reflect.DeepEqual(g.rows, g.committed) {
+		return fmt.Errorf("the target has %.300s\nbut the source %.300s", fmt.Sprint(g.rows), fmt.Sprint(g.committed))
+	}
+	return nil
+}
+
+func (g *target) apply(key string, c source.Change) {
+	switch {
+	case c.Ambiguous && g.committed[key] != nil:
+		g.rows[key] = slices.Clone(g.committed[key])
+	case c.Ambiguous, c.Row.Op == schema.Delete:
+		delete(g.rows, key)
+	case c.Row.Op == schema.Insert, g.rows[key] == nil:
+		g.rows[key] = slices.Repeat(schema.Row{unknown}, len(c.Row.After))
+		g.rows[key].Overlay(g.committed[key])
+		g.rows[key].Overlay(c.Row.After)
+	default:
+		g.rows[key].Overlay(c.Row.After)
+	}
+}
+
+// replicate plays a transaction, and holds the target to the model.
+func replicate(t *testing.T, m *model, transact func()) []source.Change {
+	t.Helper()
+	g := &target{rows: m.byKey(), ambiguous: map[string]bool{}}
+	transact()
+	g.committed = m.byKey()
+	out := untangled(t, 0, m.log)
+	if err := g.applyAll(out); err != nil {
+		t.Fatalf("%+v: %v", m.dialect, err)
+	}
+	return out
+}
+
+func isAmbiguous(c source.Change) bool { return c.Ambiguous }
+func isTransient(c source.Change) bool { return c.Transient }
+
+func TestTheTargetEndsWithTheRowsOfTheModel(t *testing.T) {
+	for seed := range uint64(3000) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, 0))
+			m := newModel(random, randomDialect(random), 1+random.IntN(5))
+			out := replicate(t, m, func() { m.transact(1 + random.IntN(6)) })
+
+			byRowID := m.placeholders == 0 && !m.partitioned
+			byValues := m.placeholders == 100 && m.deferred && !m.lob && !m.partial
+			if (byRowID || byValues) && slices.ContainsFunc(out, isAmbiguous) {
+				t.Errorf("%+v: the table is read, though the log tells all", m.dialect)
 			}
-			if after := c.Row.After; after != nil {
-				if holder, held := target[after[0].Text]; held {
-					t.Fatalf("seed %d: %v takes the key of %s", seed, after, holder)
-				}
-				target[after[0].Text] = after[1].Text
+			if !m.deferred && m.placeholders == 0 && slices.ContainsFunc(out, isTransient) {
+				t.Errorf("%+v: a change under an enforced key is left out", m.dialect)
 			}
+			moves := 0
+			for _, c := range m.log {
+				if c.movesKey() {
+					moves++
+				}
+			}
+			if len(out) != len(m.log)+moves {
+				t.Errorf("%d changes, of which %d move a key, come out as %d", len(m.log), moves, len(out))
+			}
+		})
+		if t.Failed() {
+			return
 		}
-		want := map[string]string{}
-		for row, key := range h.keys {
-			want[strconv.Itoa(key)] = row
+	}
+}
+
+func TestTheOrderDoesNotDependOnTheBudget(t *testing.T) {
+	for seed := range uint64(6) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		m := newModel(random, randomDialect(random), 300)
+		out := replicate(t, m, func() { m.transact(6) })
+		if !reflect.DeepEqual(out, untangled(t, 4000, m.log)) {
+			t.Errorf("seed %d: the order differs once the changes spill", seed)
 		}
-		if !maps.Equal(target, want) {
-			t.Errorf("seed %d: the target ends as %.200s", seed, fmt.Sprint(target))
+	}
+}
+
+func TestEveryRowPassesThroughOneKey(t *testing.T) {
+	for _, placeholders := range []int{0, 100} {
+		random := rand.New(rand.NewPCG(1, 2))
+		m := newModel(random, dialect{deferred: true, placeholders: placeholders, values: 1000}, 10*maxCompared)
+		out := replicate(t, m, func() {
+			for _, rowID := range m.shuffled() {
+				m.update(rowID, keyColumn, 0)
+			}
+			m.resolve()
+		})
+		if got, want := slices.ContainsFunc(out, isAmbiguous), placeholders > 0; got != want {
+			t.Errorf("with %d%% placeholders, the table is read: %v", placeholders, got)
 		}
-		if !reflect.DeepEqual(out, untangled(t, 0, h.changes)) {
-			t.Errorf("seed %d: the order depends on the budget", seed)
+	}
+}
+
+// parse reads changes such as "+1a", "-1a" and "1a>2a": a key, and then a value that is the ROW_ID too.
+func parse(t *schema.Table, script string) (changes []Change) {
+	image := func(word string) schema.Row { return schema.Row{schema.Text(word[:1]), schema.Text(word[1:2])} }
+	for word := range strings.FieldsSeq(script) {
+		var row schema.RowChange
+		switch word[0] {
+		case '+':
+			row = schema.RowChange{Op: schema.Insert, After: image(word[1:])}
+		case '-':
+			row = schema.RowChange{Op: schema.Delete, Before: image(word[1:])}
+		default:
+			row = schema.RowChange{Op: schema.Update, Before: image(word), After: image(word[3:])}
+		}
+		changes = append(changes, Change{Change: source.Change{Table: t, Row: row}, RowID: word[len(word)-1:]})
+	}
+	return changes
+}
+
+// spell writes changes as parse reads them, with transient ones in brackets.
+func spell(changes []source.Change) string {
+	var words []string
+	for _, c := range changes {
+		var word string
+		switch before, after := c.Row.Before, c.Row.After; c.Row.Op {
+		case schema.Insert:
+			word = "+" + after[0].Text + after[1].Text
+		case schema.Delete:
+			word = "-" + before[0].Text + before[1].Text
+		default:
+			word = before[0].Text + before[1].Text + ">" + after[0].Text + after[1].Text
+		}
+		if c.Transient {
+			word = "(" + word + ")"
+		}
+		words = append(words, word)
+	}
+	return strings.Join(words, " ")
+}
+
+// A stored checkpoint counts changes in these orders.
+func TestOrder(t *testing.T) {
+	deferred := keyed.Clone()
+	deferred.Storage.Constraints[0].Deferrable = true
+	tests := []struct {
+		name      string
+		table     *schema.Table
+		log, want string
+	}{
+		{"a shift", keyed, "1a>2a 2b>3b", "-1a -2b +2a +3b"},
+		{"a swap", keyed, "1a>2a 2b>1b", "-1a -2b +2a +1b"},
+		{"two shifts", keyed, "1a>2a 2b>3b 2a>3a 3b>4b", "-1a -2b +2a +3b -2a -3b +3a +4b"},
+		{"an outbox", keyed, "+1a -1a", "+1a -1a"},
+		{"a replacement", deferred, "+1b 1b>1b +2c -1a", "+2c -1a +1b 1b>1b"},
+		{"a duplicate that leaves", deferred, "+1b -1b", "(+1b) (-1b)"},
+		{"a key that passes others", deferred, "3c>2c 2c>1c 1c>0c", "-3c (+2c) (-2c) (+1c) (-1c) +0c"},
+		{"the older of two newcomers stays", deferred, "+1b +1c -1a -1c", "-1a (+1c) (-1c) +1b"},
+		{"a collision that the definition does not allow for", keyed, "+1b -1b 1a>1a", "(+1b) (-1b) 1a>1a"},
+	}
+	for _, tt := range tests {
+		if got := spell(untangled(t, 0, parse(tt.table, tt.log))); got != tt.want {
+			t.Errorf("%s: got %s, want %s", tt.name, got, tt.want)
 		}
 	}
 }
@@ -124,7 +232,7 @@ func TestNoTwoRowsHoldAKey(t *testing.T) {
 func TestAChangeComesBackAsItWent(t *testing.T) {
 	row := schema.Row{schema.Text("1"), {State: schema.Unknown}}
 	want := []source.Change{
-		{SCN: 1 << 50, Table: keyed, Row: schema.RowChange{Op: schema.Insert, After: row}, Fetch: []int{1}, ByPosition: true},
+		{SCN: 1 << 50, Step: 7, Table: keyed, Row: schema.RowChange{Op: schema.Insert, After: row}, Fetch: []int{1}, ByPosition: true},
 		{Table: &schema.Table{Name: schema.Name{Table: "A"}}, Problem: errors.New("a")},
 		{Table: &schema.Table{Name: schema.Name{Table: "B"}}, Problem: errors.New("b")},
 		{Table: keyed, Row: schema.RowChange{Op: schema.Delete, Before: row}},
