@@ -147,7 +147,7 @@ func (f *feed) again(ctx context.Context, c Change) error {
 	}
 	if problem == nil && c.DDL == nil && c.Table.Version >= f.past.tables[t.def.ID].emptied {
 		if c, problem = reshape(c, t.readers); problem == nil {
-			if err := f.row(ctx, c); err != nil || f.chunk.bytes < chunkBytes {
+			if err := f.untangled(ctx, c); err != nil || f.chunk.bytes < chunkBytes {
 				return err
 			}
 			if f.mark.Partial == nil { // no cut, though a restart may repeat it all

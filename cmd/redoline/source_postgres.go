@@ -25,7 +25,9 @@ func openPostgres(s *settings) (source.Reader, source.Scanner, error) {
 	}
 	_, rest, _ := strings.Cut(s.Source, ":")
 	slot := strings.NewReplacer(".", "_", "-", "_").Replace(strings.ToLower(string(s.Prefix)))
-	r, scanner, err := postgres.New(postgres.Config{URL: "postgres:" + rest, Tables: s.captured(), Slot: slot, Log: s.log})
+	r, scanner, err := postgres.New(postgres.Config{
+		URL: "postgres:" + rest, Tables: s.captured(), Slot: slot, SpillDir: s.spillDir(), MemoryBytes: int64(s.MemoryMB) << 20, Log: s.log,
+	})
 	if err != nil {
 		return nil, nil, usagef("REDOLINE_SOURCE: %w", err)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
+	"github.com/redoline/redoline/source/internal/untangle"
 )
 
 // An entry is a row of a change-data table.
@@ -37,6 +38,8 @@ type cursor struct {
 	// last is the last entry that has been read. Its transaction may go on while open is set.
 	last        entry
 	open, ended bool
+	// moving is set if the next entry is an I that directly follows a D.
+	moving bool
 }
 
 // pageBytes is the memory that the pages of all tables may take together, if every value is as long as its type allows.
@@ -111,7 +114,7 @@ func (c *cursor) decode(e entry, values []any) entry {
 }
 
 // take returns the next change. more reads on within the transaction, if the page is used up.
-func (c *cursor) take(more func() error) (source.Change, error) {
+func (c *cursor) take(more func() error) (untangle.Change, error) {
 	pop := func() (entry, error) {
 		e := c.page[0]
 		if c.page = c.page[1:]; len(c.page) == 0 && c.open {
@@ -120,7 +123,8 @@ func (c *cursor) take(more func() error) (source.Change, error) {
 		return e, nil
 	}
 	e, err := pop()
-	change := source.Change{SCN: e.commit.scn(), Table: c.table, Problem: e.problem}
+	change := untangle.Change{Change: source.Change{SCN: e.commit.scn(), Table: c.table, Problem: e.problem}, Moves: c.moving}
+	c.moving = false
 	switch {
 	case err != nil, e.problem != nil:
 	case e.operation == "I":
@@ -132,6 +136,9 @@ func (c *cursor) take(more func() error) (source.Change, error) {
 		_, err = pop()
 	default:
 		change.Row = schema.RowChange{Op: schema.Delete, Before: e.row}
+		// Nothing tells a change of key from a delete and an insert.
+		c.moving = len(c.page) > 0 && c.page[0].operation == "I" && c.page[0].commit == e.commit
+		change.Moves = c.moving
 	}
 	return change, err
 }

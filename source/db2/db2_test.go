@@ -46,6 +46,21 @@ func TestRowsArriveOnceAcrossRestarts(t *testing.T) {
 	}
 }
 
+// Db2 checks a key at the end of the statement, and tells no row from an equal one.
+func TestAShiftOfKeysKeepsEqualRows(t *testing.T) {
+	for _, split := range []string{"Y", "N"} {
+		t.Run("split="+split, func(t *testing.T) {
+			r := started(t, `CREATE TABLE APP.@T (@ID int PRIMARY KEY DEFERRABLE, @V varchar(5), @DOC text)
+				INSERT INTO APP.@T SELECT i, 'same', 'text ' || i FROM generate_series(1, 20) i
+				SELECT ASN.register('T', '`+split+`')`)
+			r.exec("UPDATE APP.@T SET @ID = @ID + 1")
+			r.awaitEqual("T")
+			r.exec("UPDATE APP.@T SET @ID = 100 WHERE @ID = 2; UPDATE APP.@T SET @ID = 200 WHERE @ID = 100")
+			r.awaitEqual("T")
+		})
+	}
+}
+
 func TestValuesPassTheDriverExactly(t *testing.T) {
 	const values = `32767, -9223372036854775808, 123456789012345678901.1234567891, 0.1, 0.30000000000000004, 'ab😀cd', 'é', '\x00ff',` +
 		` '2026-03-29 02:30:00.000001', '23:59:59', repeat('ж', 50000)`

@@ -89,7 +89,7 @@ func (w *window) changes(ctx context.Context, commit sequence) iter.Seq2[untangl
 			c := heap.Pop(&w.ready).(*cursor)
 			change, err := c.take(func() error { return w.persist(ctx, func() error { return c.fill(ctx) }) })
 			if err != nil {
-				change, err = w.unreadable(ctx, c.table, err)
+				change.Change, err = w.unreadable(ctx, c.table, err)
 			}
 			switch {
 			case change.Row.Op == 0:
@@ -98,7 +98,7 @@ func (w *window) changes(ctx context.Context, commit sequence) iter.Seq2[untangl
 			default:
 				w.spent = append(w.spent, c)
 			}
-			if !yield(untangle.Change{Change: change}, err) {
+			if !yield(change, err) {
 				return
 			}
 		}

@@ -29,7 +29,10 @@ type Config struct {
 	Tables filter.Tables
 	// Slot is the replication slot's name, unless the URL gives one.
 	Slot string
-	Log  *slog.Logger
+	// SpillDir and MemoryBytes are for the changes that wait until their keys are free.
+	SpillDir    string
+	MemoryBytes int64
+	Log         *slog.Logger
 }
 
 // A Reader is a source.Reader.
@@ -37,6 +40,9 @@ type Reader struct {
 	tables filter.Tables
 	log    *slog.Logger
 	db     *database
+
+	spillDir    string
+	memoryBytes int64
 }
 
 // applicationName tells our sessions from others.
@@ -81,5 +87,6 @@ func New(c Config) (*Reader, source.Scanner, error) {
 	if db.pool, err = pgxpool.NewWithConfig(context.Background(), config); err != nil {
 		return nil, nil, err
 	}
-	return &Reader{c.Tables, cmp.Or(c.Log, slog.Default()), db}, scanner{db}, nil
+	reader := &Reader{tables: c.Tables, log: cmp.Or(c.Log, slog.Default()), db: db, spillDir: c.SpillDir, memoryBytes: c.MemoryBytes}
+	return reader, scanner{db}, nil
 }

@@ -13,12 +13,14 @@ import (
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/internal/drift"
+	"github.com/redoline/redoline/source/internal/spill"
 )
 
 // A stream is one Read.
 type stream struct {
 	*Reader
 	wire     *wire
+	store    *spill.Store
 	captured source.Catalog
 	send     func(source.Transaction) error
 	// yield takes the changes of the transaction that is being published.
@@ -46,6 +48,8 @@ func (r *Reader) Read(ctx context.Context, from json.RawMessage, tables source.C
 	defer background.Wait()
 	defer cancel()
 	defer s.wire.close()
+	s.store = spill.New(r.spillDir, r.memoryBytes)
+	defer s.store.Close()
 	s.background = &background
 	s.wire.stored.Store(uint64(at.Next))
 
@@ -80,7 +84,7 @@ var errEnded = errors.New("no more changes are wanted")
 func (s *stream) publish(tx source.Transaction, work func() error) error {
 	after := &place{wire: s.wire}
 	tx.Connector, tx.Database, tx.Position, tx.Stored = "postgresql", s.at.Database, &after.position, after.stored
-	tx.Changes = func(yield func(source.Change, error) bool) {
+	changes := func(yield func(source.Change, error) bool) {
 		s.yield = yield
 		if err := work(); err != nil && !errors.Is(err, errEnded) {
 			yield(source.Change{}, err)
@@ -88,6 +92,7 @@ func (s *stream) publish(tx source.Transaction, work func() error) error {
 		s.at.Next = s.wire.from.Next
 		after.position = s.at
 	}
+	tx.Changes = s.untangled(changes)
 	return s.send(tx)
 }
 

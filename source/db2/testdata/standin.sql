@@ -84,7 +84,7 @@ BEGIN
       WHERE state = 'A' AND source_table IN (SELECT source FROM "ASN".pending) RETURNING * LOOP
     EXECUTE format('INSERT INTO "ASN".%1$I SELECT c.* FROM "ASN".pending, jsonb_populate_record(NULL::"ASN".%1$I, image - $3 || '
       'jsonb_build_object(''ibmsnap_commitseq'', $1, ''ibmsnap_intentseq'', intent, ''ibmsnap_operation'', operation)) c WHERE source = $2', r.phys_change_table)
-      USING place, r.source_table, ARRAY(SELECT colname::text FROM syscat.columns WHERE tabname = r.source_table AND typename = 'CLOB');
+      USING place, r.source_table, ARRAY(SELECT unnest(ARRAY[colname::text, 'X' || colname]) FROM syscat.columns WHERE tabname = r.source_table AND typename = 'CLOB');
   END LOOP;
   DELETE FROM "ASN".pending;
   INSERT INTO "ASN".ibmsnap_uow VALUES (place);

@@ -75,6 +75,9 @@ func (h *history) begin(t *table) {
 
 // add takes in the key's next step.
 func (h *history) add(at int64, step *Change) {
+	if step.Doubted { // so it is not known who comes and goes
+		h.doubts.newcomer = true
+	}
 	if step.Row.Op == schema.Insert {
 		h.arrive(at, step)
 		return

@@ -173,16 +173,17 @@ const (
 	flagMoves = 1 << iota
 	flagByPosition
 	flagProblem
+	flagDoubted
 )
 
 func (q *queue) encode(entry []byte, s Change) []byte {
 	var flags int64
-	for i, set := range [...]bool{s.Moves, s.ByPosition, s.Problem != nil} {
+	for i, set := range [...]bool{s.Moves, s.ByPosition, s.Problem != nil, s.Doubted} {
 		if set {
 			flags |= 1 << i
 		}
 	}
-	entry = spill.AppendNumbers(entry, int64(q.tableOf(s).place), flags, int64(s.SCN), s.Step, int64(s.Row.Op), int64(len(s.Fetch)))
+	entry = spill.AppendNumbers(entry, int64(q.tableOf(s).place), flags, int64(s.SCN), s.Step, int64(s.Merged), int64(s.Row.Op), int64(len(s.Fetch)))
 	for _, i := range s.Fetch {
 		entry = spill.AppendNumbers(entry, int64(i))
 	}
@@ -201,8 +202,11 @@ func (q *queue) decode(entry []byte) (s Change) {
 	s.Table = t.Table
 	s.SCN = source.SCN(f.Number())
 	s.Step = f.Number()
+	s.Merged = int(f.Number())
 	s.Row.Op = schema.Op(f.Number())
-	s.Moves, s.ByPosition = flags&flagMoves != 0, flags&flagByPosition != 0
+	s.Moves = flags&flagMoves != 0
+	s.ByPosition = flags&flagByPosition != 0
+	s.Doubted = flags&flagDoubted != 0
 	if flags&flagProblem != 0 {
 		s.Problem = t.problem
 	}

@@ -83,8 +83,11 @@ func (c *Change) isKeyed() bool { return c.Problem == nil && !c.Ordered && len(c
 
 func (c *Change) takesKey() bool { return c.Row.Op == schema.Insert && c.isKeyed() }
 
-func (c *Change) movesKey() bool {
-	return c.Row.Op == schema.Update && c.isKeyed() && slices.ContainsFunc(c.Table.Key, func(id int) bool {
+func (c *Change) movesKey() bool { return c.isKeyed() && MovesKey(c.Change) }
+
+// MovesKey reports whether a change gives its row another key.
+func MovesKey(c source.Change) bool {
+	return c.Row.Op == schema.Update && slices.ContainsFunc(c.Table.Key, func(id int) bool {
 		i := c.Table.Index(id)
 		return c.Row.Before[i] != c.Row.After[i]
 	})
@@ -96,6 +99,7 @@ func (c *Change) halves() (leave, arrive Change) {
 	leave.Moves = true
 	leave.Row = schema.RowChange{Op: schema.Delete, Before: c.Row.Before}
 	leave.Fetch = nil
+	leave.Merged = 0
 
 	arrive = *c
 	arrive.Moves = true

@@ -229,13 +229,22 @@ func TestOrder(t *testing.T) {
 	}
 }
 
+func TestARowWhoseLeavingIsInDoubtIsNotLeftOut(t *testing.T) {
+	byKeyCols := &schema.Table{ID: 1, Key: keyed.Key, Columns: keyed.Columns}
+	log := parse(byKeyCols, "+1a -1a")
+	log[1].Doubted = true
+	if out := untangled(t, 0, log); spell(out) != "+1a -1a" || !out[1].Ambiguous {
+		t.Errorf("got %+v", out)
+	}
+}
+
 func TestAChangeComesBackAsItWent(t *testing.T) {
 	row := schema.Row{schema.Text("1"), {State: schema.Unknown}}
 	want := []source.Change{
-		{SCN: 1 << 50, Step: 7, Table: keyed, Row: schema.RowChange{Op: schema.Insert, After: row}, Fetch: []int{1}, ByPosition: true},
+		{SCN: 1 << 50, Step: 7, Merged: 2, Doubted: true, Table: keyed, Row: schema.RowChange{Op: schema.Insert, After: row}, Fetch: []int{1}, ByPosition: true},
 		{Table: &schema.Table{Name: schema.Name{Table: "A"}}, Problem: errors.New("a")},
 		{Table: &schema.Table{Name: schema.Name{Table: "B"}}, Problem: errors.New("b")},
-		{Table: keyed, Row: schema.RowChange{Op: schema.Delete, Before: row}},
+		{Table: keyed, Row: schema.RowChange{Op: schema.Delete, Before: schema.Row{schema.Text("2"), {}}}},
 		{DDL: &source.DDL{Text: "TRUNCATE TABLE t"}},
 		{Table: keyed, Row: schema.RowChange{Op: schema.Insert, After: row}},
 	}
