@@ -101,6 +101,9 @@ func (tx *Tx) flush() {
 // still above the commit of every transaction whose rows it changed.
 func (tx *Tx) logCommit() {
 	db := tx.db
+	for _, undo := range tx.lateUndo {
+		tx.log(undo)
+	}
 	tx.finishStatement()
 	db.switchIfDue(tx.thread)
 	tx.flush()
