@@ -19,6 +19,8 @@ type scanner struct {
 	// The driver holds a whole fetch in memory, so tables with LOBs have
 	// sessions of their own, which fetch few rows at a time.
 	plain, large pool
+	// whole reads a row again whose LOB the driver has cut short.
+	whole pool
 }
 
 // NewScanner returns a source.Scanner that uses flashback queries.
@@ -27,12 +29,14 @@ func NewScanner(connector driver.Connector, pdb string) source.Scanner {
 		pdb:   pdb,
 		plain: pool{connector: connector, container: pdb},
 		large: pool{connector: oracle.ForLOBs(connector), container: pdb},
+		whole: pool{connector: oracle.ForWholeLOBs(connector), container: pdb},
 	}
 }
 
 func (sc *scanner) Close() {
 	sc.plain.close()
 	sc.large.close()
+	sc.whole.close()
 }
 
 func (sc *scanner) Now(ctx context.Context) (scn source.SCN, err error) {
@@ -141,9 +145,12 @@ func (sc *scanner) Scan(ctx context.Context, t *schema.Table, scn source.SCN, ke
 
 	var stopped error // the visitor's, which is none of Oracle's whatever it wraps
 	err = sessions.on(ctx, t, func(s *oracle.Session, at location) error {
-		query := "SELECT " + hint + list.text + " FROM " + quoted(at.Name) + " AS OF SCN :1" + where(condition)
-		err := s.Query(query, args, func(r oracle.Row) error {
+		query := "SELECT " + hint + list.text + " FROM " + quoted(at.Name) + " AS OF SCN :1"
+		err := s.Query(query+where(condition), args, func(r oracle.Row) error {
 			row, err := list.row(r)
+			if errors.Is(err, errCutShort) {
+				row, err = sc.readAgain(ctx, list, query, scn, r[list.rowID])
+			}
 			if err != nil {
 				return fmt.Errorf("at SCN %d: %w", scn, err)
 			}
@@ -161,4 +168,16 @@ func (sc *scanner) Scan(ctx context.Context, t *schema.Table, scn source.SCN, ke
 		return stopped
 	}
 	return err
+}
+
+// readAgain runs a scan's query for one row, in a session that reads its LOBs whole.
+func (sc *scanner) readAgain(ctx context.Context, list selectList, query string, scn source.SCN, rowID string) (row schema.Row, err error) {
+	err = sc.whole.do(ctx, func(s *oracle.Session) error {
+		r, err := s.One(query+" WHERE ROWID = :2", int64(scn), rowID)
+		if err == nil {
+			row, err = list.row(r)
+		}
+		return err
+	})
+	return row, err
 }

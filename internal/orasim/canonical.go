@@ -116,9 +116,15 @@ func (t Type) timeText(at time.Time) string {
 	}
 }
 
-// oracleYear returns the year as Oracle counts: -1 is 1 BC, and there is no 0.
+// YearZero stands in a canonical text for the year 0000, which Oracle can store though it is not 1 BC.
+const YearZero = "-9996"
+
+// oracleYear returns the year as Oracle counts: -1 is 1 BC.
 func oracleYear(at time.Time) int {
-	if at.Year() <= 0 {
+	switch {
+	case at.Year() == atoi(YearZero):
+		return 0
+	case at.Year() <= 0:
 		return at.Year() - 1
 	}
 	return at.Year()

@@ -192,7 +192,7 @@ func blobToCLOB(args []any) (any, error) {
 var conversions = map[string]Type{
 	"TO_NUMBER": AnyNumber, "TO_BINARY_FLOAT": BinaryFloat, "TO_BINARY_DOUBLE": BinaryDouble, "HEXTORAW": Raw(2000),
 	"TO_DATE": Date, "TO_TIMESTAMP": Timestamp(9), "TO_TIMESTAMP_TZ": TimestampTZ(9),
-	"TO_YMINTERVAL": IntervalYM(9), "TO_DSINTERVAL": IntervalDS(9, 9), "TO_BOOLEAN": Boolean,
+	"TO_YMINTERVAL": IntervalYM(9), "TO_DSINTERVAL": IntervalDS(9, 9), "TO_BOOLEAN": Boolean, "XMLTYPE": XMLType,
 }
 
 // strict returns a function of up to so many arguments, which gives NULL for NULL.

@@ -35,7 +35,7 @@ func (s *session) Function(name string) (query.Function, bool) {
 	case "USER":
 		return pseudocolumn(s.user), true
 	case "NLS_CHARSET_ID":
-		return query.Function{Min: 1, Max: 1, Call: charsetID}, true
+		return query.Function{Min: 1, Max: 1, Call: s.charsetID}, true
 	case "LENGTH":
 		return strict(1, length), true
 	case "RPAD":
@@ -48,12 +48,15 @@ func (s *session) Function(name string) (query.Function, bool) {
 	return s.conversion(name)
 }
 
-func charsetID(args []any) (any, error) {
-	const al32UTF8 = 873
-	if args[0] != "CHAR_CS" {
-		return nil, notSimulated("other character sets than the database's")
+func (s *session) charsetID(args []any) (any, error) {
+	const cesu8 = 871
+	switch args[0] {
+	case "CHAR_CS":
+		return lcrAL32UTF8, nil
+	case "NCHAR_CS":
+		return when(s.db.nationalCharset == "UTF8", cesu8, lcrAL16UTF16), nil
 	}
-	return al32UTF8, nil
+	return nil, notSimulated("other character sets than the database's")
 }
 
 func length(args []any) (any, error) {
@@ -108,6 +111,8 @@ func (s *session) toChar(args []any) (any, error) {
 		return fmt.Sprintf("%s %02d:%02d:%02d%s%09d", lead, v.hours, v.minutes, v.seconds, s.nls.point, v.nanos), nil
 	case args[0] == nil || !isTime && len(args) == 1:
 		return query.Text(args[0]), nil
+	case !isTime && args[1] == "TM9":
+		return numberLiteral(query.Text(args[0])), nil
 	case !isTime:
 		return nil, notSimulated("number formats")
 	case len(args) == 1:

@@ -1,6 +1,9 @@
 package query
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // An expr computes a value. A condition's is true, false or nil for unknown.
 type expr func(*frame) any
@@ -112,6 +115,12 @@ func (p *parser) term() expr {
 	}
 	if isWord && name == "XMLSERIALIZE" {
 		return p.serializeXML()
+	}
+	if isWord && (name == "JSON_SERIALIZE" || name == "VECTOR_SERIALIZE") {
+		return p.serialize(strings.TrimSuffix(name, "_SERIALIZE"))
+	}
+	if isWord && name == "CAST" {
+		return p.castToText()
 	}
 	if function, ok := p.catalog.Function(name); ok && isWord {
 		return p.call(name, function)
