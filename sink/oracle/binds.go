@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"encoding/hex"
+	"fmt"
 	"reflect"
 	"strconv"
 
@@ -27,6 +28,7 @@ type form byte
 const (
 	short   form = iota // bound as text or bytes, NULL too
 	long                // bound as a LOB
+	doubles             // a vector that Oracle's default format would round, bound as a LOB
 	empty               // written as EMPTY_CLOB(): the driver would make it NULL
 	null                // written as NULL, which XMLTYPE() does not take
 	unknown             // left out
@@ -44,6 +46,8 @@ func (c column) formOf(v schema.Value) form {
 		return null
 	case v.State == schema.Known && size == 0 && isLOB(c.Type):
 		return empty
+	case c.Kind == schema.Vector && needsDoubles(v.Text):
+		return doubles
 	case size > maxShortLOB && isUnbounded(c.Type):
 		return long
 	}
@@ -77,27 +81,48 @@ func (b *binds) value(c column, rows []schema.Row, i int) string {
 		}
 		return text
 	})
-	bytes := func(text string) []byte {
+	switch {
+	case c.IsBinary():
+		return b.bytes(c, f, spelled)
+	case f == doubles:
+		return vectorOfDoubles(b.longText(c, spelled), spelled[0])
+	case f == long:
+		return convert(c.Type, b.longText(c, spelled))
+	case isNational(c.Type):
+		return b.add(array(spelled, func(text string) goora.NVarChar { return goora.NVarChar(b.encoded(c.Type, text)) }))
+	}
+	return convert(c.Type, b.add(array(spelled, func(text string) string { return b.encoded(c.Type, text) })))
+}
+
+// bytes binds values that are given in hexadecimal.
+func (b *binds) bytes(c column, f form, texts []string) string {
+	values := array(texts, func(text string) []byte {
 		data, err := hex.DecodeString(text)
 		if err != nil && b.err == nil {
 			b.err = sqltarget.Refuse("a value of %s is not binary", c.quoted)
 		}
 		return data
+	})
+	if f == long {
+		return b.add(array(values, func(data []byte) goora.Blob { return goora.Blob{Data: data} }))
 	}
-	var arg any = spelled
-	switch national := isNational(c.Type); {
-	case f == long && c.IsBinary():
-		arg = array(spelled, func(text string) goora.Blob { return goora.Blob{Data: bytes(text)} })
-	case f == long && national:
-		arg = array(spelled, func(text string) goora.NClob { return goora.NClob{String: text, Valid: true} })
-	case f == long:
-		arg = array(spelled, func(text string) goora.Clob { return goora.Clob{String: text, Valid: true} })
-	case c.IsBinary():
-		arg = array(spelled, bytes)
-	case national:
-		arg = array(spelled, func(text string) goora.NVarChar { return goora.NVarChar(text) })
+	return b.add(values)
+}
+
+// longText binds texts as LOBs, and returns an expression that is a CLOB or an NCLOB.
+func (b *binds) longText(c column, texts []string) string {
+	switch {
+	case b.spoilsLOBs():
+		blobs := array(texts, func(text string) goora.Blob { return goora.Blob{Data: []byte(text)} })
+		clob := fmt.Sprintf(clobOfBytes, b.add(blobs))
+		if isNational(c.Type) {
+			return "TO_NCLOB(" + clob + ")"
+		}
+		return clob
+	case isNational(c.Type):
+		return b.add(array(texts, func(text string) goora.NClob { return goora.NClob{String: text, Valid: true} }))
 	}
-	return convert(c.Type, b.add(arg))
+	return b.add(array(texts, func(text string) goora.Clob { return goora.Clob{String: text, Valid: true} }))
 }
 
 // single returns the arguments for one row without their arrays, which a query does not take.

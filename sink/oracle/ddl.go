@@ -22,7 +22,7 @@ func createTable(table, definition string) string {
 func (d *dialect) checkNames(t *schema.Table) error {
 	const maxNameBytes = 128
 	for _, name := range append(array(t.Columns, func(c schema.Column) string { return c.Name }), t.Name.Owner, t.Name.Table) {
-		if len(name) > maxNameBytes || strings.ContainsAny(name, "\"\x00") || d.lossy != nil && d.lossy(name) {
+		if len(name) > maxNameBytes || strings.ContainsAny(name, "\"\x00") || d.lacks(name) {
 			return sqltarget.Refuse("Oracle allows no name like %q, of over %d bytes, or with a double quote "+
 				"or a character that the database lacks; map it to another", name, maxNameBytes)
 		}

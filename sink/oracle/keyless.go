@@ -89,6 +89,8 @@ func (b batch) find(old schema.Row, n int) (ids []string, err error) {
 			text, present := row[2*j+1], row[2*j+2] != ""
 			if b.columns[i].IsBinary() {
 				text = hex.EncodeToString([]byte(text))
+			} else {
+				text = unspell(b.columns[i].Type, text)
 			}
 			if old[i].State == schema.Known && (text != old[i].Text || !present) {
 				return nil
@@ -123,6 +125,13 @@ func (c column) asText() string {
 		format = "XMLTYPE.GETCLOBVAL(%s)"
 	case schema.JSON:
 		format = "JSON_SERIALIZE(%s RETURNING CLOB)"
+	case schema.Vector:
+		format = "VECTOR_SERIALIZE(%s RETURNING CLOB)"
+	case schema.Boolean:
+		format = "TO_NUMBER(%s)"
+	}
+	if ora.MayBeTiny(c.Type) {
+		format = ora.ExactNumber
 	}
 	return fmt.Sprintf(format, c.quoted)
 }

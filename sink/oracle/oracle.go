@@ -144,8 +144,7 @@ func (t *target) Close() error { return t.pool.Close() }
 
 type dialect struct {
 	user, sink string
-	// lossy reports text that the database's character set cannot hold. It is nil for Unicode.
-	lossy func(text string) bool
+	charsets
 
 	types   map[string]schema.Type // those that Describe has met, by their spelling
 	writers map[int64]*writer      // by table id

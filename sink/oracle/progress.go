@@ -26,11 +26,12 @@ var progressTables = [][2]string{
 
 // prepare learns who and where we are, and creates the progress tables that are missing.
 func (d *dialect) prepare(ctx context.Context, conn *sql.Conn) error {
-	var charset int
-	if err := conn.QueryRowContext(ctx, "SELECT USER, NLS_CHARSET_ID('CHAR_CS') FROM DUAL").Scan(&d.user, &charset); err != nil {
+	var charset, national int
+	const who = "SELECT USER, NLS_CHARSET_ID('CHAR_CS'), NLS_CHARSET_ID('NCHAR_CS') FROM DUAL"
+	if err := conn.QueryRowContext(ctx, who).Scan(&d.user, &charset, &national); err != nil {
 		return err
 	}
-	d.lossy = lossTest(charset)
+	d.charsets = newCharsets(charset, national)
 	for _, table := range progressTables {
 		found, err := texts(ctx, conn, "SELECT TABLE_NAME FROM ALL_TABLES"+ofTable, d.user, table[0])
 		if err == nil && len(found) == 0 {
@@ -56,11 +57,14 @@ func (d *dialect) Mark(ctx context.Context, conn *sql.Conn) error {
 
 func (*dialect) Placeholder(n int) string { return ":" + strconv.Itoa(n) }
 
-func (*dialect) LongText(text string) any {
-	if len(text) <= maxShortLOB {
-		return text
+func (d *dialect) LongText(text string) (operand string, arg any) {
+	switch {
+	case len(text) <= maxShortLOB:
+		return "?", d.encoded(schema.Type{Kind: schema.Clob}, text)
+	case d.spoilsLOBs():
+		return fmt.Sprintf(clobOfBytes, "?"), goora.Blob{Data: []byte(text)}
 	}
-	return goora.Clob{String: text, Valid: true}
+	return "?", goora.Clob{String: text, Valid: true}
 }
 
 func (*dialect) Duplicate(err error) bool { return ora.Code(err) == errDuplicate }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/redoline/redoline/internal/orabytes"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
@@ -79,9 +80,9 @@ func unspell(t schema.Type, text string) string {
 		if t.Kind == schema.TimestampLTZ { // the session's zone is UTC
 			text += "Z"
 		}
-	case schema.Number, schema.Float, schema.BinaryFloat, schema.BinaryDouble:
+	case schema.Number, schema.Float, schema.BinaryFloat, schema.BinaryDouble, schema.Vector:
 	default:
-		return text
+		return orabytes.JoinSurrogates(text)
 	}
 	return sqltarget.Canonical(t, text)
 }

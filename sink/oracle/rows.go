@@ -184,7 +184,7 @@ func (b batch) merge(bound *binds, rows []schema.Row) string {
 	var source, on, set, values []string
 	for i, c := range b.columns {
 		value := bound.value(c, rows, i)
-		if f := c.formOf(rows[0][i]); f == short || f == long { // an empty LOB cannot be selected
+		if f := c.formOf(rows[0][i]); f != empty && f != null { // an empty LOB cannot be selected
 			source, value = append(source, fmt.Sprintf("%s c%d", value, i+1)), fmt.Sprintf("s.c%d", i+1)
 		}
 		if values = append(values, value); slices.Contains(b.key, i) {

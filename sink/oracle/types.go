@@ -14,7 +14,7 @@ func stored(t schema.Type) schema.Type {
 	case t.Kind == schema.RowID:
 		return schema.Type{Kind: schema.Varchar, Length: 4000}
 	case !t.IsLarge():
-		return t
+		return t.WithoutBoolean()
 	case t.IsBinary():
 		return schema.Type{Kind: schema.Blob}
 	case isNational(t):
@@ -51,7 +51,7 @@ func (d *dialect) Holds(spelled string, t schema.Type) bool {
 	case real.IsText(), real.Kind == schema.Other:
 		return real.Kind == t.Kind
 	default:
-		return t.ConversionTo(real) == schema.Keep
+		return real == t || t.WithoutBoolean().ConversionTo(real) == schema.Keep
 	}
 }
 
@@ -91,7 +91,7 @@ func catalogType(row []string) schema.Type {
 	case "UROWID":
 		t.Kind = schema.RowID
 	case schema.BinaryFloat, schema.BinaryDouble, schema.Date, schema.Long, schema.LongRaw,
-		schema.Clob, schema.NClob, schema.Blob, schema.XML, schema.JSON, schema.RowID:
+		schema.Clob, schema.NClob, schema.Blob, schema.XML, schema.JSON, schema.RowID, schema.Boolean, schema.Vector:
 	default:
 		return schema.Type{Kind: schema.Other, Name: row[0]}
 	}

@@ -7,8 +7,6 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/sijms/go-ora/v2/converters"
-
 	ora "github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
@@ -21,7 +19,7 @@ var conversions = map[schema.Kind]string{
 	schema.Date: "TO_DATE(%s, " + ora.DateMask + ")", schema.Timestamp: "TO_TIMESTAMP(%s, " + ora.TimestampMask + ")",
 	schema.TimestampTZ: "TO_TIMESTAMP_TZ(%s, " + ora.ZonedMask + ")", schema.TimestampLTZ: "TO_TIMESTAMP_TZ(%s, " + ora.ZonedMask + ")",
 	schema.IntervalYM: "TO_YMINTERVAL(%s)", schema.IntervalDS: "TO_DSINTERVAL(%s)",
-	schema.XML: "XMLTYPE(%s)",
+	schema.XML: "XMLTYPE(%s)", schema.Boolean: "TO_BOOLEAN(%s)",
 }
 
 func convert(t schema.Type, operand string) string {
@@ -40,7 +38,7 @@ func (d *dialect) spell(name string, t schema.Type, text string) (string, error)
 		problem = "is empty, which Oracle would turn into NULL"
 	case t.IsDecimal() && !keepsDigits(t, text), t.Length == 0 && !t.Holds(text): // Oracle itself refuses what is too long
 		problem = "does not fit " + t.String() + " exactly"
-	case t.IsText() && !isNational(t) && d.lossy != nil && d.lossy(text):
+	case t.IsText() && d.loses(t, text):
 		problem = "has a character that the database's character set lacks"
 	}
 	if problem != "" {
@@ -82,7 +80,7 @@ func (d *dialect) literal(name string, t schema.Type, text string) (string, erro
 		return "HEXTORAW(" + sqltarget.Literal(text) + ")", nil
 	case t.IsDecimal() && strings.Trim(text, "-.0123456789") == "":
 		return text, nil
-	case strings.Contains(text, "\x00"), d.lossy != nil && d.lossy(text): // a statement is in the database's character set
+	case strings.Contains(text, "\x00"), d.lacks(text), d.encoded(t, text) != text: // a statement is in the database's character set
 		return unistr(spelled), nil
 	}
 	return convert(t, sqltarget.Literal(spelled)), nil
@@ -105,14 +103,4 @@ func unistr(text string) string {
 		}
 	}
 	return "UNISTR(" + sqltarget.Literal(string(escaped)) + ")"
-}
-
-// lossTest returns dialect.lossy for a character set. The driver would replace what that lacks.
-func lossTest(charset int) func(string) bool {
-	const al32UTF8 = 873
-	converter := converters.NewStringConverter(charset)
-	if charset == al32UTF8 || converter == nil { // without a converter the driver does not connect
-		return nil
-	}
-	return func(text string) bool { return converter.Decode(converter.Encode(text)) != text }
 }

@@ -153,10 +153,10 @@ func (*dialect) Table(n schema.Name) string {
 	return sqltarget.Quote(strings.ToUpper(n.Owner)) + "." + sqltarget.Quote(strings.ToUpper(n.Table))
 }
 
-func (*dialect) Column(name string) string { return strings.ToUpper(name) }
-func (*dialect) Placeholder(int) string    { return "?" }
-func (*dialect) LongText(text string) any  { return text }
-func (*dialect) Duplicate(error) bool      { return false }
+func (*dialect) Column(name string) string          { return strings.ToUpper(name) }
+func (*dialect) Placeholder(int) string             { return "?" }
+func (*dialect) LongText(text string) (string, any) { return "?", text }
+func (*dialect) Duplicate(error) bool               { return false }
 
 // AlreadyDone is never so, as every step changes the fingerprint or can be repeated.
 func (*dialect) AlreadyDone(error) bool { return false }

@@ -28,7 +28,7 @@ const (
 
 func (*dialect) Placeholder(int) string { return "?" }
 
-func (*dialect) LongText(text string) any { return text }
+func (*dialect) LongText(text string) (string, any) { return "?", text }
 
 func (*dialect) Duplicate(err error) bool {
 	return errors.Is(err, &driver.MySQLError{Number: errDuplicate})

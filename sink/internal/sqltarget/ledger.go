@@ -82,14 +82,14 @@ func (s session) vacant(table, condition string, args ...any) error {
 }
 
 func (s session) storeState(next sink.TableState) error {
-	data := s.Dialect.LongText(next.Data)
+	operand, data := s.Dialect.LongText(next.Data)
 	if next.Revision == 1 {
 		if err := s.vacant(s.Tables, `table_id = ?`, next.ID); err != nil {
 			return err
 		}
-		return s.set(s.Tables, `INSERT INTO @ (sink, table_id, revision, state) VALUES (?, ?, ?, ?)`, s.Sink, next.ID, next.Revision, data)
+		return s.set(s.Tables, `INSERT INTO @ (sink, table_id, revision, state) VALUES (?, ?, ?, `+operand+`)`, s.Sink, next.ID, next.Revision, data)
 	}
-	return s.set(s.Tables, `UPDATE @ SET revision = ?, state = ? WHERE sink = ? AND table_id = ? AND revision = ?`,
+	return s.set(s.Tables, `UPDATE @ SET revision = ?, state = `+operand+` WHERE sink = ? AND table_id = ? AND revision = ?`,
 		next.Revision, data, s.Sink, next.ID, next.Revision-1)
 }
 
@@ -145,10 +145,10 @@ func (s session) note(e *entry) error {
 	if err != nil {
 		return err
 	}
-	data := s.Dialect.LongText(string(text))
-	err = s.set(s.Journal, `UPDATE @ SET entry = ? WHERE sink = ? AND table_id = ?`, data, s.Sink, e.Next.ID)
+	operand, data := s.Dialect.LongText(string(text))
+	err = s.set(s.Journal, `UPDATE @ SET entry = `+operand+` WHERE sink = ? AND table_id = ?`, data, s.Sink, e.Next.ID)
 	if errors.Is(err, sink.ErrFenced) {
-		err = s.set(s.Journal, `INSERT INTO @ (sink, table_id, entry) VALUES (?, ?, ?)`, s.Sink, e.Next.ID, data)
+		err = s.set(s.Journal, `INSERT INTO @ (sink, table_id, entry) VALUES (?, ?, `+operand+`)`, s.Sink, e.Next.ID, data)
 	}
 	return err
 }

@@ -21,8 +21,8 @@ type StepDialect interface {
 
 	// Placeholder spells a statement's nth parameter, counted from 1.
 	Placeholder(n int) string
-	// LongText returns what to bind for text of any length.
-	LongText(text string) any
+	// LongText returns what to bind for text of any length, and the expression that takes it at its ?.
+	LongText(text string) (operand string, arg any)
 	// Duplicate reports whether an INSERT failed because its key was there.
 	Duplicate(error) bool
 
