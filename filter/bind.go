@@ -175,7 +175,7 @@ func (b *Binding) Row(c schema.RowChange) (_ schema.RowChange, kept bool, err er
 		before, after := b.holds(c.Before), b.holds(c.After)
 		switch {
 		case before == unlogged || after == unlogged:
-			return c, false, fmt.Errorf("%s: a change lacks a value that the WHERE needs; "+
+			return c, false, fmt.Errorf("%s: a change lacks a value that the WHERE needs; compare another column if the log cannot tell it, or else "+
 				"run ALTER TABLE %s ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS", b.Place, b.source.Name)
 		case before != yes && after != yes:
 			return c, false, nil

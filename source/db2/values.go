@@ -108,8 +108,11 @@ func qualified(n schema.Name) string { return quote(n.Owner) + "." + quote(n.Tab
 func decodeRow(t *schema.Table, places []int, values []any, row schema.Row) (err error) {
 	for j, i := range places {
 		c := t.Columns[i]
-		if row[i], err = decode(c.Type, values[j]); err != nil {
-			return fmt.Errorf("%w: column %s, a %s: %w; correct the value, or leave the table out", source.ErrValue, c.Name, c.Type.Name, err)
+		row[i], err = decode(c.Type, values[j])
+		if err != nil && c.LeftOut {
+			row[i] = schema.Value{State: schema.Unknown}
+		} else if err != nil {
+			return fmt.Errorf("%w: column %s, a %s: %w; correct the value, or leave the column out with COLSEXCEPT", source.ErrValue, c.Name, c.Type.Name, err)
 		}
 	}
 	return nil

@@ -16,6 +16,9 @@ import (
 var (
 	errMessage = errors.New("the server has sent a change that cannot be read")
 	unknown    = schema.Value{State: schema.Unknown}
+	// unreadable is a value that no type holds, in a column that the rules leave out.
+	// Unlike unknown, it does not say that an update has left the value as it was.
+	unreadable = schema.Value{State: schema.Unknown, Text: "unreadable"}
 )
 
 // number cuts a big-endian number of some bytes off a message. It is negative if the message is too short.
@@ -42,6 +45,8 @@ func (s *stream) row(ctx context.Context, kind pglogrepl.MessageType, message st
 	} else if err != nil {
 		return s.pass(source.Change{Table: r.table, Problem: err})
 	}
+	markUnknown(row.Before)
+	markUnknown(row.After)
 	if loose := loosened(r.table, row); loose != nil { // it has allowed NULL for a while
 		if err := s.alter(drift.Altered(r.table, loose, drift.BySlot)); err != nil {
 			return err
@@ -95,8 +100,17 @@ func (r *relation) complete(c *schema.RowChange) {
 		return
 	}
 	for i, v := range c.After {
-		if v.State == schema.Unknown {
+		if v == unknown {
 			c.After[i] = c.Before[i]
+		}
+	}
+}
+
+// markUnknown makes an image's unreadable values unknown.
+func markUnknown(image schema.Row) {
+	for i, v := range image {
+		if v == unreadable {
+			image[i] = unknown
 		}
 	}
 }
@@ -118,7 +132,11 @@ func (r *relation) tuple(message string, keyOnly bool) (row schema.Row, rest str
 			if size, rest = number(rest, 4); size < 0 || size > len(rest) {
 				return nil, "", errMessage
 			}
-			if row[i], err = decode(&r.table.Columns[i], rest[:size]); err != nil {
+			column := &r.table.Columns[i]
+			row[i], err = decode(column, rest[:size])
+			if err != nil && column.LeftOut {
+				row[i] = unreadable
+			} else if err != nil {
 				return nil, "", err
 			}
 			rest = rest[size:]

@@ -1,12 +1,10 @@
 package xstream
 
 import (
-	"encoding/hex"
 	"fmt"
 	"maps"
 	"slices"
 
-	"github.com/redoline/redoline/internal/orabytes"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source/internal/untangle"
 )
@@ -111,16 +109,16 @@ func (d *draft) finish() untangle.Change {
 	d.apply(d.piece)
 	for _, i := range slices.Sorted(maps.Keys(d.lobs)) {
 		d.Fetch = slices.DeleteFunc(d.Fetch, func(other int) bool { return other == i })
-		switch v, c := d.lobs[i], d.Table.Columns[i]; {
-		case !v.whole:
-			d.Row.After[i], d.Fetch = schema.Value{State: schema.Unknown}, append(d.Fetch, i)
-		case c.Type.IsBinary():
-			d.Row.After[i] = schema.Text(hex.EncodeToString(v.known))
+		c := d.Table.Columns[i]
+		text, err := d.lobs[i].text(c.Type)
+		switch {
+		case !d.lobs[i].whole, c.Type.IsEncoded(), err != nil && c.LeftOut:
+			d.Row.After[i] = schema.Value{State: schema.Unknown}
+			d.Fetch = append(d.Fetch, i)
+		case err != nil:
+			d.Problem = fmt.Errorf("column %s: %w", c.Name, err)
 		default:
-			text, err := orabytes.UTF16(v.known)
-			if d.Row.After[i] = schema.Text(text); err != nil {
-				d.Problem = fmt.Errorf("column %s: %w", c.Name, err)
-			}
+			d.Row.After[i] = schema.Text(text)
 		}
 	}
 	slices.Sort(d.Fetch)

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"unicode/utf16"
 
+	"github.com/redoline/redoline/internal/orabytes"
 	"github.com/redoline/redoline/schema"
 )
 
@@ -33,6 +34,14 @@ func newLOB(t schema.Type, value schema.Value) *lob {
 		v.pairs = v.pairsIn(v.known)
 	}
 	return v
+}
+
+// text returns the canonical text of what is known.
+func (v *lob) text(t schema.Type) (string, error) {
+	if t.IsBinary() {
+		return hex.EncodeToString(v.known), nil
+	}
+	return orabytes.UTF16(v.known)
 }
 
 func units(text string) []byte {

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/redoline/redoline/internal/orabytes"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/internal/untangle"
@@ -80,7 +81,11 @@ func (t layout) insert(d *draft, l *lcr) error {
 		return err
 	}
 	for i, c := range t.Columns {
-		if row[i].State == schema.Unknown && !slices.Contains(d.Fetch, i) {
+		switch {
+		case row[i].State != schema.Unknown, slices.Contains(d.Fetch, i):
+		case mayBeWithheld(c.Type):
+			d.Fetch = append(d.Fetch, i)
+		default:
 			row[i] = c.Initial // the row is older than the column, or else that is NULL
 		}
 	}
@@ -92,7 +97,24 @@ func (t layout) update(d *draft, l *lcr) error {
 		return err
 	}
 	d.Row.Op, d.Row.After = schema.Update, slices.Clone(d.Row.Before)
-	return t.after(d, l)
+	if err := t.after(d, l); err != nil {
+		return err
+	}
+	for i, c := range t.Columns {
+		if c.Type.Kind == schema.Boolean && d.Row.After[i].State == schema.Unknown && !slices.Contains(d.Fetch, i) {
+			d.Fetch = append(d.Fetch, i) // it may have changed all the same
+		}
+	}
+	return nil
+}
+
+// mayBeWithheld reports whether a server may leave out a type's values, or send them in a form of its own.
+func mayBeWithheld(t schema.Type) bool { return t.Kind == schema.Boolean || t.IsEncoded() }
+
+// doesWithout reports whether a change can go on though a column's value cannot be
+// read: the rules leave the column out, or a query can tell the value.
+func (t layout) doesWithout(c *schema.Column) bool {
+	return c.LeftOut || mayBeWithheld(c.Type) && !slices.Contains(t.Key, c.ID)
 }
 
 // piece makes an update of a piecewise operation, whose new values say which row it is.
@@ -121,13 +143,20 @@ func (t layout) before(d *draft, columns []column) error {
 		if i < 0 || c.chunked || t.Columns[i].Type.IsLarge() && len(c.data) == 0 {
 			continue
 		}
-		if row[i], err = c.value(t.Columns[i].Type); err != nil {
+		column := &t.Columns[i]
+		switch v, err := c.value(column.Type); {
+		case err == nil:
+			row[i] = v
+		case t.doesWithout(column):
+		case errors.Is(err, orabytes.ErrYearZero) && len(t.Key) > 0 && !slices.Contains(t.Key, column.ID):
+			// The change that corrects such a date must get through.
+		default:
 			return fmt.Errorf("column %s: %w", c.name, err)
 		}
 	}
 	for i, c := range t.Columns {
 		switch v := row[i]; {
-		case v.State == schema.Unknown && len(t.Key) == 0 && !c.Type.IsLarge():
+		case v.State == schema.Unknown && len(t.Key) == 0 && !c.Type.IsLarge() && !c.LeftOut:
 			return fmt.Errorf("it has no key, and a change lacks the old value of %s; "+logAllColumns, c.Name, t.Name)
 		case v.State != schema.Null:
 		// A row older than its column shows NULL, though it reads as the default.
@@ -161,10 +190,15 @@ func (t layout) after(d *draft, l *lcr) error {
 			continue // the list may name a large value that has not changed
 		}
 		d.Fetch = slices.DeleteFunc(d.Fetch, func(other int) bool { return other == i })
-		if c.flags&xmlDiff != 0 || c.chunked && c.isForeignText(t.Columns[i].Type) {
-			row[i], d.Fetch = schema.Value{State: schema.Unknown}, append(d.Fetch, i)
-		} else if row[i], err = c.value(t.Columns[i].Type); err != nil {
+		column := &t.Columns[i]
+		switch v, err := c.value(column.Type); {
+		case c.flags&xmlDiff != 0, c.chunked && c.isForeignText(column.Type), err != nil && t.doesWithout(column):
+			row[i] = schema.Value{State: schema.Unknown}
+			d.Fetch = append(d.Fetch, i)
+		case err != nil:
 			return fmt.Errorf("column %s: %w", c.name, err)
+		default:
+			row[i] = v
 		}
 	}
 	return nil
