@@ -32,7 +32,7 @@ var everyType = []string{
 	"DATE", "TIMESTAMP(6)", "TIMESTAMP(7)", "TIMESTAMP(9) WITH TIME ZONE", "TIMESTAMP(3) WITH LOCAL TIME ZONE",
 	"INTERVAL YEAR(9) TO MONTH", "INTERVAL DAY(9) TO SECOND(9)",
 	"CHAR(99)", "NCHAR(99)", "VARCHAR2(99)", "NVARCHAR2(99)", "LONG", "CLOB", "NCLOB", "XMLTYPE", "JSON", "ROWID",
-	"RAW(99)", "LONG RAW", "BLOB",
+	"RAW(99)", "LONG RAW", "BLOB", "BOOLEAN", "VECTOR",
 }
 
 // tableAfter applies a statement to a table of APP, or to nil.
@@ -99,6 +99,10 @@ func drawText(t *rapid.T, typ schema.Type) string {
 		text = matching(`-?P\d{1,9}Y(\d|11)M`)
 	case typ.Kind == schema.IntervalDS:
 		text = matching(`-?P\d{1,9}DT1?\dH[0-5]\dM[0-5]\d\.\d{9}S`)
+	case typ.Kind == schema.Boolean:
+		text = matching(`[01]`)
+	case typ.Kind == schema.Vector:
+		text = matching(`\[\d(,-?\d\.\d{1,8}e-?\d){0,9}\]`)
 	case typ.IsBinary():
 		text = hex.EncodeToString(rapid.SliceOfN(rapid.Byte(), 0, 99).Draw(t, "value"))
 	case typ.IsText():
