@@ -44,7 +44,8 @@ var instanceViews = map[string]view{
 	"V$DATABASE_INCARNATION": {"RESETLOGS_CHANGE# RESETLOGS_TIME PRIOR_RESETLOGS_CHANGE# PRIOR_RESETLOGS_TIME STATUS", (*session).incarnations},
 	"GV$INSTANCE":            {"INST_ID THREAD#", (*session).instances},
 	"GV$SESSION":             {"INST_ID STATE EVENT", (*session).waits},
-	"GV$TRANSACTION":         {"START_SCN XID CON_ID INST_ID", (*session).transactions},
+	"GV$TRANSACTION":         {"START_SCN XID CON_ID INST_ID XIDUSN XIDSLOT", (*session).transactions},
+	"GV$LOCKED_OBJECT":       {"XIDUSN XIDSLOT OBJECT_ID", (*session).lockedObjects},
 	"V$TRANSACTION":          {"START_SCN XID CON_ID", (*session).localTransactions},
 	"DBA_2PC_PENDING":        {"LOCAL_TRAN_ID STATE", (*session).inDoubt},
 	"V$CONTAINERS":           {"CON_ID NAME", (*session).containers},
@@ -199,7 +200,8 @@ func (s *session) transactions() []query.Tuple {
 	var rows []query.Tuple
 	for _, tx := range s.db.open {
 		if s.sees(tx.catalog) {
-			rows = append(rows, query.Tuple{tx.origin.startSCN, tx.origin.xid.bytes(), tx.catalog.id, tx.thread.instanceID()})
+			xid := tx.origin.xid
+			rows = append(rows, query.Tuple{tx.origin.startSCN, xid.bytes(), tx.catalog.id, tx.thread.instanceID(), int64(xid.segment), int64(xid.slot)})
 		}
 	}
 	return rows
