@@ -19,6 +19,8 @@ var assumptions = []mutation.Mutation{
 		Old: "case tx.tail.log >= firstLog:", New: "case true: tx.restore(tx.kept); tx.tail = tx.kept; tx.tail.scn = tx.trail.greatestSCN + 1; case tx.tail.log >= firstLog:"},
 	{Name: "a statement lies within two logs", File: "reread.go",
 		Old: "mayHideStatement := tx.stale &&", New: "mayHideStatement := false &&"},
+	{Name: "a transaction that shows nothing has no statement under way", File: "locks.go",
+		Old: "return large[id] })", New: "return false })"},
 	{Name: "commits come in the order of their addresses", File: "published.go",
 		Old: "if !p.Through.before(commit.at) {", New: "if !p.greatest().before(commit.at) {"},
 	{Name: "a ROLLBACK row ends its transaction", File: "buffer.go",

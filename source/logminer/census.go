@@ -11,9 +11,14 @@ type census struct {
 	// It was begun at one SCN, and none of them began before another.
 	begun, oldest source.SCN
 	slots         map[string]bool
+	slotIDs       map[slotNumber]string
+	locks         lockList
 	// end is an SCN by which every other transaction from before oldest had ended.
 	end source.SCN
 }
+
+// A slotNumber is a slot as the views give it, whatever the order of an XID's bytes.
+type slotNumber struct{ segment, slot int64 }
 
 // takeCensus reads the clock first, for a transaction that begins while it reads the view.
 func takeCensus(s *oracle.Session) (c census, err error) {
@@ -22,8 +27,11 @@ func takeCensus(s *oracle.Session) (c census, err error) {
 	}
 	c.begun = c.oldest
 	c.slots = map[string]bool{}
-	err = s.Query(`SELECT START_SCN, RAWTOHEX(XID) FROM GV$TRANSACTION`, nil, func(r oracle.Row) error {
-		if c.slots[slotID(r[1])] = true; r.Int(0) > 0 { // 0 is bogus
+	c.slotIDs = map[slotNumber]string{}
+	err = s.Query(`SELECT START_SCN, RAWTOHEX(XID), XIDUSN, XIDSLOT FROM GV$TRANSACTION`, nil, func(r oracle.Row) error {
+		c.slots[slotID(r[1])] = true
+		c.slotIDs[slotNumber{r.Int(2), r.Int(3)}] = slotID(r[1])
+		if r.Int(0) > 0 { // 0 is bogus
 			c.oldest = min(c.oldest, source.SCN(r.Int(0)))
 		}
 		return nil
@@ -35,11 +43,11 @@ func takeCensus(s *oracle.Session) (c census, err error) {
 }
 
 // A transaction can end without a ROLLBACK in its own thread, as when its
-// instance fails, or with one that may as well be a savepoint's. It would keep the position in its first log for ever. So it
-// is dropped once the database no longer had it, by its age and by its XID, at
-// an SCN up to which no thread has its COMMIT.
+// instance fails, or with one that may as well be a savepoint's. It would keep
+// the position in its first log for ever. So it is dropped once the database no
+// longer had it, by its age and by its XID, at an SCN up to which no thread has its COMMIT.
 
-// countOpen takes a census for forgetDead, unless one is waiting or a transaction is in doubt.
+// countOpen takes a census for applyCensus, unless one is waiting or a transaction is in doubt.
 func (m *miner) countOpen() error {
 	if m.census != nil || m.now.successor != nil {
 		return nil
@@ -50,19 +58,32 @@ func (m *miner) countOpen() error {
 			return err
 		}
 		inDoubt, err := s.All(`SELECT LOCAL_TRAN_ID FROM DBA_2PC_PENDING WHERE STATE = 'prepared'`)
-		if err == nil && len(inDoubt) == 0 {
+		if err != nil || len(inDoubt) > 0 {
+			return err
+		}
+		if c.locks, err = readLocks(s, &c, m.now); err != nil {
+			return err
+		}
+		// A transaction that has let go of its locks meanwhile has its COMMIT up to here.
+		if c.end, err = oradb.CurrentSCN(s); err == nil {
 			m.census = &c
 		}
 		return err
 	})
 }
 
-func (m *miner) forgetDead(through source.SCN) {
+// applyCensus uses the census that is waiting, once every commit up to its end has been passed on.
+func (m *miner) applyCensus(through source.SCN) {
 	c := m.census
 	if c == nil || through < c.end {
 		return
 	}
 	m.census = nil
+	m.forgetDead(c)
+	m.moveTails(c)
+}
+
+func (m *miner) forgetDead(c *census) {
 	for _, t := range m.threads {
 		for tx := range t.buffer.all() {
 			if !c.lacks(tx) {

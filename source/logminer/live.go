@@ -202,7 +202,7 @@ func (m *miner) report() error {
 	} else if tx.Through >= m.orphansAt {
 		m.decoder.orphans = nil // the statements that dropped those segments have all been read
 	}
-	m.forgetDead(tx.Through)
+	m.applyCensus(tx.Through)
 	for _, t := range m.threads {
 		t.advance()
 	}

@@ -159,6 +159,45 @@ func TestAnIdleTransactionMayOutlastItsLogs(t *testing.T) {
 	}
 }
 
+func TestATransactionThatLocksNoLargeColumnIsNotReadAgain(t *testing.T) {
+	for _, table := range []string{"OTHER.T", "APP.T"} {
+		withLiveRig(t, orasim.Options{}, func(r *liveRig) {
+			r.create(r.db.Container, "OTHER.T")
+			r.createDocs()
+			batch := r.db.Begin()
+			r.ok(batch.Insert(table, orasim.Values{"ID": "1"}))
+			var doc string
+			go func() {
+				time.Sleep(time.Minute)
+				r.retire()
+				time.Sleep(time.Minute)
+				r.ok(r.db.DeleteArchivedLog(1, false), r.db.DeleteArchivedLog(2, false))
+				doc = r.addDoc(batch, 2)
+				r.ok(batch.Commit())
+			}()
+			r.readFor(3 * time.Minute)
+			r.expectRows(map[string]string{"APP.T": "1+"}[table] + doc)
+		})
+	}
+}
+
+func TestAHiddenStatementIsKnownByItsLock(t *testing.T) {
+	for seed := range int64(4) {
+		withLiveRig(t, orasim.Options{Seed: seed}, func(r *liveRig) {
+			r.createDocs()
+			r.catchUp()
+			tx, row := r.stallDoc()
+			go func() {
+				r.retire()
+				time.Sleep(time.Minute)
+				r.ok(tx.Commit())
+			}()
+			r.readFor(2 * time.Minute)
+			r.expectRows(row)
+		})
+	}
+}
+
 func TestOnlyTheLastStatementOfAnOpenTransactionIsReadAgain(t *testing.T) {
 	for _, open := range []int{1, 3 * maxTailTerms} {
 		withLiveRig(t, orasim.Options{}, func(r *liveRig) {

@@ -26,7 +26,7 @@ type readState struct {
 	stale bool
 	// lacksRecords is set if it is stale, and must then be read from its origin.
 	lacksRecords bool
-	// dormant is set if it became stale while it was empty. A position then names it.
+	// dormant is set if it was still empty when passes left its START behind. A position then names it.
 	dormant bool
 	// hasStart is set if its START was read, and awaitsStart until that is read again.
 	hasStart, awaitsStart bool

@@ -77,7 +77,7 @@ func (t *thread) advance() {
 	t.safe.Restart = t.cursor
 	t.safe.Dormant = nil
 	for tx := range t.buffer.all() {
-		if tx.stale && tx.isEmpty() {
+		if (tx.stale || tx.dormant) && tx.isEmpty() {
 			tx.dormant = true
 			tx.after = t.cursor
 		}
