@@ -119,7 +119,8 @@ func (f *feed) stop(ctx context.Context, def *schema.Table, scn SCN, problem err
 		if t.stopped != "" || t.dropped {
 			return nil
 		}
-		if errors.Is(problem, errOlder) && f.awaitsAll(t) && t.snapshot.Empties {
+		doubtsRow := errors.Is(problem, errOlder) || errors.Is(problem, errBehindObject)
+		if doubtsRow && f.awaitsAll(t) && t.snapshot.Empties {
 			return nil
 		}
 		if def = t.def; errors.Is(problem, ErrMismatch) {

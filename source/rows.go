@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -22,6 +23,8 @@ func (f *feed) row(ctx context.Context, c Change) error {
 	switch {
 	case !t.streams():
 		return nil
+	case c.ByPosition && followsAnObject(t.def):
+		return f.stop(ctx, t.def, c.SCN, errBehindObject)
 	case !c.ByPosition || f.Scanner == nil:
 	case f.tx.SCN <= t.since:
 		return f.stop(ctx, t.def, c.SCN, errOlder)
@@ -52,6 +55,15 @@ func (f *feed) row(ctx context.Context, c Change) error {
 		return f.stop(ctx, t.def, c.SCN, problem)
 	}
 	return nil
+}
+
+var errBehindObject = curable{error: errors.New("the log gives its columns by position, and some follow one of a user-defined type")}
+
+// followsAnObject reports whether a column's position in the stored row is in doubt.
+// An object takes a position for each of its attributes, which no DDL on the table lists.
+func followsAnObject(t *schema.Table) bool {
+	first := slices.IndexFunc(t.Columns, func(c schema.Column) bool { return c.Type.Kind == schema.Other && c.Type.Name != "BFILE" })
+	return first >= 0 && first < len(t.Columns)-1
 }
 
 // send encodes what the rules leave of a change, which it may overwrite. Its error is the table's problem.
