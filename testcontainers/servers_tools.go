@@ -47,17 +47,26 @@ func jars(program, name string) (string, error) {
 // startDir is read before any test can leave the package's folder.
 var startDir, errStartDir = os.Getwd()
 
-// tool returns the folder in which `make tools` installed a program.
-func tool(program, name string) (string, error) {
+// checkoutRoot returns the folder that holds go.mod.
+func checkoutRoot() (string, error) {
 	if errStartDir != nil {
 		return "", errStartDir
 	}
 	root := startDir
 	for !exists(filepath.Join(root, "go.mod")) {
 		if root == filepath.Dir(root) {
-			return "", fmt.Errorf("find %s: no go.mod above %s; run the tests inside the checkout", program, startDir)
+			return "", fmt.Errorf("no go.mod above %s; run the tests inside the checkout", startDir)
 		}
 		root = filepath.Dir(root)
+	}
+	return root, nil
+}
+
+// tool returns the folder in which `make tools` installed a program.
+func tool(program, name string) (string, error) {
+	root, err := checkoutRoot()
+	if err != nil {
+		return "", fmt.Errorf("find %s: %w", program, err)
 	}
 	dir := filepath.Join(root, ".tools", name)
 	if !exists(filepath.Join(dir, "installed")) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redoline/redoline/internal/snowflakedb/snowflaketest"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/schema/ddl"
 	"github.com/redoline/redoline/sink"
@@ -74,17 +75,17 @@ func (s *scene) want(query string, want ...string) {
 const everyRow = `SELECT "ID" || ',' || "V" || ',' || "DOC" FROM "APP"."T"`
 
 func TestTheDriverNeitherProbesNorLoadsALibrary(t *testing.T) {
-	server := newStandIn(t)
-	open(t, server.address, "test")
+	server := snowflaketest.New(t)
+	open(t, server.Address, "test")
 	for name, want := range map[string]string{"PLATFORM": "[disabled]", "CORE_LOAD_ERROR": "disabled", "CORE_VERSION": "<nil>"} {
-		if got, _ := server.environment.Load(name); !strings.Contains(fmt.Sprint(got), want) {
+		if got, _ := server.Environment.Load(name); !strings.Contains(fmt.Sprint(got), want) {
 			t.Errorf("the driver's %s is %v, want %s", name, got, want)
 		}
 	}
 }
 
 func TestRowsWaitForTheSchedule(t *testing.T) {
-	s := newScene(t, newStandIn(t).address+"&merge=CRON_TZ=Asia/Kolkata+0+6+*+*+*")
+	s := newScene(t, snowflaketest.New(t).Address+"&merge=CRON_TZ=Asia/Kolkata+0+6+*+*+*")
 	if at := s.due.UTC(); at.Hour() != 0 || at.Minute() != 30 {
 		t.Errorf("the merge is due at %v", at)
 	}
@@ -104,7 +105,7 @@ func TestRowsWaitForTheSchedule(t *testing.T) {
 }
 
 func TestSoftDeletesKeepTheLastValues(t *testing.T) {
-	s := newScene(t, newStandIn(t).address+"&soft_deletes=true")
+	s := newScene(t, snowflaketest.New(t).Address+"&soft_deletes=true")
 	must(t, errors.Join(s.write("+1,1,a", "+2,2,b"), s.Settle(t.Context(), true)))
 	must(t, errors.Join(s.write("=1,5,?", "-1,?,?", "-2,?,?", "+3,3,c", "-3,?,?", "-4,?,?"), s.Settle(t.Context(), true)))
 	must(t, errors.Join(s.write("+2,6,again"), s.Settle(t.Context(), true)))
@@ -113,7 +114,7 @@ func TestSoftDeletesKeepTheLastValues(t *testing.T) {
 }
 
 func TestAMergeThatFailsLosesNothing(t *testing.T) {
-	s := newScene(t, newStandIn(t).address)
+	s := newScene(t, snowflaketest.New(t).Address)
 	must(t, s.write("+1,1,a"))
 	must(t, s.steps.Exec(t.Context(), `ALTER TABLE "APP"."T" RENAME COLUMN "V" TO "X"`))
 	for _, err := range []error{s.Settle(t.Context(), true), s.write("+2,2,b"), s.alter("alter table t add w date")} {
@@ -129,8 +130,8 @@ func TestAMergeThatFailsLosesNothing(t *testing.T) {
 // TestARetypeOutlivesItsTask has a task lose its connection after each statement in turn that writes.
 func TestARetypeOutlivesItsTask(t *testing.T) {
 	t.Parallel()
-	server, left := newStandIn(t), make(chan int, 1)
-	server.after = func(statement string) error {
+	server, left := snowflaketest.New(t), make(chan int, 1)
+	server.After = func(statement string) error {
 		n := <-left
 		if n > 0 && (statement == "COMMIT" || strings.HasPrefix(statement, "ALTER")) {
 			n--
@@ -141,7 +142,7 @@ func TestARetypeOutlivesItsTask(t *testing.T) {
 		return nil
 	}
 	left <- -1
-	s, heir := newScene(t, server.address), open(t, server.address, "test")
+	s, heir := newScene(t, server.Address), open(t, server.Address, "test")
 	for writes, lost := 1, true; lost; writes++ {
 		must(t, s.write("+1,1.5,a", "+2,100,b"))
 		c := s.change("alter table t modify v number", "alter table t modify id number(12,1)")
@@ -163,9 +164,9 @@ func TestARetypeOutlivesItsTask(t *testing.T) {
 }
 
 func TestATaskWhoseLeaseHasRunOutIsFenced(t *testing.T) {
-	server := newStandIn(t)
-	s, other := newScene(t, server.address), open(t, server.address, "test")
-	server.after = func(statement string) error {
+	server := snowflaketest.New(t)
+	s, other := newScene(t, server.Address), open(t, server.Address, "test")
+	server.After = func(statement string) error {
 		if strings.Contains(statement, `ADD COLUMN "A"`) {
 			return other.steps.Exec(t.Context(), "DELETE FROM "+leasesTable)
 		}

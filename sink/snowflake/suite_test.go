@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redoline/redoline/internal/snowflakedb/snowflaketest"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink/sinktest"
 	"github.com/redoline/redoline/testcontainers"
@@ -20,14 +21,21 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(testcontainers.Main(m)) }
 
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestSuite(t *testing.T) {
 	t.Parallel()
-	sinktest.Run(t, harness(func(t testing.TB) string { return newStandIn(t).address }))
+	sinktest.Run(t, harness(func(t testing.TB) string { return snowflaketest.New(t).Address }))
 }
 
 func TestSuiteWithSoftDeletes(t *testing.T) {
 	t.Parallel()
-	h := harness(func(t testing.TB) string { return newStandIn(t).address + "&soft_deletes=true" })
+	h := harness(func(t testing.TB) string { return snowflaketest.New(t).Address + "&soft_deletes=true" })
 	h.Only = "^rows/"
 	sinktest.Run(t, h)
 }

@@ -10,25 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
-	"testing"
 	"time"
 )
-
-// processGroup returns the id of a new process group, all of which is killed
-// when the test ends, even if its binary is killed.
-func processGroup(t *testing.T) int {
-	leader := exec.Command("/bin/sh", "-c", "read -r _; kill -s KILL 0")
-	leader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	lifeline, err := leader.StdinPipe()
-	if err == nil {
-		err = leader.Start()
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = lifeline.Close(); _ = leader.Wait() })
-	return leader.Process.Pid
-}
 
 // A pod is a process that is started again whenever it exits, as on Kubernetes.
 type pod struct {

@@ -123,7 +123,7 @@ func start(t *testing.T, seed int64, flags ...string) *run {
 	go func() { _ = bridge.Serve(r.db, oracle) }() // until the listener closes
 
 	programs := build(t, flags...)
-	r.log, r.group = openLog(t), processGroup(t)
+	r.log, r.group = openLog(t), testcontainers.ProcessGroup(t)
 	r.ctx, r.cancel = context.WithCancelCause(t.Context())
 	t.Cleanup(r.background.Wait)
 	brokers := strings.Join(r.brokers, ",")

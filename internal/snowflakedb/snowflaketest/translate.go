@@ -1,4 +1,4 @@
-package snowflake
+package snowflaketest
 
 import (
 	"crypto/sha256"

@@ -1,10 +1,12 @@
-package snowflake
+// Package snowflaketest stands in for Snowflake, for tests. It shares no code with the target.
+package snowflaketest
 
 import (
 	"context"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
+	_ "embed"
 	"encoding/json"
 	"encoding/pem"
 	"errors"
@@ -27,8 +29,8 @@ import (
 
 var testKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) })
 
-// addressOf returns the URL of a server on loopback, with a key file.
-func addressOf(t testing.TB, endpoint string) string {
+// AddressOf returns the URL of a server on loopback, with a key file.
+func AddressOf(t testing.TB, endpoint string) string {
 	key, err := testKey()
 	must(t, err)
 	der, err := x509.MarshalPKCS8PrivateKey(key)
@@ -45,33 +47,36 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// A standIn speaks as much of Snowflake's protocol as the driver needs, and keeps the data in PostgreSQL.
-type standIn struct {
-	address, postgres string
+// A StandIn speaks as much of Snowflake's protocol as the driver needs, and keeps the data in PostgreSQL.
+type StandIn struct {
+	// Address is as in REDOLINE_SINK, and Postgres is the URL of the database that holds the data.
+	Address, Postgres string
 	sessions          sync.Map
 	translator
 	// ddl keeps two CREATE IF NOT EXISTS apart, which PostgreSQL does not.
 	ddl sync.Mutex
-	// after, if set, sees each statement that has run, and may put an error in its answer's place.
-	after func(statement string) error
-	// environment is what the driver last said of its machine.
-	environment sync.Map
+	// After, if set, sees each statement that has run, and may put an error in its answer's place.
+	After func(statement string) error
+	// Environment is what the driver last said of its machine.
+	Environment sync.Map
 }
 
-func newStandIn(t testing.TB) *standIn {
-	s := &standIn{postgres: testcontainers.Postgres(t)}
-	script, err := os.ReadFile("testdata/standin.sql")
-	must(t, err)
-	must(t, replica.Exec(t.Context(), s.postgres+"&default_query_exec_mode=simple_protocol", string(script)))
+//go:embed standin.sql
+var script string
+
+// New starts an empty stand-in, which ends with the test.
+func New(t testing.TB) *StandIn {
+	s := &StandIn{Postgres: testcontainers.Postgres(t)}
+	must(t, replica.Exec(t.Context(), s.Postgres+"&default_query_exec_mode=simple_protocol", script))
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
-	s.address = addressOf(t, server.URL)
+	s.Address = AddressOf(t, server.URL)
 	return s
 }
 
 type object = map[string]any
 
-func (s *standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (s *StandIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var request struct {
 		Data struct {
 			Token       string
@@ -87,12 +92,12 @@ func (s *standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch r.URL.Path {
 	case "/session/v1/login-request":
 		for name, value := range request.Data.Environment {
-			s.environment.Store(name, value)
+			s.Environment.Store(name, value)
 		}
 		data["token"], err = s.logIn(request.Data.Token)
 	case "/queries/v1/query-request":
-		if data, err = s.query(session.(*pgconn.PgConn), request.SQLText, request.Bindings); err == nil && s.after != nil {
-			err = s.after(request.SQLText)
+		if data, err = s.query(session.(*pgconn.PgConn), request.SQLText, request.Bindings); err == nil && s.After != nil {
+			err = s.After(request.SQLText)
 		}
 	case "/session":
 		err = session.(*pgconn.PgConn).Close(context.Background())
@@ -110,18 +115,18 @@ func (s *standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(answer)
 }
 
-func (s *standIn) logIn(signed string) (token string, err error) {
+func (s *StandIn) logIn(signed string) (token string, err error) {
 	key, _ := testKey()
 	if _, err := jwt.Parse(signed, func(*jwt.Token) (any, error) { return &key.PublicKey, nil }, jwt.WithSubject("ORG-ACCOUNT.LOADER")); err != nil {
 		return "", err
 	}
-	conn, err := pgconn.Connect(context.Background(), s.postgres)
+	conn, err := pgconn.Connect(context.Background(), s.Postgres)
 	token = rand.Text()
 	s.sessions.Store(token, conn)
 	return token, err
 }
 
-func (s *standIn) query(conn *pgconn.PgConn, statement string, bindings map[string]binding) (object, error) {
+func (s *StandIn) query(conn *pgconn.PgConn, statement string, bindings map[string]binding) (object, error) {
 	translated := s.translate(statement, bindings)
 	if verb, _, _ := strings.Cut(statement, " "); verb == "CREATE" || verb == "ALTER" || verb == "DROP" {
 		s.ddl.Lock()
