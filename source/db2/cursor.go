@@ -48,7 +48,7 @@ const pageBytes = 64 << 20
 func (d *database) newCursor(t *schema.Table, r *registration, after, bound sequence, mostRows, cursors int) *cursor {
 	c, width := &cursor{db: d, table: t, images: 1, bound: bound, last: entry{commit: after}}, 0
 	for i, column := range t.Columns {
-		if width += 64; !isLOB(column.Type) {
+		if width += 64; !isLOB(column.Type) && column.Type.Kind != schema.Other {
 			c.places, width = append(c.places, i), width+2*column.Type.Length
 		}
 	}

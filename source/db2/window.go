@@ -136,7 +136,7 @@ func (w *window) complete(ctx context.Context, c source.Change) (source.Change, 
 	t, after := c.Table, c.Row.After
 	var places []int
 	for i, v := range after {
-		if v.State == schema.Unknown {
+		if v.State == schema.Unknown && !t.Columns[i].LeftOut {
 			places = append(places, i)
 		}
 	}

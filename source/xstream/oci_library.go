@@ -66,6 +66,11 @@ func loadLibrary(a address) (attacher, error) {
 		path = "libclntsh.dylib"
 	}
 	path = cmp.Or(a.library, path)
+	handlers, err := saveSignalHandlers()
+	if err != nil {
+		return nil, err
+	}
+	defer handlers.restore()
 	loaded, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
 	if err != nil {
 		return nil, fmt.Errorf("load Oracle's client library: %w; install Instant Client Basic, and put its folder in "+
@@ -80,7 +85,7 @@ func loadLibrary(a address) (attacher, error) {
 		purego.RegisterFunc(function.Addr().Interface(), symbol)
 	}
 	return func(from origin) (attachment, error) {
-		s := &session{library: lib}
+		s := &session{library: lib, handlers: handlers}
 		if err := s.open(a, from); err != nil {
 			s.detach()
 			return nil, err

@@ -24,6 +24,7 @@ const (
 	newSide     = 1
 	newOnly     = 0x1
 	nullValue   = -1
+	xmlData     = 0x40
 )
 
 // A text is memory of the library's, which lasts until the next receive.
@@ -67,8 +68,12 @@ func (s *session) next() (*lcr, error) {
 	}
 	l := &lcr{}
 	result := s.OCIXStreamOutLCRReceive(s.service, s.errs, &got.record, &got.kind, &got.flags, &got.low[0], &got.length, 0)
-	if s.inBatch = result == stillExecuting; !s.inBatch {
-		if s.ok("OCIXStreamOutLCRReceive", result) && got.length > 0 {
+	idle := !s.inBatch
+	s.inBatch = result == stillExecuting
+	if !s.inBatch {
+		// The fetch low position tells what the server has received. Only a batch
+		// that brings nothing proves that it has sent all of that too.
+		if s.setUp("OCIXStreamOutLCRReceive", result) && idle && got.length > 0 {
 			l.position = bytes.Clone(got.low[:min(got.length, maxPositionBytes)])
 			s.scns(l)
 		}
@@ -159,19 +164,32 @@ func (s *session) attributes(l *lcr, record handle) bool {
 }
 
 func (s *session) columns(into *[]column, side uint16, record handle) bool {
+	mode := uint32(defaultMode)
+	if side == newSide { // the old side has no other mode
+		mode = newOnly
+	}
 	var count uint16
 	o := &s.out
 	if !s.ok("OCILCRRowColumnInfoGet", s.OCILCRRowColumnInfoGet(s.service, s.errs, side, &count, &o.names[0], &o.nameLengths[0], &o.codes[0], &o.values[0],
-		&o.indicators[0], &o.lengths[0], &o.forms[0], &o.flags[0], &o.charsets[0], record, uint16(len(o.names)), newOnly)) {
+		&o.indicators[0], &o.lengths[0], &o.forms[0], &o.flags[0], &o.charsets[0], record, uint16(len(o.names)), mode)) {
 		return false
 	}
 	*into = make([]column, count)
 	for i := range *into {
 		c := s.column(i)
-		c.flags, c.charset = o.flags[i], o.charsets[i]
+		c.flags = o.flags[i]
+		c.charset = charsetOf(c.flags, o.charsets[i])
 		(*into)[i] = c
 	}
 	return s.err == nil
+}
+
+// charsetOf returns a value's character set, which the library gives only for XML.
+func charsetOf(flags uint64, given uint16) uint16 {
+	if flags&xmlData == 0 {
+		return 0
+	}
+	return given
 }
 
 // column copies one value out of the arrays.
@@ -263,6 +281,9 @@ func (s *session) chunk(l *lcr) bool {
 		return false
 	}
 	c.name, c.data = c.label.String(), view(c.start, c.size)
-	l.addChunk(c.column)
+	c.charset = charsetOf(c.flags, c.charset)
+	if c.name != "" { // or the record has no chunks after all
+		l.addChunk(c.column)
+	}
 	return c.rowFlags&moreRowData != 0
 }

@@ -43,6 +43,7 @@ const (
 )
 
 const (
+	defaultMode         = 0
 	threadedWithObjects = 1 | 2
 	byPassword          = 1
 	signedInteger       = 2
@@ -52,6 +53,8 @@ const (
 // A session is an attachment through the client library.
 type session struct {
 	*library
+	handlers *signalHandlers
+
 	env, errs, service, server, login handle
 
 	connected, loggedIn, attached bool
@@ -95,33 +98,55 @@ func start[Text ~string | ~[]byte](text Text) *byte {
 	return &[]byte(text)[0]
 }
 
+// setUp is ok for a call that may have taken over signals.
+func (s *session) setUp(function string, result int32) bool {
+	s.handlers.restore()
+	return s.ok(function, result)
+}
+
 func (s *session) open(a address, from origin) error {
+	s.connected = s.connect(a.connect)
+	s.loggedIn = s.connected && s.logIn(a.user, a.password)
+	s.attached = s.loggedIn && s.attach(a.server, from)
+	return s.err
+}
+
+func (s *session) connect(to string) bool {
 	allocate := func(made *handle, kind uint32) bool {
-		return s.ok("OCIHandleAlloc", s.OCIHandleAlloc(s.env, made, kind, 0, 0))
+		return s.setUp("OCIHandleAlloc", s.OCIHandleAlloc(s.env, made, kind, 0, 0))
 	}
-	set := func(target handle, kind, attribute uint32, value unsafe.Pointer, size int) bool {
-		return s.ok("OCIAttrSet", s.OCIAttrSet(target, kind, value, uint32(size), attribute, s.errs))
-	}
-	link := func(attribute uint32, h *handle) bool {
-		return set(s.service, serviceHandle, attribute, *(*unsafe.Pointer)(unsafe.Pointer(h)), 0)
-	}
-	s.connected = s.ok("OCIEnvNlsCreate", s.OCIEnvNlsCreate(&s.env, threadedWithObjects, 0, 0, 0, 0, 0, 0, al32UTF8, al32UTF8)) &&
+	return s.setUp("OCIEnvNlsCreate", s.OCIEnvNlsCreate(&s.env, threadedWithObjects, 0, 0, 0, 0, 0, 0, al32UTF8, al32UTF8)) &&
 		allocate(&s.errs, errorHandle) && allocate(&s.server, serverHandle) &&
 		allocate(&s.service, serviceHandle) && allocate(&s.login, sessionHandle) &&
-		s.ok("OCIServerAttach", s.OCIServerAttach(s.server, s.errs, start(a.connect), int32(len(a.connect)), 0))
-	s.loggedIn = s.connected && link(attrServer, &s.server) &&
-		set(s.login, sessionHandle, attrUser, unsafe.Pointer(start(a.user)), len(a.user)) &&
-		set(s.login, sessionHandle, attrPassword, unsafe.Pointer(start(a.password)), len(a.password)) &&
-		s.ok("OCISessionBegin", s.OCISessionBegin(s.service, s.errs, s.login, byPassword, 0))
+		s.setUp("OCIServerAttach", s.OCIServerAttach(s.server, s.errs, start(to), int32(len(to)), defaultMode))
+}
 
+func (s *session) logIn(user, password string) bool {
+	return s.link(attrServer, &s.server) &&
+		s.set(s.login, sessionHandle, attrUser, unsafe.Pointer(start(user)), len(user)) &&
+		s.set(s.login, sessionHandle, attrPassword, unsafe.Pointer(start(password)), len(password)) &&
+		s.setUp("OCISessionBegin", s.OCISessionBegin(s.service, s.errs, s.login, byPassword, defaultMode))
+}
+
+func (s *session) attach(outbound string, from origin) bool {
 	// Short batches bring the fetch low position often, and let a session end soon.
 	seconds := unsafe.Pointer(new(uint32(1)))
-	s.attached = s.loggedIn && link(attrSession, &s.login) &&
-		set(s.service, serviceHandle, attrAckInterval, seconds, 4) && set(s.service, serviceHandle, attrIdleTimeout, seconds, 4) &&
+	return s.link(attrSession, &s.login) &&
+		s.set(s.server, serverHandle, attrAckInterval, seconds, 0) &&
+		s.set(s.server, serverHandle, attrIdleTimeout, seconds, 0) &&
 		s.locate(&from) &&
-		s.ok("OCIXStreamOutAttach", s.OCIXStreamOutAttach(s.service, s.errs, start(a.server), uint16(len(a.server)),
-			start(from.position), uint16(len(from.position)), 0))
-	return s.err
+		s.setUp("OCIXStreamOutAttach", s.OCIXStreamOutAttach(s.service, s.errs, start(outbound), uint16(len(outbound)),
+			start(from.position), uint16(len(from.position)), defaultMode))
+}
+
+// set takes a size only for a text.
+func (s *session) set(target handle, kind, attribute uint32, value unsafe.Pointer, size int) bool {
+	return s.ok("OCIAttrSet", s.OCIAttrSet(target, kind, value, uint32(size), attribute, s.errs))
+}
+
+// link puts a handle into the service context.
+func (s *session) link(attribute uint32, h *handle) bool {
+	return s.set(s.service, serviceHandle, attribute, *(*unsafe.Pointer)(unsafe.Pointer(h)), 0)
 }
 
 // locate gives an origin the position of its SCN.
@@ -147,6 +172,7 @@ const drainTime = 3 * time.Second
 
 // detach ignores errors: once the connection is closed, the server tidies up by itself.
 func (s *session) detach() {
+	defer s.handlers.restore()
 	for began := time.Now(); s.inBatch && s.err == nil && time.Since(began) < drainTime; {
 		_, _ = s.next()
 	}
@@ -163,5 +189,5 @@ func (s *session) detach() {
 	if s.env != 0 {
 		s.OCIHandleFree(s.env, envHandle) // and with it every other
 	}
-	*s = session{err: errors.New("the session has ended")}
+	*s = session{handlers: s.handlers, err: errors.New("the session has ended")}
 }

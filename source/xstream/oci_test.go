@@ -4,9 +4,13 @@ package xstream
 
 import (
 	"fmt"
+	"os"
+	"os/signal"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
+	"unsafe"
 
 	"github.com/redoline/redoline/internal/orasim"
 	"github.com/redoline/redoline/source"
@@ -33,6 +37,12 @@ func TestTheStandInEnforcesTheRules(t *testing.T) {
 		"detach comes during a batch":         func(_ *testing.T, s *session) { receive(s); s.OCIXStreamOutDetach(s.service, s.errs, 0) },
 		"receive comes before the last chunk": func(_ *testing.T, s *session) { receive(s); receive(s) },
 		"the arrays are too small":            func(_ *testing.T, s *session) { columns(s, receive(s), 0) },
+		"illegal attribute": func(_ *testing.T, s *session) {
+			s.set(s.service, serviceHandle, attrAckInterval, unsafe.Pointer(new(uint32(1))), 0)
+		},
+		"a mode is wrong": func(_ *testing.T, s *session) {
+			s.OCILCRRowColumnInfoGet(s.service, s.errs, oldSide, new(uint16), nil, nil, nil, nil, nil, nil, nil, nil, nil, receive(s), 0, newOnly)
+		},
 		"the watermark falls": func(t *testing.T, s *session) {
 			check(t, s.acknowledge(orasim.OutboundPosition(9_000_001)))
 			wantError(t, s.acknowledge(orasim.OutboundPosition(9_000_000)), "ORA-26876")
@@ -71,6 +81,54 @@ func TestTheStandInEnforcesTheRules(t *testing.T) {
 				t.Errorf("the library reported %q", got)
 			}
 		})
+	}
+}
+
+// The handlers of the stand-in would end the process.
+func TestSignalsStillReachGo(t *testing.T) {
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	defer signal.Stop(interrupts)
+	try := func() {
+		check(t, syscall.Kill(os.Getpid(), syscall.SIGINT))
+		<-interrupts
+		defer func() {
+			if _, ok := recover().(runtime.Error); !ok {
+				t.Error("a nil pointer has not led to a panic")
+			}
+		}()
+		var nowhere *session
+		t.Log(nowhere.inBatch)
+	}
+
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	a, err := newWorld(t, orasim.Options{}).reader(0).attach(origin{})
+	check(t, err)
+	try()
+	a.detach()
+	try()
+}
+
+func TestOnlyAnEmptyBatchMovesThePosition(t *testing.T) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	w := newWorld(t, orasim.Options{})
+	from := origin{scn: source.SCN(w.db.SCN() + 1), version: 2}
+	w.commit(func(tx *orasim.Tx) error { return tx.Insert("APP.T", orasim.Values{"ID": "1"}) })
+	a, err := w.reader(0).attach(from)
+	check(t, err)
+	defer a.detach()
+	var ends []lcrID
+	for len(ends) < 2 {
+		l, err := a.next()
+		check(t, err)
+		if l.command == cmdEndOfBatch {
+			ends = append(ends, l.position)
+		}
+	}
+	if ends[0] != nil || ends[1] == nil {
+		t.Errorf("the batch with the insert ends at %x, and the empty one at %x", ends[0], ends[1])
 	}
 }
 

@@ -1,13 +1,16 @@
-/* A stand-in for Oracle's client library, as its manual describes it.
+/* A stand-in for Oracle's client library, as its headers and its manual describe it.
  *
  * It asks the test for records through one callback, and holds the caller to
  * the rules of the API: a call that breaks one fails, and is reported to the
- * test. Memory that the caller may no longer read is overwritten. */
+ * test. Memory that the caller may no longer read is overwritten, and so are
+ * outputs of which nothing is promised. Like Oracle's, it takes over signals. */
 #include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef uint8_t ub1;
 typedef uint16_t ub2;
@@ -17,6 +20,7 @@ typedef uint64_t ub8;
 enum { OK = 0, ERROR = -1, BAD_HANDLE = -2, STILL_EXECUTING = -3123 };
 enum { ENV = 1, ERRORS = 2, SERVICE = 3, SERVER = 8, SESSION = 9 };
 enum { POISON = 0xdb, POSITION = 33, MORE = 1 };
+enum { DEFAULT_MODE = 0, NEW_ONLY_MODE = 1, XML_DATA = 0x40, AL16UTF16 = 2000 };
 
 /* The test answers with a number that is not negative, or with minus an ORA- code. */
 enum { LOGIN, ATTACH, RECEIVE, FETCH, ACKNOWLEDGE, HANG_UP, VIOLATION };
@@ -38,6 +42,7 @@ typedef struct handle {
   char password[200];
   struct handle *server, *session;
   int64_t link; /* of a server handle: the test's number for the connection */
+  int streams;  /* of a server handle: a service context is attached through it */
 
   int attached, in_batch, broken;
   ub1 watermark[POSITION];
@@ -67,6 +72,15 @@ static int violate(handle *errors, int code, const char *rule) {
 #define CURRENT REQUIRE(lcr && lcr == s->record, 21560, "a record is used after the next receive")
 #define OUT(pointer, length, f) (*(pointer) = (f)->size ? (f)->data : NULL, *(length) = (f)->size)
 
+/* Signals */
+
+static void die(int signal_number) { _exit(100 + signal_number); }
+
+static void take_over(int signal_number) {
+  struct sigaction action = {.sa_handler = die};
+  sigaction(signal_number, &action, NULL);
+}
+
 /* Handles */
 
 static handle *allocate(ub4 kind) {
@@ -78,6 +92,7 @@ static handle *allocate(ub4 kind) {
 int OCIEnvNlsCreate(handle **env, ub4 mode, void *context, void *m, void *r, void *f, size_t extra, void **out, ub2 charset, ub2 ncharset) {
   if (mode != 3 || context || m || r || f || extra || out || charset != 873 || ncharset != 873)
     return violate(NULL, 0, "the environment is not threaded, with objects, in AL32UTF8");
+  take_over(SIGSEGV);
   *env = allocate(ENV);
   return OK;
 }
@@ -116,7 +131,7 @@ int OCIAttrSet(handle *target, ub4 kind, void *value, ub4 size, ub4 attribute, h
   else if (kind == SERVICE && attribute == 7) { HANDLE((handle *)value, SESSION); target->session = value; }
   else if (kind == SESSION && attribute == 22) snprintf(target->text, sizeof target->text, "%.*s", (int)size, (char *)value);
   else if (kind == SESSION && attribute == 23) snprintf(target->password, sizeof target->password, "%.*s", (int)size, (char *)value);
-  else REQUIRE(kind == SERVICE && (attribute == 350 || attribute == 351) && !target->attached && *(ub4 *)value >= 1, 24315, "illegal attribute");
+  else REQUIRE(kind == SERVER && (attribute == 350 || attribute == 351) && !target->streams && *(ub4 *)value >= 1, 24315, "illegal attribute");
   return OK;
 }
 
@@ -125,11 +140,12 @@ int OCIServerAttach(handle *server, handle *errors, char *connect, int32_t lengt
   HANDLE(server, SERVER);
   REQUIRE(mode == 0 && length > 0, 12154, "no connect string");
   snprintf(server->text, sizeof server->text, "%.*s", length, connect);
+  take_over(SIGINT);
   return OK;
 }
 
 int OCISessionBegin(handle *s, handle *errors, handle *session, ub4 credentials, ub4 mode) {
-  ENTER(0);
+  ENTER(DEFAULT_MODE);
   HANDLE(session, SESSION);
   REQUIRE(s->server && s->server->text[0] && credentials == 1, 24327, "log-in comes before the server is attached");
   char login[1500];
@@ -140,7 +156,7 @@ int OCISessionBegin(handle *s, handle *errors, handle *session, ub4 credentials,
 }
 
 int OCISessionEnd(handle *s, handle *errors, handle *session, ub4 mode) {
-  ENTER(0);
+  ENTER(DEFAULT_MODE);
   HANDLE(session, SESSION);
   REQUIRE(!s->in_batch, 26870, "the session is ended during a batch");
   return OK;
@@ -151,6 +167,7 @@ int OCIServerDetach(handle *server, handle *errors, ub4 mode) {
   HANDLE(server, SERVER);
   if (server->link) ask(HANG_UP, server->link, NULL, mode);
   server->link = 0;
+  signal(SIGINT, SIG_DFL);
   return OK;
 }
 
@@ -163,7 +180,7 @@ static int answer(handle *s, handle *errors, int64_t result) {
 }
 
 int OCIXStreamOutAttach(handle *s, handle *errors, char *name, ub2 name_length, ub1 *position, ub2 length, ub4 mode) {
-  ENTER(0);
+  ENTER(DEFAULT_MODE);
   REQUIRE(s->session && s->server->link && !s->attached, 26869, "attach comes before the log-in, or twice");
   REQUIRE(name_length <= 128 && length <= 64 && !position == !length, 21560, "a name or position is out of range");
   ub1 request[200];
@@ -171,20 +188,20 @@ int OCIXStreamOutAttach(handle *s, handle *errors, char *name, ub2 name_length, 
   request[name_length] = '\n';
   if (length) memcpy(request + name_length + 1, position, length);
   int result = answer(s, errors, ask(ATTACH, s->server->link, request, name_length + 1 + length));
-  s->attached = result == OK;
+  s->server->streams = s->attached = result == OK;
   return result;
 }
 
 int OCIXStreamOutDetach(handle *s, handle *errors, ub4 mode) {
-  ENTER(0);
+  ENTER(DEFAULT_MODE);
   STREAMING;
   REQUIRE(!s->in_batch, 26870, "detach comes during a batch");
-  s->attached = 0;
+  s->server->streams = s->attached = 0;
   return OK;
 }
 
 int OCIXStreamOutProcessedLWMSet(handle *s, handle *errors, ub1 *position, ub2 length, ub4 mode) {
-  ENTER(0);
+  ENTER(DEFAULT_MODE);
   STREAMING;
   REQUIRE(length == POSITION, 21560, "a watermark is no position");
   REQUIRE(memcmp(position, s->watermark, POSITION) >= 0, 26876, "the watermark falls");
@@ -199,8 +216,11 @@ static field **column(handle *s, int list, ub8 i) {
   return s->fields + COLUMNS + i * PER_COLUMN;
 }
 
+/* A character set is given only for XML. */
+static ub2 charset_of(field **c) { return number(c[FLAGS]) & XML_DATA ? number(c[CHARSET]) : AL16UTF16; }
+
 int OCIXStreamOutLCRReceive(handle *s, handle *errors, void **lcr, ub1 *kind, ub8 *flags, ub1 *low, ub2 *low_length, ub4 mode) {
-  ENTER(0);
+  ENTER(DEFAULT_MODE);
   STREAMING;
   REQUIRE(!s->record || s->chunk == count(s, CHUNKS), 26870, "receive comes before the last chunk");
   free(s->stale);
@@ -223,7 +243,7 @@ int OCIXStreamOutLCRReceive(handle *s, handle *errors, void **lcr, ub1 *kind, ub
 
 int OCIXStreamOutChunkReceive(handle *s, handle *errors, ub1 **name, ub2 *name_length, ub2 *type, ub8 *flags, ub2 *charset,
                               ub4 *size, ub1 **data, ub8 *row_flags, ub4 mode) {
-  ENTER(0);
+  ENTER(DEFAULT_MODE);
   STREAMING;
   REQUIRE(s->record && s->chunk < count(s, CHUNKS), 26870, "there is no chunk to receive");
   if (s->chunk) {
@@ -232,7 +252,7 @@ int OCIXStreamOutChunkReceive(handle *s, handle *errors, ub1 **name, ub2 *name_l
   }
   field **c = column(s, CHUNKS, s->chunk++);
   OUT(name, name_length, c[NAME]), OUT(data, size, c[VALUE]);
-  *type = number(c[TYPE]), *flags = number(c[FLAGS]), *charset = number(c[CHARSET]);
+  *type = number(c[TYPE]), *flags = number(c[FLAGS]), *charset = charset_of(c);
   *row_flags = s->chunk < count(s, CHUNKS) ? MORE : 0;
   return OK;
 }
@@ -247,7 +267,7 @@ static int is(handle *s, const char *prefix) {
 int OCILCRHeaderGet(handle *s, handle *errors, ub1 **database, ub2 *database_length, ub1 **command, ub2 *command_length,
                     ub1 **owner, ub2 *owner_length, ub1 **object, ub2 *object_length, ub1 **tag, ub2 *tag_length, ub1 **id, ub2 *id_length,
                     ub1 *time, ub2 *olds, ub2 *news, ub1 **position, ub2 *position_length, ub8 *flags, void *lcr, ub4 mode) {
-  ENTER(1); /* the lists are never padded here */
+  ENTER(NEW_ONLY_MODE); /* the lists are never padded here */
   CURRENT;
   field **f = s->fields;
   OUT(database, database_length, f[DATABASE]), OUT(command, command_length, f[COMMAND]), OUT(owner, owner_length, f[OWNER]);
@@ -276,21 +296,21 @@ static int list(handle *s, handle *errors, int which, ub2 *n, ub1 **names, ub2 *
 
 int OCILCRRowColumnInfoGet(handle *s, handle *errors, ub2 side, ub2 *n, ub1 **names, ub2 *name_lengths, ub2 *types, void **values,
                            int16_t *indicators, ub2 *lengths, ub1 *forms, ub8 *flags, ub2 *charsets, void *lcr, ub2 capacity, ub4 mode) {
-  ENTER(1);
+  ENTER(side ? NEW_ONLY_MODE : DEFAULT_MODE); /* the old side has no other */
   CURRENT;
   REQUIRE(number(s->fields[KIND]) == 3 && side <= 1 && !is(s, "COMMIT") && !is(s, side ? "DELETE" : "INSERT"), 21560, "the record has no such list");
   int which = side ? NEWS : OLDS;
   if (list(s, errors, which, n, names, name_lengths, types, values, indicators, lengths, capacity) != OK) return ERROR;
   for (int i = 0; i < *n; i++) {
     field **c = column(s, which, i);
-    flags[i] = number(c[FLAGS]), charsets[i] = number(c[CHARSET]), forms[i] = charsets[i] != 0;
+    flags[i] = number(c[FLAGS]), charsets[i] = charset_of(c), forms[i] = number(c[CHARSET]) != 0;
   }
   return OK;
 }
 
 int OCILCRAttributesGet(handle *s, handle *errors, ub2 *n, ub1 **names, ub2 *name_lengths, ub2 *types, void **values,
                         int16_t *indicators, ub2 *lengths, void *lcr, ub2 capacity, ub4 mode) {
-  ENTER(0);
+  ENTER(DEFAULT_MODE);
   CURRENT;
   return list(s, errors, ATTRIBUTES, n, names, name_lengths, types, values, indicators, lengths, capacity);
 }
@@ -298,7 +318,7 @@ int OCILCRAttributesGet(handle *s, handle *errors, ub2 *n, ub1 **names, ub2 *nam
 int OCILCRDDLInfoGet(handle *s, handle *errors, ub1 **type, ub2 *type_length, ub1 **text, ub4 *text_length, ub1 **user, ub2 *user_length,
                      ub1 **schema, ub2 *schema_length, ub1 **base_owner, ub2 *base_owner_length, ub1 **base, ub2 *base_length,
                      ub8 *flags, void *lcr, ub4 mode) {
-  ENTER(0);
+  ENTER(DEFAULT_MODE);
   CURRENT;
   field **f = s->fields;
   REQUIRE(number(f[KIND]) == 4, 21560, "the record is no DDL");
@@ -309,11 +329,11 @@ int OCILCRDDLInfoGet(handle *s, handle *errors, ub1 **type, ub2 *type_length, ub
 }
 
 int OCILCRLobInfoGet(handle *s, handle *errors, ub1 **name, ub2 *name_length, ub2 *type, ub8 *flags, ub4 *offset, ub4 *size, void *lcr, ub4 mode) {
-  ENTER(0);
+  ENTER(DEFAULT_MODE);
   CURRENT;
   REQUIRE(is(s, "LOB "), 21560, "the record is no piecewise operation");
   OUT(name, name_length, s->fields[LOB]);
-  *type = 23, *flags = 1, *offset = number(s->fields[OFFSET]), *size = number(s->fields[AMOUNT]);
+  *type = 23, *flags = 1, *offset = number(s->fields[OFFSET]), *size = is(s, "LOB WRITE") ? 0 : number(s->fields[AMOUNT]);
   return OK;
 }
 
@@ -343,7 +363,7 @@ int OCINumberFromInt(handle *errors, const int64_t *value, ub4 size, ub4 sign, u
 }
 
 int OCILCRSCNsFromPosition(handle *s, handle *errors, ub1 *position, ub2 length, ub1 *scn, ub1 *commit, ub4 mode) {
-  ENTER(0);
+  ENTER(DEFAULT_MODE);
   REQUIRE(length == POSITION && position[32] == 2, 21560, "that is no position");
   ub8 halves[2] = {0, 0};
   for (int i = 0; i < 16; i++) halves[i / 8] = halves[i / 8] << 8 | position[i / 8 * 16 + i % 8];
@@ -352,7 +372,7 @@ int OCILCRSCNsFromPosition(handle *s, handle *errors, ub1 *position, ub2 length,
 }
 
 int OCILCRSCNToPosition2(handle *s, handle *errors, ub1 *position, ub2 *length, ub1 *scn, ub1 version, ub4 mode) {
-  ENTER(0);
+  ENTER(DEFAULT_MODE);
   REQUIRE(version == 2, 21560, "the server's positions are of version 2");
   memset(position, 0, 64);
   for (int i = 0; i < 8; i++) position[i] = position[16 + i] = from_number(scn) >> (56 - 8 * i);
