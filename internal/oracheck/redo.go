@@ -1,7 +1,6 @@
 package oracheck
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -205,33 +204,5 @@ func (c *checker) tryMining(files []string) {
 		c.Add(report.Warning, name, "no log has been archived yet, so none was tried")
 	} else {
 		c.Add(report.OK, name, "it has opened "+report.Count(len(files), "log"))
-	}
-}
-
-func (c *checker) checkOutbound() {
-	const name = "outbound server"
-	servers, err := c.root.All(`SELECT CONNECT_USER, CAPTURE_NAME, STATUS FROM DBA_XSTREAM_OUTBOUND WHERE SERVER_NAME = :1`, c.Outbound)
-	if c.failed(name, err) {
-		return
-	}
-	if len(servers) == 0 {
-		c.Add(report.Failed, name, "there is none called "+c.Outbound+"; docs/xstream.md shows how to make one")
-		return
-	}
-	server := servers[0]
-	captures, err := c.root.All(`SELECT STATUS, ERROR_MESSAGE FROM DBA_CAPTURE WHERE CAPTURE_NAME = :1 OR CLIENT_NAME = :2`, server[1], c.Outbound)
-	switch {
-	case c.failed(name, err):
-	case server[0] != c.user:
-		c.Add(report.Failed, name, fmt.Sprintf("only %s may attach to %s", server[0], c.Outbound),
-			c.inRoot("EXEC DBMS_XSTREAM_ADM.ALTER_OUTBOUND(server_name => '%s', connect_user => '%s')", c.Outbound, c.grantee()))
-	case len(captures) == 0:
-		c.Add(report.Failed, name, c.Outbound+" has no capture process in this database; make it with CREATE_OUTBOUND, as docs/xstream.md shows")
-	case captures[0][0] == "ABORTED":
-		c.Add(report.Failed, name, "its capture process has aborted: "+cmp.Or(captures[0][1], "see DBA_CAPTURE"))
-	case server[2] == "ATTACHED":
-		c.Add(report.Warning, name, "a client is attached to "+c.Outbound+" already, and it takes only one")
-	default:
-		c.Add(report.OK, name, fmt.Sprintf("%s, whose capture process is %s", c.Outbound, captures[0][0]))
 	}
 }
