@@ -105,8 +105,10 @@ func (h *history) mayBeIncumbent(n *newcomer, step *Change) bool {
 	if h.incumbent.rowID != "" && step.RowID != "" && !h.table.Storage.Partitioned {
 		return false
 	}
-	// An enforced key is shared only within one statement that changes keys.
-	return h.table.keyMayCollide || n.moved && step.Moves
+	// An enforced key is shared only within one statement that changes keys. Where
+	// that takes rows to other partitions, it is logged as deletes and inserts.
+	relocates := h.table.Storage.Partitioned && step.Row.Op == schema.Delete && n.rowID != "" && step.RowID != ""
+	return h.table.keyMayCollide || n.moved && step.Moves || relocates
 }
 
 // compare reports whether two images could be of one row, and whether they are

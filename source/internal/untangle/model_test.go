@@ -25,6 +25,8 @@ var unknown = schema.Value{State: schema.Unknown}
 // A dialect is a kind of table, and what its log tells.
 type dialect struct {
 	deferred, partitioned bool
+	// relocates logs a change of key as a delete, and an insert under another ROW_ID.
+	relocates bool
 	// lob adds a column whose old values are never logged.
 	lob bool
 	// partial logs only the key and the changed columns of an update.
@@ -36,7 +38,7 @@ type dialect struct {
 }
 
 func randomDialect(random *rand.Rand) dialect {
-	return dialect{
+	d := dialect{
 		deferred:     random.IntN(3) > 0,
 		partitioned:  random.IntN(4) == 0,
 		lob:          random.IntN(3) == 0,
@@ -44,6 +46,8 @@ func randomDialect(random *rand.Rand) dialect {
 		placeholders: []int{0, 0, 30, 100}[random.IntN(4)],
 		values:       []int{1, 2, 1000}[random.IntN(3)],
 	}
+	d.relocates = d.partitioned && d.placeholders == 0 && random.IntN(2) == 0
+	return d
 }
 
 // A model is a table's rows by ROW_ID, and the log of one transaction.
@@ -112,6 +116,10 @@ func (m *model) insert(key int) {
 	for range m.table.Columns[1:] {
 		row = append(row, number(m.random.IntN(m.values)))
 	}
+	m.add(row)
+}
+
+func (m *model) add(row schema.Row) {
 	m.made++
 	rowID := fmt.Sprint("row", m.made)
 	m.rows[rowID] = row
@@ -124,6 +132,12 @@ func (m *model) delete(rowID string) {
 }
 
 func (m *model) update(rowID string, column, value int) {
+	if row := m.rows[rowID]; m.relocates && column == keyColumn {
+		m.delete(rowID)
+		row[keyColumn] = number(value)
+		m.add(row)
+		return
+	}
 	before := m.oldImage(rowID)
 	for i := firstColumn; i <= secondColumn; i++ {
 		if m.partial && i != column {

@@ -118,7 +118,7 @@ func TestTheTargetEndsWithTheRowsOfTheModel(t *testing.T) {
 			if (byRowID || byValues) && slices.ContainsFunc(out, isAmbiguous) {
 				t.Errorf("%+v: the table is read, though the log tells all", m.dialect)
 			}
-			if !m.deferred && m.placeholders == 0 && slices.ContainsFunc(out, isTransient) {
+			if !m.deferred && byRowID && slices.ContainsFunc(out, isTransient) {
 				t.Errorf("%+v: a change under an enforced key is left out", m.dialect)
 			}
 			moves := 0
