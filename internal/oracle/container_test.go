@@ -37,7 +37,10 @@ type twoContainers struct {
 	logOns, open int
 }
 
-func (db *twoContainers) logOn(_ context.Context, sets *charsets) (driver.Conn, error) {
+func (db *twoContainers) logOn(ctx context.Context, sets *charsets) (driver.Conn, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	if sets == nil {
 		sets = db.service
 	}

@@ -2,6 +2,7 @@ package postgres_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -32,7 +33,7 @@ func (r *rig) awaitRows() {
 	r.AwaitThrough()
 	r.Await(func() error {
 		if r.Value(r.To, `SELECT (to_regclass('t') IS NULL OR to_regclass('k') IS NULL)::text`) == "true" {
-			return fmt.Errorf("the target lacks a table")
+			return errors.New("the target lacks a table")
 		}
 		if got, want := r.Value(r.To, query), r.Value(r.from, query); got != want {
 			return fmt.Errorf("the target has %s, and the source %s", got, want)
@@ -82,7 +83,7 @@ func TestAShiftOfKeysOutlastsItsReader(t *testing.T) {
 		if c.Step == 3500 {
 			r.Await(func() error {
 				if c, err := kafka.At(r.Servers.Brokers).LastCheckpoint(t.Context(), "p"); err != nil || c.Partial == nil {
-					return fmt.Errorf("no part of the transaction is published: %v", err) //nolint:errorlint // it may be nil
+					return errors.Join(err, errors.New("no part of the transaction is published"))
 				}
 				return nil
 			})
