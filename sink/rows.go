@@ -213,6 +213,12 @@ func (k *task) refuse(ctx context.Context, t *table, r *kgo.Record, cause error)
 	if handled, err := k.onRowError(ctx, t, r, cause); handled || err != nil {
 		return err
 	}
+	if t.isAmbiguous(r, cause) && k.mayResync(t) {
+		k.Log.Warn("the table has no key, and a change does not tell which row it is for; asking for a re-sync", "table", t.name(), "at", place)
+		s := t.state
+		k.await(t, &s)
+		return k.store(ctx, t, Change{}, s)
+	}
 	kind := pauseRow
 	if _, ok := errors.AsType[misfit](cause); ok {
 		kind = pauseMisfit

@@ -1,0 +1,31 @@
+package sink
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/redoline/redoline/internal/kafka"
+	"github.com/redoline/redoline/schema"
+)
+
+// noDataFound is the Code of a Refusal whose row the target cannot find.
+const noDataFound = "1403"
+
+// isAmbiguous reports whether a change to a table without a key was refused though
+// the target may be right: it lacks old values, which may be all that tells its row from another.
+func (t *table) isAmbiguous(r *kgo.Record, cause error) bool {
+	refusal, _ := errors.AsType[*Refusal](cause)
+	if refusal.Code != noDataFound || t.projection == nil || len(t.Target.Key) > 0 {
+		return false
+	}
+	row, err := t.projection.codec.Decode(r)
+	return err == nil && slices.Contains(row.Before, schema.Value{State: schema.Unknown})
+}
+
+// mayResync reports whether the sink can have a table emptied and filled anew without asking an operator.
+func (k *task) mayResync(t *table) bool {
+	policy := k.Policy.of(t.projection.binding).Truncate
+	return t.backfills() && !kafka.IsCopy(k.stream) && !t.projection.hasOthers && policy != Ignore && policy != Pause
+}
