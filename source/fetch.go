@@ -20,6 +20,12 @@ type rowKey struct {
 // not tell. Where they can no longer be had, it has a snapshot bring them. It
 // clears the change's Op if nothing is left to publish.
 func (f *feed) complete(ctx context.Context, t *table, c *Change) error {
+	if c.Doubted {
+		return f.resolve(ctx, t, c)
+	}
+	if f.reread != nil {
+		f.forgetReread(t, c)
+	}
 	if f.vanished != nil && f.passOver(t, c) {
 		return nil
 	}
@@ -51,8 +57,13 @@ func (f *feed) complete(ctx context.Context, t *table, c *Change) error {
 	case isHopeless(cause):
 		return f.stop(ctx, t.def, c.SCN, cause)
 	}
+	return f.refill(ctx, t, &event.Snapshot{Reason: cause.Error()})
+}
+
+// refill begins a snapshot in the midst of a table's changes.
+func (f *feed) refill(ctx context.Context, t *table, s *event.Snapshot) error {
 	f.copier.abandon(t.copy)
-	if err := f.begin(ctx, t, &event.Snapshot{Reason: cause.Error()}); err != nil || !t.streams() {
+	if err := f.begin(ctx, t, s); err != nil || !t.streams() {
 		return err
 	}
 	return f.compile(ctx, t)
@@ -80,7 +91,7 @@ func (t *table) lacking(c *Change) (places []int, isNew bool) {
 	}
 	isNew = isNew || t.binding.Enters(row)
 	for i, v := range row.After {
-		if v.State == schema.Unknown && (isNew || slices.Contains(c.Fetch, i)) && t.shape.Index(t.def.Columns[i].ID) >= 0 {
+		if v.State == schema.Unknown && (isNew || slices.Contains(c.Fetch, i)) && t.binding.Needs(i) {
 			places = append(places, i)
 		}
 	}
@@ -121,10 +132,7 @@ func (f *feed) fetch(ctx context.Context, t *table, row schema.Row, places []int
 // vanish keeps from the targets a row whose values cannot be had, as its
 // transaction goes on to delete it or to give it yet another key.
 func (f *feed) vanish(t *table, c *Change) {
-	if f.vanished == nil {
-		f.vanished = map[rowKey]bool{}
-	}
-	f.vanished[rowKey{t.def.ID, keyText(t.readers.KeyIndexes(), c.Row.After)}] = true
+	f.vanished = withKey(f.vanished, rowKey{t.def.ID, keyText(t.readers.KeyIndexes(), c.Row.After)})
 	if c.Row.Op == schema.Insert {
 		c.Row = schema.RowChange{}
 	} else {

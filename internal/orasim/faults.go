@@ -44,6 +44,18 @@ type PerFault[T any] struct {
 	// BasicFileLOBs logs a long LOB as BasicFile storage does: with one more
 	// locator row before a trim, and with writes before their INSERT.
 	BasicFileLOBs T
+	// SplitUpdates logs an update of short LOBs as an UPDATE that empties them and has
+	// no ROW_ID, then the pieces of any long ones, then an UPDATE. One undo row reverses all.
+	SplitUpdates T
+	// LocatorSelects names a LOB's column and row in its locator row, and not in its writes.
+	LocatorSelects T
+	// ArrayInserts undoes neighbouring inserts oldest first, with one RS_ID and SSN.
+	ArrayInserts T
+	// UntrimmedLOBs logs no trim after a long value that overwrites another. It needs AllowFetches.
+	UntrimmedLOBs T
+	// UnsupportedUndo shows an undo row as UNSUPPORTED, and perhaps only at the commit,
+	// as for a chained row. It needs AllowFetches.
+	UnsupportedUndo T
 	// SnapshotTooOld fails a query AS OF an SCN, even in mid-fetch, with
 	// ORA-01555 or, for LOBs, ORA-22924.
 	SnapshotTooOld T
@@ -100,8 +112,10 @@ type Faults = PerFault[bool]
 func AllFaults() Faults {
 	return Faults{
 		PrivateStrands: true, LowCommits: true, Ties: true, Jumps: true,
+		RepeatedAddresses: true, InterleavedStrands: true, HeldInserts: true, SavepointRollbacks: true, ZeroXIDs: true, MissingSCNs: true,
 		ArrayDeletes: true, ZeroAddresses: true, PartialXIDs: true,
 		RollbackUndo: true, BareUndo: true, LOBPlaceholders: true, SplitCharacters: true,
+		SplitUpdates: true, LocatorSelects: true, ArrayInserts: true, UntrimmedLOBs: true, UnsupportedUndo: true,
 		BasicFileLOBs: true, SnapshotTooOld: true, FreshDefinitions: true,
 		DictionaryRows: true, InternalDDL: true, RecycleBinDDL: true, MissingDefaults: true,
 		LogSwitches: true, LateArchiving: true, ReusedLogs: true,
@@ -129,6 +143,13 @@ func (db *DB) SetFaults(faults Faults) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	db.faults = faults
+}
+
+// AllowFetches lets the faults strike after which a reader must read the table, as a replay cannot.
+func (db *DB) AllowFetches() {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	db.fetches = true
 }
 
 // Fired returns the counts so far.

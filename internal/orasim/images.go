@@ -17,7 +17,7 @@ type field struct {
 func (t *table) record(op operation, r *row) *record {
 	d := t.def
 	tooLong := func(name string) bool { return len([]rune(name)) > maxMinedName }
-	if tooLong(d.owner) || tooLong(d.name) || slices.ContainsFunc(d.columns, func(c column) bool { return tooLong(c.Name) }) {
+	if tooLong(d.owner) || tooLong(d.name) || slices.ContainsFunc(d.columns, func(c column) bool { return tooLong(c.Name) || c.Type.unsupported }) {
 		op = opUnsupported
 	}
 	s := d.segments[r.segment]
@@ -41,7 +41,9 @@ func (db *DB) image(d *definition, version cells, chosen func(column) bool) []fi
 }
 
 func anyColumn(column) bool { return true }
-func notLOB(c column) bool  { return !c.Type.isLOB() }
+
+// notLOB chooses the columns that are stored in the row. A 32K string counts as a LOB.
+func notLOB(c column) bool { return !c.Type.isLarge() }
 
 func (version cells) has(c column) bool {
 	_, ok := version[c.id]
@@ -61,60 +63,49 @@ func (d *definition) searched(given cells) func(column) bool {
 // logInsert logs an insert and returns its undo.
 func (tx *Tx) logInsert(t *table, e edit) *record {
 	db, d := tx.db, t.def
-	if long := db.longValues(d, e.after); len(long) > 0 {
-		tx.logLongInsert(t, e, long)
-		return t.record(opDelete, e.row)
-	}
-	insert := t.record(opInsert, e.row)
-	insert.set = db.image(d, e.after, anyColumn)
-	lobs := db.image(d, e.after, func(c column) bool { return c.Type.isLOB() && c.Type.family != xmlType && e.given.has(c) })
-	if len(lobs) == 0 || !db.redoDice.strikes(db.faults.LOBPlaceholders, 1, &db.fired.LOBPlaceholders) {
+	if long := db.longValues(d, e.after); len(long) > 0 ||
+		d.setsLarge(e.given) && db.redoDice.strikes(db.faults.LOBPlaceholders, 1, &db.fired.LOBPlaceholders) {
+		tx.logSplitInsert(t, e, long)
+	} else {
+		insert := t.record(opInsert, e.row)
+		insert.set = db.image(d, e.after, anyColumn)
 		tx.log(insert)
-		return t.record(opDelete, e.row)
 	}
-
-	insert.rowID = placeholderRowID
-	for _, lob := range lobs {
-		insert.set[lob.slot].value = EmptyLOB
-	}
-	update := t.record(opUpdate, e.row)
-	update.set = lobs
-	update.where = db.image(d, e.after, d.searched(nil))
-	tx.log(insert)
-	tx.log(update)
 	return t.record(opDelete, e.row)
 }
 
-// longValues returns those of the values that are logged in pieces.
-func (db *DB) longValues(d *definition, values cells) []field {
-	return db.image(d, values, func(c column) bool { return !c.hidden() && c.Type.isLong(values[c.id]) })
+func (d *definition) setsLarge(given cells) bool {
+	return slices.ContainsFunc(d.columns, func(c column) bool { return given.has(c) && !notLOB(c) })
 }
 
 // logUpdate logs an update and returns its undo.
 func (tx *Tx) logUpdate(t *table, e edit) *record {
 	db, d := tx.db, t.def
-	if long := db.longValues(d, e.given); len(long) > 0 {
+	switch long := db.longValues(d, e.given); {
+	case d.setsLarge(e.given) && db.redoDice.strikes(db.faults.SplitUpdates, 2, &db.fired.SplitUpdates):
+		tx.logSplitUpdate(t, e, long)
+	case len(long) > 0:
 		tx.logLongUpdate(t, e, long)
-		return tx.undoOfUpdate(t, e)
+	default:
+		update := t.record(opUpdate, e.row)
+		update.set = db.image(d, e.after, e.given.has)
+		update.where = db.image(d, e.row.latest(), d.searched(e.given))
+		tx.log(update)
 	}
-	update := t.record(opUpdate, e.row)
-	update.set = db.image(d, e.after, e.given.has)
-	update.where = db.image(d, e.row.latest(), d.searched(e.given))
-	tx.log(update)
 	return tx.undoOfUpdate(t, e)
 }
 
-// undoOfUpdate names the LOBs that it restores only if it restores nothing else.
+// undoOfUpdate need not name the LOBs that it restores, if it restores something else.
 func (tx *Tx) undoOfUpdate(t *table, e edit) *record {
 	db, d, before := tx.db, t.def, e.row.latest()
 	undo := t.record(opUpdate, e.row)
 	undo.set = db.image(d, before, func(c column) bool { return e.given.has(c) && notLOB(c) })
-	if len(undo.set) == 0 {
+	if len(undo.set) == 0 || d.setsLarge(e.given) && db.redoDice.oneIn(2) {
 		undo.set = db.image(d, before, e.given.has)
 	}
 	for i, f := range undo.set {
 		if d.columns[f.slot].Type.isLong(f.value) {
-			undo.set[i].value = EmptyLOB
+			d.blank(undo.set[i : i+1])
 		}
 	}
 	return undo
@@ -126,8 +117,8 @@ func (tx *Tx) describeDelete(t *table, e edit) (redo, undo *record) {
 	redo.where = tx.db.image(t.def, e.row.latest(), notLOB)
 	undo.set = tx.db.image(t.def, e.row.latest(), anyColumn)
 	for i, f := range undo.set {
-		if f.value != "" && t.def.columns[f.slot].Type.isLOB() {
-			undo.set[i].value = EmptyLOB
+		if f.value != "" {
+			t.def.blank(undo.set[i : i+1])
 		}
 	}
 	return redo, undo

@@ -2,11 +2,15 @@ package orasim
 
 import (
 	"fmt"
+	"strings"
 	"unicode/utf8"
 )
 
 const lobDeclarations = "DECLARE \n loc_c CLOB; \n buf_c VARCHAR2(6174); \n loc_b BLOB; \n buf_b RAW(6174); \n" +
 	" loc_nc NCLOB; \n buf_nc NVARCHAR2(6174); \n e_len NUMBER; \nBEGIN\n"
+
+const stringDeclarations = "DECLARE\n TempLob CLOB;\n buf_c   VARCHAR2(32767);\n Stmt    CLOB;\nBEGIN\n" +
+	" DBMS_LOB.CreateTemporary(TempLob, FALSE);\n"
 
 var lobSuffixes = map[family]string{clob: "c", nclob: "nc", blob: "b"}
 
@@ -23,6 +27,13 @@ func (l *lens) pieceRedo(r *record, n naming) string {
 	switch r.op {
 	case opXMLBegin:
 		return "XML DOC BEGIN:  select " + names[0] + from
+	case opStringBegin:
+		update := "update " + quoteName(n.owner) + "." + quoteName(n.name) + " set " + names[0] + " = :" + strings.Trim(names[0], `"`)
+		return stringDeclarations + " Stmt := " + quote(update+l.where(r, n)+";") + ";"
+	case opStringWrite:
+		return stringRedo(r.def.columns[p.slot].Type, p.value, values[0], n.raw)
+	case opLocator:
+		return lobDeclarations + " select " + names[0] + " into loc_" + suffix + from + " for update;\n"
 	case opWrite:
 		call = fmt.Sprintf(" buf_%s := %s; \n dbms_lob.write(loc_%[1]s, %[3]d, %d, buf_%[1]s);\n", suffix, values[0], p.amount, p.offset)
 	case opTrim:
@@ -36,6 +47,16 @@ func (l *lens) pieceRedo(r *record, n naming) string {
 		return call + "END;"
 	}
 	return lobDeclarations + " select " + names[0] + " into loc_" + suffix + from + " for update;\n\n" + call + "END;"
+}
+
+// stringRedo spells a piece of a 32K string, whose apostrophes are not doubled.
+func stringRedo(t Type, text, literal string, raw bool) string {
+	buffer := when(t.isNational(), "buf_nc", "buf_c")
+	if !raw {
+		mark := when(t.isNational(), "''", "'")
+		literal = mark + text + mark
+	}
+	return fmt.Sprintf("\n %s := %s; \n DBMS_LOB.WriteAppend(TempLob, LENGTH(%[1]s), %[1]s); \n ", buffer, literal)
 }
 
 // xmlRedo spells a piece as text if it is plain, and else in hex.

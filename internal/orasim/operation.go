@@ -18,6 +18,9 @@ const (
 	opXMLBegin    operation = 68
 	opXMLWrite    operation = 70
 	opXMLEnd      operation = 71
+	opStringBegin operation = 91
+	opStringWrite operation = 92
+	opStringEnd   operation = 93
 	opRollback    operation = 36
 	opUnsupported operation = 255
 )
@@ -27,6 +30,7 @@ var operationNames = map[operation]string{
 	opStart: "START", opCommit: "COMMIT", opRollback: "ROLLBACK", opUnsupported: "UNSUPPORTED",
 	opLocator: "INTERNAL", opWrite: "LOB_WRITE", opTrim: "LOB_TRIM", opErase: "LOB_ERASE",
 	opXMLBegin: "XML DOC BEGIN", opXMLWrite: "XML DOC WRITE", opXMLEnd: "XML DOC END",
+	opStringBegin: "32K_BEGIN", opStringWrite: "32K_WRITE", opStringEnd: "32K_END",
 }
 
 func (c *content) shownStatus() any { return when(c.naming.raw || c.piece != nil, 2, 0) }

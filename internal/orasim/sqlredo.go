@@ -97,14 +97,14 @@ func (l *lens) where(r *record, n naming) string {
 }
 
 // fields returns quoted names and literals. Hidden columns show only in raw
-// rows, where nothing tells LogMiner that they are hidden.
+// rows, where nothing tells LogMiner that they are hidden. So does a BOOLEAN.
 func (l *lens) fields(d *definition, fields []field, raw bool) (names, values []string) {
 	for _, f := range fields {
 		c := &d.columns[f.slot]
 		name := quoteName(c.Name)
 		if raw {
 			name = fmt.Sprintf(`"COL %d"`, f.slot+1)
-		} else if c.hidden() {
+		} else if c.hidden() || c.Type.family == boolean {
 			continue
 		}
 		names = append(names, name)

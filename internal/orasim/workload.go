@@ -22,6 +22,8 @@ const (
 //     and has no LOB and no nullable column that was added with a default.
 //   - A table without a key meets the same conditions.
 //   - A LOB is written whole, and only a table's first is updated to a long value.
+//   - An update of LOBs that may be rolled back to a savepoint sets another column too.
+//   - There is no XMLTYPE and no 32K string.
 //   - No two names differ only in letter case.
 //
 // Its choices depend on its seed alone, whatever the faults and sessions do.
@@ -38,8 +40,18 @@ type Load struct {
 
 // AllowFetches adds the changes whose redo leaves a value open, so that it must
 // be read from the table: new keys for rows that are not logged whole, writes
-// to part of a LOB, and rollbacks whose extent the redo does not show.
-func (w *Load) AllowFetches() { w.fetches = true }
+// to part of a LOB, and rollbacks whose extent the redo does not show. The next
+// steps also create a table with every kind of large value.
+func (w *Load) AllowFetches() {
+	home := w.subjects[0]
+	home.db.AllowFetches()
+	w.fetches = true
+	w.later = append(w.later, func() error {
+		s := &subject{Container: home.Container, owner: home.owner, name: w.fresh("CONTRACTS_")}
+		w.subjects = append(w.subjects, s)
+		return w.create(s, contracts())
+	})
+}
 
 // A subject is a table that the workload works on.
 type subject struct {
@@ -105,6 +117,9 @@ func (w *Load) Step() error {
 	s := w.choose()
 	if s.away {
 		return nil
+	}
+	if w.fetches && len(s.definition().lobs()) > 0 && w.dice.oneIn(3) {
+		return w.secondThoughts(w.txFor(s), s)
 	}
 	return unlessRefused(w.change(w.txFor(s), s), 1, 54, 1438)
 }
@@ -191,8 +206,8 @@ func errOf[T any](_ T, err error) error { return err }
 
 // imagesAreWhole reports whether the redo of an update gives the whole row.
 func (d *definition) imagesAreWhole() bool {
-	return d.logging == AllColumns && !d.hasLOB() &&
-		!slices.ContainsFunc(d.columns, func(c column) bool { return c.backfill != "" && !c.NotNull })
+	return d.logging == AllColumns &&
+		!slices.ContainsFunc(d.columns, func(c column) bool { return c.backfill != "" && !c.NotNull || !c.unused && !notLOB(c) })
 }
 
 func (d *definition) isKey(c column) bool {

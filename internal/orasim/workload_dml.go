@@ -1,6 +1,7 @@
 package orasim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -22,15 +23,27 @@ func (w *Load) change(tx *openTx, s *subject) error {
 		if len(d.keys) == 0 && count > 0 && w.dice.oneIn(2) {
 			return tx.Insert(name, existing)
 		}
+		if w.dice.oneIn(15) {
+			return w.insertInVain(tx, s, d)
+		}
 		return tx.Insert(name, w.newRow(d))
 	case roll >= 17 && len(d.keys) > 0 && (d.imagesAreWhole() || w.fetches && d.logging != Minimal):
 		return w.changeKey(tx, s, d)
 	case roll >= 14 && w.fetches && len(d.lobs()) > 0:
-		return w.callLOB(tx, s, pick(w.dice, d.lobs()...))
-	case roll >= 11:
-		return errOf(tx.update(name, w.newValues(d), w.sample(tx, pick(w.dice, 1, 1, 1, 3))))
+		return w.callLOB(tx, s, pick(w.dice, d.lobs()...), w.sample(tx, 1))
+	case roll >= 11 && (w.fetches || !tx.saved || len(d.lobs()) < len(d.ordinary())):
+		return errOf(tx.update(name, w.newValues(tx, d), w.sample(tx, pick(w.dice, 1, 1, 1, 3))))
 	}
 	return errOf(tx.delete(name, w.sample(tx, pick(w.dice, 1, 1, 2, 4))))
+}
+
+// insertInVain inserts a few rows and rolls them back, as an array insert that fails does.
+func (w *Load) insertInVain(tx *openTx, s *subject, d *definition) error {
+	err := tx.Savepoint("ARRAY")
+	for n := 2 + w.dice.IntN(3); n > 0 && err == nil; n-- {
+		err = unlessRefused(tx.Insert(s.String(), w.newRow(d)), 1, 54)
+	}
+	return cmp.Or(err, tx.RollbackTo("ARRAY"))
 }
 
 func (w *Load) changeKey(tx *openTx, s *subject, d *definition) error {
@@ -38,7 +51,7 @@ func (w *Load) changeKey(tx *openTx, s *subject, d *definition) error {
 	if c.Type.isDecimal() && w.dice.oneIn(2) {
 		return tx.Increment(s.String(), c.Name)
 	}
-	set := when(w.dice.oneIn(2), w.newValues(d), Values{})
+	set := when(w.dice.oneIn(2), w.newValues(tx, d), Values{})
 	set[c.Name] = w.keyValue(c.Type)
 	return errOf(tx.update(s.String(), set, w.sample(tx, 1)))
 }
@@ -90,54 +103,36 @@ func (w *Load) newRow(d *definition) Values {
 		all := w.dice.oneIn(3)
 		for _, c := range d.lobs() {
 			if all || w.dice.oneIn(2) {
-				values[c.Name] = w.dice.long(c.Type)
+				values[c.Name] = w.dice.longValue(c.Type)
 			}
 		}
 	}
 	return values
 }
 
-func (w *Load) newValues(d *definition) Values {
+func (w *Load) newValues(tx *openTx, d *definition) Values {
 	values, columns := Values{}, d.ordinary()
 	for range 1 + w.dice.IntN(3) {
 		c := pick(w.dice, columns...)
 		values[c.Name] = w.valueOrNull(c)
 	}
-
-	// Nothing in the redo tells a statement that sets two LOBs of a row from two
-	// that set one each, and so how far an undo goes. They must share a column.
-	lobs := d.lobs()
-	onlyLOBs := !slices.ContainsFunc(columns, func(c column) bool { _, set := values[c.Name]; return set && notLOB(c) })
-	for i, c := range lobs {
-		_, set := values[c.Name]
-		switch {
-		case (i == 0 || w.fetches) && w.dice.oneIn(3):
-			values[c.Name] = w.dice.long(c.Type)
-		case i == 0 && !w.fetches && onlyLOBs && !set:
-			values[c.Name] = w.valueOrNull(c)
+	for i, c := range d.lobs() {
+		if (i == 0 || w.fetches) && w.dice.oneIn(3) {
+			values[c.Name] = w.dice.longValue(c.Type)
 		}
 	}
+	if !w.fetches {
+		w.leaveNoDoubt(tx, d, values)
+	}
 	return values
-}
-
-func (d *definition) lobs() []column { return slices.DeleteFunc(d.ordinary(), notLOB) }
-
-// callLOB changes part of a value, unless that is NULL or too short for the call.
-func (w *Load) callLOB(tx *openTx, s *subject, c column) error {
-	call := lobCall{op: pick(w.dice, opWrite, opWrite, opTrim, opErase), offset: pick(w.dice, 1, 2), amount: w.dice.IntN(4)}
-	if call.op == opWrite {
-		call.appends, call.text = w.dice.oneIn(2), when(w.dice.oneIn(3), w.dice.long(c.Type), w.dice.value(c.Type))
-	}
-	choose := func(t *table) ([]*row, error) {
-		rows, err := w.sample(tx, 1)(t)
-		return slices.DeleteFunc(rows, func(r *row) bool { return call.offset > 1 && c.in(r.latest()) == EmptyLOB }), err
-	}
-	return unlessRefused(tx.callLOB(s.String(), c.Name, choose, call), 21560, 22275, 22926)
 }
 
 func (w *Load) valueOrNull(c column) string {
 	if !c.NotNull && w.dice.oneIn(6) {
 		return ""
+	}
+	if c.Type.family == xmlType {
+		return w.dice.document(1)
 	}
 	return w.dice.value(c.Type)
 }

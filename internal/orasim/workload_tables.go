@@ -61,6 +61,15 @@ func blueprints() []blueprint {
 	}
 }
 
+// contracts has every kind of large value. TERMS is a 32K string by its length in bytes alone.
+func contracts() Spec {
+	return Spec{Keys: []Key{{Columns: []string{"ID"}}}, Columns: []Column{
+		{Name: "ID", Type: Number(9, 0), NotNull: true}, {Name: "PARTY", Type: Varchar2(30)}, {Name: "SPEC", Type: XMLType},
+		{Name: "BODY", Type: CLOB}, {Name: "PREAMBLE", Type: Varchar2(8000)}, {Name: "TERMS", Type: Varchar2(4000).InChars()},
+		{Name: "ANNEX", Type: CLOB}, {Name: "TRANSLATION", Type: NVarchar2(3000)},
+	}}
+}
+
 // create makes the names of the blueprint's keys unique in the schema.
 func (w *Load) create(s *subject, spec Spec) error {
 	spec.Keys = slices.Clone(spec.Keys)

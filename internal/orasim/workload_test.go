@@ -109,11 +109,12 @@ func TestEveryFaultFiresUnderAMiner(t *testing.T) {
 	db := New(Options{Seed: 5, CDB: true, Faults: AllFaults()})
 	w, err := Workload(db, 5)
 	check(t, err)
+	w.AllowFetches()
 	pool := sql.OpenDB(db)
 	defer pool.Close()
 	for step := range 1500 {
 		check(t, w.Step())
-		if step%15 == 0 {
+		if step%8 == 0 {
 			mineOnce(t, pool, db)
 			_, _ = ids(t, db.Service(FirstPDB), `SELECT 1 FROM APP."`+db.Tables()[0].Name+`" AS OF SCN :1`, db.SCN())
 		}

@@ -5,14 +5,13 @@ import (
 	"slices"
 
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/source"
 )
 
 // LogMiner at times fails to double the apostrophes in a string of over 4000
 // bytes. Such a value is fetched, but the rest of its row must still be read.
 
-func isExtended(t schema.Type) bool {
-	return t.IsLarge() && (t.Kind == schema.Varchar || t.Kind == schema.NVarchar)
-}
+func mayBeExtended(t schema.Type) bool { return t.MayBeLarge() && isString(t) && !t.IsBinary() }
 
 // maxReadings bounds the search for the ends of ambiguous strings.
 const maxReadings = 256
@@ -25,7 +24,7 @@ var possibleEnd = regexp.MustCompile(`'(,|\);?$|;?$| where )`)
 func (d *decoder) parse(r *record, t *schema.Table) error {
 	p := &d.parser
 	failure := p.parse(r.op, r.sql)
-	if failure == nil || !slices.ContainsFunc(t.Columns, func(c schema.Column) bool { return isExtended(c.Type) }) {
+	if failure == nil || !slices.ContainsFunc(t.Columns, func(c schema.Column) bool { return mayBeExtended(c.Type) }) {
 		return failure
 	}
 
@@ -35,7 +34,7 @@ func (d *decoder) parse(r *record, t *schema.Table) error {
 	var exhausted bool
 	p.guess = func(column string) (literal, bool) {
 		i, err := d.locate(column, r, t)
-		if p.skipSpace(); err != nil || i < 0 || !isExtended(t.Columns[i].Type) || p.at == len(p.sql) || p.sql[p.at] != '\'' {
+		if p.skipSpace(); err != nil || i < 0 || !mayBeExtended(t.Columns[i].Type) || p.at == len(p.sql) || p.sql[p.at] != '\'' {
 			return literal{}, false
 		}
 		if met++; met > len(ends) {
@@ -60,7 +59,7 @@ func (d *decoder) parse(r *record, t *schema.Table) error {
 		met, exhausted = 0, false
 		if p.parse(r.op, r.sql) == nil && (r.op == opInsert || len(p.where) > 0) {
 			if set != nil {
-				return failure
+				return source.Unclear(failure)
 			}
 			set, where = slices.Clone(p.set), slices.Clone(p.where)
 		}

@@ -62,11 +62,7 @@ func (p *redoParser) block(sql string) (b block, err error) {
 			p.expect("set")
 			column := p.column()
 			p.expect("=")
-			bracket := p.accept("XMLType(")
-			p.expect(":")
-			if p.word(); bracket {
-				p.expect(")")
-			}
+			p.bindVariable()
 			p.conditions()
 			b.locate(p, column)
 		case p.accept("Stmt :="):
@@ -86,6 +82,14 @@ func (p *redoParser) block(sql string) (b block, err error) {
 		}
 	}
 	return b, p.err
+}
+
+// bindVariable skips one, which may bear the name of its column, without quotes.
+func (p *redoParser) bindVariable() {
+	p.accept("XMLType(")
+	p.expect(":")
+	variable, _, _ := strings.Cut(p.sql[p.at:], " where ")
+	p.at += len(variable)
 }
 
 func (b *block) locate(p *redoParser, column string) {
@@ -156,6 +160,9 @@ func xmlPiece(sql string) (l literal, ok bool) {
 	rest, assigned := strings.CutPrefix(strings.TrimLeft(sql, " \n"), "XML_REDO := ")
 	if !assigned {
 		return literal{form: formText, text: sql}, true
+	}
+	if strings.TrimRight(rest, " \n;") == "NULL" {
+		return literal{form: formNull}, true
 	}
 	if m := xmlInHex.FindStringSubmatch(rest); m != nil {
 		return literal{form: formHex, text: m[1]}, m[2] == "" || m[2] == strconv.Itoa(len(m[1])/2)

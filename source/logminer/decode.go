@@ -118,32 +118,45 @@ var recursive = regexp.MustCompile(`PlSql=0 RecDep=[1-9]`)
 
 // rows passes on what is left of a run's changes once its undo has been applied.
 func (d *decoder) rows(tx *transaction, span run, pass func(untangle.Change) error) error {
-	undone := &undone{}
+	rolledBack := &rollback{}
 	if tx.undone > 0 {
 		var err error
-		if undone, err = d.matchUndo(tx, span); err != nil {
+		if rolledBack, err = d.matchUndo(tx, span); err != nil {
 			return err
 		}
 	}
-	for _, c := range undone.problems {
-		if err := pass(untangle.Change{Change: c}); err != nil {
+	// One problem stops or re-syncs a table, which settles the rest.
+	troubled := map[schema.Name]bool{}
+	report := func(c untangle.Change) error {
+		if troubled[c.Table.Name] {
+			return nil
+		}
+		troubled[c.Table.Name] = true
+		return pass(c)
+	}
+	for _, c := range rolledBack.problems {
+		if err := report(untangle.Change{Change: c}); err != nil {
 			return err
 		}
 	}
 	a := assembler{decoder: d, emit: func(s *statement) error {
-		if s.Problem != nil && span.ddl != nil && s.segment.sameSegment(span.ddl) {
+		if s.Problem == nil {
+			s.Doubted = rolledBack.doubts(s)
+			return pass(s.Change)
+		}
+		switch layout := d.layout(s.Table); {
+		case span.ddl != nil && s.segment.sameSegment(span.ddl):
 			return nil // the DDL's own work on the rows, which its event stands for
+		case s.segment.op.isPiece() && layout.hasLarge && !layout.needsLarge:
+			return nil
 		}
-		if undone.doubts(s) {
-			s.fetchLarge()
-		}
-		return pass(s.Change)
+		return report(s.Change)
 	}}
 	var n int64
 	for r, err := range tx.records(span) {
 		switch {
 		case err != nil:
-		case r.undo || undone.has(n):
+		case r.undo || rolledBack.undone.has(n):
 			err = a.skip(r)
 		default:
 			err = a.take(n, r)

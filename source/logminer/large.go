@@ -23,6 +23,8 @@ type large struct {
 	written, trimmed, broken bool
 	// document is set for an XMLTYPE or long string, which has a record to end it.
 	document bool
+	// null is set for an XMLTYPE that is written as NULL.
+	null bool
 }
 
 // newLarge starts from what is known of a column. A NULL has been replaced by an empty LOB.
@@ -44,6 +46,19 @@ func lengthOf(text string, t schema.Type) int64 {
 }
 
 func (v *large) whole() bool { return !v.broken && v.bound >= 0 && v.length >= v.bound }
+
+// result returns the value, if the pieces tell it.
+func (v *large) result(db *database, t schema.Type) (value schema.Value, ok bool) {
+	switch {
+	case !v.whole(), t.IsEncoded(), t.Kind == schema.Other:
+		return schema.Value{}, false
+	case v.null:
+		return schema.Value{}, v.text.Len() == 0
+	case isString(t):
+		return db.wholeString(v.text.String(), t)
+	}
+	return schema.Text(v.text.String()), true
+}
 
 func (v *large) abandon() {
 	v.text.Reset()
@@ -114,26 +129,33 @@ func (db *database) buffer(a action, t schema.Type) (text string, ok bool) {
 // addXML takes an XML DOC WRITE. Its bytes may end inside a character.
 func (v *large) addXML(db *database, sql string, room int) {
 	l, ok := xmlPiece(sql)
+	v.null = v.null || ok && l.form == formNull
 	if l.form == formHex {
 		b, err := hex.DecodeString(l.text)
 		l.text = string(b)
 		// Another set's bytes could not be told from the text of other pieces.
 		ok = ok && err == nil && (db.Charset == "" || !strings.ContainsFunc(l.text, func(r rune) bool { return r >= utf8.RuneSelf }))
 	}
-	if v.written = true; !ok {
+	v.written = true
+	if !ok {
 		v.abandon()
 	}
 	v.add(l.text, room)
 }
 
-// endDocument ends an XMLTYPE or long string. Binary XML, which only the
-// database can read, has control characters that text cannot have.
+// endDocument ends an XMLTYPE or long string.
 func (v *large) endDocument(t schema.Type) {
-	text := v.text.String()
-	isControl := func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' }
-	if text == "" || t.Kind == schema.XML && (!utf8.ValidString(text) || strings.ContainsFunc(text, isControl) ||
-		!strings.HasPrefix(strings.TrimSpace(text), "<") || !strings.HasSuffix(strings.TrimSpace(text), ">")) {
+	if t.Kind == schema.XML && !v.null && !isXMLText(v.text.String()) {
 		v.abandon()
 	}
-	v.bound, v.trimmed = v.length, true
+	v.bound = v.length
+	v.trimmed = true
+}
+
+// isXMLText is false for binary XML, which only the database can read. That has
+// control characters that text cannot have.
+func isXMLText(text string) bool {
+	isControl := func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' }
+	trimmed := strings.TrimSpace(text)
+	return utf8.ValidString(text) && !strings.ContainsFunc(text, isControl) && strings.HasPrefix(trimmed, "<") && strings.HasSuffix(trimmed, ">")
 }

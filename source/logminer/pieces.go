@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/source"
 )
 
 // pieces is what an assembler knows of the pieces that may come next.
@@ -23,8 +25,10 @@ type pieces struct {
 
 // A locator names the value that pieces go to.
 type locator struct {
-	table      *schema.Table
-	column     int
+	table  *schema.Table
+	column int
+	// others are the columns that it may be instead, if it is one of Oracle's own.
+	others     []int
 	row        schema.Row
 	byPosition bool
 	// lasting is set if it had a record of its own, so that pieces without one are meant for it.
@@ -49,7 +53,7 @@ func (a *assembler) piece(n int64, r *record, t *schema.Table) error {
 	if r.hasRowID() {
 		rowID = r.rowID
 	}
-	switch inDocument := a.current != nil && a.current.document && a.open.Table == t && !a.current.trimmed; {
+	switch {
 	case r.op == opInternal && a.open.Row.Op == schema.Insert && a.open.Table == t:
 		// It might be about another row, so the insert still answers to any ROW_ID.
 		a.open.units[0].row = hashOf(rowID)
@@ -57,19 +61,13 @@ func (a *assembler) piece(n int64, r *record, t *schema.Table) error {
 	case r.op == opInternal:
 		return nil
 	case r.op == opLocator:
-		if a.announced, a.rowID = true, rowID; r.sql == "" {
+		a.announced = true
+		a.rowID = rowID
+		if strings.TrimSpace(r.sql) == "" {
 			return nil
 		}
-	case r.op == opXMLWrite && inDocument && t.Columns[a.current.column].Type.Kind == schema.XML:
-		a.current.addXML(&a.db, r.sql, a.open.room())
-		a.open.units[len(a.open.units)-1].to = n + 1
-		return nil
-	case (r.op == opXMLEnd || r.op == opStringEnd) && inDocument:
-		a.current.endDocument(t.Columns[a.current.column].Type)
-		a.open.units[len(a.open.units)-1].to = n + 1
-		return nil
-	case r.op == opXMLWrite, r.op == opXMLEnd, r.op == opStringEnd:
-		return tableError{errors.New("part of a large value was written, but the redo that was read lacks its beginning")}
+	case r.op == opXMLWrite, r.op == opXMLEnd, r.op == opStringWrite, r.op == opStringEnd:
+		return a.continueDocument(n, r, t)
 	}
 
 	b, unreadable := a.parser.block(r.sql)
@@ -83,7 +81,7 @@ func (a *assembler) piece(n int64, r *record, t *schema.Table) error {
 	case r.op == opLong && b.column == "":
 		return a.longData(n, r, t)
 	case b.column == "" && (r.op == opLocator || r.op == opXMLBegin || r.op == opStringBegin):
-		return tableError{fmt.Errorf("a large value is written, but %w", cmp.Or(unreadable, errNoRow))}
+		return tableError{source.Unclear(fmt.Errorf("a large value is written, but %w", cmp.Or(unreadable, errNoRow)))}
 	case r.op == opXMLBegin || r.op == opStringBegin:
 		return a.beginDocument(n, r, rowID)
 	case unreadable != nil, len(b.actions) == 0 && r.op != opLocator:
@@ -102,14 +100,16 @@ var errNoRow = errors.New("the redo does not say of which row")
 // locateValue makes a column of the row in the parser's where the locator.
 func (a *assembler) locateValue(column string, r *record, t *schema.Table) error {
 	i, err := a.locate(column, r, t)
-	if err == nil && i >= 0 && !t.Columns[i].Type.IsLarge() {
+	if err == nil && i >= 0 && !t.Columns[i].Type.MayBeLarge() {
 		err = fmt.Errorf("column %s is written in pieces, but the table's definition at that point has it as a %s", t.Columns[i].Name, t.Columns[i].Type)
 	}
+	var others []int
 	if err == nil && i < 0 {
-		// An XMLTYPE is stored in a column of Oracle's own.
-		isXML := func(c schema.Column) bool { return c.Type.Kind == schema.XML }
-		if i = slices.IndexFunc(t.Columns, isXML); i < 0 || slices.ContainsFunc(t.Columns[i+1:], isXML) {
+		others = storedHidden(t, r.op)
+		if len(others) == 0 {
 			err = fmt.Errorf("a large value is written to the hidden column %q, and nothing says which column that stands for", column)
+		} else {
+			i, others = others[0], others[1:]
 		}
 	}
 	var row schema.Row
@@ -119,8 +119,18 @@ func (a *assembler) locateValue(column string, r *record, t *schema.Table) error
 	if _, failed := errors.AsType[lookupError](err); err != nil && !failed {
 		return tableError{err}
 	}
-	a.locator = &locator{table: t, column: i, row: row, byPosition: a.byPosition}
+	a.locator = &locator{table: t, column: i, others: others, row: row, byPosition: a.byPosition}
 	return err
+}
+
+// storedHidden returns the columns whose values an operation may write to a column of Oracle's own.
+func storedHidden(t *schema.Table, op operation) (columns []int) {
+	for i, c := range t.Columns {
+		if c.Type.Kind == schema.XML || op != opXMLBegin && (c.Type.Kind == schema.Other || c.Type.IsEncoded()) {
+			columns = append(columns, i)
+		}
+	}
+	return columns
 }
 
 // act applies a call to the locator's value.
@@ -163,13 +173,12 @@ func (a *assembler) act(n int64, r *record, t *schema.Table, act action, located
 		u := &s.units[len(s.units)-1]
 		u.to, u.several = n+1, u.several || u.call
 	} else {
-		a.beginUnit(n, rowID != "" && r.op != opStringWrite)
+		a.beginUnit(n, rowID != "", rowID == "" && act.verb == verbWrite && act.offset == 1)
 	}
 	if rowID != "" {
 		s.RowID, s.sealed = rowID, true
 	}
-	a.current, a.announced, a.rowID = s.begin(l.column), false, ""
-	s.ByPosition = s.ByPosition || l.byPosition
+	a.writeTo(s.begin(l.column))
 	a.current.apply(&a.db, act, t.Columns[l.column].Type, s.room())
 	return nil
 }
@@ -185,15 +194,25 @@ func (a *assembler) beginUpdate(r *record, rowID string) error {
 	return nil
 }
 
-// beginUnit accounts for the first piece of a value, or of a call.
-func (a *assembler) beginUnit(n int64, call bool) {
-	s := &a.open
-	last := len(s.units) - 1
-	if !call && last == 0 && len(s.values) == 0 && s.units[0].kind == kindLarge && !s.sealed {
-		s.units[0].to = n + 1 // its update has only made room for the pieces
-		return
+// beginUnit accounts for the first piece of a call, or of a value, which it may write from its start.
+func (a *assembler) beginUnit(n int64, call, fromStart bool) {
+	u := unit{from: n, to: n + 1, kind: kindLarge, open: true, call: call, touched: setOf(a.open.Table, a.locator.column)}
+	if fromStart && len(a.locator.others) == 0 {
+		u.written = u.touched
 	}
-	s.units = append(s.units, unit{from: n, to: n + 1, kind: kindLarge, call: call, loose: call || last >= 0 && s.units[last].kind == kindLarge})
+	a.open.units = append(a.open.units, u)
+}
+
+// writeTo makes the locator's value the one that pieces go to.
+func (a *assembler) writeTo(v *large) {
+	a.current = v
+	a.announced = false
+	a.rowID = ""
+	a.open.ByPosition = a.open.ByPosition || a.locator.byPosition
+	for _, other := range a.locator.others {
+		v.abandon()
+		a.open.fetch(other)
+	}
 }
 
 // beginDocument starts an XMLTYPE or long string, which is always written whole.
@@ -205,8 +224,35 @@ func (a *assembler) beginDocument(n int64, r *record, rowID string) error {
 			return err
 		}
 	}
-	a.beginUnit(n, false)
-	a.current, a.announced, a.rowID = &large{column: l.column, bound: -1, document: true}, false, ""
-	s.values, s.ByPosition = append(s.values, a.current), s.ByPosition || l.byPosition
+	a.beginUnit(n, false, true)
+	v := &large{column: l.column, bound: -1, document: true}
+	if l.byPosition && r.op == opStringBegin {
+		v.abandon() // LogMiner does not know the type, so its text may be anything
+	}
+	s.values = append(s.values, v)
+	a.writeTo(v)
+	return nil
+}
+
+// continueDocument takes a write to an XMLTYPE or long string, or the end of one.
+func (a *assembler) continueDocument(n int64, r *record, t *schema.Table) error {
+	s, v := &a.open, a.current
+	if v == nil || !v.document || v.trimmed || s.Table != t {
+		if r.op == opStringEnd && s.Table == t && len(s.values) > 0 {
+			return nil // the string was whole without it
+		}
+		return tableError{source.Unclear(errors.New("part of a large value was written, but the redo that was read lacks its beginning"))}
+	}
+	switch typ := t.Columns[v.column].Type; {
+	case r.op == opXMLWrite && typ.Kind == schema.XML:
+		v.addXML(&a.db, r.sql, s.room())
+	case r.op == opStringWrite && isString(typ):
+		v.addString(&a.db, r.sql, typ, s.room())
+	case r.op == opXMLEnd, r.op == opStringEnd:
+		v.endDocument(typ)
+	default:
+		v.abandon()
+	}
+	s.units[len(s.units)-1].to = n + 1
 	return nil
 }

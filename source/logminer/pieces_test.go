@@ -62,10 +62,22 @@ func lobRecords(redo string) (records []record) {
 
 type lobCase struct{ name, redo, want string }
 
+// spellDoubt is mineSpell, but gives only the key of a row that is to be read from the table.
+func spellDoubt(c source.Change) string {
+	if !c.Doubted {
+		return mineSpell(c)
+	}
+	return fmt.Sprintf("reread(%s)", slices.Concat(c.Row.Before, c.Row.After)[0].Text)
+}
+
 func runLOBCases(t *testing.T, table string, tests []lobCase) {
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			got := mineAndSpell(t, database{}, table, lobRecords(tt.redo))
+			var changes []string
+			mineRecords(t, database{}, mineTable(t, table), slices.Values(lobRecords(tt.redo)), func(c source.Change) {
+				changes = append(changes, spellDoubt(c))
+			})
+			got := strings.Join(changes, " ")
 			if got != tt.want && (!strings.Contains(tt.want, "stop") || !strings.HasPrefix(got, tt.want)) {
 				t.Errorf("got  %s\nwant %s", got, tt.want)
 			}
@@ -145,9 +157,9 @@ func TestAnUndoReversesAStatementsPieces(t *testing.T) {
 		{"an update of a new row", "INSERT P1 | UPDATE R1 A='x' | " + long + "undo UPDATE R1 A='x'", "c(1,-,x,)"},
 		{"early, with the ROW_ID from a code 0 row", "undo DELETE R1 | INSERT P1 | WRITE P1 A 1 a | WRITE P1 B 1 b | 0 R1", ""},
 		{"a call", "9 R1 | WRITE R1 A 5 a | undo UPDATE R1 A=empty", ""},
-		{"the second of two calls", "9 R1 | WRITE R1 A 5 a | 9 R1 | WRITE R1 A 6 b | undo UPDATE R1 A=empty", old + "1,?,!,?)"},
-		{"pieces that may be two calls", "UPDATE R1 A=empty | 9 R1 | WRITE R1 A 1 a | WRITE R1 A 2 b | undo UPDATE R1 A=empty", old + "1,?,!,?)"},
-		{"two LOBs, of one statement or two", long + "9 P1 | WRITE P1 B 1 b | TRIM P1 B 1 | undo UPDATE R1 B=empty", old + "1,?,!,?)"},
+		{"the second of two calls", "9 R1 | WRITE R1 A 5 a | 9 R1 | WRITE R1 A 6 b | undo UPDATE R1 A=empty", "reread(1)"},
+		{"pieces that may be two calls", "UPDATE R1 A=empty | 9 R1 | WRITE R1 A 1 a | WRITE R1 A 2 b | undo UPDATE R1 A=empty", "reread(1)"},
+		{"two LOBs, of one statement or two", long + "9 P1 | WRITE P1 B 1 b | TRIM P1 B 1 | undo UPDATE R1 B=empty", "reread(1)"},
 		{"the same, and the statement before", "9 P2 | WRITE P2 A 1 c | TRIM P2 A 1 | " + long +
 			"9 P1 | WRITE P1 B 1 b | TRIM P1 B 1 | undo UPDATE R1 B=empty | undo UPDATE R2 A=empty", ""},
 	})
@@ -157,7 +169,6 @@ func TestDocuments(t *testing.T) {
 	const (
 		insert = `1 R1 insert into T ("ID") values ('1') | `
 		begin  = `68 P1 XML DOC BEGIN:  select "X" from T where "ID" = '1' | `
-		str    = `91 P1 DECLARE TempLob CLOB; Stmt CLOB; BEGIN Stmt := 'update "S"."T" a set a."S" = :S where a."ID" = ''1'''; | `
 	)
 	runLOBCases(t, `CREATE TABLE t (id NUMBER PRIMARY KEY, x XMLTYPE, s VARCHAR2(9000), n VARCHAR2(9))`, []lobCase{
 		{"XML follows its insert", insert + begin + "70 P1 XML_REDO := '<a><b>1</b></a>'\n amount: 15 | 71 P1", "c(1,<a><b>1</b></a>,-,-)"},
@@ -172,7 +183,6 @@ func TestDocuments(t *testing.T) {
 		{"undone", insert + "3 R1 update T set \"N\" = 'n' where \"ID\" = '1' | " + begin + "70 P1 XML_REDO := '<a/>' | 71 P1 | undo UPDATE R1 X=NULL",
 			"c(1,-,-,-) u(1,?,?,?→1,?,?,n)"},
 
-		{"a long string", insert + str + "92 P1 buf_c := 'ab'; dbms_lob.write(TempLob, 2, 1, buf_c); | 92 P1 buf_c := 'c'; dbms_lob.write(TempLob, 1, 3, buf_c); | 93 P1", "c(1,-,abc,-)"},
 		{"a lone apostrophe in an insert", `1 R1 insert into T ("ID","S","N") values ('1','it's, 'a', b','n')`, "c(1,-,!,n)"},
 		{"in an update", `3 R1 update T set "S" = 'it's' where "ID" = '1' and "N" = 'n'`, "u(1,?,?,n→1,?,!,n)"},
 		{"a pair, which may be two", `3 R1 update T set "S" = 'it''s' where "ID" = '1'`, "u(1,?,?,?→1,?,!,?)"},

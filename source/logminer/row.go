@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/redoline/redoline/internal/orabytes"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 )
@@ -17,8 +18,11 @@ import (
 func (d *decoder) decodeRow(r *record, t *schema.Table) (schema.RowChange, error) {
 	switch {
 	case r.op == opUnsupported:
-		return schema.RowChange{}, errors.New("LogMiner reports a change as UNSUPPORTED, as it does when a table's or column's name " +
-			"is over 30 characters, or a column is BOOLEAN, JSON or VECTOR; rename or retype it")
+		return schema.RowChange{}, errors.New("LogMiner reports a change as UNSUPPORTED, as it does when a name is over 30 characters, " +
+			"and may for a column of type BOOLEAN, JSON, VECTOR or BFILE or of a user-defined type, even one that the rules leave out; " +
+			"rename or retype it, or use XStream")
+	case strings.TrimSpace(r.sql) == "":
+		return schema.RowChange{}, source.Unclear(errors.New("LogMiner reports a change, but gives no SQL_REDO for it"))
 	case r.status == statusInaccurate:
 		return schema.RowChange{}, fmt.Errorf("LogMiner cannot vouch for a change; "+logAllColumns, t.Name)
 	}
@@ -45,7 +49,7 @@ func (d *decoder) before(r *record, t *schema.Table) (schema.Row, error) {
 	}
 	for i, column := range t.Columns {
 		switch v := row[i]; {
-		case v.State == schema.Unknown && len(t.Key) == 0 && !column.Type.IsLarge():
+		case v.State == schema.Unknown && len(t.Key) == 0 && isAlwaysLogged(&column):
 			return nil, fmt.Errorf("it has no key, and a change lacks the old value of %s; "+logAllColumns, column.Name, t.Name)
 		case v.State != schema.Null:
 		// A row older than its column shows NULL, though it reads as the default.
@@ -58,6 +62,16 @@ func (d *decoder) before(r *record, t *schema.Table) (schema.Row, error) {
 	return row, nil
 }
 
+// isAlwaysLogged reports whether a column is needed, and in every old image if all columns are logged.
+func isAlwaysLogged(c *schema.Column) bool {
+	return !c.LeftOut && !c.Type.MayBeLarge() && !mayBeOmitted(c.Type)
+}
+
+// mayBeOmitted reports whether SQL_REDO may lack a value of the type even though the statement set it.
+func mayBeOmitted(t schema.Type) bool {
+	return t.Kind == schema.Boolean || t.Kind == schema.Other || t.IsEncoded()
+}
+
 const logAllColumns = "run ALTER TABLE %s ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS"
 
 func (d *decoder) decodeInsert(r *record, t *schema.Table) (schema.RowChange, error) {
@@ -67,7 +81,7 @@ func (d *decoder) decodeInsert(r *record, t *schema.Table) (schema.RowChange, er
 	}
 	for i, column := range t.Columns {
 		switch {
-		case row[i].State != schema.Unknown, slices.Contains(d.fetch, i):
+		case row[i].State != schema.Unknown, slices.Contains(d.fetch, i), mayBeOmitted(column.Type):
 		case column.Initial.State != schema.Null:
 			row[i] = column.Initial // the row is older than the column
 		default:
@@ -85,8 +99,7 @@ func unknownRow(columns int) schema.Row {
 	return row
 }
 
-// assignNew stores the statement's new values. A large one that cannot be read
-// is left to be fetched, and no other may be unknown.
+// assignNew stores the statement's new values, and lists those that are left to be fetched.
 func (d *decoder) assignNew(row schema.Row, r *record, t *schema.Table) error {
 	return d.assign(row, d.parser.set, r, t, true)
 }
@@ -104,30 +117,62 @@ func (d *decoder) assign(row schema.Row, values []assignment, r *record, t *sche
 				continue
 			}
 		}
-		column := &t.Columns[i]
-		v, err := d.db.value(a.value, column.Type)
-		switch large := column.Type.IsLarge() && column.Type.Kind != schema.Other; {
-		case large && (err != nil || v.State == schema.Unknown || d.inDoubt(a.value, column.Type)),
-			err != nil && r.torn != "" && strings.Contains(a.value.text, spoilt) && !slices.Contains(t.Key, column.ID):
-			if v = (schema.Value{State: schema.Unknown}); isNew {
-				d.fetch = append(d.fetch, i)
-			}
-		case err != nil:
-			return fmt.Errorf("column %s: %w", column.Name, err)
-		case isNew && v.State == schema.Unknown:
-			return fmt.Errorf("LogMiner cannot show the new value of column %s", column.Name)
+		v, err := d.columnValue(a, r, t, &t.Columns[i], isNew)
+		if err != nil {
+			return fmt.Errorf("column %s: %w", t.Columns[i].Name, err)
+		}
+		if isNew && v.State == schema.Unknown {
+			d.fetch = append(d.fetch, i)
 		}
 		row[i], next = v, i+1
 	}
 	return nil
 }
 
-// inDoubt reports whether a large value may not be what its literal says.
-func (d *decoder) inDoubt(l literal, t schema.Type) bool {
-	if l.form == formHex {
-		return (d.byPosition || !t.IsBinary()) && isLocator(l.text)
+// columnValue reads a literal. It gives an unknown value for one that cannot be
+// read, if that is not needed, or if a query can do better.
+func (d *decoder) columnValue(a assignment, r *record, t *schema.Table, c *schema.Column, isNew bool) (schema.Value, error) {
+	v, err := d.db.value(a.value, c.Type)
+	mayBeLarge := c.Type.MayBeLarge()
+	if err == nil && v.State != schema.Unknown && !mayBeLarge {
+		return v, nil
 	}
-	return isExtended(t) && strings.Contains(l.text, "'")
+
+	unknown := schema.Value{State: schema.Unknown}
+	inKey := slices.Contains(t.Key, c.ID)
+	switch {
+	case isString(c.Type) && (a.value.form == formEmptyLOB || err == nil && v == schema.Text("")):
+		return schema.Value{}, nil
+	case inKey && isNew && v.State == schema.Unknown:
+		return v, errors.New("LogMiner cannot show its new value")
+	case inKey && !c.Type.IsLarge():
+		return v, err
+	case err == nil && (d.inDoubt(a.value, c.Type) || d.mayLackApostrophes(a, r, c.Type)):
+		return unknown, nil
+	case err == nil:
+		return v, nil
+	case !isAlwaysLogged(c),
+		r.torn != "" && strings.Contains(a.value.text, spoilt),
+		// The update that corrects such a date must get through.
+		!isNew && len(t.Key) > 0 && errors.Is(err, orabytes.ErrYearZero):
+		return unknown, nil
+	}
+	return v, err
+}
+
+// inDoubt reports whether a literal may be where a large value is stored, and not that value.
+func (d *decoder) inDoubt(l literal, t schema.Type) bool {
+	return l.form == formHex && (d.byPosition || !t.IsBinary()) && isLocator(l.text)
+}
+
+// mayLackApostrophes reports whether a literal is an extended string in which two
+// apostrophes may stand for two. An update logs the old value of any other string.
+func (d *decoder) mayLackApostrophes(a assignment, r *record, t schema.Type) bool {
+	if !mayBeExtended(t) || a.value.form != formText || !strings.Contains(a.value.text, "'") {
+		return false
+	}
+	logged := slices.ContainsFunc(d.parser.where, func(old assignment) bool { return old.column == a.column })
+	return t.IsLarge() || r.op == opUpdate && !logged
 }
 
 // oraclesColumn matches the columns that Oracle adds for itself, and those set unused.
@@ -167,17 +212,23 @@ type layout struct {
 	version int64
 	byName  map[string]int
 	bySlot  map[int]int
-	// hasLarge is set if some column may be written in pieces.
-	hasLarge bool
+	// hasLarge is set if some column may be written in pieces, and needsLarge if the rules keep such a one.
+	hasLarge, needsLarge bool
+	// omitted are the columns that SQL_REDO may lack, whatever a statement does.
+	omitted []int
 }
 
 func (d *decoder) layout(t *schema.Table) layout {
 	l, ok := d.layouts[t.ID]
 	if !ok || l.version != t.Version {
-		l = layout{t.Version, map[string]int{}, map[int]int{}, false}
+		l = layout{version: t.Version, byName: map[string]int{}, bySlot: map[int]int{}}
 		for i, c := range t.Columns {
 			l.byName[c.Name], l.bySlot[c.Slot] = i, i
-			l.hasLarge = l.hasLarge || c.Type.IsLarge()
+			l.hasLarge = l.hasLarge || c.Type.MayBeLarge()
+			l.needsLarge = l.needsLarge || c.Type.MayBeLarge() && !c.LeftOut
+			if mayBeOmitted(c.Type) {
+				l.omitted = append(l.omitted, i)
+			}
 		}
 		d.layouts[t.ID] = l
 	}

@@ -2,6 +2,7 @@ package logminer
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -69,8 +70,8 @@ func (p *redoParser) parse(op operation, sql string) error {
 	case opUpdate:
 		p.expect("update")
 		p.table()
-		p.expect("set")
-		for more := true; more; more = p.accept(",") {
+		p.accept("set")
+		for more := !p.atConditions(); more; more = p.accept(",") {
 			column := p.column()
 			p.expect("=")
 			p.set = append(p.set, assignment{column, p.newValue(column)})
@@ -91,6 +92,12 @@ func (p *redoParser) parse(op operation, sql string) error {
 
 func (p *redoParser) start(sql string) {
 	*p = redoParser{set: p.set[:0], where: p.where[:0], sql: sql, guess: p.guess}
+}
+
+// atConditions reports whether a SET list is empty, as it is if LogMiner leaves out its only column.
+func (p *redoParser) atConditions() bool {
+	p.skipSpace()
+	return strings.HasPrefix(p.sql[p.at:], "where ")
 }
 
 func (p *redoParser) conditions() {
@@ -156,7 +163,8 @@ func (p *redoParser) value() literal {
 }
 
 func (p *redoParser) term() literal {
-	if p.skipSpace(); p.at < len(p.sql) && p.sql[p.at] == '\'' {
+	p.skipComments()
+	if p.at < len(p.sql) && p.sql[p.at] == '\'' {
 		return literal{form: formText, text: p.quoted()}
 	}
 	switch {
@@ -181,6 +189,12 @@ func (p *redoParser) term() literal {
 		return literal{form: formEmptyLOB}
 	case p.accept("Unsupported Type"), p.accept("Unsupported"):
 		return literal{form: formUnsupported}
+	case p.accept("TRUE"):
+		return literal{form: formText, text: "TRUE"}
+	case p.accept("FALSE"):
+		return literal{form: formText, text: "FALSE"}
+	case p.skipCall():
+		return literal{form: formUnsupported}
 	}
 	start := p.at
 	for p.at < len(p.sql) && strings.IndexByte("0123456789.+-Ee", p.sql[p.at]) >= 0 {
@@ -190,6 +204,51 @@ func (p *redoParser) term() literal {
 		p.fail("a value")
 	}
 	return literal{form: formText, text: p.sql[start:p.at]}
+}
+
+// skipComments moves past such as /* JSON */, which LogMiner puts before a value.
+func (p *redoParser) skipComments() {
+	for p.accept("/*") {
+		comment, _, closed := strings.Cut(p.sql[p.at:], "*/")
+		if !closed {
+			p.fail("the end of a comment")
+			return
+		}
+		p.at += len(comment) + len("*/")
+	}
+}
+
+// callStart matches the name of a function or a type's constructor, and its bracket.
+var callStart = regexp.MustCompile(`^(?:[A-Za-z][\w$#]*|"[^"]+")(?:\.(?:[A-Za-z][\w$#]*|"[^"]+"))*\(`)
+
+// skipCall moves past a call with any arguments, if one comes next.
+func (p *redoParser) skipCall() bool {
+	start := callStart.FindString(p.sql[p.at:])
+	if start == "" {
+		return false
+	}
+	p.at += len(start)
+	for depth := 1; depth > 0 && p.err == nil; {
+		next := strings.IndexAny(p.sql[p.at:], `()'"`)
+		if next < 0 {
+			p.fail(")")
+			break
+		}
+		p.at += next
+		switch p.sql[p.at] {
+		case '\'':
+			p.quoted()
+		case '"':
+			p.name()
+		case '(':
+			p.at++
+			depth++
+		default:
+			p.at++
+			depth--
+		}
+	}
+	return true
 }
 
 func (p *redoParser) arguments(f form) literal {

@@ -47,6 +47,9 @@ func (s *stack) newest() ([]unit, error) {
 	return s.top[max(len(s.top)-pageUnits, 0):], nil
 }
 
+// isDeep reports whether it holds more than its newest units.
+func (s *stack) isDeep() bool { return len(s.top) > pageUnits || len(s.pages) > 0 }
+
 func (s *stack) drop(n int) { s.top = s.top[:len(s.top)-n] }
 
 // sortInto empties the stack into a sorter, by row and then in the order of the redo.
@@ -79,13 +82,16 @@ func sortedUnit(entry []byte) (u unit, isUndo bool) {
 
 func appendUnit(entry []byte, u *unit) []byte {
 	return spill.AppendNumbers(entry, u.from, u.to, u.end, u.table, int64(u.row), int64(u.key), int64(u.kind),
-		flags(u.placed, u.loose, u.call, u.several, u.suspect))
+		int64(u.touched), int64(u.written), int64(u.emptied), flags(u.placed, u.open, u.call, u.several, u.suspect))
 }
 
 func takeUnit(f *spill.Fields) unit {
-	u := unit{from: f.Number(), to: f.Number(), end: f.Number(), table: f.Number(), row: uint64(f.Number()), key: uint64(f.Number()), kind: kind(f.Number())}
+	u := unit{
+		from: f.Number(), to: f.Number(), end: f.Number(), table: f.Number(), row: uint64(f.Number()), key: uint64(f.Number()), kind: kind(f.Number()),
+		touched: columnSet(f.Number()), written: columnSet(f.Number()), emptied: columnSet(f.Number()),
+	}
 	bits := f.Number()
-	for i, flag := range [...]*bool{&u.placed, &u.loose, &u.call, &u.several, &u.suspect} {
+	for i, flag := range [...]*bool{&u.placed, &u.open, &u.call, &u.several, &u.suspect} {
 		*flag = bits&(1<<i) != 0
 	}
 	return u

@@ -12,7 +12,7 @@ import (
 // records have been read. A large value takes many.
 type statement struct {
 	untangle.Change
-	segment record // the first record's table
+	segment record // the first record's operation and table
 	units   []unit
 	values  []*large
 	// sealed is set once no piece without a ROW_ID can belong to it.
@@ -20,7 +20,7 @@ type statement struct {
 }
 
 func newStatement(r *record, t *schema.Table) statement {
-	s := statement{segment: record{object: r.object, name: r.name}}
+	s := statement{segment: record{op: r.op, object: r.object, name: r.name}}
 	s.Change.Change = source.Change{SCN: r.scn, Table: t}
 	if r.hasRowID() {
 		s.RowID = r.rowID
@@ -79,23 +79,16 @@ func (s *statement) room() int {
 
 // sets reports whether the statement gives a large column a value, be it one that is not known.
 func (s *statement) sets(column int) bool {
-	return s.Table.Columns[column].Type.IsLarge() && s.Row.After != nil &&
-		(s.Row.After[column].State != schema.Unknown || slices.Contains(s.Fetch, column))
+	t := s.Table.Columns[column].Type
+	isLarge := t.IsLarge() || t.MayBeLarge() && s.Row.Before != nil && s.Row.Before[column].State == schema.Unknown
+	return isLarge && s.Row.After != nil && (s.Row.After[column].State != schema.Unknown || slices.Contains(s.Fetch, column))
 }
 
 func (s *statement) fetch(column int) {
-	if s.Row.After[column] = (schema.Value{State: schema.Unknown}); !slices.Contains(s.Fetch, column) {
+	s.Row.After[column] = schema.Value{State: schema.Unknown}
+	if !slices.Contains(s.Fetch, column) {
 		s.Fetch = append(s.Fetch, column)
 		slices.Sort(s.Fetch)
-	}
-}
-
-// fetchLarge gives up on every large value that the statement sets.
-func (s *statement) fetchLarge() {
-	for i := range s.Row.After {
-		if s.sets(i) {
-			s.fetch(i)
-		}
 	}
 }
 
@@ -104,13 +97,19 @@ func (s *statement) set(column int, v schema.Value) {
 	s.Fetch = slices.DeleteFunc(s.Fetch, func(i int) bool { return i == column })
 }
 
-// finish puts the values into the row, and completes the units.
-func (s *statement) finish() {
+// finish puts the values into the row, and completes the units. It has the
+// omitted columns fetched, unless the redo has shown them after all.
+func (s *statement) finish(db *database, omitted []int) {
 	for _, v := range s.values {
-		if v.whole() {
-			s.set(v.column, schema.Text(v.text.String()))
+		if value, ok := v.result(db, s.Table.Columns[v.column].Type); ok {
+			s.set(v.column, value)
 		} else {
 			s.fetch(v.column)
+		}
+	}
+	for _, i := range omitted {
+		if s.Row.After != nil && s.Row.After[i].State == schema.Unknown {
+			s.fetch(i)
 		}
 	}
 	for i := range s.units {
@@ -119,8 +118,6 @@ func (s *statement) finish() {
 		if s.RowID != "" {
 			u.row, u.placed = hashOf(s.RowID), true
 		}
-		// The pieces that are missing may lie in an earlier unit.
-		u.loose = u.loose || u.kind == kindLarge && len(s.Fetch) > 0
 	}
 }
 
@@ -131,7 +128,7 @@ func (s *statement) key() uint64 {
 		row = s.Row.Before
 	}
 	for i, v := range row {
-		if c := &s.Table.Columns[i]; slices.Contains(s.Table.Key, c.ID) || len(s.Table.Key) == 0 && !c.Type.IsLarge() {
+		if c := &s.Table.Columns[i]; slices.Contains(s.Table.Key, c.ID) || len(s.Table.Key) == 0 && !c.Type.MayBeLarge() {
 			key = key*1099511628211 + hashOf(v.Text)
 		}
 	}

@@ -19,7 +19,7 @@ func (a *assembler) addStray(n int64, r *record, t *schema.Table, act action, ac
 	typ := schema.Type{Kind: locatorKinds[act.locator]}
 	if a.stray == nil {
 		a.stray = &stray{statement: newStatement(r, t), typ: typ, accounted: accounted}
-		a.stray.units = []unit{{from: n, kind: kindLarge}}
+		a.stray.units = []unit{{from: n, kind: kindLarge, open: true}}
 	}
 	s := a.stray
 	if s.units[0].to = n + 1; typ != s.typ || s.accounted {

@@ -16,7 +16,7 @@ const spoilt = "\xff"
 
 // mend decodes the rows of a statement that the driver could not.
 func (db *database) mend(r *record) {
-	if r.torn == "" || db.Charset == "" || db.Charset == "UTF8" { // UTF-8 comes as it is, and joins up
+	if r.torn == "" || db.MiningCharset == "" || db.MiningCharset == "UTF8" { // UTF-8 comes as it is, and joins up
 		r.torn = ""
 		return
 	}
@@ -26,7 +26,7 @@ func (db *database) mend(r *record) {
 		from, to := f.Number(), f.Number()
 		text := r.sql[from:to]
 		for cut := 1; cut <= min(3, len(text)); cut++ {
-			if whole, err := orabytes.Text([]byte(text[:len(text)-cut]), db.Charset); err == nil {
+			if whole, err := orabytes.Text([]byte(text[:len(text)-cut]), db.MiningCharset); err == nil {
 				text = whole
 				break
 			}

@@ -25,7 +25,7 @@ func TestAStatementCutInsideAShiftJISCharacter(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		switch got := mineAndSpell(t, database{Charset: "JA16SJIS"}, table, []record{second, records[1]}); got {
+		switch got := mineAndSpell(t, database{Charset: "JA16SJIS", MiningCharset: "JA16SJIS"}, table, []record{second, records[1]}); got {
 		case "c(鍵,表示する,後)", "c(鍵,!,後)", "c(鍵,表示する,!)":
 			outcomes[got]++
 		default:

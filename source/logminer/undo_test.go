@@ -65,15 +65,40 @@ func modelOf(db *orasim.DB) lobModel {
 	return m
 }
 
+func (m lobModel) String() (text string) {
+	for _, id := range slices.Sorted(maps.Keys(m)) {
+		for _, v := range m[id] {
+			text += fmt.Sprintf("%.8q(%d) ", v.Text, len(v.Text))
+		}
+		text += "\n"
+	}
+	return text
+}
+
+// copyRow does what the source task does with a change that is in doubt.
+func (m lobModel) copyRow(from lobModel, c schema.RowChange) {
+	image := c.Before
+	if image == nil {
+		image = c.After
+	}
+	id := image[0].Text
+	m[id] = slices.Clone(from[id])
+	if m[id] == nil {
+		delete(m, id)
+	}
+}
+
 // lobStatement runs a random statement on one of a few rows. Oracle's refusals are part of the workload.
 func lobStatement(random *rand.Rand, tx *orasim.Tx, letters string) {
 	value := func(column string) string {
-		text := strings.Repeat(letters+strconv.Itoa(random.IntN(100)), []int{1, 1, 900}[random.IntN(3)])
+		text := strings.Repeat(letters+strconv.Itoa(random.IntN(10)), []int{1, 1, 900}[random.IntN(3)])
 		switch roll := random.IntN(8); {
 		case roll == 0:
 			return ""
 		case column == "N":
 			return letters + strconv.Itoa(roll)
+		case column == "S", column == "V":
+			return text
 		case column == "X":
 			return "<a>" + strings.Repeat("it's é", roll*random.IntN(60)) + "</a>"
 		case roll == 1:
@@ -84,16 +109,19 @@ func lobStatement(random *rand.Rand, tx *orasim.Tx, letters string) {
 		return text
 	}
 	values := orasim.Values{}
-	for range 1 + random.IntN(4) {
-		column := string("NABCX"[random.IntN(5)])
+	for range 1 + random.IntN(1+random.IntN(5)) {
+		column := string("ABNSVCX"[random.IntN(1+random.IntN(7))])
 		values[column] = value(column)
 	}
-	id, column := strconv.Itoa(random.IntN(3)), string("ABC"[random.IntN(3)])
+	id, column := strconv.Itoa(random.IntN(1+random.IntN(3))), string("AABC"[random.IntN(4)])
 	where := orasim.Values{"ID": id}
 	switch random.IntN(14) {
 	case 0, 1, 2:
 		values["ID"] = id
 		_ = tx.Insert("APP.T", values)
+		if random.IntN(3) == 0 { // as in an array
+			_ = tx.Insert("APP.T", orasim.Values{"ID": strconv.Itoa(3 + random.IntN(3)), "A": value("A"), "B": value("B")})
+		}
 	case 3:
 		_, _ = tx.Delete("APP.T", where)
 	case 4:
@@ -118,14 +146,18 @@ func TestRandomLOBStatementsEndEqual(t *testing.T) {
 	sets := []struct{ charset, national, letters string }{
 		{"", "", "é😀'"}, {"WE8MSWIN1252", "UTF8", "€é'"}, {"JA16SJIS", "", "表ｱ'"}, {"UTF8", "UTF8", "é😀'"},
 	}
-	for seed := range int64(8) {
+	for seed := range int64(24) {
 		set, afterDDL := sets[seed/2%4], seed%2 == 1
 		t.Run(fmt.Sprintf("seed=%d", seed), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				db := orasim.New(orasim.Options{
 					Seed: seed, Charset: set.charset, NationalCharset: set.national,
-					Faults: orasim.Faults{LOBPlaceholders: seed%3 > 0, BasicFileLOBs: true, BareUndo: true, SplitCharacters: true},
+					Faults: orasim.Faults{
+						LOBPlaceholders: seed%3 > 0, BasicFileLOBs: true, BareUndo: true, SplitCharacters: true,
+						SplitUpdates: true, LocatorSelects: true, ArrayInserts: true, UntrimmedLOBs: true, UnsupportedUndo: seed%4 == 3,
+					},
 				})
+				db.AllowFetches()
 				checkLOBWorkload(t, db, rand.New(rand.NewPCG(uint64(seed), 0)), set.letters, afterDDL)
 			})
 		})
@@ -145,6 +177,8 @@ func checkLOBWorkload(t *testing.T, db *orasim.DB, random *rand.Rand, letters st
 		{Name: "B", Type: orasim.NCLOB},
 		{Name: "C", Type: orasim.BLOB},
 		{Name: "X", Type: orasim.XMLType},
+		{Name: "S", Type: orasim.NVarchar2(8000)},
+		{Name: "V", Type: orasim.Varchar2(4000).InChars()},
 	}})
 	must(err)
 	tables, err := filter.ParseTables("APP.*")
@@ -188,15 +222,23 @@ func checkLOBWorkload(t *testing.T, db *orasim.DB, random *rand.Rand, letters st
 
 	got, fetched, whole := lobModel{}, 0, 0
 	read(func(tx source.Transaction) bool {
-		want := commits[0]
+		want, doubted := commits[0], 0
 		for c, err := range tx.Changes {
-			if must(errors.Join(err, c.Problem)); c.Row.Op == schema.Delete {
+			must(errors.Join(err, c.Problem))
+			if c.Doubted {
+				doubted++
+				got.copyRow(want, c.Row)
+				continue
+			}
+			if c.Row.Op == schema.Delete {
 				delete(got, c.Row.Before[0].Text)
 				continue
 			}
 			id := c.Row.After[0].Text
 			if c.Row.Op == schema.Insert {
 				got[id] = make(schema.Row, len(c.Row.After))
+			} else if got[id] == nil && want[id] == nil && doubted > 0 {
+				continue // it was found to be gone by the commit
 			} else if got[id] == nil {
 				t.Fatalf("row %s is updated, but does not exist", id)
 			}
@@ -214,7 +256,7 @@ func checkLOBWorkload(t *testing.T, db *orasim.DB, random *rand.Rand, letters st
 			}
 		}
 		if !maps.EqualFunc(got, want, slices.Equal) {
-			t.Fatalf("with %d commits to go, the rows are\n%.30v\nwant\n%.30v", len(commits), got, want)
+			t.Fatalf("with %d commits to go, the rows are\n%swant\n%s", len(commits), got, want)
 		}
 		commits = commits[1:]
 		return len(commits) == 0
