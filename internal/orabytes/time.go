@@ -16,7 +16,8 @@ import (
 
 // ErrYearZero refuses a date in the year that Oracle's arithmetic and some of its
 // clients put between 1 BC and AD 1. Any year that we gave it would be another date's.
-var ErrYearZero = errors.New("the date is in the year 0000, which Oracle can store but no calendar has")
+var ErrYearZero = errors.New("the date is in the year 0000, which Oracle can store but no calendar has; " +
+	"correct it, or leave the column out with COLSEXCEPT")
 
 var errTime = errors.New("its bytes are not those of a valid date and time")
 

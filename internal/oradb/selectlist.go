@@ -66,10 +66,14 @@ func isLOB(t schema.Type) bool {
 func (l selectList) row(r oracle.Row) (schema.Row, error) {
 	row := make(schema.Row, len(l.columns))
 	for i, c := range l.columns {
-		var err error
-		if row[i], err = l.column(r, i); err != nil {
+		v, err := l.column(r, i)
+		switch {
+		case errors.Is(err, orabytes.ErrYearZero): // which has its own remedy
+			return nil, fmt.Errorf("column %s: %w: %w", c.Name, source.ErrValue, err)
+		case err != nil:
 			return nil, fmt.Errorf("column %s: %w: %w; correct the value, or leave the column out with COLSEXCEPT", c.Name, source.ErrValue, err)
 		}
+		row[i] = v
 	}
 	return row, nil
 }

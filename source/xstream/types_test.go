@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/redoline/redoline/internal/orabytes"
 	"github.com/redoline/redoline/schema/ddl"
 )
 
@@ -25,7 +26,8 @@ func TestValuesThatTheServerDoesNotSpellOut(t *testing.T) {
 	empty := column{name: "V", chunked: true, flags: emptyLOB}
 	half := column{name: "V", chunked: true, flags: inUTF16, data: units("😀")[:2]}
 
-	const fetched, yearZero = "c [] [1 ?] fetch [1]", "column V: the date is in the year 0000, which Oracle can store but no calendar has"
+	const fetched = "c [] [1 ?] fetch [1]"
+	yearZero := "column V: " + orabytes.ErrYearZero.Error()
 	tests := []struct {
 		typ     string
 		leftOut bool
