@@ -32,6 +32,8 @@ func (*dialect) Type(t schema.Type) string {
 		return "TIMESTAMP_TZ"
 	case t.Kind == schema.TimestampLTZ:
 		return "TIMESTAMP_LTZ"
+	case t.Kind == schema.Boolean:
+		return "BOOLEAN"
 	case t.IsBinary():
 		return "BINARY"
 	}
