@@ -146,7 +146,8 @@ func read(ctx context.Context, db *sql.DB, table *schema.Table) (names []string,
 func canonical(t schema.Type, real, text string) string {
 	switch {
 	case real == "BOOLEAN":
-		return map[string]string{"true": "1", "false": "0"}[text]
+		digit, _ := t.Parse(text)
+		return digit
 	case real == "NUMBER" && strings.Contains(text, "."):
 		return strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
 	case real == "FLOAT":
