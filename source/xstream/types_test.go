@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/internal/orabytes"
+	"github.com/redoline/redoline/internal/orasim"
 	"github.com/redoline/redoline/schema/ddl"
 )
 
@@ -67,6 +68,20 @@ func TestValuesThatTheServerDoesNotSpellOut(t *testing.T) {
 		}
 		if got := strings.Join(lines, ", "); got != tt.want {
 			t.Errorf("%s, left out %v:\ngot  %s\nwant %s", tt.typ, tt.leftOut, got, tt.want)
+		}
+	}
+}
+
+func TestTheNewTypesFromTheSimulator(t *testing.T) {
+	w := newWorld(t, orasim.Options{})
+	check(t, w.db.Exec("APP", "create table n (id number primary key, b boolean, j json, v vector, supplemental log data (all) columns)"))
+	c := w.started()
+	check(t, w.db.Exec("APP", "insert into n (id, b, j, v) values (1, TRUE, '{}', '[1]')"))
+	check(t, w.db.Exec("APP", "update n set b = FALSE, j = NULL"))
+	got := c.read().String()
+	for _, want := range []string{"N c [] [1 1 ? ?] fetch [2 3]", "N u [1 1 ? ?] [1 0 NULL ?]"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("got %s, which lacks %s", got, want)
 		}
 	}
 }
