@@ -119,7 +119,7 @@ func (r Rules) renamer(s ddl.Statement, bases []schema.Name, mapped bool) func(d
 
 func (r Rules) decide(s *subject, table tableRule, replicated, captured bool) (pass bool, rule string, at Place) {
 	never := func(n schema.Name) bool {
-		return oranames.IsMaintained(n.Owner) || oranames.InRecycleBin(n) || oranames.IsOurs(n)
+		return oranames.IsMaintained(n.Owner) || oranames.InRecycleBin(n) || oranames.IsOurs(n) || oranames.IsAuxiliary(n) && !captured
 	}
 	truncates := s.Effect == ddl.Truncate && s.scope == Mapped && table.truncates.Line > 0
 	switch origins := r.ddlOrigins; {

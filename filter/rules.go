@@ -136,7 +136,7 @@ func (r Rules) Tables() Tables {
 // spells a name out goes before any wildcard.
 func (r Rules) lookUp(names ...schema.Name) (tableRule, bool) {
 	names = slices.DeleteFunc(slices.Clone(names), func(n schema.Name) bool {
-		return n.Owner == "" || !Tables{excluded: r.excluded, container: r.container}.Match(n)
+		return n.Owner == "" || !Tables{excluded: r.excluded, container: r.container}.Covers(n)
 	})
 	if len(r.tables) == 0 {
 		return tableRule{switches: r.switches}, len(names) > 0

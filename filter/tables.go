@@ -91,8 +91,27 @@ func (t Tables) In(container string) Tables {
 	return t
 }
 
-// Match reports whether the set holds the table.
+// Match reports whether the set holds the table. It holds one of those that
+// Oracle keeps in users' schemas only if it Names it.
 func (t Tables) Match(n schema.Name) bool {
+	return t.Covers(n) && (!oranames.IsAuxiliary(n) || t.Names(n))
+}
+
+// Names reports whether the set has been given the table's own name, with no wildcard in it.
+func (t Tables) Names(n schema.Name) bool {
+	return slices.ContainsFunc(t.included, func(p pattern) bool { return p.table.re == nil && p.match(t.container, n) })
+}
+
+// Sole returns the set's table, if it has been given just one name and no wildcard.
+func (t Tables) Sole() (n schema.Name, ok bool) {
+	if len(t.included) != 1 || !t.included[0].explicit() {
+		return n, false
+	}
+	return schema.Name{Owner: t.included[0].owner.text, Table: t.included[0].table.text}, true
+}
+
+// Covers is Match without the exception for Oracle's own tables.
+func (t Tables) Covers(n schema.Name) bool {
 	match := func(p pattern) bool { return p.match(t.container, n) }
 	return (!t.Listed() || slices.ContainsFunc(t.included, match)) && !slices.ContainsFunc(t.excluded, match) && !oranames.IsOurs(n)
 }

@@ -110,7 +110,7 @@ func (k *task) complete(c *Change, t *table, next *state, v view) error {
 		if ddl.Masked(v.verdict.Text) && v.asked != event.ActionDone {
 			return &Refusal{Reason: "the statement needs a password, and none ever reaches Kafka; run it by hand, or supply one with DDLSUBST"}
 		}
-		c.Statement, c.Owner = v.textFor(c.After), v.verdict.Owner
+		c.Statement, c.Owner = ddl.WithUnits(v.textFor(c.After), c.After), v.verdict.Owner
 		return nil
 	}
 	if v.ObjectType == "INDEX" && c.After != nil {
@@ -129,11 +129,17 @@ func (v view) statementFits(c Change, t *table, unmapped bool) bool {
 	switch replicated := c.Before != nil || c.After != nil; {
 	case v.Inferred():
 	case v.Kind == event.Dropped && v.ObjectType != "TABLE": // DROP USER has an event of its own
+	case v.isSideEffect():
 	case v.ObjectType == "COLUMN" && c.After != nil && !v.hasColumn(c.After):
 	case v.Kind == event.Other, unmapped, replicated && v.ObjectType != "TABLE" && v.ObjectType != "INDEX", replicated && v.same(c, t.current):
 		return true
 	}
 	return false
+}
+
+// isSideEffect reports whether the event is that of a table which the statement reaches without naming it.
+func (v view) isSideEffect() bool {
+	return v.statement.Reach != ddl.Nowhere && v.Kind != event.Other && (v.ObjectType != "TABLE" || v.Object != v.Name)
 }
 
 // hasColumn reports whether the target's table has the column of a comment, under that name.

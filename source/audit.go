@@ -3,6 +3,8 @@ package source
 import (
 	"context"
 	"time"
+
+	"github.com/redoline/redoline/schema"
 )
 
 // An audit compares the definitions with the database's catalog, for changes
@@ -32,13 +34,23 @@ func (f *feed) audit(ctx context.Context, through SCN) error {
 			f.Log.Warn("the catalog could not be compared with the definitions; trying again later", "error", a.err)
 			return nil //nolint:nilerr // the stream does not depend on it
 		}
-		for _, found := range a.found {
-			if t := f.tables.byName[found.Table.Name]; t != nil && t.streams() && t.def.Version <= a.version {
-				if err := f.compare(ctx, t, &found); err != nil {
-					return err
-				}
+		return f.compareAll(ctx, a)
+	}
+	return nil
+}
+
+func (f *feed) compareAll(ctx context.Context, a *audit) error {
+	listed := map[schema.Name]bool{}
+	for _, found := range a.found {
+		listed[found.Table.Name] = true
+		if t := f.tables.byName[found.Table.Name]; t != nil && t.streams() && t.def.Version <= a.version && found.Unsettled == 0 {
+			if err := f.compare(ctx, t, &found); err != nil {
+				return err
 			}
 		}
 	}
-	return nil
+	if len(a.found) == 0 || !a.found[0].Table.Storage.Details.Placed { // only Oracle's reader does not watch its catalog itself
+		return nil
+	}
+	return f.missUnlisted(ctx, listed, a.version)
 }

@@ -94,7 +94,7 @@ func (c *catalog) record(d *event.DDL) {
 	if d.BeginsSnapshot() || changesLayout(t, d) {
 		t.layout = d.Version
 	}
-	t.wanted = t.wanted || c.captured.In(d.Container).Match(d.Name)
+	t.wanted = t.wanted || c.captured.In(d.Container).Covers(d.Name)
 	if d.Encoding != nil {
 		t.topic = d.Encoding.Topic
 	}
@@ -117,6 +117,13 @@ func (c *catalog) record(d *event.DDL) {
 			c.dependents[dependent{d.ObjectType, cmp.Or(s.NewName, d.Object)}] = t
 		}
 	}
+}
+
+// learn gives a table other details without a new version. Its next event
+// stores them, and until then each start finds them in the catalog again.
+func (t *table) learn(details schema.Details) {
+	t.def = t.def.Clone()
+	t.def.Storage.Details = details
 }
 
 // readersOf returns the reader's definition after an event.

@@ -12,18 +12,38 @@ import (
 	"github.com/redoline/redoline/internal/sqltoken"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/schema/ddl"
+	"github.com/redoline/redoline/source/internal/drift"
 )
 
 // ddl follows a statement. It goes by the names in the text, which like our
 // catalog are those of that moment.
 func (f *feed) ddl(ctx context.Context, scn SCN, d *DDL) error {
-	s, t := f.read(scn, d)
-	if f.predates(s, t) {
-		return f.beforeHorizon(ctx, s, t)
+	s := parse(scn, d)
+	if err := f.dropSuperseded(ctx, s); err != nil {
+		return err
 	}
-	if own := f.tables.byObject[d.Object]; own != nil && own != t && s.ObjectType == "TABLE" && s.Effect != ddl.Restore && !oranames.InRecycleBin(s.Name) {
+	s, t := f.read(s)
+	reached, err := f.reached(s)
+	if err != nil {
+		return err
+	}
+	if f.predates(s, t) {
+		err = f.beforeHorizon(ctx, s, t)
+	} else {
+		err = f.follow(ctx, s, t, len(reached) > 0)
+	}
+	if err != nil {
+		return err
+	}
+	return f.reach(ctx, s, reached)
+}
+
+// follow publishes what a statement does to the object that it names. t is the captured
+// table that it concerns, or nil. reaches says that it has other tables' events to come.
+func (f *feed) follow(ctx context.Context, s statement, t *table, reaches bool) error {
+	if own := f.tables.byObject[s.log.Object]; own != nil && own != t && s.ObjectType == "TABLE" && s.Effect != ddl.Restore && !oranames.InRecycleBin(s.Name) {
 		// Ours goes by another name now, as the old table does after online redefinition.
-		if err := f.stop(ctx, own.def, scn, ErrReplaced); err != nil {
+		if err := f.stop(ctx, own.def, s.scn, ErrReplaced); err != nil {
 			return err
 		}
 	}
@@ -31,47 +51,53 @@ func (f *feed) ddl(ctx context.Context, scn SCN, d *DDL) error {
 		t.snapshot = &event.Snapshot{Empties: true, Reason: "it has been given supplemental logging"}
 	}
 	if other := f.tables.byName[s.Other()]; other != nil {
-		if err := f.emit(ctx, other, scn, s.event(event.Stopped, other.def.Clone()), errUnlogged); err != nil {
+		if err := f.emit(ctx, other, s.scn, s.event(event.Stopped, other.def.Clone()), errUnlogged); err != nil {
 			return err
 		}
 	}
-	if reachesOthers.MatchString(s.Text) {
-		f.Log.Warn("a statement may have removed rows from tables that it does not name; re-sync those with redoline snapshot", "scn", scn, "statement", s.Text)
+	if oranames.InRecycleBin(s.NewName) {
+		return nil
+	}
+	if err := f.followParent(ctx, s, t); err != nil {
+		return err
 	}
 	switch {
-	case oranames.InRecycleBin(s.NewName):
-		return nil
 	case s.Effect == ddl.Restore && t != nil:
 		return f.restore(ctx, t, s)
 	case t != nil && s.ObjectType != "TABLE":
 		if !s.verdict.Pass && s.ObjectType != "INDEX" && s.ObjectType != "TRIGGER" {
 			return nil
 		}
-		return f.emit(ctx, t, scn, s.event(event.Altered, t.def.Clone()), nil)
+		return f.emit(ctx, t, s.scn, s.event(event.Altered, t.def.Clone()), nil)
 	case t != nil && s.Effect == ddl.Create:
 		return f.createAgain(ctx, t, s)
 	case t != nil:
 		return f.change(ctx, t, s)
 	case s.creates() && f.Tables.Match(s.Name):
+		f.uncaptured.forget(s.Name)
 		return f.create(ctx, s)
-	case s.arrival().Table != "" && f.Tables.Match(s.arrival()):
+	case s.arrival().Table != "" && f.Tables.Match(s.arrival()) && !f.uncaptured.special[s.Name]:
+		f.uncaptured.forget(s.Name)
 		return f.arrive(ctx, s)
-	case s.Operation == "DROP" && s.ObjectType == "USER":
-		if err := f.dropOwner(ctx, s); err != nil {
-			return err
-		}
+	case s.Special != "":
+		f.passOverSpecial(s.Name, SpecialTable(s.Special))
 	case s.unreadable != nil && !s.verdict.Pass:
-		f.Log.Warn("could not read a statement; it names no captured table", "scn", scn, "object", s.Name, "error", s.unreadable)
+		f.Log.Warn("could not read a statement; it names no captured table", "scn", s.scn, "object", s.Name, "error", s.unreadable)
 	}
-	if s.verdict.Pass && !d.Recursive {
+	if f.Scanner == nil {
+		f.uncaptured.follow(s)
+	}
+	if err := f.followHolder(ctx, s); err != nil {
+		return err
+	}
+	// A target that ran TRUNCATE CLUSTER besides its tables' own events could lose their later rows.
+	if s.verdict.Pass && !s.log.Recursive && !(reaches && s.Reach == ddl.TruncatesCluster) {
 		other := s.event(event.Other, nil)
 		other.Name.Table = "DDL"
-		f.stamp(other, scn)
+		f.stamp(other, s.scn)
 	}
 	return nil
 }
-
-var reachesOthers = regexp.MustCompile(`(?is)^\s*(TRUNCATE\s+CLUSTER|(TRUNCATE\s+TABLE|ALTER\s+TABLE\b.*\bTRUNCATE\s+(SUB)?PARTITION).*\bCASCADE|DROP\s+(TABLESPACE|CLUSTER)\b.*\bINCLUDING)\b`)
 
 func (s statement) addsLogging() bool {
 	words := sqltoken.Names(s.Text)
@@ -115,7 +141,7 @@ func (f *feed) create(ctx context.Context, s statement) error {
 	if s.log.Object != 0 && len(after.Storage.Objects) == 0 {
 		after.Storage.Objects = []int64{s.log.Object}
 	}
-	if _, err := s.refine(after); err != nil {
+	if _, err := s.complete(nil, after); err != nil {
 		return err
 	}
 	d := s.event(event.Created, after)
@@ -166,14 +192,13 @@ func (f *feed) change(ctx context.Context, t *table, s statement) error {
 			problem = errRemoved
 		}
 	case s.Effect == ddl.Truncate:
-		kind = event.Truncated
-		for i := range after.Columns {
-			after.Columns[i].Initial = schema.Value{} // no row is older than its column now
-		}
+		kind, after = event.Truncated, emptied(after)
 	}
-	if _, err := s.refine(after); err != nil {
+	doubt, err := s.complete(t.def, after)
+	if err != nil {
 		return err
 	}
+	problem = cmp.Or(problem, doubt)
 	d := s.event(kind, after)
 	d.Removed = removed
 	if err := f.emit(ctx, t, s.scn, d, problem); err != nil || kind != event.Truncated {
@@ -181,6 +206,9 @@ func (f *feed) change(ctx context.Context, t *table, s statement) error {
 	}
 	return f.truncated(ctx, t, s.scn)
 }
+
+// emptied returns a table's definition once it has no rows.
+func emptied(t *schema.Table) *schema.Table { return drift.Truncated(t).After }
 
 // truncated adds Debezium's "t" event, if that is wanted.
 func (f *feed) truncated(ctx context.Context, t *table, scn SCN) error {
@@ -200,6 +228,10 @@ func (f *feed) restore(ctx context.Context, t *table, s statement) error {
 	for i := range after.Storage.Constraints {
 		after.Storage.Constraints[i].Name = "" // they keep their names from the recycle bin
 	}
+	for i := range after.Storage.Details.NotNulls {
+		after.Storage.Details.NotNulls[i].ConstraintName = schema.ConstraintName{}
+	}
+	after.Storage.Details.ForeignKeys = nil // they do not come back
 	if _, err := s.refine(after); err != nil {
 		return err
 	}
@@ -218,17 +250,4 @@ func (f *feed) arrive(ctx context.Context, s statement) error {
 	}
 	return f.emit(ctx, nil, s.scn, s.event(event.Stopped, after),
 		curable{errors.New("it took a captured name when it may already have had rows"), true})
-}
-
-// dropOwner follows DROP USER, whose own DROP TABLEs are not in the log as users' DDL.
-func (f *feed) dropOwner(ctx context.Context, s statement) error {
-	for _, t := range f.tables.inOrder() {
-		if t.def.Name.Owner == s.Name.Table {
-			s.verdict = f.Rules.Judge(s.Statement, s.log.Name.Owner, t.def)
-			if err := f.emit(ctx, t, s.scn, s.event(event.Dropped, nil), nil); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

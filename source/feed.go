@@ -16,9 +16,12 @@ import (
 // A feed turns the reader's transactions into records, and queues them for the publisher.
 type feed struct {
 	Config
-	publisher outlet
-	registry  evolver
-	tables    *catalog
+	publisher  outlet
+	registry   evolver
+	tables     *catalog
+	uncaptured uncaptured
+	// unsettled holds the tables that changed while the reader read the catalog.
+	unsettled map[schema.Name]*Found
 	// onVerdict, if set, hears of the decision on each statement.
 	onVerdict func(SCN, filter.Verdict)
 
@@ -74,6 +77,7 @@ func newFeed(c Config, p outlet, registry evolver, checkpoint event.Checkpoint, 
 	c.Tables = c.Rules.Tables()
 	f := &feed{
 		Config: c, publisher: p, registry: registry, tables: newCatalog(c.Tables),
+		uncaptured: newUncaptured(), unsettled: map[schema.Name]*Found{},
 		mark: mark{Checkpoint: checkpoint, position: checkpoint.Position}, skip: checkpoint.Partial,
 	}
 	f.copier.init(c.Snapshots)
@@ -126,14 +130,23 @@ func (f *feed) publish(ctx context.Context, tx Transaction) error {
 	f.copier.note(tx)
 	err := f.takeOrders(ctx)
 	if err == nil && tx.Through != 0 && f.past == nil && f.skip == nil && f.Scanner != nil {
-		if err = f.audit(ctx, tx.Through); err == nil {
-			err = f.copyRows(ctx, tx.Through)
-		}
+		err = f.useScanner(ctx, tx.Through)
 	}
 	if err != nil && err != errMoving { //nolint:errorlint // it is never wrapped
 		return err
 	}
 	return cmp.Or(f.enqueue(ctx), err)
+}
+
+// useScanner moves on the work in the background, now that all commits up to an SCN are published.
+func (f *feed) useScanner(ctx context.Context, through SCN) error {
+	if err := f.settle(ctx, through); err != nil {
+		return err
+	}
+	if err := f.audit(ctx, through); err != nil {
+		return err
+	}
+	return f.copyRows(ctx, through)
 }
 
 func (f *feed) changes(ctx context.Context) error {
@@ -168,10 +181,11 @@ func (f *feed) changes(ctx context.Context) error {
 			divisible, err = false, f.found(ctx, c.Found)
 		case c.DDL != nil:
 			divisible, err = false, f.ddl(ctx, c.SCN, c.DDL)
+		case c.Problem != nil && f.uncaptured.special[c.Table.Name]:
 		case c.Problem != nil:
 			err = f.stop(ctx, c.Table, c.SCN, c.Problem)
 		case numbered:
-			if err = f.untangled(ctx, c); err == nil && f.chunk.bytes >= chunkBytes {
+			if err = f.rowChange(ctx, c); err == nil && f.chunk.bytes >= chunkBytes {
 				f.mark.Partial = f.partial(map[int64]int64{0: c.Step})
 				err = f.enqueue(ctx)
 			}
@@ -180,7 +194,7 @@ func (f *feed) changes(ctx context.Context) error {
 			if counts[c.Table.ID] <= skip[c.Table.ID] {
 				continue
 			}
-			err = f.untangled(ctx, c)
+			err = f.rowChange(ctx, c)
 			if err == nil && divisible && f.chunk.bytes >= chunkBytes {
 				f.mark.Partial = f.partial(maps.Clone(counts))
 				err = f.enqueue(ctx)
@@ -190,7 +204,14 @@ func (f *feed) changes(ctx context.Context) error {
 			return err
 		}
 	}
-	return f.missUnlisted(ctx, listed)
+	return f.missUnlisted(ctx, listed, f.mark.Version)
+}
+
+func (f *feed) rowChange(ctx context.Context, c Change) error {
+	if err := f.weighUnits(ctx, c); err != nil {
+		return err
+	}
+	return f.untangled(ctx, c)
 }
 
 // partial describes the published part of the transaction in hand.

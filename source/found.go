@@ -17,12 +17,20 @@ import (
 // found starts to capture a table that the reader has met outside the log, or
 // compares it with its definition if it is captured already.
 func (f *feed) found(ctx context.Context, found *Found) error {
-	after := found.Table.Clone()
-	t := f.tables.byName[after.Name]
-	if objects := after.Storage.Objects; len(objects) > 0 && t == nil {
-		t = f.tables.byObject[objects[0]]
-	}
+	after, t := found.Table.Clone(), f.captureOf(found)
 	f.mark.Horizon = max(f.mark.Horizon, int64(found.At))
+	kind, special := errors.AsType[SpecialTable](found.Problem)
+	switch {
+	case found.Uncaptured:
+		f.uncaptured.tables[after.Name] = after
+		return nil
+	case found.Unsettled != 0:
+		f.unsettled[after.Name] = found
+		return nil
+	case special && t == nil:
+		f.passOverSpecial(after.Name, kind)
+		return nil
+	}
 	problem := found.Problem
 	if problem == nil && found.Filled && !f.SkipSnapshot {
 		problem = curable{error: errHasRows}
@@ -34,7 +42,7 @@ func (f *feed) found(ctx context.Context, found *Found) error {
 	case f.Scanner != nil && t.stopped == "":
 		return f.compare(ctx, t, found)
 	case f.Scanner != nil:
-		if found.Problem == nil && (t.topic == "" || t.snapshot != nil || differs(t.def, found) != "" || strings.Contains(t.stopped, errUnlisted.Error())) {
+		if found.Problem == nil && (t.awaitsRestart() || t.snapshot != nil || differs(t.def, found) != "") {
 			return f.revive(ctx, t, found, "it has missed changes")
 		}
 		return nil //nolint:nilerr // a table with a problem stays stopped
@@ -46,6 +54,15 @@ func (f *feed) found(ctx context.Context, found *Found) error {
 	return f.emit(ctx, t, found.At, &event.DDL{Kind: event.Defined, After: after, Empty: found.Empty}, problem)
 }
 
+// captureOf returns the captured table that has the name or the object of one that was found, or nil.
+func (f *feed) captureOf(found *Found) *table {
+	t := f.tables.byName[found.Table.Name]
+	if objects := found.Table.Storage.Objects; len(objects) > 0 && t == nil {
+		t = f.tables.byObject[objects[0]]
+	}
+	return t
+}
+
 // compare follows what has become of a table without a statement in the log.
 func (f *feed) compare(ctx context.Context, t *table, found *Found) error {
 	if found.Problem != nil {
@@ -53,6 +70,9 @@ func (f *feed) compare(ctx context.Context, t *table, found *Found) error {
 	}
 	if found.Numbered {
 		return nil
+	}
+	if err := f.confirmUnits(ctx, t, found); err != nil {
+		return err
 	}
 	if why := differs(t.def, found); why != "" {
 		return f.revive(ctx, t, found, why)
@@ -76,9 +96,11 @@ func (f *feed) compare(ctx context.Context, t *table, found *Found) error {
 			after.Columns[after.Index(id)].NotNull = now.Columns[now.Index(id)].NotNull
 		}
 	}
-	if after.Storage.Ranges = now.Storage.Ranges; !schema.Compare(t.def, after).Empty() {
+	after.Storage.Ranges, after.Storage.Details = now.Storage.Ranges, now.Storage.Details
+	if !schema.Compare(t.def, after).Empty() {
 		f.Log.Warn("the catalog's definition differs from the one that the log gave; following it", "table", after.Name)
 	} else if reflect.DeepEqual(after.Storage.Ranges, t.def.Storage.Ranges) && after.KeyMayCollide() == t.def.KeyMayCollide() {
+		t.learn(after.Storage.Details)
 		return nil
 	}
 	return f.emit(ctx, t, 0, &event.DDL{Kind: event.Altered, After: after}, nil)
@@ -96,13 +118,13 @@ func differs(ours *schema.Table, found *Found) string {
 	return ""
 }
 
-// missUnlisted stops the tables that are not among all those that the reader has just found.
-func (f *feed) missUnlisted(ctx context.Context, listed map[schema.Name]bool) error {
+// missUnlisted stops the tables that are not among all those that the catalog had at a version of ours.
+func (f *feed) missUnlisted(ctx context.Context, listed map[schema.Name]bool, version int64) error {
 	if listed == nil || f.Scanner == nil || f.rehearses() {
 		return nil
 	}
 	for _, t := range f.tables.inOrder() {
-		if !listed[t.def.Name] && f.Tables.Match(t.def.Name) {
+		if !listed[t.def.Name] && f.Tables.Match(t.def.Name) && t.def.Version <= version {
 			if err := f.stop(ctx, t.def, 0, curable{errors.New("it has left the catalog without a statement in the log"), true}); err != nil {
 				return err
 			}

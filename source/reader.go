@@ -204,6 +204,11 @@ type Found struct {
 	// Numbered is set if each column's Slot is its own for ever, and the reader
 	// tells of all that becomes of its tables by Drift.
 	Numbered bool
+	// Unsettled is set if the table changed while it was read, so that only its name
+	// and objects may be used. It is an SCN from after that change.
+	Unsettled SCN
+	// Uncaptured is set for a table that only shows how those that are captured are related.
+	Uncaptured bool
 	// Problem stops the table. It gives the cause and remedy.
 	Problem error
 }

@@ -155,17 +155,34 @@ func (f *feed) describe(ctx context.Context, t *table) *description {
 	f.copier.run(ctx, &d.job, t.def.Version, func(ctx context.Context) error {
 		return f.copier.query(ctx, func() error {
 			found, scn, err := f.Scanner.Describe(ctx, filter.Only(name))
-			if d.until = scn; len(found) > 0 {
-				d.found = &found[0]
+			d.until, d.found = scn, nil
+			if len(found) == 0 {
+				return err
 			}
+			if found[0].Unsettled != 0 {
+				return errUnsettled
+			}
+			d.found = &found[0]
 			return err
 		})
 	})
 	return d
 }
 
+// isGone reports whether a stopped table is done with, going by what the catalog has under its name.
+func (t *table) isGone(found *Found) bool {
+	if found == nil {
+		return t.topic == "" || t.mayBeDropped()
+	}
+	_, special := errors.AsType[SpecialTable](found.Problem)
+	return special && t.topic == ""
+}
+
 // revive publishes a stopped table again, as it was found.
 func (f *feed) revive(ctx context.Context, t *table, found *Found, reason string) error {
+	if t.isGone(found) {
+		return f.emit(ctx, t, 0, &event.DDL{Kind: event.Dropped}, nil)
+	}
 	d := &event.DDL{Kind: event.Stopped, After: t.def.Clone()}
 	problem := errors.New("the database's catalog has no such table; check the user's grants")
 	if found != nil {

@@ -43,8 +43,12 @@ func (f *feed) rewind(ctx context.Context, o order, r Reader) error {
 	}
 
 	for _, found := range fresh {
+		version := f.mark.Version
 		if err := f.found(ctx, &found); err != nil {
 			return err
+		}
+		if f.mark.Version == version { // it is not captured, or not yet
+			continue
 		}
 		f.history = append(f.history, f.chunk.items[len(f.chunk.items)-1].ddl)
 		ids = append(ids, f.mark.Version)
@@ -141,6 +145,11 @@ func (f *feed) followRewind() {
 
 // again publishes a change that has been read anew.
 func (f *feed) again(ctx context.Context, c Change) error {
+	if c.DDL != nil && f.past != nil {
+		if err := f.reachAgain(ctx, parse(c.SCN, c.DDL)); err != nil {
+			return err
+		}
+	}
 	t, problem := f.concernedAgain(c)
 	if t == nil || f.past.tables[t.def.ID] == nil || !t.streams() {
 		return nil
@@ -158,6 +167,24 @@ func (f *feed) again(ctx context.Context, c Change) error {
 	}
 	if problem != nil {
 		return f.giveUp(ctx, t, problem)
+	}
+	return nil
+}
+
+// reachAgain gives up the tables whose rows a statement may have removed before their history begins.
+func (f *feed) reachAgain(ctx context.Context, s statement) error {
+	reached, err := f.reached(s)
+	if err != nil {
+		return err
+	}
+	for _, d := range reached {
+		t := f.tables.byID[d.def.ID]
+		if f.past.tables[d.def.ID] == nil || !f.isOlder(t) || f.wasSpared(ctx, s, t) {
+			continue
+		}
+		if err := f.giveUp(ctx, t, errMayBeReached); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -33,17 +33,16 @@ func parse(scn SCN, d *DDL) statement {
 	return s
 }
 
-// read parses and judges a statement, and returns the captured table that it concerns, or nil.
-func (f *feed) read(scn SCN, d *DDL) (statement, *table) {
-	s := parse(scn, d)
+// read judges a statement, and returns the captured table that it concerns, or nil.
+func (f *feed) read(s statement) (statement, *table) {
 	t := f.tables.concerned(s.Statement)
 	switch {
 	case s.Effect == ddl.Restore:
 		// After online redefinition, the object is the one that we know as the interim table.
-		if t = f.tables.byObject[d.Object]; t == nil || !t.dropped || t.def.Name != s.Name && !oranames.InRecycleBin(s.Name) {
+		if t = f.tables.byObject[s.log.Object]; t == nil || !t.dropped || t.def.Name != s.Name && !oranames.InRecycleBin(s.Name) {
 			t = f.tables.lastDropped(s.Name)
 		}
-	case s.Operation == "RENAME" && t == nil && f.Tables.Match(s.Name):
+	case s.Operation == "RENAME" && t == nil && f.Tables.Match(s.Name) && f.unsettled[s.Name] == nil:
 		s.ObjectType = "" // we would know such a table, so it is a view, sequence or synonym
 	}
 
@@ -133,6 +132,36 @@ func (s statement) describe() (*Found, error) {
 	}
 	found, err := s.log.Describe()
 	return found, retry.Permanent(err)
+}
+
+// complete adds to the definition after a statement what the catalog can tell
+// and the text cannot. before is nil for a new table.
+func (s statement) complete(before, after *schema.Table) (problem, err error) {
+	exists, err := s.refine(after)
+	if !exists || err != nil {
+		return nil, err
+	}
+	if before != nil && s.GuessesNullability(before) {
+		found, err := s.describe()
+		if err != nil {
+			return nil, err
+		}
+		if found != nil {
+			keepNotNulls(before, after, adopt(after, found))
+		}
+	}
+	return s.settleUnits(before, after)
+}
+
+// keepNotNulls takes back the guess that columns have become nullable, where the catalog shows that they have not.
+func keepNotNulls(before, after, found *schema.Table) {
+	for i, c := range after.Columns {
+		was, now := before.Index(c.ID), found.Index(c.ID)
+		if was >= 0 && now >= 0 && before.Columns[was].NotNull && found.Columns[now].NotNull {
+			after.Columns[i].NotNull = true
+		}
+	}
+	after.Key = after.NaturalKey()
 }
 
 // mayTouchRows matches what the catalog cannot clear up, as it shows no change to rows.

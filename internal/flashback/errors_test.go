@@ -138,12 +138,11 @@ func TestAMissingGrantIsFinalAndSpelledOut(t *testing.T) {
 	for _, privilege := range []orasim.Privilege{orasim.Select, orasim.Flashback} {
 		r, table, scn := twoTables(t)
 		r.must(r.db.Revoke("APP.T", privilege))
-		_, scanErr := r.try(table, scn, source.Range{})
-		_, _, describeErr := r.Describe(t.Context(), tables(t, "APP.*"))
-		for _, err := range []error{scanErr, describeErr} {
-			if !retry.IsPermanent(err) || !strings.HasSuffix(err.Error(), grant) {
-				t.Errorf("without %s: got %v, want a permanent error that ends in %s", privilege, err, grant)
-			}
+		if _, err := r.try(table, scn, source.Range{}); !retry.IsPermanent(err) || !strings.HasSuffix(err.Error(), grant) {
+			t.Errorf("without %s: got %v, want a permanent error that ends in %s", privilege, err, grant)
+		}
+		if found, _ := r.describe("APP.*"); len(found) != 2 || found[0].Empty {
+			t.Errorf("without %s: found %+v, want both tables, and the first not taken for empty", privilege, found)
 		}
 	}
 }

@@ -3,166 +3,128 @@ package oradb
 import (
 	"errors"
 	"fmt"
-	"reflect"
-	"slices"
 	"strings"
 
-	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/oracle"
-	"github.com/redoline/redoline/internal/oranames"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/schema/ddl"
-	"github.com/redoline/redoline/source"
 )
-
-// Discover returns the captured tables but those to skip, as they were
-// at the SCN that it returns. Oracle's catalog cannot be read as of an SCN, so
-// it is read before and after.
-func (db *Database) Discover(s *oracle.Session, tables filter.Tables, skip func(*schema.Table) bool) ([]source.Found, source.SCN, error) {
-	before, err := db.readCaptured(s, tables, skip)
-	if err != nil {
-		return nil, 0, err
-	}
-	scn, err := CurrentSCN(s)
-	if err != nil {
-		return nil, 0, err
-	}
-	logging, err := db.ReadLogging(s)
-	if err != nil {
-		return nil, 0, err
-	}
-	found := []source.Found{}
-	for _, t := range before {
-		filled, err := hasRows(s, t, scn)
-		if err != nil {
-			return nil, 0, err
-		}
-		found = append(found, source.Found{Table: t, Filled: filled, Empty: !filled, Problem: logging.Problem(t)})
-	}
-	after, err := db.readCaptured(s, tables, skip)
-	if err != nil {
-		return nil, 0, err
-	}
-	if !reflect.DeepEqual(before, after) {
-		return nil, 0, errCatalogMoved
-	}
-	slices.SortFunc(found, func(a, b source.Found) int { return strings.Compare(a.Table.Name.String(), b.Table.Name.String()) })
-	return found, scn, nil
-}
 
 var errCatalogMoved = errors.New("a table changed while the catalog was read")
 
-func hasRows(s *oracle.Session, t *schema.Table, scn source.SCN) (bool, error) {
-	query := `SELECT 1 FROM ` + quoted(t.Name)
-	rows, err := s.All(query+` AS OF SCN :1 WHERE ROWNUM = 1`, int64(scn))
-	if oracle.Code(err) == 1466 { // it strikes for some seconds after any DDL
-		rows, err = s.All(query + ` WHERE ROWNUM = 1`)
-	}
-	if isDenial(err) {
-		at, err := locate(s, t)
-		if err != nil {
-			return false, err
-		}
-		return false, at.explainDenial(s, t)
-	}
-	return len(rows) > 0, err
+// An entry is a table in the catalog.
+type entry struct {
+	*schema.Table
+	// special is "temporary" or "external" for a table whose rows are never in the redo.
+	special string
+	// hasSegment is set if any of its objects has storage in the database.
+	hasSegment bool
 }
 
-func (db *Database) readCaptured(s *oracle.Session, wanted filter.Tables, skip func(*schema.Table) bool) (map[schema.Name]*schema.Table, error) {
-	owners := wanted.Owners()
-	if owners == nil {
-		users, err := s.All(`SELECT USERNAME FROM DBA_USERS WHERE ORACLE_MAINTAINED = 'N'`)
-		if err != nil {
-			return nil, err
-		}
-		for _, user := range users {
-			owners = append(owners, user[0])
-		}
-	}
-	captured := map[schema.Name]*schema.Table{}
-	for _, owner := range owners {
-		tables, err := readTables(s, schema.Name{Owner: owner})
-		if err != nil {
-			return nil, err
-		}
-		for _, t := range tables {
-			if wanted.Match(t.Name) && !oranames.InRecycleBin(t.Name) && !oranames.IsMaintained(owner) {
-				captured[t.Name] = t
-			}
-		}
-	}
-	for name, t := range captured {
-		if len(t.Storage.Objects) == 0 || len(t.Columns) == 0 {
-			return nil, errCatalogMoved
-		}
-		if skip(t) {
-			delete(captured, name)
-		}
-		db.CountInCharacters(t)
-		if t.Storage.Partitioned {
-			if err := readRanges(s, t); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return captured, nil
+// isWhole is false for a table that was dropped or renamed between two of the queries.
+func (t *entry) isWhole() bool { return len(t.Storage.Objects) > 0 && len(t.Columns) > 0 }
+
+// A reading gathers one table from the catalog's views, or with no name all an
+// owner's tables. Its first error sticks.
+type reading struct {
+	step   stepper
+	scope  schema.Name
+	tables map[string]*entry
+	err    error
 }
 
-// readTables reads the present definition of a table, or with no name of all an owner's tables.
-func readTables(s *oracle.Session, name schema.Name) (map[string]*schema.Table, error) {
+func (r *reading) all(query string, args ...any) (rows []oracle.Row) {
+	if r.err == nil {
+		rows, r.err = r.step.all(query, args...)
+	}
+	return rows
+}
+
+// query selects the scope's rows of a view whose first column names the table.
+func (r *reading) query(columns, view, rest string) (string, []any) {
+	nameColumn, _, _ := strings.Cut(columns, ",")
+	query := fmt.Sprintf(`SELECT %s FROM %s WHERE OWNER = :1`, columns, view)
+	if r.scope.Table == "" {
+		return query + " " + rest, []any{r.scope.Owner}
+	}
+	return query + ` AND ` + nameColumn + ` = :2 ` + rest, []any{r.scope.Owner, r.scope.Table}
+}
+
+// each visits those rows of such a view that belong to a table that has been listed.
+func (r *reading) each(columns, view, rest string, visit func(*entry, oracle.Row)) {
+	query, args := r.query(columns, view, rest)
+	for _, row := range r.all(query, args...) {
+		if t := r.tables[row[0]]; t != nil {
+			visit(t, row)
+		}
+	}
+}
+
+// readEntries reads the present definition of a table, or with no name of all an owner's tables.
+func readEntries(step stepper, scope schema.Name) (map[string]*entry, error) {
+	r := &reading{step: step, scope: scope, tables: map[string]*entry{}}
+	r.listTables()
+	if len(r.tables) == 0 {
+		return nil, r.err
+	}
+	r.each(`OBJECT_NAME, OBJECT_ID, DATA_OBJECT_ID`, `DBA_OBJECTS`, `AND OBJECT_TYPE LIKE 'TABLE%' ORDER BY OBJECT_TYPE, OBJECT_ID`,
+		func(t *entry, row oracle.Row) {
+			t.Storage.Objects = append(t.Storage.Objects, row.Int(1))
+			t.hasSegment = t.hasSegment || row[2] != ""
+		})
+	r.markExternal()
+	r.each(columnsOfTabCols, `DBA_TAB_COLS`, `ORDER BY SEGMENT_COLUMN_ID, INTERNAL_COLUMN_ID`,
+		func(t *entry, row oracle.Row) { addColumn(t.Table, row) })
+	r.readConstraints()
+	return r.tables, r.err
+}
+
+// readTables is readEntries for the tables whose rows are in the redo.
+func readTables(s *oracle.Session, scope schema.Name) (map[string]*schema.Table, error) {
+	entries, err := readEntries(inSession(s), scope)
 	tables := map[string]*schema.Table{}
-	var err error
-	// each visits the rows of a view whose first column names the table.
-	each := func(columns, view, rest string, visit func(*schema.Table, oracle.Row)) {
-		nameColumn, _, _ := strings.Cut(columns, ",")
-		query, args := fmt.Sprintf(`SELECT %s FROM %s WHERE OWNER = :1`, columns, view), []any{name.Owner}
-		if name.Table != "" {
-			query, args = query+` AND `+nameColumn+` = :2`, append(args, name.Table)
-		}
-		var rows []oracle.Row
-		if err == nil {
-			rows, err = s.All(query+" "+rest, args...)
-		}
-		for _, r := range rows {
-			if view == "DBA_TABLES" {
-				tables[r[0]] = &schema.Table{Name: schema.Name{Owner: name.Owner, Table: r[0]}}
-			}
-			if t := tables[r[0]]; t != nil {
-				visit(t, r)
-			}
+	for name, t := range entries {
+		if t.special == "" {
+			tables[name] = t.Table
 		}
 	}
-
-	each(`TABLE_NAME, PARTITIONED, IOT_TYPE`, `DBA_TABLES`,
-		`AND TEMPORARY = 'N' AND NESTED = 'NO' AND SECONDARY = 'N' AND (IOT_TYPE IS NULL OR IOT_TYPE = 'IOT')`,
-		func(t *schema.Table, r oracle.Row) {
-			t.Storage.Partitioned, t.Storage.IndexOrganized = r[1] == "YES", r[2] != ""
-		})
-	each(`OBJECT_NAME, OBJECT_ID`, `DBA_OBJECTS`, `AND OBJECT_TYPE LIKE 'TABLE%' ORDER BY OBJECT_TYPE, OBJECT_ID`,
-		func(t *schema.Table, r oracle.Row) { t.Storage.Objects = append(t.Storage.Objects, r.Int(1)) })
-	each(columnsOfTabCols, `DBA_TAB_COLS`, `ORDER BY SEGMENT_COLUMN_ID, INTERNAL_COLUMN_ID`, addColumn)
-
-	keyColumns := map[string][]int{}
-	each(`TABLE_NAME, CONSTRAINT_NAME, COLUMN_NAME`, `DBA_CONS_COLUMNS`, `AND POSITION IS NOT NULL ORDER BY POSITION`,
-		func(t *schema.Table, r oracle.Row) {
-			id := 0 // a virtual column
-			if i := t.IndexOfName(r[2]); i >= 0 {
-				id = t.Columns[i].ID
-			}
-			keyColumns[r[1]] = append(keyColumns[r[1]], id)
-		})
-	each(`TABLE_NAME, CONSTRAINT_NAME, CONSTRAINT_TYPE, STATUS, VALIDATED, DEFERRABLE`, `DBA_CONSTRAINTS`,
-		`AND CONSTRAINT_TYPE IN ('P', 'U') ORDER BY CONSTRAINT_NAME`,
-		func(t *schema.Table, r oracle.Row) {
-			if columns := keyColumns[r[1]]; len(columns) > 0 && !slices.Contains(columns, 0) {
-				t.Storage.Constraints = append(t.Storage.Constraints, schema.Constraint{
-					Name: r[1], Primary: r[2] == "P", Columns: columns, Disabled: r[3] != "ENABLED" || r[4] != "VALIDATED",
-					Deferrable: r[5] == "DEFERRABLE",
-				})
-				t.Key = t.NaturalKey()
-			}
-		})
 	return tables, err
+}
+
+func (r *reading) listTables() {
+	query, args := r.query(`TABLE_NAME, PARTITIONED, IOT_TYPE, TEMPORARY, TABLESPACE_NAME, CLUSTER_OWNER, CLUSTER_NAME`, `DBA_TABLES`,
+		`AND NESTED = 'NO' AND SECONDARY = 'N' AND (IOT_TYPE IS NULL OR IOT_TYPE = 'IOT')`)
+	for _, row := range r.all(query, args...) {
+		t := &entry{Table: &schema.Table{Name: schema.Name{Owner: r.scope.Owner, Table: row[0]}}}
+		t.Storage.Partitioned = row[1] == "YES"
+		t.Storage.IndexOrganized = row[2] != ""
+		t.Storage.Details = schema.Details{Placed: true, Complete: true, Tablespace: row[4], Cluster: schema.Name{Owner: row[5], Table: row[6]}}
+		if row[3] == "Y" {
+			t.special = "temporary"
+		}
+		r.tables[row[0]] = t
+	}
+}
+
+// markExternal spares a hybrid table, some of whose partitions are in the database.
+// A user who was granted view by view may lack this one. External tables are then merely unreadable.
+func (r *reading) markExternal() {
+	if r.err != nil {
+		return
+	}
+	query, args := r.query(`TABLE_NAME`, `DBA_EXTERNAL_TABLES`, ``)
+	var rows []oracle.Row
+	r.err = r.step(func(s *oracle.Session) (err error) {
+		if rows, err = s.All(query, args...); isDenial(err) {
+			return nil
+		}
+		return err
+	})
+	for _, row := range rows {
+		if t := r.tables[row[0]]; t != nil && !(t.Storage.Partitioned && t.hasSegment) {
+			t.special = "external"
+		}
+	}
 }
 
 // columnsOfTabCols ends with DATA_DEFAULT, because that is a LONG.

@@ -1,10 +1,6 @@
 package oradb
 
 import (
-	"cmp"
-	"maps"
-	"slices"
-
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/schema"
@@ -12,8 +8,14 @@ import (
 
 // Definitions returns the captured tables as the catalog has them, in the order of their names. It reads none of their rows.
 func (db *Database) Definitions(s *oracle.Session, tables filter.Tables) ([]*schema.Table, error) {
-	captured, err := db.readCaptured(s, tables, func(*schema.Table) bool { return false })
-	return slices.SortedFunc(maps.Values(captured), func(a, b *schema.Table) int { return cmp.Compare(a.Name.String(), b.Name.String()) }), err
+	captured, err := db.readCaptured(inSession(s), tables)
+	var definitions []*schema.Table
+	for _, name := range sortedNames(captured) {
+		if t := captured[name]; t.special == "" && t.isWhole() {
+			definitions = append(definitions, t.Table)
+		}
+	}
+	return definitions, err
 }
 
 // Look is Open for a session that is in the catalog's container already. It tries nothing twice.

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/internal/oracle"
-	"github.com/redoline/redoline/internal/oranames"
 	"github.com/redoline/redoline/schema"
 )
 
@@ -60,44 +59,4 @@ func (c *Conn) Present(t *schema.Table) (now *schema.Table, err error) {
 		return nil, err
 	}
 	return now, err
-}
-
-// Refine is source.DDL's Refine. It trusts the catalog only for what does not
-// change: a table's segments, and what Oracle named its keys.
-func (db *Database) Refine(c *Conn, t *schema.Table) (bool, error) {
-	db.CountInCharacters(t)
-	now, err := c.Present(t)
-	if now == nil {
-		return false, err
-	}
-	for _, id := range now.Storage.Objects {
-		if !slices.Contains(t.Storage.Objects, id) {
-			t.Storage.Objects = append(t.Storage.Objects, id)
-		}
-	}
-
-	columnNames := func(t *schema.Table, ids []int) (names []string) {
-		for _, id := range ids {
-			names = append(names, t.Columns[t.Index(id)].Name)
-		}
-		return names
-	}
-	for i, ours := range t.Storage.Constraints {
-		for _, theirs := range now.Storage.Constraints {
-			if ours.Name == "" && !oranames.InRecycleBin(now.Name) && ours.Primary == theirs.Primary && slices.Equal(columnNames(t, ours.Columns), columnNames(now, theirs.Columns)) {
-				t.Storage.Constraints[i].Name = theirs.Name
-			}
-		}
-	}
-
-	// Whether Oracle gave a new column a hidden one beside it depends on more
-	// than the statement. If the table has none even now, it never did.
-	sameColumns := slices.EqualFunc(t.Columns, now.Columns, func(a, b schema.Column) bool { return a.Name == b.Name })
-	if sameColumns && len(t.Storage.Hidden) > 0 && len(now.Storage.Hidden)+len(now.Storage.Unused)+len(t.Storage.Unused) == 0 {
-		t.Storage.Hidden = nil
-		for i := range t.Columns {
-			t.Columns[i].Slot = now.Columns[i].Slot
-		}
-	}
-	return true, nil
 }

@@ -3,6 +3,7 @@
 package oranames
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,13 @@ func IsMaintained(owner string) bool { return slices.Contains(Maintained, owner)
 
 // InRecycleBin reports whether a name is one that Oracle gives a dropped object.
 func InRecycleBin(n schema.Name) bool { return strings.HasPrefix(n.Table, "BIN$") }
+
+// auxiliary matches the tables that Oracle keeps in users' schemas: for the compression advisor, materialized
+// view logs, Data Pump, online index builds, Text and Spatial indexes, queues and flashback archives.
+var auxiliary = regexp.MustCompile(`^(CMP\d\$|MLOG\$_|RUPD\$_|SYS_(EXPORT|IMPORT|SQL_FILE|JOURNAL|FBA)_|DR[$#]|MD[RX]T_[0-9A-F]+(\$|_|$)|AQ\$)`)
+
+// IsAuxiliary reports whether a table in a user's schema has the name of one of Oracle's own.
+func IsAuxiliary(n schema.Name) bool { return auxiliary.MatchString(n.Table) }
 
 // OurPrefix begins the name of every table that an Oracle target makes for itself.
 const OurPrefix = "REDOLINE$"

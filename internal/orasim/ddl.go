@@ -22,7 +22,7 @@ type ddl struct {
 	harmless   bool     // leaves older SCNs readable
 	recursive  bool     // is run by Oracle itself
 	silent     bool     // leaves no redo
-	partner    *ddl     // on a second table, whose rows it changes too
+	partner    *ddl     // on the next of the other tables that it changes
 }
 
 // alter runs a DDL on an existing table. The change returns the statement, and

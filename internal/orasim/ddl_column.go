@@ -11,7 +11,9 @@ type Column struct {
 	Name    string
 	Type    Type
 	NotNull bool
-	Default string // a constant, in canonical text
+	// NotNullName names that constraint. Oracle makes up a name for one that has none.
+	NotNullName string
+	Default     string // a constant, in canonical text
 }
 
 // alterColumns runs a DDL after which the online catalog can no longer name
@@ -113,6 +115,7 @@ func (c *Container) retire(d *ddl, name string) error {
 		return refuse(12991, "column is referenced in a multi-column constraint")
 	}
 	d.keys = slices.DeleteFunc(d.keys, func(k key) bool { return slices.Contains(k.columns, id) })
+	d.foreignKeys = slices.DeleteFunc(d.foreignKeys, func(fk foreignKey) bool { return slices.Contains(fk.columns, id) })
 	d.indexes = slices.DeleteFunc(d.indexes, func(x index) bool { return slices.Contains(x.columns, id) })
 	slot := slices.IndexFunc(d.columns, func(col column) bool { return col.id == id })
 	hiddenName := fmt.Sprintf("SYS_C%05d_%s$", slot+1, c.db.sysdate().Format("06010215:04:05"))

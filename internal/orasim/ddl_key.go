@@ -11,6 +11,8 @@ type Key struct {
 	Name    string
 	Unique  bool
 	Columns []string
+	// Deferrable shows in the DDL and the catalog.
+	Deferrable bool
 }
 
 // AddKey adds a constraint, which the table's rows must already satisfy.
@@ -25,9 +27,9 @@ func (c *Container) addKey(d *ddl, wanted Key) error {
 	if err != nil {
 		return err
 	}
-	k := key{name: wanted.Name, generated: wanted.Name == "", primary: !wanted.Unique, columns: ids}
+	k := key{name: wanted.Name, generated: wanted.Name == "", primary: !wanted.Unique, deferrable: wanted.Deferrable, columns: ids}
 	if k.generated {
-		k.name = fmt.Sprintf("SYS_C%06d", c.catalog.nextSerial())
+		k.name = c.catalog.systemName()
 	}
 	named := func(other key) bool { return other.name == k.name }
 	switch {
@@ -90,9 +92,12 @@ func (d *ddl) checkRows(k key) error {
 	return nil
 }
 
-// DropKey drops the constraint with k's Name. If k has none, it drops the
-// primary key or, with Unique, the unique key on k's Columns.
-func (c *Container) DropKey(name string, k Key) (string, error) {
+// DropKey drops the constraint of any kind with k's Name. If k has none, it drops
+// the primary key or, with Unique, the unique key on k's Columns.
+func (c *Container) DropKey(name string, k Key) (string, error) { return c.dropKey(name, k, false) }
+
+// dropKey with cascade drops the foreign keys that refer to the key too.
+func (c *Container) dropKey(name string, k Key, cascade bool) (string, error) {
 	return c.alter(name, func(d *ddl) (string, error) {
 		ty := c.typist
 		var text string
@@ -101,6 +106,9 @@ func (c *Container) DropKey(name string, k Key) (string, error) {
 		switch {
 		case k.Name != "":
 			text = ty.alter(d.definition, "DROP CONSTRAINT %s", ty.name(k.Name))
+			if found, err := d.dropOtherConstraint(k.Name); found {
+				return text, err
+			}
 			meant = func(other key) bool { return other.name == k.Name }
 			missing = refuse(2443, "cannot drop constraint - nonexistent constraint")
 		case k.Unique:
@@ -116,6 +124,10 @@ func (c *Container) DropKey(name string, k Key) (string, error) {
 		if i < 0 {
 			return "", missing
 		}
+		refers := func(fk foreignKey) bool { return fk.parentKey(d.definition) == i }
+		if err := c.dropReferences(d, refers, cascade, 2273); err != nil {
+			return "", err
+		}
 		dropped := d.keys[i].name
 		d.keys = slices.Delete(d.keys, i, i+1)
 		d.indexes = slices.DeleteFunc(d.indexes, func(x index) bool { return x.name == dropped })
@@ -123,8 +135,14 @@ func (c *Container) DropKey(name string, k Key) (string, error) {
 	})
 }
 
-// binKeys renames a dropped table's keys and indexes, which frees their names.
+// binKeys renames a dropped table's constraints and indexes, which frees their names. Its foreign keys go.
 func (c *Container) binKeys(d *ddl) {
+	d.foreignKeys = nil
+	for i, col := range d.columns {
+		if col.NotNull {
+			d.columns[i].NotNullName, d.columns[i].systemName = "", c.catalog.binName()
+		}
+	}
 	renamed := map[string]string{}
 	for i, k := range d.keys {
 		renamed[k.name] = c.catalog.binName()

@@ -30,7 +30,11 @@ func (c *Container) ModifyColumn(name string, wanted Column) (string, error) {
 		if wanted.Default != col.Default {
 			col.defaultText = wanted.Type.constant(wanted.Default)
 		}
+		if wanted.NotNull && !col.NotNull {
+			col.systemName = c.catalog.systemName()
+		}
 		col.Column = wanted
+		col.NotNullName = when(wanted.NotNull, wanted.NotNullName, "")
 		return c.typist.alter(d.definition, c.typist.either("MODIFY (%s)", "MODIFY %s"), clause), nil
 	})
 }
@@ -46,7 +50,7 @@ func (ty typist) modification(old, wanted Column) string {
 	switch {
 	case wanted.NotNull == old.NotNull:
 	case wanted.NotNull:
-		text += ty.sprintf(" NOT NULL")
+		text += ty.notNull(wanted)
 	default:
 		text += ty.sprintf(" NULL")
 	}

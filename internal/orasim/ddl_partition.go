@@ -16,8 +16,10 @@ func (c *Container) alterPartition(name, partition string, change func(d *ddl, i
 			return "", refuse(14501, "object is not partitioned")
 		case i < 0:
 			return "", errNoPartition()
+		case d.partitioningKey() != nil:
+			return "", notSimulated("DDL on a partition of a table that is partitioned by reference")
 		}
-		return change(d, i)
+		return c.withReferences(d, func() (string, error) { return change(d, i) })
 	})
 }
 
@@ -74,7 +76,14 @@ func (c *Container) DropPartition(name, partition string) (string, error) {
 
 // TruncatePartition removes a partition's rows. Its object id stays.
 func (c *Container) TruncatePartition(name, partition string) (string, error) {
+	return c.truncatePartition(name, partition, false)
+}
+
+func (c *Container) truncatePartition(name, partition string, cascade bool) (string, error) {
 	return c.alterPartition(name, partition, func(d *ddl, i int) (string, error) {
+		if !cascade && c.catalog.hasReferencedRows(d.table, i) {
+			return "", refuse(2266, "unique/primary keys in table referenced by enabled foreign keys")
+		}
 		_, others := d.table.parted(i)
 		d.segments[i].dataID = c.catalog.nextObject()
 		d.keep(others)
@@ -140,6 +149,8 @@ func (c *Container) ExchangePartition(name, partition, with string) (string, err
 		other := &ddl{table: t, definition: t.def.clone()}
 		ours, theirs := d.visible(), other.visible()
 		switch {
+		case d.partner != nil:
+			return "", notSimulated("exchanging a partition that other tables share")
 		case c.db.isBusy(t):
 			return "", errBusy()
 		case other.partitionBy != 0:

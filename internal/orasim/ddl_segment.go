@@ -12,6 +12,9 @@ type Partition struct{ Name, Below string }
 // defineSegments gives a new table its storage, and returns its PARTITION BY
 // clause if it has one.
 func (c *Container) defineSegments(d *ddl, spec Spec) (string, error) {
+	if spec.partitioningKey != "" {
+		return "", c.partitionByReference(d, spec.partitioningKey)
+	}
 	if spec.PartitionBy == "" {
 		d.segments = []segment{{id: d.table.id, dataID: d.table.id}}
 		return "", nil
@@ -42,7 +45,9 @@ func (c *Container) AddPartition(name string, p Partition) (string, error) {
 		if d.partitionBy == 0 {
 			return "", refuse(14501, "object is not partitioned")
 		}
-		return c.typist.alter(d.definition, "ADD %s", c.typist.partition(p)), c.addPartition(d, p)
+		return c.withReferences(d, func() (string, error) {
+			return c.typist.alter(d.definition, "ADD %s", c.typist.partition(p)), c.addPartition(d, p)
+		})
 	})
 }
 
@@ -63,14 +68,14 @@ func (c *Container) addPartition(d *ddl, p Partition) error {
 	return checkName(p.Name)
 }
 
-// Move is ALTER TABLE MOVE, which changes every ROWID and nothing else.
+// Move is ALTER TABLE MOVE within the tablespace, which changes every ROWID and nothing else.
 func (c *Container) Move(name string) (string, error) {
 	return c.alter(name, func(d *ddl) (string, error) {
 		if d.partitionBy != 0 {
 			return "", refuse(14511, "cannot perform operation on a partitioned object")
 		}
 		c.relocate(d)
-		return c.typist.alter(d.definition, c.typist.either("MOVE ONLINE", "MOVE TABLESPACE USERS UPDATE INDEXES")), nil
+		return c.typist.alter(d.definition, "MOVE %s", c.typist.either("ONLINE", "TABLESPACE "+c.typist.name(d.tablespace)+" UPDATE INDEXES")), nil
 	})
 }
 

@@ -26,6 +26,12 @@ type Spec struct {
 	// PartitionBy names a NUMBER column whose ranges are the Partitions.
 	PartitionBy string
 	Partitions  []Partition
+
+	// Only a statement that came as text has these.
+	storage
+	clusterKey      []string
+	foreignKeys     []foreignKeySpec
+	partitioningKey string
 }
 
 // CreateTable creates a table, and its owner if need be.
@@ -45,7 +51,8 @@ func (c *Container) createFilled(name string, spec Spec, fill func(d *ddl, text 
 	if err := cmp.Or(checkName(owner), c.catalog.checkTableName(owner, bare)); err != nil {
 		return "", err
 	}
-	t := &table{id: c.catalog.nextObject(), def: &definition{owner: owner, name: bare, version: 1, logging: spec.Logging}}
+	t := &table{id: c.catalog.nextObject(), def: &definition{owner: owner, name: bare, version: 1, logging: spec.Logging, storage: spec.storage}}
+	t.def.tablespace = cmp.Or(spec.tablespace, defaultTablespace)
 	return c.run(t, func(d *ddl) (string, error) {
 		items, err := c.defineItems(d, spec)
 		if err != nil {
@@ -86,17 +93,22 @@ func (c *Container) defineItems(d *ddl, spec Spec) ([]string, error) {
 		if err := c.addKey(d, k); err != nil {
 			return nil, err
 		}
-		if len(k.Columns) > 1 || k.Unique || k.Name != "" || !c.typist.sometimes(2) {
+		if len(k.Columns) > 1 || k.Unique || k.Name != "" || k.Deferrable || !c.typist.sometimes(2) {
 			items = append(items, c.typist.key(k))
 			continue
 		}
 		i := slices.IndexFunc(spec.Columns, func(col Column) bool { return col.Name == k.Columns[0] })
 		items[i] += c.typist.sprintf(" PRIMARY KEY")
 	}
+	for _, fk := range spec.foreignKeys {
+		if err := c.addForeignKey(d, fk); err != nil {
+			return nil, err
+		}
+	}
 	if spec.Logging != Minimal {
 		items = append(items, c.typist.logGroup(spec.Logging))
 	}
-	return items, nil
+	return items, d.checkClusterKey(spec.clusterKey)
 }
 
 // RenameTable gives a table a new name, which has no owner in front.
@@ -112,10 +124,22 @@ func (c *Container) RenameTable(name, to string) (string, error) {
 }
 
 // Truncate removes every row, with no redo for any.
-func (c *Container) Truncate(name string) (string, error) {
+func (c *Container) Truncate(name string) (string, error) { return c.truncate(name, false) }
+
+func (c *Container) empty(d *ddl) {
+	d.table.rows, d.table.gone = nil, 0
+	c.relocate(d)
+}
+
+func (c *Container) truncate(name string, cascade bool) (string, error) {
 	return c.alter(name, func(d *ddl) (string, error) {
-		d.table.rows, d.table.gone = nil, 0
-		c.relocate(d)
+		if d.cluster != "" {
+			return "", refuse(3292, "Table to be truncated is part of a cluster")
+		}
+		if err := c.truncateChildren(d, cascade); err != nil {
+			return "", err
+		}
+		c.empty(d)
 		template := c.typist.either("TRUNCATE TABLE %s", "TRUNCATE TABLE %s DROP STORAGE")
 		return c.typist.sprintf(template, c.typist.table(d.definition)), nil
 	})
@@ -123,10 +147,18 @@ func (c *Container) Truncate(name string) (string, error) {
 
 // DropTable moves a table to the recycle bin or, with purge, removes it for good.
 func (c *Container) DropTable(name string, purge bool) (string, error) {
+	return c.dropTable(name, purge, false)
+}
+
+// dropTable with cascade drops the foreign keys that refer to the table too.
+func (c *Container) dropTable(name string, purge, cascade bool) (string, error) {
 	return c.alter(name, func(d *ddl) (string, error) {
+		if err := c.dropReferences(d, anyForeignKey, cascade, 2449); err != nil {
+			return "", err
+		}
 		db, ty := c.db, c.typist
 		text := ty.sprintf(ty.either("DROP TABLE %s", "DROP TABLE %s CASCADE CONSTRAINTS"), ty.table(d.definition))
-		if purge {
+		if purge || d.cluster != "" || d.temporary || d.external || d.partitioningKey() != nil {
 			d.state, d.table.rows = purged, nil
 			return text + ty.sprintf(" PURGE"), nil
 		}

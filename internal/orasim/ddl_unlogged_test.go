@@ -143,7 +143,7 @@ func TestUnloggedWorkloadRunsEveryKindAndRepeats(t *testing.T) {
 		db := run(seed, Faults{})
 		statements += strings.ToUpper(strings.Join(db.DDL(), "\n"))
 		for _, table := range db.catalog.tables {
-			if d := table.def; d.state == live && (d.logging == Minimal || strings.HasPrefix(d.name, StagingPrefix)) {
+			if d := table.def; d.state == live && d.isCopied() && (d.logging == Minimal || strings.HasPrefix(d.name, StagingPrefix)) {
 				t.Errorf("seed %d: %s is left over, or without logging", seed, d.name)
 			}
 		}
@@ -151,7 +151,7 @@ func TestUnloggedWorkloadRunsEveryKindAndRepeats(t *testing.T) {
 			t.Error("faults changed the workload's result")
 		}
 	}
-	for _, word := range []string{"EXCHANGE", "SPLIT", "MERGE", "SELECT", "RDT_", "NEXTVAL", StagingPrefix} {
+	for _, word := range []string{"EXCHANGE", "SPLIT", "MERGE", "SELECT", "RDT_", "NEXTVAL", StagingPrefix, "REFERENCE", "CLUSTER", "CONTENTS", "TEMPORARY"} {
 		if !strings.Contains(statements, word) {
 			t.Errorf("no statement has %q", word)
 		}

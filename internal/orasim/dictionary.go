@@ -2,7 +2,6 @@ package orasim
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/redoline/redoline/internal/orasim/query"
 )
@@ -12,16 +11,18 @@ import (
 
 var dictionaryViews = map[string]view{
 	"ALL_USERS":   {"USERNAME ORACLE_MAINTAINED", (*session).users},
-	"ALL_OBJECTS": {"OWNER OBJECT_NAME SUBOBJECT_NAME OBJECT_ID OBJECT_TYPE LAST_DDL_TIME DATA_OBJECT_ID", perTable(objectRows)},
-	"ALL_TABLES":  {"OWNER TABLE_NAME PARTITIONED IOT_TYPE TEMPORARY NESTED SECONDARY DROPPED NUM_ROWS LOGGING", perTable(tableRows)},
+	"ALL_OBJECTS": {"OWNER OBJECT_NAME SUBOBJECT_NAME OBJECT_ID OBJECT_TYPE LAST_DDL_TIME DATA_OBJECT_ID", (*session).objects},
+	"ALL_TABLES": {
+		`OWNER TABLE_NAME PARTITIONED IOT_TYPE TEMPORARY NESTED SECONDARY DROPPED NUM_ROWS LOGGING
+		TABLESPACE_NAME CLUSTER_OWNER CLUSTER_NAME`, perTable(tableRows),
+	},
 	"ALL_TAB_COLS": {
 		`OWNER TABLE_NAME COLUMN_NAME DATA_TYPE DATA_TYPE_OWNER DATA_LENGTH DATA_PRECISION DATA_SCALE CHAR_LENGTH
 		CHAR_USED NULLABLE DATA_DEFAULT DEFAULT_LENGTH COLUMN_ID SEGMENT_COLUMN_ID INTERNAL_COLUMN_ID HIDDEN_COLUMN
 		VIRTUAL_COLUMN USER_GENERATED`, perTable(columnRows),
 	},
-	"ALL_CONSTRAINTS": {
-		"OWNER TABLE_NAME CONSTRAINT_NAME CONSTRAINT_TYPE STATUS VALIDATED DEFERRABLE", perTable(constraintRows),
-	},
+	"ALL_CONSTRAINTS":              {constraintColumns, perTable(constraintRows)},
+	"ALL_EXTERNAL_TABLES":          {"OWNER TABLE_NAME", perTable(externalRows)},
 	"ALL_CONS_COLUMNS":             {"OWNER TABLE_NAME CONSTRAINT_NAME COLUMN_NAME POSITION", perTable(constraintColumnRows)},
 	"ALL_INDEXES":                  {"OWNER INDEX_NAME INDEX_TYPE TABLE_OWNER TABLE_NAME", perTable(indexRows)},
 	"ALL_IND_COLUMNS":              {"INDEX_OWNER INDEX_NAME TABLE_OWNER TABLE_NAME COLUMN_NAME COLUMN_POSITION", perTable(indexColumnRows)},
@@ -56,9 +57,19 @@ func perTable(describe func(*table) []query.Tuple) func(*session) []query.Tuple 
 	}
 }
 
+func (s *session) objects() []query.Tuple {
+	rows := perTable(objectRows)(s)
+	for n, id := range s.catalog.clusters {
+		if s.catalog.objects[n] != "" {
+			rows = append(rows, query.Tuple{n.owner, n.name, nil, id, "CLUSTER", s.db.sysdate(), id})
+		}
+	}
+	return rows
+}
+
 func objectRows(t *table) []query.Tuple {
 	d := t.def
-	rows := []query.Tuple{{d.owner, d.name, nil, t.id, "TABLE", t.lastDDL, when[any](d.partitionBy == 0, d.segments[0].dataID, nil)}}
+	rows := []query.Tuple{{d.owner, d.name, nil, t.id, "TABLE", t.lastDDL, when[any](d.hasOwnSegment(), d.segments[0].dataID, nil)}}
 	for _, s := range d.segments {
 		if s.Name != "" {
 			rows = append(rows, query.Tuple{d.owner, d.name, s.Name, s.id, "TABLE PARTITION", t.lastDDL, s.dataID})
@@ -72,7 +83,17 @@ func objectRows(t *table) []query.Tuple {
 
 func tableRows(t *table) []query.Tuple {
 	d := t.def
-	return []query.Tuple{{d.owner, d.name, yesNo(d.partitionBy != 0), nil, "N", "NO", "N", yesNo(d.state == binned), len(t.rows) - t.gone, yesNo(!t.noLogging)}}
+	return []query.Tuple{{
+		d.owner, d.name, yesNo(d.partitionBy != 0), nil, when(d.temporary, "Y", "N"), "NO", "N", yesNo(d.state == binned),
+		len(t.rows) - t.gone, yesNo(!t.noLogging),
+		when[any](d.hasOwnSegment(), d.tablespace, nil), when[any](d.cluster == "", nil, d.owner), when[any](d.cluster == "", nil, d.cluster),
+	}}
+}
+
+func (d *definition) hasOwnSegment() bool { return d.partitionBy == 0 && !d.temporary && !d.external }
+
+func externalRows(t *table) []query.Tuple {
+	return when(t.def.external, []query.Tuple{{t.def.owner, t.def.name}}, nil)
 }
 
 func columnRows(t *table) []query.Tuple {
@@ -130,42 +151,6 @@ func (t Type) dataLength() int {
 		return min(4*t.size, maxSizes[t.family])
 	}
 	return t.size
-}
-
-// notNullName names the check constraint behind a NOT NULL.
-func (c column) notNullName() string { return fmt.Sprintf("SYS_C%06d", c.id) }
-
-func constraintRows(t *table) []query.Tuple {
-	d := t.def
-	var rows []query.Tuple
-	add := func(name, kind string) {
-		rows = append(rows, query.Tuple{d.owner, d.name, name, kind, "ENABLED", "VALIDATED", "NOT DEFERRABLE"})
-	}
-	for _, c := range d.columns {
-		if c.NotNull {
-			add(c.notNullName(), "C")
-		}
-	}
-	for _, k := range d.keys {
-		add(k.name, when(k.primary, "P", "U"))
-	}
-	return rows
-}
-
-func constraintColumnRows(t *table) []query.Tuple {
-	d := t.def
-	var rows []query.Tuple
-	for _, c := range d.columns {
-		if c.NotNull {
-			rows = append(rows, query.Tuple{d.owner, d.name, c.notNullName(), c.Name, nil})
-		}
-		for _, k := range d.keys {
-			if i := slices.Index(k.columns, c.id); i >= 0 {
-				rows = append(rows, query.Tuple{d.owner, d.name, k.name, c.Name, i + 1})
-			}
-		}
-	}
-	return rows
 }
 
 func indexRows(t *table) []query.Tuple {

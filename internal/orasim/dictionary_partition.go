@@ -7,8 +7,11 @@ import (
 )
 
 var partitionViews = map[string]view{
-	"ALL_PART_TABLES": {"OWNER TABLE_NAME PARTITIONING_TYPE PARTITIONING_KEY_COUNT", perPartitioned(func(d *definition) []query.Tuple {
-		return []query.Tuple{{d.owner, d.name, "RANGE", 1}}
+	"ALL_PART_TABLES": {"OWNER TABLE_NAME PARTITIONING_TYPE PARTITIONING_KEY_COUNT REF_PTN_CONSTRAINT_NAME", perPartitioned(func(d *definition) []query.Tuple {
+		if fk := d.partitioningKey(); fk != nil {
+			return []query.Tuple{{d.owner, d.name, "REFERENCE", len(fk.columns), fk.name}}
+		}
+		return []query.Tuple{{d.owner, d.name, "RANGE", 1, nil}}
 	})},
 	"ALL_PART_KEY_COLUMNS": {"OWNER NAME OBJECT_TYPE COLUMN_NAME COLUMN_POSITION", perPartitioned(func(d *definition) []query.Tuple {
 		return []query.Tuple{{d.owner, d.name, "TABLE", d.columnByID(d.partitionBy).Name, 1}}

@@ -89,6 +89,17 @@ func (c *Container) Revoke(name string, privileges ...Privilege) error {
 	return err
 }
 
+// SetOffline makes every query of a table fail as if its data file were offline, or ends that.
+func (c *Container) SetOffline(name string, offline bool) error {
+	c.db.mu.Lock()
+	defer c.db.mu.Unlock()
+	t, err := c.catalog.find(name)
+	if err == nil {
+		t.offline = offline
+	}
+	return err
+}
+
 // userTable shows a table, as it is or AS OF an SCN.
 func (s *session) userTable(from query.From) (query.View, error) {
 	t, err := s.catalog.find(from.Owner + "." + from.Name)
@@ -97,6 +108,10 @@ func (s *session) userTable(from query.From) (query.View, error) {
 		return query.View{}, err
 	case slices.Contains(t.revoked, Select):
 		return query.View{}, refuse(942, "table or view does not exist")
+	case t.def.external:
+		return query.View{}, refuse(6564, "object FILES does not exist")
+	case t.offline:
+		return query.View{}, refuse(376, "file 7 cannot be read at this time")
 	case from.AsOf == nil && from.Paged && s.tx == nil:
 		return s.viewAt(t, present-1, 0), nil
 	case from.AsOf == nil:

@@ -17,13 +17,14 @@ type Table struct {
 	Rows [][]*string
 }
 
-// Tables returns every table outside the recycle bin, by owner and name.
+// Tables returns every table outside the recycle bin, by owner and name, but for
+// temporary and external ones, and Oracle's own.
 func (c *Container) Tables() []Table {
 	c.db.mu.Lock()
 	defer c.db.mu.Unlock()
 	var tables []Table
 	for _, t := range c.catalog.tables {
-		if t.def.state == live {
+		if t.def.state == live && t.def.isCopied() {
 			tables = append(tables, t.model())
 		}
 	}

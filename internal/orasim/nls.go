@@ -12,6 +12,7 @@ type nls struct {
 	date, timestamp, timestampTZ mask
 	point                        string // the decimal character
 	zone                         *time.Location
+	countsChars                  bool // NLS_LENGTH_SEMANTICS
 }
 
 // defaultNLS is what an American client gets unless it asks: no century, no
@@ -62,7 +63,10 @@ func (n *nls) set(name, value string) error {
 	case "NLS_CALENDAR":
 		return only(name, value, "GREGORIAN")
 	case "NLS_LENGTH_SEMANTICS":
-		return only(name, value, "BYTE")
+		n.countsChars = strings.EqualFold(value, "CHAR")
+		if !n.countsChars {
+			return only(name, value, "BYTE")
+		}
 	case "NLS_SORT", "NLS_COMP":
 		return only(name, value, "BINARY")
 	default:

@@ -117,6 +117,9 @@ func (d *definition) segmentFor(version cells) (int, error) {
 	if d.partitionBy == 0 {
 		return 0, nil
 	}
+	if fk := d.partitioningKey(); fk != nil {
+		return d.segmentByReference(fk, version)
+	}
 	value := d.columnByID(d.partitionBy).in(version)
 	for i, s := range d.segments {
 		if s.Below == "" || value != "" && compareDecimals(value, s.Below) < 0 {

@@ -53,6 +53,8 @@ type statementKind struct {
 
 var statements = []statementKind{
 	{"CREATE TABLE", (*script).createTable}, {"ALTER TABLE", (*script).alterTable}, {"DROP TABLE", (*script).dropTable},
+	{"CREATE GLOBAL TEMPORARY TABLE", (*script).createTemporaryTable}, {"TRUNCATE CLUSTER", (*script).truncateCluster},
+	{"DROP CLUSTER", (*script).dropCluster}, {"DROP TABLESPACE", (*script).dropTablespace},
 	{"TRUNCATE TABLE", (*script).truncate}, {"FLASHBACK TABLE", (*script).flashback}, {"RENAME", (*script).rename},
 	{"COMMENT ON TABLE", (*script).commentOnTable}, {"COMMENT ON COLUMN", (*script).commentOnColumn},
 	{"CREATE INDEX", (*script).createIndex}, {"CREATE UNIQUE INDEX", (*script).createIndex},

@@ -29,7 +29,11 @@ func (p *script) action(d *definition) bool {
 		return false
 	case p.Accept("MOVE"):
 		if p.Accept("TABLESPACE") {
-			p.name()
+			tablespace := p.name()
+			p.change(func(d *ddl) error {
+				d.tablespace = tablespace
+				return nil
+			})
 		}
 		p.OneOf("ONLINE", "UPDATE INDEXES")
 		p.later(c.Move(""))
@@ -56,6 +60,10 @@ func (p *script) action(d *definition) bool {
 		p.dropKey(Key{Unique: true, Columns: p.names()})
 	case p.Accept("DROP CONSTRAINT"):
 		p.dropKey(Key{Name: p.name()})
+	case p.Sees("ENABLE CONSTRAINT"), p.Sees("DISABLE CONSTRAINT"):
+		enabled := p.OneOf("ENABLE CONSTRAINT", "DISABLE CONSTRAINT") == "ENABLE CONSTRAINT"
+		name := p.name()
+		p.change(func(d *ddl) error { return d.switchForeignKey(name, enabled) })
 	default:
 		return false
 	}
@@ -72,7 +80,7 @@ func (p *script) partitionAction() bool {
 	case p.Accept("DROP PARTITION"):
 		p.later(c.DropPartition("", p.name()))
 	case p.Accept("TRUNCATE PARTITION"):
-		p.later(c.TruncatePartition("", p.name()))
+		p.later(c.truncatePartition("", p.name(), p.Accept("CASCADE")))
 	case p.Accept("MERGE PARTITIONS"):
 		p.later(c.MergePartitions("", p.name(), after(","), after("INTO PARTITION")))
 	case p.Accept("SPLIT PARTITION"):
@@ -101,25 +109,26 @@ func (p *script) oneOrList(item func()) {
 }
 
 func (p *script) dropKey(k Key) {
+	cascade := p.Accept("CASCADE")
 	p.Accept("DROP INDEX")
-	p.later(p.c.DropKey("", k))
+	p.later(p.c.dropKey("", k, cascade))
 }
 
 func (p *script) addition() {
-	if p.seesKey() {
-		p.later(p.c.AddKey("", p.key("")))
+	var added constraints
+	if p.seesConstraint() {
+		p.constraint(&added, nil)
+		p.addConstraints(added)
 		return
 	}
 	var expression string
-	c, keys := p.newColumn(&expression)
+	c := p.newColumn(&expression, &added)
 	if expression == "" {
 		p.later(p.c.AddColumn("", c))
 	} else {
 		p.later(p.c.AddGenerated("", c, expression))
 	}
-	for _, k := range keys {
-		p.later(p.c.AddKey("", k))
-	}
+	p.addConstraints(added)
 }
 
 func (p *script) modification(d *definition) {
@@ -133,6 +142,9 @@ func (p *script) modification(d *definition) {
 	}
 	if p.Accept("DEFAULT") {
 		wanted.Default = p.constant(wanted.Type)
+	}
+	if p.Accept("CONSTRAINT") {
+		wanted.NotNullName = p.name()
 	}
 	switch said := p.OneOf("NOT NULL", "NULL"); {
 	case said == "NOT NULL" && old.NotNull:

@@ -2,11 +2,11 @@ package orasim
 
 import "strings"
 
-// This file reads columns, their types, and keys.
+// This file reads columns and their types.
 
-// newColumn returns a column, and the keys that it declares. A default that is
+// newColumn returns a column, and adds the constraints that it declares. A default that is
 // no constant goes into expression, unless that is nil.
-func (p *script) newColumn(expression *string) (c Column, keys []Key) {
+func (p *script) newColumn(expression *string, declared *constraints) (c Column) {
 	c.Name = p.name()
 	var typed bool
 	if c.Type, typed = p.dataType(); !typed {
@@ -16,12 +16,13 @@ func (p *script) newColumn(expression *string) (c Column, keys []Key) {
 		c.Default = p.constant(c.Type)
 	}
 	for {
-		if said := p.OneOf("NOT NULL", "NULL"); said != "" {
-			c.NotNull = said != "NULL"
-		} else if p.seesKey() {
-			keys = append(keys, p.key(c.Name))
-		} else {
-			return c, keys
+		switch {
+		case p.Accept("NULL"):
+			c.NotNull = false
+		case p.seesConstraint():
+			p.constraint(declared, &c)
+		default:
+			return c
 		}
 	}
 }
@@ -46,25 +47,6 @@ func (p *script) constant(t Type) string {
 	text, err := p.session.nls.convert(t, p.Value())
 	p.Fail(err)
 	return text
-}
-
-func (p *script) seesKey() bool {
-	return p.Sees("CONSTRAINT") || p.Sees("PRIMARY KEY") || p.Sees("UNIQUE")
-}
-
-// key reads a key on the column before it or, without one, on those that it lists.
-func (p *script) key(column string) (k Key) {
-	if p.Accept("CONSTRAINT") {
-		k.Name = p.name()
-	}
-	kind := p.OneOf("PRIMARY KEY", "UNIQUE")
-	if kind == "" {
-		p.Fail(notSimulated("a constraint that is no primary or unique key"))
-	}
-	if k.Unique, k.Columns = kind == "UNIQUE", []string{column}; column == "" {
-		k.Columns = p.names()
-	}
-	return k
 }
 
 var (
@@ -129,12 +111,14 @@ func (p *script) dataType() (_ Type, found bool) {
 }
 
 func (p *script) sized(t Type) Type {
+	hasUnit := t.family == char || t.family == varchar2
+	t.inChars = t.inChars || hasUnit && p.session.nls.countsChars
 	if !p.Accept("(") {
 		p.Fail(when(t.size == 0, refuse(906, "missing left parenthesis"), nil))
 		return t
 	}
 	t.size = p.integer()
-	if t.family == char || t.family == varchar2 {
+	if hasUnit && (p.Sees("CHAR") || p.Sees("BYTE")) {
 		t.inChars = p.OneOf("CHAR", "BYTE") == "CHAR"
 	}
 	p.Expect(")")

@@ -11,10 +11,12 @@ import (
 // An objectName is unique in a container. Its owner is empty for an object of no schema.
 type objectName struct{ namespace, owner, name string }
 
-// The namespaces that several kinds of object have in common. Tables are in the first.
+// The namespaces that are referred to elsewhere. Tables are in the first.
 const (
-	shared   = "shared"
-	grantees = "grantees"
+	shared      = "shared"
+	grantees    = "grantees"
+	clusters    = "clusters"
+	tablespaces = "tablespaces"
 )
 
 // An objectKind has Oracle's errors for a name that is taken, and for one that is missing.
@@ -38,10 +40,10 @@ var objectKinds = []objectKind{
 	{name: "TYPE BODY", namespace: "bodies", taken: 955, missing: 4043, replaceable: true, program: true},
 	{name: "TYPE", namespace: shared, taken: 955, missing: 4043, replaceable: true},
 	{name: "TRIGGER", namespace: "triggers", taken: 4081, missing: 4080, replaceable: true, program: true},
-	{name: "CLUSTER", namespace: "clusters", taken: 955, missing: 943},
+	{name: "CLUSTER", namespace: clusters, taken: 955, missing: 943},
 	{name: "USER", namespace: grantees, taken: 1920, missing: 1918, global: true},
 	{name: "ROLE", namespace: grantees, taken: 1921, missing: 1919, global: true},
-	{name: "TABLESPACE", namespace: "tablespaces", taken: 1543, missing: 959, global: true},
+	{name: "TABLESPACE", namespace: tablespaces, taken: 1543, missing: 959, global: true},
 }
 
 // kindAndName reads both, and returns the kind of what has that name now, if anything.
@@ -86,6 +88,9 @@ func (p *script) createObject() error {
 		c.users = append(c.users, n.name)
 	default:
 		c.objects[n] = kind.name
+	}
+	if n.namespace == clusters {
+		p.c.catalog.clusters[n] = p.c.catalog.nextObject()
 	}
 	p.log(n)
 	if kind.program && !complete { // the one mistake in a program that is noticed

@@ -8,33 +8,34 @@ import (
 
 // This file reads the statements on a whole table, and on its indexes.
 
-func (p *script) createTable() error {
+func (p *script) createTable() error { return p.defineTable(Spec{Logging: Minimal}) }
+
+func (p *script) createTemporaryTable() error {
+	return p.defineTable(Spec{Logging: Minimal, storage: storage{temporary: true}})
+}
+
+func (p *script) defineTable(spec Spec) error {
 	owner, name := p.newObject()
 	if p.Accept("AS SELECT") {
 		return p.createAsSelect(owner + "." + name)
 	}
-	spec := Spec{Logging: Minimal}
+	var declared constraints
 	p.list(func() {
 		switch {
 		case p.Accept("SUPPLEMENTAL LOG DATA"):
 			spec.Logging = min(spec.Logging, p.logging())
-		case p.seesKey():
-			spec.Keys = append(spec.Keys, p.key(""))
+		case p.seesConstraint():
+			p.constraint(&declared, nil)
 		default:
-			c, keys := p.newColumn(nil)
+			c := p.newColumn(nil, &declared)
 			if slices.ContainsFunc(spec.Columns, func(other Column) bool { return other.Name == c.Name }) {
 				p.Fail(refuse(957, "duplicate column name"))
 			}
-			spec.Columns, spec.Keys = append(spec.Columns, c), append(spec.Keys, keys...)
+			spec.Columns = append(spec.Columns, c)
 		}
 	})
-	if p.Accept("TABLESPACE") {
-		p.name()
-	}
-	if p.Accept("PARTITION BY RANGE (") {
-		spec.PartitionBy = p.name()
-		p.Expect(")")
-		p.list(func() { spec.Partitions = append(spec.Partitions, p.partition()) })
+	spec.Keys, spec.foreignKeys = declared.keys, declared.foreignKeys
+	for p.Err() == nil && p.storageClause(owner, &spec) {
 	}
 	if err := p.Finish(); err != nil {
 		return err
@@ -76,15 +77,15 @@ func (p *script) partition() (part Partition) {
 
 func (p *script) dropTable() error {
 	t := p.table()
-	p.Accept("CASCADE CONSTRAINTS")
-	p.later(p.c.DropTable("", p.Accept("PURGE")))
+	cascade := p.Accept("CASCADE CONSTRAINTS")
+	p.later(p.c.dropTable("", p.Accept("PURGE"), cascade))
 	return p.apply(t)
 }
 
 func (p *script) truncate() error {
 	t := p.table()
 	p.OneOf("DROP STORAGE", "REUSE STORAGE")
-	p.later(p.c.Truncate(""))
+	p.later(p.c.truncate("", p.Accept("CASCADE")))
 	return p.apply(t)
 }
 
@@ -140,6 +141,9 @@ func (p *script) comment(t *table) error {
 func (p *script) createIndex() error {
 	owner, name := p.newObject()
 	p.Expect("ON")
+	if p.Accept("CLUSTER") {
+		return p.clusterIndex(owner, name)
+	}
 	t := p.table()
 	if p.Err() == nil && owner != t.def.owner {
 		return notSimulated("an index in another schema than its table's")

@@ -16,9 +16,10 @@ type catalog struct {
 	lastName int      // of a column, or in a name that Oracle makes up
 	slots    []*undoSlot
 
-	objects map[objectName]string // the kind of everything that is no table or index
-	history []string              // of DDL
-	locks   map[int64]*session    // of DBMS_LOCK
+	objects  map[objectName]string // the kind of everything that is no table or index
+	clusters map[objectName]int    // the object id that each has or had
+	history  []string              // of DDL
+	locks    map[int64]*session    // of DBMS_LOCK
 
 	setup *Setup // shared by all containers, or nil
 
@@ -30,7 +31,10 @@ type catalog struct {
 
 // newCatalog starts every container's ids at one value, so that they collide.
 func newCatalog(id int, name string) *catalog {
-	return &catalog{id: id, name: name, lastID: 73000, lastName: 8000, objects: map[objectName]string{}, locks: map[int64]*session{}}
+	return &catalog{
+		id: id, name: name, lastID: 73000, lastName: 8000,
+		objects: map[objectName]string{}, clusters: map[objectName]int{}, locks: map[int64]*session{},
+	}
 }
 
 func (c *catalog) nextObject() int { c.lastID++; return c.lastID }
@@ -59,6 +63,7 @@ type table struct {
 	past       past
 	freshTries int         // how many more flashback queries take the definition for too new
 	revoked    []Privilege // from every session
+	offline    bool
 
 	// These show in the catalog, and have no effect on the redo.
 	noLogging bool
@@ -82,11 +87,13 @@ type definition struct {
 	version     int      // rises with every change to the columns
 	columns     []column // in stored order, hidden ones included
 	keys        []key
+	foreignKeys []foreignKey
 	indexes     []index
 	logging     Logging
 	alsoLogsKey bool      // beneath the logging of all columns
 	partitionBy int       // a column's id, or 0
 	segments    []segment // the partitions, or else one for the whole table
+	storage
 }
 
 type column struct {
@@ -94,15 +101,17 @@ type column struct {
 	id          int
 	defaultText string // as typed
 	backfill    string // the value in rows that are older than the column
+	systemName  string // of a NOT NULL that came after the column
 	unused      bool
 	guard       bool
 }
 
 type key struct {
-	name      string
-	generated bool
-	primary   bool
-	columns   []int // ids
+	name       string
+	generated  bool
+	primary    bool
+	deferrable bool
+	columns    []int // ids
 }
 
 type index struct {
@@ -120,6 +129,7 @@ func (d *definition) clone() *definition {
 	next := *d
 	next.columns = slices.Clone(d.columns)
 	next.keys = slices.Clone(d.keys)
+	next.foreignKeys = slices.Clone(d.foreignKeys)
 	next.indexes = slices.Clone(d.indexes)
 	next.segments = slices.Clone(d.segments)
 	return &next

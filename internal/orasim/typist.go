@@ -9,7 +9,19 @@ import (
 
 // A typist writes DDL. The zero typist is tidy. One with dice varies letter
 // case, quoting, qualification, spacing and comments, as people do.
-type typist struct{ dice dice }
+type typist struct {
+	dice dice
+	// countsChars is set in a session whose NLS_LENGTH_SEMANTICS is CHAR.
+	countsChars bool
+}
+
+// CountingCharacters returns the container as a session has it whose NLS_LENGTH_SEMANTICS
+// is CHAR. Its DDL leaves that unit out.
+func (c *Container) CountingCharacters() *Container {
+	session := *c
+	session.typist.countsChars = true
+	return &session
+}
 
 func (ty typist) sometimes(n int) bool { return ty.dice.Rand != nil && ty.dice.oneIn(n) }
 
@@ -85,6 +97,8 @@ func (ty typist) alter(d *definition, template string, args ...any) string {
 func (ty typist) typeName(t Type) string {
 	text := t.String()
 	switch {
+	case ty.countsChars && (t.family == char || t.family == varchar2):
+		text = when(t.inChars, strings.Replace(text, " CHAR)", ")", 1), strings.Replace(text, ")", " BYTE)", 1))
 	case !ty.sometimes(3):
 	case t.isTime() || t == Float(126) || t == IntervalYM(2) || t == IntervalDS(2, 6):
 		text = strings.NewReplacer("(6)", "", "(126)", "").Replace(text)
@@ -105,9 +119,16 @@ func (ty typist) column(c column) string {
 		text += ty.sprintf(" DEFAULT %s", c.defaultText)
 	}
 	if c.NotNull {
-		text += ty.sprintf(" NOT NULL")
+		text += ty.notNull(c.Column)
 	}
 	return text
+}
+
+func (ty typist) notNull(c Column) string {
+	if c.NotNullName == "" {
+		return ty.sprintf(" NOT NULL")
+	}
+	return ty.sprintf(" CONSTRAINT %s NOT NULL", ty.name(c.NotNullName))
 }
 
 func (ty typist) key(k Key) string {
@@ -117,6 +138,9 @@ func (ty typist) key(k Key) string {
 	}
 	if k.Name != "" {
 		text = ty.sprintf("CONSTRAINT %s %s", ty.name(k.Name), text)
+	}
+	if k.Deferrable {
+		text += ty.sprintf(" DEFERRABLE INITIALLY DEFERRED")
 	}
 	return text
 }

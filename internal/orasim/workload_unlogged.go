@@ -26,6 +26,14 @@ const (
 	LateLogging
 	// Drift adds or drops a column with no redo at all.
 	Drift
+	// Cascades truncates tables and partitions through foreign keys, and drops reference partitions.
+	Cascades
+	// Holders truncates and drops clusters, and drops tablespaces, with their tables.
+	Holders
+	// UnsaidDetails drops a NOT NULL by its name, and declares lengths in a session that counts characters.
+	UnsaidDetails
+	// SpecialTables makes temporary and external tables, and Oracle's own.
+	SpecialTables
 )
 
 // StagingPrefix starts the name of each table that a Load fills before it puts
@@ -43,6 +51,10 @@ var unloggedAlterations = [][]alteration{
 	Arrivals:            {(*Load).arrive},
 	LateLogging:         {(*Load).logLate},
 	Drift:               {(*Load).drift},
+	Cascades:            {(*Load).truncateChain, (*Load).removeReferencePartition},
+	Holders:             {(*Load).emptyCluster, (*Load).dropTablespace},
+	UnsaidDetails:       {(*Load).dropNotNull, (*Load).countCharacters},
+	SpecialTables:       {(*Load).makeSpecialTables},
 }
 
 // AllowUnlogged adds those kinds of DDL to the workload, or with no argument all of them.
@@ -146,6 +158,7 @@ func (w *Load) exchangePartition(s *subject, d *definition) error {
 func (d *definition) spec() Spec {
 	spec := Spec{Logging: d.logging}
 	for _, c := range d.visible() {
+		c.NotNullName = ""
 		spec.Columns = append(spec.Columns, c.Column)
 	}
 	for _, k := range d.keys {

@@ -17,7 +17,7 @@ import (
 
 // Define returns statements from which Tables gets the table's definition back.
 func Define(t *schema.Table) (string, error) {
-	w := &definer{want: t, name: quote(t.Name.Owner) + "." + quote(t.Name.Table)}
+	w := &definer{want: t, name: qualified(t.Name)}
 	columns, unused := w.slots()
 	first := 1
 	for first < len(columns) && columns[first].Name != "" && columns[first].Initial.State == schema.Null {
@@ -38,6 +38,7 @@ func Define(t *schema.Table) (string, error) {
 		w.alter("ADD (%s AS (0)) /* its expression is not known */", quote(name))
 	}
 	w.addKeys()
+	w.addForeignKeys()
 	if w.err != nil {
 		return "", fmt.Errorf("write the definition of %s: %w", t.Name, w.err)
 	}
@@ -45,6 +46,8 @@ func Define(t *schema.Table) (string, error) {
 }
 
 func quote(name string) string { return `"` + name + `"` }
+
+func qualified(n schema.Name) string { return quote(n.Owner) + "." + quote(n.Table) }
 
 // A definer writes statements, and follows them as a reader of the script will.
 type definer struct {
@@ -94,15 +97,32 @@ func (w *definer) slots() (columns []schema.Column, unused []string) {
 // scaffold is a column that is dropped again at once.
 const scaffold = "for the layout"
 
-func spell(c schema.Column) string {
-	text := quote(c.Name) + " " + c.Type.String()
+func (w *definer) spell(c schema.Column) string {
+	typ := c.Type.String()
+	if (c.Type.Kind == schema.Char || c.Type.Kind == schema.Varchar) && !c.Type.Chars && !slices.Contains(w.want.Storage.Details.Unitless, c.ID) {
+		typ = strings.TrimSuffix(typ, ")") + " BYTE)"
+	}
+	text := quote(c.Name) + " " + typ
 	if c.Default != "" {
 		text += " DEFAULT " + closed(c.Default)
 	}
-	if c.NotNull {
-		text += " NOT NULL"
+	if !c.NotNull {
+		return text
 	}
-	return text
+	for _, constraint := range w.want.Storage.Details.NotNulls {
+		if constraint.Column == c.ID {
+			return text + " " + named(constraint.Name) + "NOT NULL"
+		}
+	}
+	return text + " NOT NULL"
+}
+
+// named begins a constraint that may have a name.
+func named(name string) string {
+	if name == "" {
+		return ""
+	}
+	return "CONSTRAINT " + quote(name) + " "
 }
 
 // closed ends the comment in which an expression from the catalog may end.
@@ -116,7 +136,7 @@ func closed(expression string) string {
 func (w *definer) create(columns []schema.Column) {
 	var lines []string
 	for _, c := range columns {
-		lines = append(lines, "  "+spell(c))
+		lines = append(lines, "  "+w.spell(c))
 	}
 	// The oldest keys stand here, if their columns do.
 	var organization string
@@ -129,6 +149,13 @@ func (w *definer) create(columns []schema.Column) {
 			organization = " ORGANIZATION INDEX"
 		}
 	}
+	details := w.want.Storage.Details
+	if details.Cluster.Table != "" {
+		organization += " CLUSTER " + qualified(details.Cluster) + " (" + quote(columns[0].Name) + ")"
+	}
+	if details.Tablespace != "" {
+		organization += " TABLESPACE " + quote(details.Tablespace)
+	}
 	w.run("CREATE TABLE " + w.name + " (\n" + strings.Join(lines, ",\n") + "\n)" + organization)
 }
 
@@ -138,7 +165,7 @@ func (w *definer) add(c schema.Column) {
 	if first.Default = initialDefault(c); first.Default != "" {
 		first.NotNull = true
 	}
-	w.alter("ADD (%s)", spell(first))
+	w.alter("ADD (%s)", w.spell(first))
 	if first.Default != c.Default {
 		w.alter("MODIFY (%s DEFAULT %s)", quote(c.Name), closed(cmp.Or(c.Default, "NULL")))
 	}
@@ -189,15 +216,47 @@ func (w *definer) addKeys() {
 	}
 }
 
-func (w *definer) spellKey(key schema.Constraint) (text string) {
+// addForeignKeys gives a doubtful key a parent of which nothing is known, which keeps the doubt.
+func (w *definer) addForeignKeys() {
+	for _, key := range w.want.Storage.Details.ForeignKeys {
+		if key.Doubtful || key.Parent.Table == "" {
+			key.Parent = schema.Name{Owner: w.want.Name.Owner, Table: notKnown}
+		}
+		text := named(key.Name) + "FOREIGN KEY " + w.list(key.Columns) + " REFERENCES " + qualified(key.Parent)
+		if key.Cascades {
+			text += " ON DELETE CASCADE"
+		}
+		if key.Disabled && !key.Doubtful {
+			text += " DISABLE"
+		}
+		w.alter("ADD %s", text)
+		if key.Partitions {
+			w.alter("MODIFY PARTITION BY REFERENCE (%s)", quote(key.Name))
+		}
+	}
+}
+
+// notKnown stands for a name that the definition lacks.
+const notKnown = "not known"
+
+// list spells the columns with those ids.
+func (w *definer) list(ids []int) string {
 	var names []string
-	for _, id := range key.Columns {
-		names = append(names, quote(w.want.Columns[w.want.Index(id)].Name))
+	for _, id := range ids {
+		name := notKnown // a virtual column
+		if i := w.want.Index(id); i >= 0 {
+			name = w.want.Columns[i].Name
+		}
+		names = append(names, quote(name))
 	}
-	if key.Name != "" {
-		text = "CONSTRAINT " + quote(key.Name) + " "
+	return "(" + strings.Join(names, ", ") + ")"
+}
+
+func (w *definer) spellKey(key schema.Constraint) string {
+	text := named(key.Name) + map[bool]string{true: "PRIMARY KEY", false: "UNIQUE"}[key.Primary] + " " + w.list(key.Columns)
+	if key.Deferrable {
+		text += " DEFERRABLE"
 	}
-	text += map[bool]string{true: "PRIMARY KEY", false: "UNIQUE"}[key.Primary] + " (" + strings.Join(names, ", ") + ")"
 	if key.Disabled {
 		text += " DISABLE"
 	}

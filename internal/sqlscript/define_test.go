@@ -31,7 +31,13 @@ func essence(t *schema.Table) string {
 		text += fmt.Sprintln(c.Slot, c.Name, c.Type, c.NotNull, strings.TrimSuffix(c.Default, "NULL"), c.Initial)
 	}
 	for _, key := range s.Constraints {
-		text += fmt.Sprintln(key.Name, key.Primary, key.Disabled, (&schema.Table{Columns: t.Columns, Key: key.Columns}).KeyIndexes())
+		text += fmt.Sprintln(key.Name, key.Primary, key.Disabled, key.Deferrable, (&schema.Table{Columns: t.Columns, Key: key.Columns}).KeyIndexes())
+	}
+	text += fmt.Sprintln(s.Details.Cluster, s.Details.Tablespace, s.Details.ByReference, s.Details.ForeignKeys, len(s.Details.Unitless))
+	for _, c := range s.Details.NotNulls {
+		if c.Name != "" {
+			text += fmt.Sprintln(c.Name, t.Index(c.Column))
+		}
 	}
 	return text
 }
@@ -42,6 +48,9 @@ func TestADefinitionReadsBackAsItWas(t *testing.T) {
 		"plain":             create,
 		"odd names":         `CREATE TABLE "a b"."it's; #" ("select" DATE, "é" RAW(4), CONSTRAINT "k 1" UNIQUE ("é", "select") DISABLE);`,
 		"index-organized":   "CREATE TABLE t (id NUMBER PRIMARY KEY, v AS (id + 1)) ORGANIZATION INDEX;",
+		"in a cluster":      "CREATE TABLE t (id NUMBER PRIMARY KEY DEFERRABLE, a DATE, b CHAR(2 BYTE) CONSTRAINT nb NOT NULL) CLUSTER k (id);",
+		"moved":             create + "ALTER TABLE t MOVE TABLESPACE two; ALTER TABLE t ADD FOREIGN KEY (id) REFERENCES x.p ON DELETE CASCADE DISABLE;",
+		"by reference":      "CREATE TABLE t (p NUMBER CONSTRAINT fk REFERENCES p) PARTITION BY REFERENCE (fk);",
 		"unused":            create + "ALTER TABLE t ADD b DATE; ALTER TABLE t SET UNUSED (id, a);",
 		"added, nullable":   create + "ALTER TABLE t ADD b NUMBER DEFAULT 7; ALTER TABLE t ADD c CLOB;",
 		"added, mandatory":  create + "ALTER TABLE t ADD b CHAR(3) DEFAULT 'a' NOT NULL; ALTER TABLE t MODIFY b NULL;",

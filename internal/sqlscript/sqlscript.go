@@ -102,7 +102,7 @@ func (st Statement) run(tables map[schema.Name]*schema.Table) error {
 	case s.Effect == ddl.Drop:
 		delete(tables, s.Name)
 		return nil
-	case s.Effect != ddl.Create && s.Effect != ddl.Alter:
+	case before == nil && s.Effect != ddl.Create && s.Effect != ddl.Alter, s.Effect == ddl.Restore:
 		return nil
 	case s.Name.Owner == "":
 		return fmt.Errorf("table %s has no owner, and nothing else shows just one; "+

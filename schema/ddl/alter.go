@@ -91,6 +91,9 @@ func (p *parser) inertClause() bool {
 		p.changeRanges("RENAME")
 	case p.accept("SET INTERVAL"): // the partitions that Oracle has added become ranges
 		p.do(forgetRanges)
+	case p.at("MOVE") && !p.atChange():
+		p.next()
+		p.moveTablespace()
 	case p.at("MODIFY LOB ("):
 		p.next()
 	case p.accept("MODIFY COLUMN"):
@@ -133,6 +136,7 @@ func (p *parser) partitionClause() Effect {
 	} else if noun[0] == 'P' && slices.Contains([]string{"ADD", "DROP", "TRUNCATE", "SPLIT", "MERGE"}, verb) {
 		p.changeRanges(verb)
 	}
+	p.out.Reach = p.partitionReach(verb)
 	switch verb {
 	case "EXCHANGE":
 		if !p.seek("WITH TABLE") {
@@ -188,7 +192,7 @@ func (p *parser) modifyClause() {
 func (p *parser) dropClause() {
 	switch {
 	case p.at("PRIMARY KEY", "UNIQUE", "CONSTRAINT", "CONSTRAINTS"):
-		p.do(p.keyRef().drop)
+		p.dropConstraint(p.keyRef())
 	case p.accept("UNUSED COLUMNS", "UNUSED COLUMN", "COLUMNS CONTINUE"):
 		p.do(freeUnused)
 	case p.at("PERIOD FOR", "( PERIOD FOR"):

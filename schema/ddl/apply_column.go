@@ -67,8 +67,8 @@ func (e *elements) modify(t *schema.Table) error {
 			return fmt.Errorf("column %s is stored, and cannot become virtual", def.name)
 		}
 		c := &t.Columns[i]
-		if def.typ.Kind != "" && def.typ != c.Type {
-			c.Initial, c.Type = retype(c.Initial, c.Type, def.typ), def.typ
+		if def.typ.Kind != "" {
+			changeType(c, def.typeOf(t, c))
 		}
 		if def.dflt != "" {
 			c.Default = def.dflt
@@ -76,8 +76,16 @@ func (e *elements) modify(t *schema.Table) error {
 		if def.notNull != unsaid {
 			c.NotNull = def.notNull == yes
 		}
+		def.noteNotNull(t, c.ID)
 	}
 	return e.constrain(t)
+}
+
+func changeType(c *schema.Column, to schema.Type) {
+	if to != c.Type {
+		c.Initial = retype(c.Initial, c.Type, to)
+		c.Type = to
+	}
 }
 
 // constrain adds the keys, once the columns are there.
@@ -91,6 +99,9 @@ func (e *elements) constrain(t *schema.Table) error {
 		if err := key.add(t); err != nil {
 			return err
 		}
+	}
+	for _, key := range e.foreignKeys {
+		key.add(t)
 	}
 	requirePrimaryColumns(t)
 	return nil
@@ -107,9 +118,10 @@ func (def columnDef) appendTo(t *schema.Table) error {
 		return nil
 	}
 	t.Storage.LastColumn++
-	t.Columns = append(t.Columns, schema.Column{
-		ID: t.Storage.LastColumn, Name: def.name, Type: def.typ, NotNull: def.notNull == yes, Default: def.dflt,
-	})
+	c := schema.Column{ID: t.Storage.LastColumn, Name: def.name, NotNull: def.notNull == yes, Default: def.dflt}
+	c.Type = def.typeOf(t, &c)
+	t.Columns = append(t.Columns, c)
+	def.noteNotNull(t, c.ID)
 	return nil
 }
 
@@ -157,6 +169,7 @@ func setUnused(t *schema.Table, names []string) error {
 	for _, name := range names {
 		if i := slices.Index(s.Virtual, name); i >= 0 {
 			s.Virtual = slices.Delete(s.Virtual, i, i+1)
+			doubtVirtualKeys(t)
 			continue
 		}
 		i := t.IndexOfName(name)
@@ -172,6 +185,7 @@ func setUnused(t *schema.Table, names []string) error {
 				removeKey(t, k)
 			}
 		}
+		forgetColumn(t, gone.ID)
 		s.Unused = append(s.Unused, gone.Slot)
 		t.Columns = slices.Delete(t.Columns, i, i+1)
 	}

@@ -55,7 +55,7 @@ func (k keyRef) find(t *schema.Table, affected func(schema.Constraint) bool) (in
 		// A table comes back from the recycle bin with its constraints renamed.
 		recycled, system := strings.HasPrefix(k.name, "BIN$"), systemName.MatchString(k.name)
 		suspect := func(c schema.Constraint) bool { return (recycled || system && c.Name == "") && affected(c) }
-		if i < 0 && slices.ContainsFunc(keys, suspect) {
+		if !knowsConstraint(t, k.name) && slices.ContainsFunc(keys, suspect) {
 			return -1, fmt.Errorf("%w: constraint %s may be a key that Oracle named", ErrUnclear, k.name)
 		}
 		return i, nil
@@ -96,6 +96,8 @@ func (k keyRef) rename(t *schema.Table, to string) error {
 	i, err := k.find(t, anyKey)
 	if i >= 0 {
 		t.Storage.Constraints[i].Name = to
+	} else {
+		renameConstraint(t, k.name, to)
 	}
 	return err
 }

@@ -113,7 +113,11 @@ func (p *parser) objectStatement() {
 	case kind == "CREATE TRIGGER":
 		p.triggerBase()
 	case kind == "TRUNCATE CLUSTER":
-		p.fail(fmt.Errorf("%w: it empties every table of the cluster and names none", ErrUnclear))
+		p.out.Effect, p.out.Reach = Truncate, TruncatesCluster
+	case kind == "DROP CLUSTER" && p.ahead("INCLUDING TABLES"):
+		p.out.Reach = DropsCluster
+	case (kind == "DROP TABLESPACE" || kind == "DROP TABLESPACE SET") && p.ahead("INCLUDING CONTENTS"):
+		p.out.Reach = DropsTablespace
 	case kind == "CREATE SCHEMA" && p.ahead("CREATE TABLE"):
 		p.fail(fmt.Errorf("%w: it creates several objects at once", ErrUnclear))
 	case p.out.Operation == "ALTER" && p.accept("RENAME TO"):

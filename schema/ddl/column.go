@@ -7,20 +7,24 @@ import (
 
 // elements are the columns and keys of CREATE TABLE, or of one ADD or MODIFY.
 type elements struct {
-	columns []columnDef
-	keys    []keyDef // inline ones too, in the order of the text
-	// referencing names the columns of foreign keys, and periodic those of periods.
-	referencing, periodic []string
+	columns     []columnDef
+	keys        []keyDef // inline ones too, in the order of the text
+	foreignKeys []foreignKeyDef
+	// periodic names the columns of periods.
+	periodic []string
 }
 
 // A columnDef is what a statement says of a column. Zero fields are left unsaid.
 type columnDef struct {
-	name    string
-	typ     schema.Type
-	dflt    string
-	notNull tristate
-	virtual bool
-	domain  bool
+	name        string
+	typ         schema.Type
+	dflt        string
+	notNull     tristate
+	notNullName string
+	// unitless is set if the type has a length without BYTE or CHAR.
+	unitless bool
+	virtual  bool
+	domain   bool
 	// generated is set if Oracle works out a value of its own for each row.
 	generated bool
 }
@@ -56,6 +60,10 @@ func (p *parser) element(e *elements, why purpose) {
 	c := columnDef{name: p.name()}
 	if t := p.peek(0); builtinTypes.has(t) || why == adding && t.IsName() && !afterName.has(t) {
 		c.typ = p.columnType()
+		c.unitless = p.leftUnitOut(c.typ)
+	}
+	if c.unitless {
+		p.out.unitless = append(p.out.unitless, unitless{c.name, p.peek(-1)})
 	}
 	for more := true; more; {
 		more = p.inlineConstraint(e, &c) || p.columnValue(&c) || p.columnOption()
@@ -66,8 +74,10 @@ func (p *parser) element(e *elements, why purpose) {
 // checkTyped deals with new columns that lack a type.
 func (p *parser) checkTyped(e *elements) {
 	referencing := map[string]bool{}
-	for _, name := range e.referencing {
-		referencing[name] = true
+	for _, key := range e.foreignKeys {
+		for _, name := range key.columns {
+			referencing[name] = true
+		}
 	}
 	for _, c := range e.columns {
 		switch {

@@ -1,6 +1,11 @@
 package ddl
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+
+	"github.com/redoline/redoline/schema"
+)
 
 // A keyDef is a new primary or unique key.
 type keyDef struct {
@@ -20,6 +25,7 @@ type keyRef struct {
 type state struct {
 	// valid says whether the constraint vouches for every row.
 	valid      tristate
+	enabled    tristate
 	deferrable bool
 }
 
@@ -40,9 +46,9 @@ func (p *parser) outOfLine(e *elements) bool {
 		key.columns = p.keyColumns()
 		e.keys = append(e.keys, keyDef{key, p.constraintState()})
 	case p.accept("FOREIGN KEY"):
-		e.referencing = append(e.referencing, p.keyColumns()...)
+		columns := p.keyColumns()
 		p.expect("REFERENCES")
-		p.references()
+		e.foreignKeys = append(e.foreignKeys, p.references(name, columns))
 	case p.accept("CHECK"):
 		p.expectGroup()
 		p.constraintState()
@@ -94,7 +100,7 @@ func (p *parser) inlineConstraint(e *elements, c *columnDef) bool {
 	}
 	switch {
 	case p.accept("NOT NULL"):
-		c.notNull = yes
+		c.notNull, c.notNullName = yes, name
 		if s := p.constraintState(); s.valid == no || s.deferrable {
 			c.notNull = no
 		}
@@ -107,8 +113,8 @@ func (p *parser) inlineConstraint(e *elements, c *columnDef) bool {
 		p.accept("PRIMARY KEY", "UNIQUE")
 		e.keys = append(e.keys, keyDef{key, p.constraintState()})
 	case p.accept("REFERENCES"):
-		e.referencing = append(e.referencing, c.name)
-		p.references()
+		p.count()
+		e.foreignKeys = append(e.foreignKeys, p.references(name, []string{c.name}))
 	case p.accept("CHECK"):
 		p.expectGroup()
 		p.constraintState()
@@ -129,11 +135,14 @@ func (p *parser) keyColumns() []string {
 	return names
 }
 
-func (p *parser) references() {
-	p.reference(AsOther)
+// references reads what follows REFERENCES.
+func (p *parser) references(name string, columns []string) foreignKeyDef {
+	key := schema.ForeignKey{ConstraintName: schema.ConstraintName{Name: name}, Parent: p.reference(AsOther)}
 	p.skipGroup()
-	p.accept("ON DELETE CASCADE", "ON DELETE SET NULL")
-	p.constraintState()
+	key.Cascades = p.accept("ON DELETE CASCADE")
+	p.accept("ON DELETE SET NULL")
+	key.Disabled = p.constraintState().enabled == no
+	return foreignKeyDef{key, columns}
 }
 
 // constraintState reads the options that follow a constraint.
@@ -143,12 +152,14 @@ func (p *parser) constraintState() state {
 		switch {
 		case p.at("ENABLE", "DISABLE") && p.switchesAnother():
 			return s
-		case p.accept("DISABLE", "NOVALIDATE"):
+		case p.accept("DISABLE"):
+			s.valid, s.enabled = no, no
+		case p.accept("NOVALIDATE"):
 			s.valid = no
-		case p.accept("ENABLE", "VALIDATE"):
-			if s.valid == unsaid {
-				s.valid = yes
-			}
+		case p.accept("ENABLE"):
+			s.valid, s.enabled = cmp.Or(s.valid, yes), yes
+		case p.accept("VALIDATE"):
+			s.valid = cmp.Or(s.valid, yes)
 		case p.accept("DEFERRABLE", "INITIALLY DEFERRED"):
 			s.deferrable = true
 		case p.accept("NOT DEFERRABLE", "INITIALLY IMMEDIATE", "RELY", "NORELY", "PRECHECK", "NOPRECHECK"):
@@ -205,8 +216,10 @@ func (p *parser) atKeySwitch() bool {
 }
 
 func (p *parser) keySwitch() {
-	s := state{valid: yes}
-	if p.next().Is("DISABLE") || p.at("NOVALIDATE") {
+	s := state{valid: yes, enabled: yes}
+	if p.next().Is("DISABLE") {
+		s = state{valid: no, enabled: no}
+	} else if p.at("NOVALIDATE") {
 		s.valid = no
 	}
 	p.accept("VALIDATE", "NOVALIDATE")
@@ -220,6 +233,12 @@ func (p *parser) keySwitch() {
 }
 
 func (p *parser) switchKey(key keyRef, s state) {
+	if key.name != "" && s.valid == no {
+		p.loosenNotNull(key.name)
+	}
+	if key.name != "" && s.enabled != unsaid {
+		p.do(switchForeignKey(key.name, s.enabled == yes))
+	}
 	if s.valid != unsaid {
 		p.do(key.setDisabled(s.valid == no))
 	}

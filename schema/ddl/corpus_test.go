@@ -25,8 +25,7 @@ var exceptions = map[string][]string{
 	"no column CONFLICTTIME":     {"ddl/legacy/ddl_create.sql:253"},
 
 	// These are valid, but only the catalog knows the result.
-	"empties every table of the cluster": {"ddl/legacy/ddl_truncate.sql:3", "ddl/truncate_cluster.sql:1"},
-	"creates several objects at once":    {"ddl/more/create_schema.sql:1"},
+	"creates several objects at once": {"ddl/more/create_schema.sql:1"},
 	"those of a type": {
 		"ddl/more/create_table.sql:14", "ddl/more/create_table.sql:20", "ddl/more/create_table.sql:24",
 		"ddl/more/create_table.sql:29", "ddl/more/create_table.sql:36",

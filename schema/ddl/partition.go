@@ -84,6 +84,13 @@ func (p *parser) partition() partition {
 
 // partitionBy notes the ranges of a new table. The cursor follows PARTITION BY, and stays.
 func (p *parser) partitionBy() {
+	if reference := *p; reference.accept("REFERENCE (") {
+		constraint := reference.name()
+		p.do(func(t *schema.Table) error {
+			partitionByReference(t, constraint)
+			return nil
+		})
+	}
 	probe := *p
 	var names, bounds []string
 	probe.expect("RANGE")
@@ -96,7 +103,10 @@ func (p *parser) partitionBy() {
 		names, bounds = append(names, part.name), append(bounds, part.bound)
 	})
 	p.do(func(t *schema.Table) error {
-		if t.Storage.Partitioned, t.Storage.Ranges = true, nil; probe.err == nil && len(columns) == 1 {
+		t.Storage.Partitioned = true
+		t.Storage.Ranges = nil
+		t.Storage.Details.Tablespace = ""
+		if probe.err == nil && len(columns) == 1 {
 			t.Storage.Ranges = Ranges(t, columns[0], names, bounds)
 		}
 		return nil

@@ -31,7 +31,7 @@ const (
 	Create
 	// Alter changes columns, keys, constraints or the name.
 	Alter
-	// Truncate removes every row.
+	// Truncate removes every row, of a table or a cluster.
 	Truncate
 	// Drop purges the table or moves it to the recycle bin.
 	Drop
@@ -64,6 +64,10 @@ type Statement struct {
 	// counts as a table's, though a may be a view, sequence or synonym.
 	NewName schema.Name
 	Effect  Effect
+	Reach   Reach
+	// Special says what kind of table CREATE TABLE makes, if it is one that is never
+	// replicated: "temporary", "external" or "Data Pump". Its Effect is None.
+	Special string
 	// IndexColumns are those of CREATE INDEX, unless it is on expressions or of a special kind.
 	IndexColumns []string
 	// Column is that of COMMENT ON COLUMN.
@@ -73,6 +77,9 @@ type Statement struct {
 	actions     []action
 	other       schema.Name
 	emptied     []string // partitions
+	loosened    []string // constraints
+	unitless    []unitless
+	cascades    bool
 	ifNotExists bool
 	err         error
 }
@@ -115,6 +122,7 @@ func (s Statement) Apply(before *schema.Table) (*schema.Table, error) {
 		return nil, s.err
 	case s.Effect == Create && before == nil:
 		t = &schema.Table{Name: s.Name}
+		t.Storage.Details = schema.Details{Placed: true, Complete: true}
 	case s.Effect == Create && s.ifNotExists:
 		return before.Clone(), nil
 	case s.Effect == Create:

@@ -15,6 +15,10 @@ var tableEffects = map[string]Effect{"CREATE": Create, "ALTER": Alter, "DROP": D
 // tableStatement reads what follows a table's name.
 func (p *parser) tableStatement(modifiers wordSet) {
 	p.out.Effect = tableEffects[p.out.Operation]
+	p.out.cascades = p.cascades()
+	if p.out.Effect == Truncate && p.out.cascades {
+		p.out.Reach = TruncatesChildren
+	}
 	p.checkForm()
 	if p.err != nil {
 		return
@@ -60,6 +64,11 @@ func (p *parser) flashbackTable() {
 func (p *parser) renameTable() {
 	name := p.newName()
 	p.do(func(t *schema.Table) error {
+		for i, key := range t.Storage.Details.ForeignKeys {
+			if key.Parent == t.Name {
+				t.Storage.Details.ForeignKeys[i].Parent = name
+			}
+		}
 		t.Name = name
 		return nil
 	})
@@ -71,8 +80,12 @@ func (p *parser) createTable(modifiers wordSet) {
 		p.expect("METADATA", "DATA", "OBJECT", "NONE")
 	}
 	switch {
-	case modifiers["TEMPORARY"] || p.ahead("ORGANIZATION EXTERNAL"):
-		p.out.Effect = None
+	case modifiers["TEMPORARY"]:
+		p.out.Effect, p.out.Special = None, "temporary"
+	case p.ahead("ORGANIZATION EXTERNAL"):
+		p.out.Effect, p.out.Special = None, "external"
+	case p.ahead("USAGE DATAPUMP"):
+		p.out.Effect, p.out.Special = None, "Data Pump"
 	case modifiers["COLLECTION"]:
 		p.unclear("Oracle chooses the columns of a JSON collection")
 	case p.at("OF"):
@@ -102,7 +115,7 @@ func (p *parser) fromQuery() bool {
 
 // tableProperties reads what follows the columns of CREATE TABLE.
 func (p *parser) tableProperties() {
-	var l layout
+	l := layout{tablespace: p.tablespace()}
 	for !p.done() {
 		switch {
 		case p.accept("ORGANIZATION INDEX"):
@@ -112,8 +125,8 @@ func (p *parser) tableProperties() {
 		case p.accept("ROW ARCHIVAL"):
 			l.archival = true
 		case p.accept("CLUSTER"):
-			p.reference(AsOther)
-			l.cluster = p.names()
+			l.cluster = p.reference(AsOther)
+			l.clusterKey = p.names()
 		case p.atKeySwitch():
 			p.count()
 			p.keySwitch()
@@ -139,18 +152,24 @@ func (p *parser) skipClauses() {
 	}
 }
 
-// A layout is what decides the order in which a new table stores its columns.
+// A layout is where a new table is stored, and what decides the order of its columns there.
 type layout struct {
 	indexOrganized bool
 	archival       bool
-	cluster        []string
+	cluster        schema.Name
+	clusterKey     []string
+	tablespace     string
 }
 
 // arrange gives out the slots: first to ORA_ARCHIVE_STATE and the key of the
 // index or cluster that holds the rows, last to a LONG, and otherwise in the
 // order of declaration.
 func (l layout) arrange(t *schema.Table) error {
-	first, err := columnIDs(t, l.cluster)
+	t.Storage.Details.Cluster = l.cluster
+	if !t.Storage.Partitioned {
+		t.Storage.Details.Tablespace = l.tablespace
+	}
+	first, err := columnIDs(t, l.clusterKey)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/redoline/redoline/source"
 )
 
-// readSchema returns the captured tables that the schema script leaves.
+// readSchema returns the tables that the schema script leaves.
 func (r *Replay) readSchema() ([]source.Found, error) {
 	owners, objects := r.survey()
 	var owner string
@@ -27,9 +27,7 @@ func (r *Replay) readSchema() ([]source.Found, error) {
 		if id, ok := objects[t.Name]; ok {
 			t.Storage.Objects = []int64{id}
 		}
-		if r.Tables.Match(t.Name) {
-			found = append(found, source.Found{Table: t})
-		}
+		found = append(found, source.Found{Table: t, Uncaptured: !r.Tables.Match(t.Name)})
 	}
 	return found, nil
 }

@@ -21,10 +21,10 @@ import (
 func (s *stream) ddl(l *lcr) (source.Change, error) {
 	d := &source.DDL{Text: l.statement, Name: l.object()}
 	statement, _ := ddl.Parse(d.Text, d.Name.Owner) // the feed deals with one that cannot be read
-	if d.Name.Table != "" && oranames.IsMaintained(d.Name.Owner) || statement.Effect == ddl.Alter && oranames.InRecycleBin(statement.Name) {
+	name := cmp.Or(statement.Name, d.Name)          // a user or a tablespace has no owner, whoever drops it
+	if name.Table != "" && oranames.IsMaintained(name.Owner) || statement.Effect == ddl.Alter && oranames.InRecycleBin(statement.Name) {
 		return source.Change{}, nil
 	}
-	name := cmp.Or(statement.Name, d.Name)
 	known, then := s.tables.Named(name), cmp.Or(statement.NewName, name)
 	switch {
 	case statement.ObjectType != "TABLE":

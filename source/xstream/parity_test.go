@@ -177,7 +177,8 @@ func TestATargetEndsEqualToTheModelAcrossRestarts(t *testing.T) {
 		}
 
 		load.AllowFetches()
-		load.AllowUnlogged(orasim.GeneratedDefaults, orasim.PartitionDDL, orasim.Copies, orasim.Arrivals, orasim.LateLogging)
+		load.AllowUnlogged(orasim.GeneratedDefaults, orasim.PartitionDDL, orasim.Copies, orasim.Arrivals, orasim.LateLogging,
+			orasim.Cascades, orasim.Holders, orasim.UnsaidDetails, orasim.SpecialTables)
 		w.server.AllowFetches()
 		w.steps(load, 100) // for a snapshot to bring
 		check(w.T, load.Finish())

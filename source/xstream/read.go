@@ -12,7 +12,6 @@ import (
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/internal/oradb"
 	"github.com/redoline/redoline/internal/oranames"
-	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/internal/spill"
 	"github.com/redoline/redoline/source/internal/untangle"
@@ -116,9 +115,11 @@ func (s *stream) start(a *admin, from json.RawMessage) (err error) {
 			}
 			s.container = row[0]
 		}
-		s.found, s.foundAt, err = s.db.Discover(session, s.captured, func(*schema.Table) bool { return false })
-		return err
+		return nil
 	})
+	if err == nil {
+		s.found, s.foundAt, err = s.db.DiscoverAll(s.catalog, s.captured)
+	}
 	if err == nil {
 		err = a.checkRules(s.found)
 	}

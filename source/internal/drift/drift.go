@@ -140,9 +140,24 @@ func Adopt(before, found *schema.Table, by Identity) *schema.Table {
 			key.Columns[i] = ids[id]
 		}
 	}
+	renumber(&after.Storage.Details, ids)
 	if r := after.Storage.Ranges; r != nil {
 		after.Storage.Ranges = &schema.Ranges{Column: ids[r.Column], Partitions: r.Partitions}
 	}
 	after.Key = after.NaturalKey()
 	return after
+}
+
+// renumber gives the columns in a table's own details other ids.
+func renumber(details *schema.Details, ids map[int]int) {
+	for i, c := range details.NotNulls {
+		details.NotNulls[i].Column = ids[c.Column]
+	}
+	for i, key := range details.ForeignKeys {
+		columns := make([]int, len(key.Columns))
+		for j, id := range key.Columns {
+			columns[j] = ids[id]
+		}
+		details.ForeignKeys[i].Columns = columns
+	}
 }
