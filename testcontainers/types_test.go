@@ -19,15 +19,17 @@ import (
 
 const inYearZero = orasim.YearZero + "-03-04T00:00:00"
 
-func (s *simScene) put(table string, row orasim.Values) {
+// put commits a new row of APP.T.
+func (s *simScene) put(row orasim.Values) {
 	s.Helper()
-	s.commit(func(tx *orasim.Tx) error { return tx.Insert(table, row) })
+	s.commit(func(tx *orasim.Tx) error { return tx.Insert("APP.T", row) })
 }
 
-func (s *simScene) set(table, id string, values orasim.Values) {
+// set commits an update of a row of APP.T.
+func (s *simScene) set(id string, values orasim.Values) {
 	s.Helper()
 	s.commit(func(tx *orasim.Tx) error {
-		_, err := tx.Update(table, values, orasim.Values{"ID": id})
+		_, err := tx.Update("APP.T", values, orasim.Values{"ID": id})
 		return err
 	})
 }
@@ -70,11 +72,11 @@ func TestBooleansJSONAndVectorsArrive(t *testing.T) {
 func TestOnlyAnUnsupportedRowStopsATable(t *testing.T) {
 	s := newSimScene(t)
 	s.must(s.db.AddColumn("APP.T", orasim.Column{Name: "B", Type: orasim.Boolean.Unsupported()}))
-	s.put("APP.T", orasim.Values{"ID": "1", "B": "1"})
+	s.put(orasim.Values{"ID": "1", "B": "1"})
 	s.start(t, s.db)
 	s.awaitSynced()
 	s.awaitCopy()
-	s.put("APP.T", orasim.Values{"ID": "2"})
+	s.put(orasim.Values{"ID": "2"})
 	s.insert("APP.OTHER", 1)
 	s.awaitStatus("UNSUPPORTED")
 	s.awaitCopy("OTHER")
@@ -89,12 +91,12 @@ func TestAColumnThatIsLeftOutNeverStopsItsTable(t *testing.T) {
 			hard := func(id string) orasim.Values {
 				return orasim.Values{"ID": id, "D": inYearZero, "B": "1", "J": "{}", "F": "DIR/a.pdf"}
 			}
-			s.put("APP.T", hard("1"))
+			s.put(hard("1"))
 			s.start(t, s.db)
 			s.awaitSynced()
-			s.put("APP.T", hard("2"))
-			s.put("APP.T", hard("3"))
-			s.set("APP.T", "1", hard("4"))
+			s.put(hard("2"))
+			s.put(hard("3"))
+			s.set("1", hard("4"))
 			s.sql("update t set n = 7 where id = 2", "delete from t where id = 3")
 			s.settle()
 			s.sql("alter table t add (g bfile)", "insert into t (id) values (5)")
@@ -137,20 +139,20 @@ func TestTheYearZeroStopsItsTableUntilItIsCorrected(t *testing.T) {
 		t.Run(path, func(t *testing.T) {
 			s := newSimScene(t)
 			s.must(s.db.AddColumn("APP.T", orasim.Column{Name: "D", Type: orasim.Date}))
-			s.put("APP.T", orasim.Values{"ID": "1", "D": "0000-03-04T00:00:00"}) // 1 BC
+			s.put(orasim.Values{"ID": "1", "D": "0000-03-04T00:00:00"}) // 1 BC
 			stop := func() {}
 			if path != "snapshot" {
 				stop = s.start(t, s.db)
 				s.awaitSynced()
 			}
 			stop()
-			s.put("APP.T", orasim.Values{"ID": "2", "D": inYearZero})
+			s.put(orasim.Values{"ID": "2", "D": inYearZero})
 			if path == "raw bytes" {
 				s.must(s.db.AddColumn("APP.T", orasim.Column{Name: "N", Type: orasim.AnyNumber}))
 			}
 			s.start(t, s.db)
 			s.awaitStatus("column D", "the date is in the year 0000")
-			s.set("APP.T", "2", orasim.Values{"D": "2000-03-04T00:00:00"})
+			s.set("2", orasim.Values{"D": "2000-03-04T00:00:00"})
 			s.order(ops.Order{Action: event.ActionSnapshot, Tables: []string{"t"}})
 			s.awaitSynced()
 			s.awaitCopy()
@@ -161,12 +163,12 @@ func TestTheYearZeroStopsItsTableUntilItIsCorrected(t *testing.T) {
 func TestADateInTheYearZeroCanBeCorrectedWhileItsTableStreams(t *testing.T) {
 	s := newSimScene(t)
 	s.must(s.db.AddColumn("APP.T", orasim.Column{Name: "D", Type: orasim.Date}))
-	s.put("APP.T", orasim.Values{"ID": "1", "D": inYearZero})
+	s.put(orasim.Values{"ID": "1", "D": inYearZero})
 	s.byHand(`CREATE TABLE app_t (id PRIMARY KEY, v TEXT, d TEXT); INSERT INTO app_t VALUES (1, NULL, '0000-03-04T00:00:00')`)
 	s.SkipSnapshot = true
 	s.start(t, s.db)
 	s.awaitSynced()
-	s.set("APP.T", "1", orasim.Values{"D": "2000-03-04T00:00:00"})
+	s.set("1", orasim.Values{"D": "2000-03-04T00:00:00"})
 	s.awaitCopy()
 }
 
