@@ -23,7 +23,7 @@ archives:
     ids: [static]
     name_template: "redoline_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     wrap_in_directory: true
-    files: [LICENSE, README.md, docs, deploy/helm, deploy/monitoring]
+    files: [LICENSE, README.md, CHANGELOG.md, docs, deploy/helm, deploy/monitoring]
   - <<: *archive
     id: xstream
     ids: [xstream]

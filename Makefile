@@ -4,8 +4,10 @@ TOOLS := .tools
 PINS := testcontainers/testdata/tools
 
 # The slowest go first. "./..." leaves out folders whose names start with a dot.
-PACKAGES ?= ./testcontainers ./sink ./... ./.ci/testreport
+PACKAGES ?= ./testcontainers ./sink ./testcontainers/upgrade ./... ./.ci/testreport
 TESTFLAGS ?=
+# For each package. It only ends one that hangs.
+TIMEOUT := 25m
 HAS_ODBC := $(CC) -E -include sql.h - </dev/null >/dev/null 2>&1
 
 .PHONY: build test race chaos test-live bench lint tools
@@ -15,14 +17,14 @@ build:
 
 # Needs only Go. Tests that need more are skipped, and listed at the end.
 test:
-	@go run ./.ci/testreport -timeout 15m -p 3 $(TESTFLAGS) $(PACKAGES)
-	@go run ./.ci/testreport -timeout 15m -tags xstream $(TESTFLAGS) ./source/xstream/...
-	@if $(HAS_ODBC); then go run ./.ci/testreport -timeout 15m -tags db2 $(TESTFLAGS) ./source/db2; \
+	@go run ./.ci/testreport -timeout $(TIMEOUT) -p 3 $(TESTFLAGS) $(PACKAGES)
+	@go run ./.ci/testreport -timeout $(TIMEOUT) -tags xstream $(TESTFLAGS) ./source/xstream/...
+	@if $(HAS_ODBC); then go run ./.ci/testreport -timeout $(TIMEOUT) -tags db2 $(TESTFLAGS) ./source/db2; \
 	else echo 'skipped: the Db2 source, which needs a C compiler and unixodbc-dev'; test -z "$$REDOLINE_TEST_REQUIRE"; fi
 
 # The packages in which goroutines share state. Needs a C compiler.
 race:
-	@go run ./.ci/testreport -race -timeout 15m $(TESTFLAGS) ./source ./sink ./ops/... ./internal/kafka
+	@go run ./.ci/testreport -race -timeout $(TIMEOUT) $(TESTFLAGS) ./source ./sink ./ops/... ./internal/kafka
 
 # The long run of docs/chaos.md. Needs "make tools" and PostgreSQL.
 chaos:

@@ -42,7 +42,7 @@ const owner = "APP"
 var releasedFaults = orasim.Faults{
 	PrivateStrands: true, LowCommits: true, Ties: true, Jumps: true, ArrayDeletes: true, ZeroAddresses: true,
 	PartialXIDs: true, RollbackUndo: true, BareUndo: true, DictionaryRows: true, InternalDDL: true,
-	LogSwitches: true, Holes: true, EmptyCommits: true, ForUpdateRows: true,
+	LogSwitches: true, Holes: true, EmptyCommits: true, ForUpdateRows: true, LOBPlaceholders: true,
 }
 
 // An oracleDatabase is a simulator that other processes can reach.

@@ -91,6 +91,7 @@ func midHugeTransaction(p *pipeline) func() {
 
 func (s *shop) commitHugeTransaction() {
 	tx := s.begin()
+	tx.sell() // its undo and its LOB must count for as many changes as before
 	for i := range wideRows {
 		tx.insert([]string{orders, orders, journal}[i%3], wide)
 	}

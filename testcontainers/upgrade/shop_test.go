@@ -89,9 +89,7 @@ func (s *shop) next() string {
 func (s *shop) sell(n int) {
 	for range n {
 		tx := s.begin()
-		for _, step := range tx.sale() {
-			step()
-		}
+		tx.sell()
 		tx.commit()
 	}
 }
@@ -144,9 +142,8 @@ type shopTransaction struct {
 func (s *shop) begin() *shopTransaction {
 	tx, err := s.db.begin()
 	must(s.t, err)
-	shopTx := &shopTransaction{transaction: tx, shop: s}
 	s.t.Cleanup(func() { _ = tx.Rollback() }) // if a failure has left it open
-	return shopTx
+	return &shopTransaction{transaction: tx, shop: s}
 }
 
 // sale returns the steps of a transaction that changes every table but RECEIPTS. No two sales lock the same row.
@@ -169,6 +166,12 @@ func (tx *shopTransaction) sale() []func() {
 		func() { tx.delete(orders, draft) },
 		func() { tx.insert(archive, nil) },
 		func() { tx.insert(journal, nil) },
+	}
+}
+
+func (tx *shopTransaction) sell() {
+	for _, step := range tx.sale() {
+		step()
 	}
 }
 
