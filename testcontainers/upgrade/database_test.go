@@ -20,6 +20,8 @@ type database interface {
 	// variety returns columns of many types, and a value for each by its name.
 	variety() (columns string, values orasim.Values)
 	begin() (transaction, error)
+	// orderCommits makes sure that all later commits are published after all earlier ones.
+	orderCommits()
 	// compare returns nil if a target holds exactly the committed rows.
 	compare(ctx context.Context, to target) error
 }
@@ -88,6 +90,9 @@ func (*oracleDatabase) variety() (string, orasim.Values) {
 }
 
 func (o *oracleDatabase) begin() (transaction, error) { return o.Begin(), nil }
+
+// orderCommits looks at the SCN, as no commit goes below one that has been seen.
+func (o *oracleDatabase) orderCommits() { o.SCN() }
 
 func (o *oracleDatabase) compare(ctx context.Context, to target) error {
 	return to.compare(ctx, to.address, o.Tables())

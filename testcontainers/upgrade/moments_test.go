@@ -69,15 +69,11 @@ func midBacklog(seed int64) moment {
 	return func(p *pipeline) func() {
 		goOn := p.shop.leaveOpen()
 		p.shop.sellAtOnce(12, seed)
-		last := p.shop.begin()
-		last.insert(receipts, nil)
 		stalling := p.shop.begin()
 		stalling.insert(orders, orasim.Values{"NOTE": stall})
-		last.commit()
-		receipt := p.shop.lastChange()
 		stalling.commit()
 		p.shop.sellAtOnce(12, seed)
-		p.awaitPublished(receipt, false)
+		p.awaitLogged("the reader has stalled") // it publishes all before that when it is stopped
 		return goOn
 	}
 }
@@ -140,6 +136,7 @@ func midRewind(p *pipeline) func() {
 	receipt := p.shop.commitReceipt()
 	tx := p.shop.begin()
 	tx.insert(orders, orasim.Values{"NOTE": stallInRewind})
+	p.shop.db.orderCommits()
 	tx.commit()
 	goOn := midTransaction(p)
 

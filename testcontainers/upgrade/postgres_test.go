@@ -55,6 +55,9 @@ func (p *postgresDatabase) begin() (transaction, error) {
 	return postgresTransaction{tx}, err
 }
 
+// orderCommits has nothing to do, since there is one log.
+func (*postgresDatabase) orderCommits() {}
+
 func (p *postgresDatabase) compare(ctx context.Context, to target) error {
 	return replica.ComparePostgres(ctx, p.url, to.address)
 }

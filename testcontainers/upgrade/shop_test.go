@@ -124,11 +124,10 @@ func (s *shop) sellAtOnce(n int, seed int64) {
 func (s *shop) commitReceipt() change {
 	tx := s.begin()
 	tx.insert(receipts, nil)
+	s.db.orderCommits()
 	tx.commit()
-	return s.lastChange()
+	return tx.changes[0]
 }
-
-func (s *shop) lastChange() change { return s.committed[len(s.committed)-1] }
 
 // A shopTransaction remembers its changes until it ends.
 type shopTransaction struct {

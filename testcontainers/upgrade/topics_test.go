@@ -131,7 +131,7 @@ func (p *pipeline) checkSnapshots(records []record) error {
 		switch {
 		case slices.Contains(p.expected.resynced, r.table()):
 		case r.ddl != nil && r.ddl.Stopped != "":
-			return fmt.Errorf("%w: %s is stopped: %s", errResynced, r.table(), r.ddl.Stopped)
+			return fmt.Errorf("%s has been stopped: %s", r.table(), r.ddl.Stopped)
 		case r.ddl != nil && r.ddl.BeginsSnapshot() && r.Sequence > p.expected.upgradedAt:
 			return fmt.Errorf("%w: %s, as %s", errResynced, r.table(), r.ddl.Snapshot.Reason)
 		case r.Op == "r" && copied[row]:

@@ -7,6 +7,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"log/slog"
 	"slices"
 
 	"github.com/redoline/redoline/schema"
@@ -43,6 +44,7 @@ func (r stallingReader) Read(ctx context.Context, position json.RawMessage, tabl
 		tx.Changes = func(yield func(source.Change, error) bool) {
 			for change, err := range changes {
 				if slices.Contains(change.Row.After, mark) {
+					slog.Info("the reader has stalled")
 					<-ctx.Done()
 					err = ctx.Err()
 				}
