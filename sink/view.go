@@ -178,6 +178,8 @@ func (v view) same(c Change, last *event.DDL) bool {
 	switch {
 	case v.Whole != nil, last != nil && last.Whole != nil, c.Truncate != (v.Kind == event.Truncated), v.Kind == event.Restored:
 		return false
+	case v.Before != nil && v.After != nil && v.statement.LoosensGenerated() && !schema.Compare(v.Before, v.After).Empty():
+		return false
 	case v.Kind == event.Created:
 		_, unclear := v.statement.Apply(nil) // a query would fill it from the target's own tables
 		return unclear == nil && alike(c.After, v.mapped.After, v.After)

@@ -8,14 +8,10 @@ import (
 	"github.com/redoline/redoline/schema/ddl"
 )
 
-// This file follows the statements that drop tables with what holds them: a user, a tablespace or a cluster.
+// This file follows the statements that drop tables with what holds them: a user, a tablespace, a cluster or a materialized view.
 
 // errMayBeDropped stops a table until the log or the catalog shows that it is gone.
 var errMayBeDropped = curable{errors.New("it may have been dropped with a tablespace or a cluster"), true}
-
-func (t *table) mayBeDropped() bool {
-	return t.snapshot != nil && t.stopped != "" && t.snapshot.Reason == errMayBeDropped.Error()
-}
 
 // followHolder follows a statement on what may hold captured tables.
 func (f *feed) followHolder(ctx context.Context, s statement) error {
@@ -25,6 +21,8 @@ func (f *feed) followHolder(ctx context.Context, s statement) error {
 		follow = f.dropWithOwner
 	case s.Reach == ddl.DropsTablespace, s.Reach == ddl.DropsCluster:
 		follow = f.dropWithStorage
+	case s.Reach == ddl.DropsViewTable && f.tables.byName[s.Name] != nil:
+		return f.dropUnnamed(ctx, s, f.tables.byName[s.Name])
 	case s.ObjectType == "TABLESPACE" && s.NewName.Table != "":
 		follow = f.renameTablespace
 	default:
@@ -92,7 +90,7 @@ func (f *feed) dropSuperseded(ctx context.Context, s statement) error {
 	if s.creates() {
 		name = s.Name
 	}
-	if t := f.tables.byName[name]; t != nil && t.mayBeDropped() {
+	if t := f.tables.byName[name]; t != nil && t.stoppedFor(errMayBeDropped) {
 		return f.emit(ctx, t, s.scn, &event.DDL{Kind: event.Dropped}, nil)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -87,6 +88,8 @@ func TestAStatementReachesTablesThatItDoesNotName(t *testing.T) {
 		{"a dropped cluster", places + "drop cluster x.k including tables", "drop B"},
 		{"a dropped tablespace", parent + "drop tablespace one including contents", "stop P, drop OTHER"},
 		{"a tablespace that was left", "create table a (id int) tablespace one; alter table a move tablespace two; drop tablespace one including contents", ""},
+		{"a materialized view", parent + "drop materialized view p", "drop P"},
+		{"one that leaves its table", parent + "drop materialized view p preserve table", ""},
 		{"a renamed tablespace", "create table a (id int) tablespace one; alter tablespace one rename to two; drop tablespace two including contents", "drop A"},
 	}
 	for _, tt := range tests {
@@ -117,6 +120,37 @@ func TestADefinitionWithoutDetailsIsInDoubt(t *testing.T) {
 	after := withoutCatalog(t, history, sql("alter table c drop constraint nv"))[0].After
 	if !after.Columns[0].NotNull || after.Columns[1].NotNull {
 		t.Errorf("after the NOT NULL is dropped, the columns are %+v", after.Columns)
+	}
+}
+
+// An emptyDatabase is a Scanner of tables without rows.
+type emptyDatabase struct{ Scanner }
+
+func (emptyDatabase) Scan(context.Context, *schema.Table, SCN, Range, func(schema.Row) error) error {
+	return nil
+}
+
+func TestDetailsAreLearntFromTheCatalogWithoutANewVersion(t *testing.T) {
+	history := withoutCatalog(t, nil, sql("create table p (id int primary key); create table c (p int references p on delete cascade); create table u (id int)"))
+	var found []Found
+	for _, e := range history {
+		found = append(found, Found{Table: e.After.Clone()})
+		e.After.Storage.Details = schema.Details{}
+	}
+	s := append(script{func(_ Catalog, yield func(Change, error) bool) {
+		for i := range found {
+			yield(Change{Found: &found[i]}, nil)
+		}
+	}}, sql("truncate table p cascade")...)
+
+	out, config := &stage{}, Config{Prefix: "p", Scanner: emptyDatabase{}, Log: slog.New(slog.DiscardHandler)}
+	registry := event.NewDryRegistry(event.RegistryOptions{Prefix: "p"}, history)
+	f := newFeed(config, out, registry, event.Checkpoint{Version: int64(len(history))}, history)
+	if err := s.Read(t.Context(), nil, f.tables, func(tx Transaction) error { return f.publish(t.Context(), tx) }); err != nil {
+		t.Fatal(err)
+	}
+	if got := lastEffects(out.Events, s); got != "truncate P, truncate C" || len(out.Events) != 2 {
+		t.Errorf("got %d events, and %q for the statement; want just two truncations", len(out.Events), got)
 	}
 }
 

@@ -169,10 +169,15 @@ func (f *feed) describe(ctx context.Context, t *table) *description {
 	return d
 }
 
+// stoppedFor reports whether the table waits to be described anew because of that problem.
+func (t *table) stoppedFor(problem curable) bool {
+	return t.stopped != "" && t.snapshot != nil && t.snapshot.Reason == problem.Error()
+}
+
 // isGone reports whether a stopped table is done with, going by what the catalog has under its name.
 func (t *table) isGone(found *Found) bool {
 	if found == nil {
-		return t.topic == "" || t.mayBeDropped()
+		return t.stoppedFor(errUnsettled) || t.stoppedFor(errMayBeDropped)
 	}
 	_, special := errors.AsType[SpecialTable](found.Problem)
 	return special && t.topic == ""

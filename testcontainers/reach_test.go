@@ -127,7 +127,7 @@ func TestWhatTheStatementLeavesUnsaidIsFollowed(t *testing.T) {
 	}{
 		{"a NOT NULL by its name", func(s *simScene) { s.script("alter table u drop constraint nb; update u set b = null") }, ""},
 		{"one by Oracle's name", func(s *simScene) {
-			s.script("alter table u drop constraint " + s.notNullName("U", "A") + "; update u set a = null")
+			s.script("alter table u drop constraint " + notNullName(s.T, s.db, "U", "A") + "; update u set a = null")
 		}, ""},
 		{"padding to characters", pad, ""},
 		{"padding to bytes after all", func(s *simScene) { s.script("alter table u modify k char(8)") }, ""},
@@ -157,10 +157,13 @@ func TestWhatTheStatementLeavesUnsaidIsFollowed(t *testing.T) {
 	}
 }
 
-func (s *simScene) notNullName(table, column string) (name string) {
-	db := sql.OpenDB(s.db)
+func notNullName(t *testing.T, in *orasim.DB, table, column string) (name string) {
+	db := sql.OpenDB(in)
 	defer db.Close()
-	s.must(nil, db.QueryRow(`SELECT CONSTRAINT_NAME FROM DBA_CONS_COLUMNS WHERE TABLE_NAME = :1 AND COLUMN_NAME = :2`, table, column).Scan(&name))
+	err := db.QueryRow(`SELECT CONSTRAINT_NAME FROM DBA_CONS_COLUMNS WHERE TABLE_NAME = :1 AND COLUMN_NAME = :2`, table, column).Scan(&name)
+	if err != nil {
+		t.Fatal(err)
+	}
 	return name
 }
 
@@ -215,4 +218,18 @@ func TestACascadeFromBeforeTheCaptureIsNotUndoneByARewind(t *testing.T) {
 	s.insert("APP.T", 2)
 	s.awaitSynced()
 	s.awaitCopy()
+}
+
+func TestAnOracleTargetIsToldWhatTheStatementLeavesUnsaid(t *testing.T) {
+	l := newLink(t, newSite(t, orasim.Options{}), newSite(t, orasim.Options{}), "TABLE app.*;", "")
+	l.to.as("APP", "CREATE TABLE shifts_generated_names (id NUMBER PRIMARY KEY)")
+	l.catchUp()
+	_, err := l.from.CountingCharacters().CreateTable("APP.U", orasim.Spec{
+		Columns: []orasim.Column{{Name: "K", Type: orasim.Char(3).InChars()}, {Name: "A", Type: orasim.AnyNumber, NotNull: true}},
+	})
+	l.check(err)
+	l.play("# the table is made\n> CREATE TABLE APP.U (K CHAR(3 CHAR), A NUMBER NOT NULL, SUPPLEMENTAL LOG DATA (ALL) COLUMNS)\n" +
+		"ALTER TABLE u DROP CONSTRAINT " + notNullName(t, l.from.DB, "U", "A") + "\n" +
+		"INSERT INTO u (k) VALUES ('Zoë')\n" +
+		`> ALTER TABLE "APP"."U" MODIFY ("A" NULL)`)
 }

@@ -126,6 +126,12 @@ func (s Statement) GuessesNullability(before *schema.Table) bool {
 	return slices.ContainsFunc(s.loosened, func(name string) bool { return slices.ContainsFunc(suspectedNotNulls(before, name), outsideKey) })
 }
 
+// LoosensGenerated reports whether the statement drops or disables a constraint by
+// a name that Oracle chose, which is another in any other database.
+func (s Statement) LoosensGenerated() bool {
+	return slices.ContainsFunc(s.loosened, func(name string) bool { return systemName.MatchString(name) || strings.HasPrefix(name, "BIN$") })
+}
+
 // loosenNotNull follows a statement after which the named constraint no longer vouches for every row.
 func (p *parser) loosenNotNull(name string) {
 	p.out.loosened = append(p.out.loosened, name)

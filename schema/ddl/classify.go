@@ -118,6 +118,8 @@ func (p *parser) objectStatement() {
 		p.out.Reach = DropsCluster
 	case (kind == "DROP TABLESPACE" || kind == "DROP TABLESPACE SET") && p.ahead("INCLUDING CONTENTS"):
 		p.out.Reach = DropsTablespace
+	case kind == "DROP MATERIALIZED VIEW" && !p.ahead("PRESERVE TABLE"):
+		p.out.Reach = DropsViewTable
 	case kind == "CREATE SCHEMA" && p.ahead("CREATE TABLE"):
 		p.fail(fmt.Errorf("%w: it creates several objects at once", ErrUnclear))
 	case p.out.Operation == "ALTER" && p.accept("RENAME TO"):

@@ -22,6 +22,8 @@ const (
 	DropsCluster
 	// DropsTablespace drops each table in it.
 	DropsTablespace
+	// DropsViewTable drops the table that holds the rows of a materialized view, and has its name.
+	DropsViewTable
 )
 
 // partitionReach returns the reach of a clause on partitions. The cursor follows its verb and noun.
