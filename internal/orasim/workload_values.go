@@ -2,6 +2,7 @@ package orasim
 
 import (
 	"encoding/hex"
+	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -18,6 +19,12 @@ func (d dice) value(t Type) string {
 		return t.timeText(d.time(t))
 	case t.isInterval():
 		return t.intervalText(d.interval(t))
+	case t.family == boolean:
+		return pick(d, "0", "1")
+	case t.family == jsonType:
+		return pick(d, "null", `"it's Жук"`, fmt.Sprintf(`{"n":[%d]}`, d.IntN(1000)))
+	case t.family == vector:
+		return fmt.Sprintf("[%d,%s]", d.IntN(100), BinaryDouble.floatText(d.NormFloat64()))
 	case t.isLOB() && d.oneIn(8):
 		return EmptyLOB
 	case t.isBinary():
@@ -120,6 +127,9 @@ func (d dice) text(t Type) string {
 
 // long returns a LOB that does not fit in its row.
 func (d dice) long(t Type) string {
+	if t.isOpaque() {
+		return d.value(t) // none is logged in pieces
+	}
 	var b strings.Builder
 	for length := 0; length <= maxInlineLOB; {
 		if piece := d.value(t); piece != EmptyLOB {
