@@ -114,6 +114,9 @@ func (d *decoder) assign(row schema.Row, values []assignment, r *record, t *sche
 				return err
 			}
 			if i < 0 {
+				if isNew && (r.op == opUpdate || a.value.form != formNull) {
+					d.fetchStoredHidden(row, a.column, t)
+				}
 				continue
 			}
 		}
@@ -127,6 +130,19 @@ func (d *decoder) assign(row schema.Row, values []assignment, r *record, t *sche
 		row[i], next = v, i+1
 	}
 	return nil
+}
+
+// fetchStoredHidden notes a new value in a column of Oracle's own, which may be where an XMLTYPE is stored.
+func (d *decoder) fetchStoredHidden(row schema.Row, hidden string, t *schema.Table) {
+	if !strings.HasPrefix(hidden, "SYS_NC") && !strings.HasPrefix(hidden, "COL ") {
+		return
+	}
+	for i, c := range t.Columns {
+		if c.Type.Kind == schema.XML && !slices.Contains(d.fetch, i) {
+			row[i] = schema.Value{State: schema.Unknown}
+			d.fetch = append(d.fetch, i)
+		}
+	}
 }
 
 // columnValue reads a literal. It gives an unknown value for one that cannot be

@@ -208,6 +208,21 @@ func TestShortValuesJoinTheirUpdate(t *testing.T) {
 	})
 }
 
+func TestCallsThatInterleaveOrOverlap(t *testing.T) {
+	const insert = "INSERT P1 | UPDATE R1 A=empty B=empty | "
+	runLOBCases(t, lobTable, []lobCase{
+		{"two LOBs in turn", insert + "9 R1 | WRITE R1 A 1 a | 9 R1 | WRITE R1 B 1 x | 9 R1 | WRITE R1 A 2 b | 9 R1 | WRITE R1 B 2 y", "c(1,-,ab,xy)"},
+		{"two rows in turn", insert + "9 R1 | WRITE R1 A 1 a | 9 R2 | WRITE R2 A 1 x | 9 R1 | WRITE R1 A 2 b",
+			"c(1,-,a,) u(2,?,?,?→2,?,!,?) u(1,?,?,?→1,?,!,?)"},
+		{"a write over an earlier one, with one locator", spellOut(insert + "LOB R1 A abc | 10 R1 buf_c := 'x'; dbms_lob.write(loc_c, 1, 2, buf_c);"), "c(1,-,!,)"},
+		{"a buffer that is longer than the amount", spellOut(insert + "LOCATOR R1 A | 10 R1 buf_c := 'ab'; dbms_lob.write(loc_c, 1, 1, buf_c);"), "c(1,-,!,)"},
+	})
+	runLOBCases(t, `CREATE TABLE t (id NUMBER, n VARCHAR2(9), a CLOB, b NCLOB)`, []lobCase{
+		{"equal rows without a key keep their own values", `INSERT P1 | 3 R1 update T set "A" = 'x' where "ID" = '1' and "N" IS NULL | ` +
+			`INSERT P1 | 3 R2 update T set "A" = 'y' where "ID" = '1' and "N" IS NULL`, "c(1,-,x,) c(1,-,y,)"},
+	})
+}
+
 func TestExtendedStrings(t *testing.T) {
 	const insert = `1 P1 insert into T ("ID","E","V","U","R") values ('1',NULL,NULL,NULL,NULL) | `
 	const table = `CREATE TABLE t (id NUMBER PRIMARY KEY, e VARCHAR2(8000), v VARCHAR2(4000 CHAR), u NVARCHAR2(3000), r RAW(3000))`
@@ -257,6 +272,7 @@ func TestValuesThatTheRedoOmitsOrCannotShow(t *testing.T) {
 	})
 	runLOBCases(t, `CREATE TABLE t (id NUMBER PRIMARY KEY, x XMLTYPE)`, []lobCase{
 		{"an insert of no XML ends in an update without SQL", `1 P1 insert into T ("ID") values ('1') | 3 R1`, "c(1,-)"},
+		{"XML that is set in its hidden column", `3 R1 update T set "SYS_NC00003$" = '<a/>' where "ID" = '1'`, "u(1,?→1,!)"},
 		{"XML that is written as NULL", `68 P1 XML DOC BEGIN:  select "X" from T where "ID" = '1' | 70 P1 XML_REDO := NULL | 71 P1`, "u(1,?→1,-)"},
 	})
 }
