@@ -72,6 +72,7 @@ func (tx *Tx) checkRow(d *definition, e edit) error {
 
 // checkKeys judges uniqueness at the end of the statement, as Oracle does. A
 // key is also out of reach while another transaction could still restore it.
+// A deferrable key is not judged at all: its user must leave it unique by the commit.
 func (tx *Tx) checkKeys(t *table, edits []edit) error {
 	edited := map[*row]bool{}
 	for _, e := range edits {
@@ -91,7 +92,7 @@ func (tx *Tx) checkKeys(t *table, edits []edit) error {
 				}
 				taken[entry] = taken[entry] || !edited[other] && has(other.latest())
 			}
-			if taken[entry] {
+			if taken[entry] && !k.deferrable {
 				return refuse(1, "unique constraint (%s.%s) violated", t.def.owner, k.name)
 			}
 			taken[entry] = true
