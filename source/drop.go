@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/schema/ddl"
 )
 
@@ -21,19 +22,28 @@ func (f *feed) followHolder(ctx context.Context, s statement) error {
 		follow = f.dropWithOwner
 	case s.Reach == ddl.DropsTablespace, s.Reach == ddl.DropsCluster:
 		follow = f.dropWithStorage
-	case s.Reach == ddl.DropsViewTable && f.tables.byName[s.Name] != nil:
-		return f.dropUnnamed(ctx, s, f.tables.byName[s.Name])
+	case s.Reach == ddl.DropsViewTable:
+		follow = f.dropWithView
 	case s.ObjectType == "TABLESPACE" && s.NewName.Table != "":
 		follow = f.renameTablespace
 	default:
 		return nil
 	}
+	dropped := map[schema.Name]bool{}
 	for _, t := range f.tables.inOrder() {
 		if err := follow(ctx, s, t); err != nil {
 			return err
 		}
+		dropped[t.def.Name] = t.dropped
 	}
-	return nil
+	return f.editForeignKeys(ctx, s.scn, nil, func(key *schema.ForeignKey) bool { return !dropped[key.Parent] })
+}
+
+func (f *feed) dropWithView(ctx context.Context, s statement, t *table) error {
+	if t.def.Name != s.Name {
+		return nil
+	}
+	return f.dropUnnamed(ctx, s, t)
 }
 
 func (f *feed) dropWithOwner(ctx context.Context, s statement, t *table) error {
@@ -69,10 +79,7 @@ func (f *feed) dropWithStorage(ctx context.Context, s statement, t *table) error
 }
 
 func (f *feed) dropUnnamed(ctx context.Context, s statement, t *table) error {
-	if err := f.emit(ctx, t, s.scn, f.judgedFor(s, t).event(event.Dropped, nil), nil); err != nil {
-		return err
-	}
-	return f.orphan(ctx, s.scn, t.def.Name, nil)
+	return f.emit(ctx, t, s.scn, f.judgedFor(s, t).event(event.Dropped, nil), nil)
 }
 
 func (f *feed) renameTablespace(ctx context.Context, s statement, t *table) error {

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -90,7 +91,7 @@ func (m family) descendants(ancestor schema.Name, removed *schema.Span) []descen
 			add(descendant{def: c.def})
 		}
 	}
-	slices.SortFunc(found[certain:], func(a, b descendant) int { return int(a.def.ID - b.def.ID) })
+	slices.SortFunc(found[certain:], func(a, b descendant) int { return cmp.Compare(a.def.ID, b.def.ID) })
 	return found
 }
 
@@ -122,7 +123,7 @@ func (f *feed) followParent(ctx context.Context, s statement, own *table) error 
 	}
 	switch {
 	case s.ObjectType == "TABLE" && s.Effect == ddl.Drop:
-		return f.orphan(ctx, s.scn, s.Name, own)
+		return f.editForeignKeys(ctx, s.scn, own, func(key *schema.ForeignKey) bool { return key.Parent != s.Name })
 	case !renamed && taken.Table == "" && !s.MayLoosenChildren():
 		return nil
 	}
@@ -135,11 +136,6 @@ func (f *feed) followParent(ctx context.Context, s statement, own *table) error 
 		}
 		return true
 	})
-}
-
-// orphan removes the foreign keys to a table that is dropped.
-func (f *feed) orphan(ctx context.Context, scn SCN, parent schema.Name, own *table) error {
-	return f.editForeignKeys(ctx, scn, own, func(key *schema.ForeignKey) bool { return key.Parent != parent })
 }
 
 // editForeignKeys has edit change, or refuse to keep, the keys of every table but one, and publishes each that it changes.

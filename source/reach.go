@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
@@ -92,7 +91,8 @@ func (f *feed) sharingPartitions(s statement) (sharing []descendant, err error) 
 			return nil, true
 		}
 		var details schema.Details
-		if details, err = s.place(def); details.Placed && !details.ByReference {
+		details, err = s.place(def)
+		if details.Placed && !details.ByReference {
 			return nil, true
 		}
 		keys, _ := f.keysAt(def, func(key schema.ForeignKey) bool { return key.Partitions })
@@ -185,12 +185,14 @@ func (f *feed) wasSpared(ctx context.Context, s statement, t *table) bool {
 	hasRow := func(scn SCN) (found bool) {
 		_ = persist(ctx, func() error { // without an answer, nothing is proved
 			err := f.Scanner.Scan(ctx, &narrow, scn, Range{}, func(schema.Row) error { return errFound })
-			if found = errors.Is(err, errFound); found {
+			found = errors.Is(err, errFound)
+			if found {
 				return nil
 			}
 			return err
 		})
 		return found
 	}
-	return !slices.ContainsFunc([]SCN{min(f.scnOr(s.scn), f.tx.SCN) - 1, f.tx.SCN}, func(scn SCN) bool { return !hasRow(scn) })
+	before := min(f.scnOr(s.scn), f.tx.SCN) - 1
+	return hasRow(before) && hasRow(f.tx.SCN)
 }

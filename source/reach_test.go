@@ -88,6 +88,7 @@ func TestAStatementReachesTablesThatItDoesNotName(t *testing.T) {
 		{"a dropped cluster", places + "drop cluster x.k including tables", "drop B"},
 		{"a dropped tablespace", parent + "drop tablespace one including contents", "stop P, drop OTHER"},
 		{"a tablespace that was left", "create table a (id int) tablespace one; alter table a move tablespace two; drop tablespace one including contents", ""},
+		{"a dropped owner", chain + "drop user s cascade", "drop P, drop OTHER, drop C, drop G"},
 		{"a materialized view", parent + "drop materialized view p", "drop P"},
 		{"one that leaves its table", parent + "drop materialized view p preserve table", ""},
 		{"a renamed tablespace", "create table a (id int) tablespace one; alter tablespace one rename to two; drop tablespace two including contents", "drop A"},

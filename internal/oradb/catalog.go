@@ -8,6 +8,7 @@ import (
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/schema/ddl"
+	"github.com/redoline/redoline/source"
 )
 
 var errCatalogMoved = errors.New("a table changed while the catalog was read")
@@ -16,7 +17,7 @@ var errCatalogMoved = errors.New("a table changed while the catalog was read")
 type entry struct {
 	*schema.Table
 	// special is "temporary" or "external" for a table whose rows are never in the redo.
-	special string
+	special source.SpecialTable
 	// hasSegment is set if any of its objects has storage in the database.
 	hasSegment bool
 }

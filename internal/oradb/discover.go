@@ -92,7 +92,7 @@ func (db *Database) discover(step stepper, tables filter.Tables) ([]source.Found
 		case t == nil:
 			found = append(found, source.Found{Table: either[name].Table, Unsettled: end})
 		case t.special != "":
-			found = append(found, source.Found{Table: t.Table, Problem: source.SpecialTable(t.special)})
+			found = append(found, source.Found{Table: t.Table, Problem: t.special})
 		default:
 			found = append(found, source.Found{Table: t.Table, Filled: !empty[name], Empty: empty[name], Problem: logging.Problem(t.Table)})
 		}
