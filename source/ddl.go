@@ -91,7 +91,8 @@ func (f *feed) follow(ctx context.Context, s statement, t *table, reaches bool) 
 		return err
 	}
 	// A target that ran TRUNCATE CLUSTER besides its tables' own events could lose their later rows.
-	if s.verdict.Pass && !s.log.Recursive && !(reaches && s.Reach == ddl.TruncatesCluster) {
+	superseded := reaches && s.Reach == ddl.TruncatesCluster
+	if s.verdict.Pass && !s.log.Recursive && !superseded {
 		other := s.event(event.Other, nil)
 		other.Name.Table = "DDL"
 		f.stamp(other, s.scn)

@@ -107,7 +107,10 @@ func (r *reading) listTables() {
 	}
 }
 
-// markExternal spares a hybrid table, some of whose partitions are in the database.
+// isHybrid reports whether a table with external partitions also has some in the database.
+func (t *entry) isHybrid() bool { return t.Storage.Partitioned && t.hasSegment }
+
+// markExternal spares a hybrid table.
 // A user who was granted view by view may lack this one. External tables are then merely unreadable.
 func (r *reading) markExternal() {
 	if r.err != nil {
@@ -122,7 +125,7 @@ func (r *reading) markExternal() {
 		return err
 	})
 	for _, row := range rows {
-		if t := r.tables[row[0]]; t != nil && !(t.Storage.Partitioned && t.hasSegment) {
+		if t := r.tables[row[0]]; t != nil && !t.isHybrid() {
 			t.special = "external"
 		}
 	}

@@ -23,7 +23,8 @@ func (p *parser) leftUnitOut(t schema.Type) bool {
 	if t.Kind != schema.Char && t.Kind != schema.Varchar {
 		return false
 	}
-	return !t.Chars && !(p.peek(-1).Is(")") && p.peek(-2).Is("BYTE"))
+	saysBytes := p.peek(-1).Is(")") && p.peek(-2).Is("BYTE")
+	return !t.Chars && !saysBytes
 }
 
 // typeOf returns the type that the definition gives a column, and notes whether its unit is a belief.
