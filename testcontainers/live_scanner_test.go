@@ -12,25 +12,27 @@ import (
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/flashback"
 	ora "github.com/redoline/redoline/internal/oracle"
+	"github.com/redoline/redoline/ops/selftest"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 )
 
 // liveScanned adds what only a flashback query reads, and the extremes of what the driver decodes.
-var liveScanned = slices.Concat(liveValues, []struct{ typ, literal, want string }{
-	{"NUMBER", "1e-130", "0." + strings.Repeat("0", 129) + "1"},
-	{"BINARY_FLOAT", "0.1f", "0.1"},
-	{"BINARY_DOUBLE", "BINARY_DOUBLE_INFINITY", "Infinity"},
-	{"DATE", "TO_DATE('-0044-03-15', 'SYYYY-MM-DD')", "-0043-03-15T00:00:00"},
-	{"INTERVAL DAY(1) TO SECOND(9)", "INTERVAL '-0.000000001' SECOND(1, 9)", "-P0DT0H0M0.000000001S"},
-	{"CLOB", "EMPTY_CLOB()", ""},
-	{"BLOB", "EMPTY_BLOB()", ""},
-	{"CLOB", "RPAD(TO_CLOB('x'), 100000, 'x')", strings.Repeat("x", 100000)},
-	{"LONG", "'long'", "long"},
-	{"XMLTYPE", "XMLTYPE('<a>b</a>')", "<a>b</a>"},
-	{"JSON", `JSON('{"a": 1}')`, `{"a":1}`},
-	{"ROWID", "'AAAW9xAAHAAAAFbAAA'", "AAAW9xAAHAAAAFbAAA"},
-	{"NUMBER INVISIBLE", "7", "7"},
+var liveScanned = slices.Concat(selftest.OracleSamples(), []selftest.Sample{
+	{Type: "CLOB", Literal: "'short clob'", Text: "short clob"},
+	{Type: "NCLOB", Literal: "N'short nclob'", Text: "short nclob"},
+	{Type: "BLOB", Literal: "HEXTORAW('CAFE')", Text: "cafe"},
+	{Type: "NUMBER", Literal: "1e-130", Text: "0." + strings.Repeat("0", 129) + "1"},
+	{Type: "BINARY_DOUBLE", Literal: "BINARY_DOUBLE_INFINITY", Text: "Infinity"},
+	{Type: "INTERVAL DAY(1) TO SECOND(9)", Literal: "INTERVAL '-0.000000001' SECOND(1, 9)", Text: "-P0DT0H0M0.000000001S"},
+	{Type: "CLOB", Literal: "EMPTY_CLOB()", Text: ""},
+	{Type: "BLOB", Literal: "EMPTY_BLOB()", Text: ""},
+	{Type: "CLOB", Literal: "RPAD(TO_CLOB('x'), 100000, 'x')", Text: strings.Repeat("x", 100000)},
+	{Type: "LONG", Literal: "'long'", Text: "long"},
+	{Type: "XMLTYPE", Literal: "XMLTYPE('<a>b</a>')", Text: "<a>b</a>"},
+	{Type: "JSON", Literal: `JSON('{"a": 1}')`, Text: `{"a":1}`},
+	{Type: "ROWID", Literal: "'AAAW9xAAHAAAAFbAAA'", Text: "AAAW9xAAHAAAAFbAAA"},
+	{Type: "NUMBER INVISIBLE", Literal: "7", Text: "7"},
 })
 
 func TestLiveScannerReadsEveryTypeByEveryKey(t *testing.T) {
@@ -50,11 +52,11 @@ func TestLiveScannerReadsEveryTypeByEveryKey(t *testing.T) {
 	var columns, names, literals string
 	filled := schema.Row{schema.Text("1")}
 	for i, v := range liveScanned {
-		columns, names, literals = columns+fmt.Sprintf(", c%d %s", i, v.typ), names+fmt.Sprintf(", c%d", i), literals+", "+v.literal
-		filled = append(filled, schema.Text(v.want))
+		columns, names, literals = columns+fmt.Sprintf(", c%d %s", i, v.Type), names+fmt.Sprintf(", c%d", i), literals+", "+v.Literal
+		filled = append(filled, schema.Text(v.Text))
 	}
 	nulls := append(schema.Row{schema.Text("2")}, make(schema.Row, len(liveScanned))...)
-	run("CREATE TABLE t (id NUMBER(5) PRIMARY KEY" + columns + ", " + liveLogging + ")")
+	run("CREATE TABLE t (id NUMBER(5) PRIMARY KEY" + columns + ", SUPPLEMENTAL LOG DATA (ALL) COLUMNS)")
 	run("INSERT INTO t (id" + names + ") VALUES (1" + literals + "); INSERT INTO t (id) VALUES (2)")
 
 	var table *schema.Table

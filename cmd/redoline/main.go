@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/selftest"
 )
 
 // The exit codes besides 0.
@@ -49,7 +50,7 @@ func main() {
 	case !ran:
 		fmt.Fprintf(os.Stderr, "redoline: %v\nSee %s --help.\n", err, command.CommandPath())
 		os.Exit(exitUsage)
-	case misused, errors.Is(err, ops.ErrRequest):
+	case misused, errors.Is(err, ops.ErrRequest), errors.Is(err, selftest.ErrRefused):
 		fmt.Fprintln(os.Stderr, "redoline:", err)
 		os.Exit(exitUsage)
 	default:
@@ -73,6 +74,6 @@ Exit codes: 0 done, 1 failed, 2 wrong usage or settings, 3 a table is paused or 
 	}
 	root.AddCommand(demoCommand(), runCommand(), sourceCommand(), sinkCommand(),
 		statusCommand(), tailCommand(), explainCommand(), pauseCommand(), resumeCommand(),
-		snapshotCommand(), rewindCommand(), bookmarkCommand(), lettersCommand(), checkCommand(), recordCommand(), verifyCommand(), versionCommand())
+		snapshotCommand(), rewindCommand(), bookmarkCommand(), lettersCommand(), checkCommand(), selftestCommand(), recordCommand(), verifyCommand(), versionCommand())
 	return root
 }

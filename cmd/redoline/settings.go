@@ -40,6 +40,7 @@ type settings struct {
 	ArchiveOnly       bool   `env:"ARCHIVE_ONLY" envDefault:"false"`
 	MemoryMB          int    `env:"MEMORY_MB" envDefault:"64" range:"1 1000000"`
 	DriftCheckMinutes int    `env:"DRIFT_CHECK_MINUTES" envDefault:"60" range:"0 1000000"`
+	SelftestLogin     string `env:"SELFTEST_LOGIN" secret:"true"`
 
 	SnapshotSessions      int `env:"SNAPSHOT_SESSIONS" envDefault:"4" range:"1 64"`
 	SnapshotChunkRows     int `env:"SNAPSHOT_CHUNK_ROWS" envDefault:"50000" range:"1 10000000"`

@@ -70,5 +70,8 @@ func newReader(c Config, a address, attach attacher) *Reader {
 	}
 }
 
+// Server returns the name of the outbound server.
+func (r *Reader) Server() string { return r.server }
+
 // Database returns the way to the same database for SQL, and the URL's option pdb.
 func (r *Reader) Database() (connector driver.Connector, pdb string) { return r.connector, r.pdb }
