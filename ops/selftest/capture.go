@@ -40,10 +40,11 @@ type opener func(spillDir string) (source.Reader, source.Scanner, error)
 // A capture is a pipeline of the run's own, into SQLite. Its source runs in the
 // background. Its sink runs only to catch up, so nothing moves during a comparison.
 type capture struct {
-	open     opener
-	tables   filter.Tables
-	patience time.Duration
-	log      *slog.Logger
+	open      opener
+	tables    filter.Tables
+	heartbeat func(context.Context) error
+	patience  time.Duration
+	log       *slog.Logger
 
 	dir     string
 	servers *embedded.Servers
@@ -64,7 +65,7 @@ func (t *sourceTask) ended() error { return fmt.Errorf("the source has ended: %w
 
 // newCapture starts the servers, and not yet the source.
 func newCapture(ctx context.Context, r *run, open opener) (_ *capture, err error) {
-	c := &capture{open: open, tables: r.site.tables(r.prefix), patience: r.Patience, log: r.Log}
+	c := &capture{open: open, tables: r.site.tables(r.prefix + scenarioTables), heartbeat: r.Database.heartbeat, patience: r.Patience, log: r.Log}
 	if c.dir, err = os.MkdirTemp(r.dir, "capture-"); err != nil {
 		return nil, err
 	}
@@ -136,6 +137,9 @@ func (c *capture) pollSource(ctx context.Context, prefix string) error {
 		case <-c.task.done:
 			return c.task.ended()
 		default:
+		}
+		if err := c.heartbeat(ctx); err != nil {
+			return err
 		}
 		if published, err := c.hasPublished(ctx, now, prefix); err != nil || published {
 			return err

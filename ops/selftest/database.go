@@ -18,13 +18,15 @@ type Database interface {
 
 	// inspect changes nothing. It fails with ErrRefused unless the schema is empty and the logins have their rights.
 	inspect(ctx context.Context, prefix string) (*site, error)
-	// setUp makes what the reader needs outside the schema, and tearDown removes as much of that as there is.
+	// setUp makes what all scenarios share, and tearDown removes as much of that as lies outside the schema.
 	setUp(ctx context.Context) error
 	tearDown(ctx context.Context) error
 	close()
 
 	// open returns a source's parts. It connects to nothing.
 	open(tables filter.Tables, spillDir string, log *slog.Logger) (source.Reader, source.Scanner, error)
+	// heartbeat makes the log move, where the source is slow to be sure of one that stands still.
+	heartbeat(ctx context.Context) error
 	// connect returns a new session that may write, in which a bare name is one of the schema.
 	connect() *session
 
@@ -42,6 +44,9 @@ type Database interface {
 	// dropTables removes all that has the prefix from the schema, for good.
 	dropTables(ctx context.Context, prefix string) error
 }
+
+// scenarioTables follows a run's prefix in the name of each scenario's table, and of no other.
+const scenarioTables = "??_"
 
 // A definition is a table to create.
 type definition struct {
@@ -76,7 +81,7 @@ func (s *site) describe() string {
 	return fmt.Sprintf("%s, in %s, read through %s.", s.version, s.charset, s.reader)
 }
 
-// tables returns the set of the schema's tables that have a prefix.
+// tables returns the set of the schema's tables that have a prefix, in which ? is any character.
 func (s *site) tables(prefix string) filter.Tables {
 	tables, _ := filter.ParseTables(fmt.Sprintf(`"%s"."%s*"`, s.schema, s.fold(prefix))) // schemaName has vouched for it
 	return tables

@@ -42,6 +42,8 @@ type Oracle struct {
 	grantee string
 	// mayCluster is set if Writer can both create and drop a cluster.
 	mayCluster bool
+	// staysIdle turns the heartbeat off.
+	staysIdle bool
 }
 
 // XStream is an outbound server, and the way to its reader.
@@ -61,6 +63,36 @@ func oracleSession(connector driver.Connector, settings ...string) *session {
 
 func (o *Oracle) connect() *session {
 	return oracleSession(o.Writer, "CURRENT_SCHEMA = "+oracle.Quote(o.Schema), "DDL_LOCK_TIMEOUT = 30")
+}
+
+// setUp makes the heartbeat's table, and so tries the quota, which no one view tells.
+func (o *Oracle) setUp(ctx context.Context) error {
+	table := o.heartbeatTable()
+	err := o.owner.exec(ctx, "CREATE TABLE "+table+" (beats NUMBER(9))")
+	if err == nil {
+		err = o.owner.exec(ctx, "INSERT INTO "+table+" (beats) VALUES (0)")
+	}
+	if code := oracle.Code(err); code == oraNoQuota || code == oraQuotaExceeded {
+		tablespace, err := o.catalog.queryRow(ctx, `SELECT DEFAULT_TABLESPACE FROM DBA_USERS WHERE USERNAME = :1`, o.Schema)
+		if err != nil {
+			return err
+		}
+		return errLacks(o.Schema+" has no room for tables.", o.asDBA("ALTER USER %s QUOTA 200M ON %s;", o.Schema, oracle.Quote(tablespace[0])))
+	}
+	if err != nil {
+		return fmt.Errorf("write to the schema %s: %w", o.Schema, err)
+	}
+	return nil
+}
+
+func (o *Oracle) heartbeatTable() string { return o.qualified(o.prefix + "HEARTBEAT") }
+
+// heartbeat saves each wait the seconds for which the source watches an idle database.
+func (o *Oracle) heartbeat(ctx context.Context) error {
+	if o.staysIdle {
+		return nil
+	}
+	return o.owner.exec(ctx, "UPDATE "+o.heartbeatTable()+" SET beats = beats + 1")
 }
 
 func (o *Oracle) tearDown(context.Context) error { return nil }

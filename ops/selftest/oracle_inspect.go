@@ -200,26 +200,6 @@ func (o *Oracle) checkOutbound(ctx context.Context) error {
 	return nil
 }
 
-// setUp makes nothing that lasts. It only tries the quota, which no one view tells.
-func (o *Oracle) setUp(ctx context.Context) error {
-	probe := o.qualified(o.prefix + "QUOTA")
-	err := o.owner.exec(ctx, "CREATE TABLE "+probe+" (id NUMBER(9))")
-	if err == nil {
-		err = o.owner.exec(ctx, "INSERT INTO "+probe+" (id) VALUES (1)")
-	}
-	if code := oracle.Code(err); code == oraNoQuota || code == oraQuotaExceeded {
-		tablespace, err := o.catalog.queryRow(ctx, `SELECT DEFAULT_TABLESPACE FROM DBA_USERS WHERE USERNAME = :1`, o.Schema)
-		if err != nil {
-			return err
-		}
-		return errLacks(o.Schema+" has no room for tables.", o.asDBA("ALTER USER %s QUOTA 200M ON %s;", o.Schema, oracle.Quote(tablespace[0])))
-	}
-	if err != nil {
-		return fmt.Errorf("write to the schema %s: %w", o.Schema, err)
-	}
-	return o.dropTables(ctx, o.prefix)
-}
-
 // asDBA returns statements for a DBA to run in the schema's container.
 func (o *Oracle) asDBA(format string, args ...any) string {
 	statements := fmt.Sprintf(format, args...)

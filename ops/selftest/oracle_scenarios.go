@@ -25,6 +25,7 @@ func (o *Oracle) scenarios() []scenario {
 		{"partial-lob-writes", partialLOBWrites},
 		{"32k-strings", extendedStrings},
 		{"log-switches", o.logSwitches},
+		{"idle-database", o.idleDatabase},
 	}, ddlScenarios, []scenario{
 		{"modify-column", modifyColumn},
 		{"computed-default", computedDefault},
@@ -103,6 +104,15 @@ func (o *Oracle) logSwitches(p *player) {
 	switchLog()
 	spanning.exec("COMMIT")
 	p.startSource()
+}
+
+// idleDatabase has the source find the last commit with no redo of the self-test's behind it.
+func (o *Oracle) idleDatabase(p *player) {
+	p.create("{t}", notes)
+	p.fill("{t}", 1, 1)
+	o.staysIdle = true
+	p.compare()
+	o.staysIdle = false
 }
 
 func modifyColumn(p *player) {

@@ -99,6 +99,9 @@ func (d *Postgres) tearDown(ctx context.Context) error {
 		d.owner.exec(ctx, "DROP PUBLICATION IF EXISTS "+d.slot()))
 }
 
+// heartbeat has nothing to do, as the source moves the log itself.
+func (d *Postgres) heartbeat(context.Context) error { return nil }
+
 func (d *Postgres) open(tables filter.Tables, _ string, log *slog.Logger) (source.Reader, source.Scanner, error) {
 	return d.newReader(tables, log)
 }

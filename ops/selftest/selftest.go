@@ -169,7 +169,7 @@ func (r *run) play(ctx context.Context, s scenario, prefix string) error {
 
 func (r *run) openCapture(ctx context.Context) (err error) {
 	r.capture, err = newCapture(ctx, r, func(dir string) (source.Reader, source.Scanner, error) {
-		return r.Database.open(r.site.tables(r.prefix), dir, r.Log)
+		return r.Database.open(r.site.tables(r.prefix+scenarioTables), dir, r.Log)
 	})
 	return err
 }
