@@ -88,7 +88,7 @@ func (s *settings) selftestDatabase(schema string) (selftest.Database, error) {
 	return open(s, schema)
 }
 
-func selftestPostgres(s *settings, schema string) (selftest.Database, error) {
+func selftestPostgres(s *settings, schema string) (selftest.Database, error) { //nolint:unparam // the map's type
 	_, rest, _ := strings.Cut(s.Source, ":")
 	return &selftest.Postgres{Source: "postgres:" + rest, Writer: s.SelftestLogin, Schema: schema}, nil
 }

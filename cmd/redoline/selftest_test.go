@@ -28,7 +28,7 @@ func simulatedSelftest(t *testing.T, db *orasim.DB, source driver.Connector, arg
 			t.Fatal(err)
 		}
 	}
-	selftestDatabases["simulator"] = func(_ *settings, schema string) (selftest.Database, error) {
+	selftestDatabases["simulator"] = func(_ *settings, schema string) (selftest.Database, error) { //nolint:unparam // the map's type
 		return &selftest.Oracle{Source: source, PDB: orasim.FirstPDB, User: "C##MINER", Writer: db.Login("SCRATCH"), Schema: schema}, nil
 	}
 	defer delete(selftestDatabases, "simulator")
@@ -79,7 +79,11 @@ func TestAPlantedFaultFailsTheSelftestWithAFileThatReproducesIt(t *testing.T) {
 	db.Prepare(orasim.Setup{Withheld: []string{"SELECT ANY TABLE"}})
 	faulty := tampered{db.PDB(orasim.Root).Login("C##MINER"), func(redo string) string {
 		if strings.Contains(redo, "'one of many'") { // another schema is busy meanwhile
-			_ = db.Exec("PAYROLL", "INSERT INTO app.salaries (amount) VALUES (987654321)")
+			for _, statement := range []string{"INSERT INTO app.salaries (amount) VALUES (987654321)", "COMMENT ON TABLE app.salaries IS 'secret'"} {
+				if err := db.Exec("PAYROLL", statement); err != nil {
+					t.Error(err)
+				}
+			}
 		}
 		return strings.NewReplacer("'back again'", "'misread'", "'twins'", "garbled").Replace(redo)
 	}}
@@ -97,6 +101,9 @@ func TestAPlantedFaultFailsTheSelftestWithAFileThatReproducesIt(t *testing.T) {
 		}
 	}
 
+	if len(db.Tables()[0].Rows) == 1 {
+		t.Error("the other schema has not been changed meanwhile")
+	}
 	files, _ := filepath.Glob(output + "/*/*")
 	if len(files) != 9 {
 		t.Fatalf("got the files %v, want four for each failure, and the summary", files)

@@ -54,7 +54,7 @@ func (r *run) saveFailure(ctx context.Context, result Result, p *player) error {
 		b.write(result.Scenario+".sql", []byte(b.mask(p.script.String()))),
 		b.write(result.Scenario+".expected.json", expected),
 		b.write(result.Scenario+".events.jsonl", events))
-	if database, records := r.Database.(recorder); err == nil && records && p.from != 0 {
+	if database, records := r.Database.(recorder); err == nil && records && p.hasBegun() {
 		err = r.saveReplay(ctx, database, result, p)
 	}
 	return err

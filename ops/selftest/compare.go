@@ -61,7 +61,8 @@ func (p *player) readTable(name string, columns []column) (table, error) {
 	for _, values := range result {
 		row := replica.Row{}
 		for i, c := range columns {
-			isNull, text := values[2*i] == "0", values[2*i+1]
+			isNull := values[2*i] == "0"
+			text := values[2*i+1]
 			switch sample, isSample := p.samples[c.name]; {
 			case isNull:
 				row[c.name] = nil
@@ -158,7 +159,8 @@ func (t table) compare(copied table) error {
 	if !slices.Equal(t.Columns, copied.Columns) {
 		return fmt.Errorf("the copy has the columns %v, and should have %v", copied.Columns, t.Columns)
 	}
-	missing, surplus := without(t.Rows, copied.Rows), without(copied.Rows, t.Rows)
+	missing := without(t.Rows, copied.Rows)
+	surplus := without(copied.Rows, t.Rows)
 	key := t.Columns[0]
 	switch {
 	case len(missing) == 0 && len(surplus) == 0:
@@ -198,7 +200,7 @@ func without(rows, others []replica.Row) (left []replica.Row) {
 	return left
 }
 
-// spell keeps invalid UTF-8 apart, as JSON would not.
+// spell returns a text that only equal rows share.
 func spell(row replica.Row) string {
 	var b strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(row)) {

@@ -39,12 +39,13 @@ func ownRows(recording [][]string, schema, prefix string) [][]string {
 	kept := [][]string{header}
 	ownTransactions := map[string]bool{}
 	for _, row := range recording[1:] {
-		xid, statement := *field(row, "XID"), *field(row, "SQL_REDO")
+		xid := *field(row, "XID")
 		isOwn := *field(row, "SEG_OWNER") == schema && hasPrefix(*field(row, "TABLE_NAME"), prefix)
 		switch *field(row, "OPERATION_CODE") {
 		case opCommit:
 			isOwn = ownTransactions[xid]
 		case opDDL:
+			statement := *field(row, "SQL_REDO")
 			isOwn = strings.Contains(statement, prefix) && !strings.HasPrefix(statement, "GRANT")
 		}
 		if isOwn {

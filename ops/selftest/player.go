@@ -116,6 +116,8 @@ func (p *player) begin() {
 	})
 }
 
+func (p *player) hasBegun() bool { return p.from != 0 }
+
 // startCapture starts a new pipeline, which takes a snapshot of the tables that have rows.
 func (p *player) startCapture() {
 	p.step(func() error { return p.run.openCapture(p.ctx) })

@@ -135,7 +135,7 @@ func (d *Postgres) admit(table string) []string {
 }
 
 // bind writes the values out, so that the script in a bug report can be run.
-func (d *Postgres) bind(statement string, values []any) (string, []any) {
+func (d *Postgres) bind(statement string, values []any) (string, []any) { //nolint:unparam // Oracle binds
 	var bound strings.Builder
 	for i, part := range strings.Split(statement, "?") {
 		bound.WriteString(part)

@@ -111,7 +111,8 @@ func concurrentSessions(p *player) {
 	p.exec("INSERT INTO {t} (id, hits) VALUES (0, 0)")
 	var running sync.WaitGroup
 	for session := range sessions {
-		w, doc := p.connect(), p.text(5000)
+		w := p.connect()
+		doc := p.text(5000)
 		running.Go(func() {
 			for i := range transactions {
 				id := 1000*(session+1) + 10*i

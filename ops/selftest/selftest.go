@@ -110,7 +110,7 @@ type run struct {
 	bugReport *bugReport
 }
 
-// maxStalls ends a run whose source cannot keep up, as each stall takes all the patience.
+// maxStalls ends a run whose source cannot start or keep up, as every scenario would wait and fail alike.
 const maxStalls = 2
 
 func (r *run) playAll(ctx context.Context, scenarios []scenario) (err error) {
@@ -127,7 +127,7 @@ func (r *run) playAll(ctx context.Context, scenarios []scenario) (err error) {
 	}
 	for i, s := range scenarios {
 		if r.stalls == maxStalls {
-			r.note(Result{Scenario: s.name, Outcome: Skipped, Detail: "it was not played, as the source does not keep up"})
+			r.note(Result{Scenario: s.name, Outcome: Skipped, Detail: "it was not played, as the source does not start, or does not keep up"})
 			continue
 		}
 		prefix := fmt.Sprintf("%s%02d_", r.prefix, i+1)
@@ -153,7 +153,7 @@ func (r *run) play(ctx context.Context, s scenario, prefix string) error {
 	}
 	result := p.result(s.name)
 	r.note(result)
-	if errors.Is(p.failure(), errStalled) {
+	if !p.hasBegun() || errors.Is(p.failure(), errStalled) {
 		r.stalls++
 	}
 	if result.Outcome == Failed {
