@@ -28,6 +28,7 @@ func TestSnapshotsAndRewindsEndEqualToTheModel(t *testing.T) {
 			s.load.AllowFetches()
 			logged := []orasim.Unlogged{
 				orasim.GeneratedDefaults, orasim.PartitionDDL, orasim.Copies, orasim.Redefinitions, orasim.Arrivals, orasim.LateLogging,
+				orasim.Cascades, orasim.Holders, orasim.UnsaidDetails, orasim.SpecialTables,
 			}
 			s.load.AllowUnlogged(logged...)
 			random := rand.New(rand.NewPCG(uint64(seed), 1))

@@ -19,9 +19,7 @@ type rowStatement struct {
 	hidden bool
 }
 
-const opStringLocator operation = 91
-
-func (r *record) isLocator() bool { return r.op == opLocator || r.op == opStringLocator }
+func (r *record) isLocator() bool { return r.op == opLocator || r.op == opStringBegin }
 
 func (r *record) isRowChange() bool { return r.op == opInsert || r.op == opUpdate }
 

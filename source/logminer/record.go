@@ -108,6 +108,11 @@ func (r *record) nameless() bool {
 	return r.name.Table == "" || r.name.Owner == "UNKNOWN" || oranames.InRecycleBin(r.name)
 }
 
+// isTemporary reports whether the row is a change to a temporary table, of which LogMiner tells nothing.
+func (r *record) isTemporary() bool {
+	return strings.HasPrefix(r.sql, "/* No SQL_REDO for temporary tables")
+}
+
 // relevant reports whether the record could bear on a user's table.
 func (r *record) relevant() bool {
 	switch r.op {

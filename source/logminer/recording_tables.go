@@ -12,6 +12,7 @@ import (
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/schema/ddl"
 	"github.com/redoline/redoline/source"
+	"github.com/redoline/redoline/source/internal/drift"
 )
 
 // A laterStatement is DDL on a table, from after the beginning of the range.
@@ -63,6 +64,7 @@ func giveObjects(tables, present []*schema.Table, later []laterStatement) {
 // fromHistoryAndCatalog takes a table from the catalog only if no later statement has changed it.
 func (r *recorder) fromHistoryAndCatalog(present []*schema.Table, later []laterStatement) ([]*schema.Table, error) {
 	tables := r.fromHistory()
+	completeDetails(tables, present)
 	fromHistory := len(tables)
 	// settled holds the objects that the history defines, or that are younger than the range.
 	settled := map[int64]bool{}
@@ -111,6 +113,19 @@ func (r *recorder) errChanged(last []laterStatement) error {
 	}
 	return fmt.Errorf("no schema history tells how these tables were at SCN %d, and DDL has changed them since: %s; "+
 		"%s, or give --schema a script that defines the tables as they were", r.From, strings.Join(list, ", "), remedy)
+}
+
+// completeDetails takes from the catalog what a history of format 1 does not hold, such as foreign keys.
+func completeDetails(tables, present []*schema.Table) {
+	byObject := map[int64]*schema.Table{}
+	for _, now := range present {
+		byObject[now.Storage.Objects[0]] = now
+	}
+	for _, t := range tables {
+		if now := byObject[t.Storage.Objects[0]]; now != nil && !t.Storage.Details.Complete {
+			t.Storage.Details = drift.Adopt(t, now, drift.ByName).Storage.Details
+		}
+	}
 }
 
 // fromHistory returns the captured tables that the history knew at the beginning of the range.

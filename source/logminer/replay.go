@@ -133,7 +133,7 @@ func (p *replay) add(r *record, line int) error {
 		if err != nil {
 			return err
 		}
-		if !row.nameless() && p.Tables.Match(row.name) {
+		if !row.nameless() && !row.isTemporary() && p.Tables.Match(row.name) {
 			return fmt.Errorf("%s, line %d: %s is changed, but %w", p.Path, line, row.name, errUndefined)
 		}
 	}
@@ -165,7 +165,7 @@ func (p *replay) table(r *record) (t *schema.Table, problem error, traced bool, 
 		return t, nil, true, nil
 	case r.nameless():
 		return nil, nil, false, nil
-	case p.Tables.Match(r.name):
+	case p.Tables.Match(r.name) && !r.isTemporary():
 		return &schema.Table{Name: r.name}, errUndefined, true, nil
 	}
 	return nil, nil, true, nil

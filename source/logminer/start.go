@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/redoline/redoline/internal/oracle"
-	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 )
 
@@ -23,12 +22,12 @@ func (m *miner) start(position json.RawMessage) (err error) {
 	// Transactions that are open now will commit later, and began in older redo.
 	var open census
 	err = m.catalog.Do("reading the catalog", func(s *oracle.Session) (err error) {
-		if open, err = takeCensus(s); err != nil {
-			return err
-		}
-		m.found, m.foundAt, err = m.server.Discover(s, m.decoder.captured, func(*schema.Table) bool { return false })
+		open, err = takeCensus(s)
 		return err
 	})
+	if err == nil {
+		m.found, m.foundAt, err = m.server.DiscoverAll(m.catalog.Conn, m.decoder.captured)
+	}
 	if err != nil {
 		return err
 	}
