@@ -82,7 +82,9 @@ type openTx struct {
 // Workload creates a Load's tables, empty.
 func Workload(db *DB, seed int64) (*Load, error) {
 	w := &Load{dice: newDice(seed, 3)}
-	sloppy := func(c *Container) *Container { return &Container{db: db, catalog: c.catalog, typist: typist{dice: w.dice}} }
+	sloppy := func(c *Container) *Container {
+		return &Container{db: db, catalog: c.catalog, typist: typist{dice: w.dice}}
+	}
 	home := sloppy(db.Container)
 	places := []subject{{Container: home, owner: "APP"}, {Container: home, owner: "OTHER", noise: true}}
 	if second := db.PDB(SecondPDB); second != nil {

@@ -37,7 +37,8 @@ func (a *assembler) take(n int64, r *record) error {
 		if err = a.piece(n, r, t); !errors.As(err, new(tableError)) {
 			return err
 		}
-		if problem = errors.Unwrap(err); a.current != nil {
+		problem = errors.Unwrap(err)
+		if a.current != nil {
 			a.current.abandon() // this may have been a piece of it
 		}
 	}
@@ -70,7 +71,8 @@ func (a *assembler) take(n int64, r *record) error {
 	if err := a.close(); err != nil {
 		return err
 	}
-	s.units, s.sealed = append(a.open.units[:0], u), r.op == opUpdate && s.RowID != ""
+	s.units = append(a.open.units[:0], u)
+	s.sealed = r.op == opUpdate && s.RowID != ""
 	a.open = s
 	return nil
 }

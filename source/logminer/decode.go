@@ -161,9 +161,10 @@ func (d *decoder) rows(tx *transaction, span run, pass func(untangle.Change) err
 		default:
 			err = a.take(n, r)
 		}
-		if n++; err != nil {
+		if err != nil {
 			return err
 		}
+		n++
 	}
 	return a.close()
 }

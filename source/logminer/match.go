@@ -114,6 +114,7 @@ func (m *matcher) traceBack(units []unit, at int, undo *unit) (first int) {
 		if u.table != last.table {
 			continue // a trigger's
 		}
+		// A head is the UPDATE that begins a statement by emptying the LOBs that it goes on to fill.
 		isHead := u.emptied&later.touched != 0
 		isUpdate := u.kind == kindUpdate || u.kind == kindLarge
 		// A statement gives a column one value.

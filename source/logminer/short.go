@@ -26,10 +26,8 @@ func (a *assembler) joinShort(update *statement, u unit) bool {
 	for i, v := range update.Row.After {
 		switch pieced := s.value(i); {
 		case !update.sets(i):
-		case pieced != nil && update.isBlank(i):
-			pieced.abandon() // it is emptied, or this stands for the pieces
-		case v.State == schema.Unknown && pieced != nil:
-			pieced.abandon()
+		case pieced != nil && (update.isBlank(i) || v.State == schema.Unknown):
+			pieced.abandon() // it is replaced, or this stands for the pieces
 		case v.State == schema.Unknown:
 			s.fetch(i)
 		default:

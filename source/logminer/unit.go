@@ -17,7 +17,7 @@ const (
 )
 
 // A unit is the fewest records that an undo could reverse: an INSERT, UPDATE or
-// DELETE, or the pieces of one value. It never spans two statements, unless it is several.
+// DELETE, or the pieces of one value. It never spans two statements, unless several is set.
 type unit struct {
 	// It has the records of a run from one number up to another. Its statement's go on to end.
 	from, to, end int64
