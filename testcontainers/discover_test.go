@@ -40,7 +40,9 @@ func (c overheard) QueryContext(ctx context.Context, query string, args []driver
 	return c.Conn.(driver.QueryerContext).QueryContext(ctx, query, args)
 }
 
-func looksForRows(query string) bool { return strings.HasSuffix(query, "AS OF SCN :1 WHERE ROWNUM = 1") }
+func looksForRows(query string) bool {
+	return strings.HasSuffix(query, "AS OF SCN :1 WHERE ROWNUM = 1")
+}
 
 func TestAStartGoesOnWhereItLostItsConnection(t *testing.T) {
 	const tables, lostEvery = 30, 10

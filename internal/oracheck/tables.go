@@ -2,9 +2,12 @@ package oracheck
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/check/report"
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/internal/oradb"
@@ -27,8 +30,8 @@ func (c *checker) checkTables(area report.Area) []*schema.Table {
 	for _, t := range tables {
 		names = append(names, t.Name)
 	}
-	for _, pattern := range rules.Tables().Unmatched(names) {
-		c.Add(report.Warning, pattern, "it matches no table; one that is created later will be captured")
+	if rules.Tables().Unmatched(names) != nil {
+		c.explainUnmatched(&db, rules.Tables(), names)
 	}
 	if len(tables) == 0 {
 		return nil
@@ -58,6 +61,21 @@ func (c *checker) checkTables(area report.Area) []*schema.Table {
 		}
 	}
 	return tables
+}
+
+// explainUnmatched warns of each pattern that matches none of the captured tables.
+func (c *checker) explainUnmatched(db *oradb.Database, wanted filter.Tables, captured []schema.Name) {
+	special, err := db.SpecialTables(c.home, wanted)
+	if c.failed("catalog", err) {
+		return
+	}
+	names := slices.SortedFunc(maps.Keys(special), func(a, b schema.Name) int { return strings.Compare(a.String(), b.String()) })
+	for _, name := range names {
+		c.Add(report.Warning, name.String(), special[name].Error())
+	}
+	for _, pattern := range wanted.Unmatched(slices.Concat(captured, names)) {
+		c.Add(report.Warning, pattern, "it matches no table; one that is created later will be captured")
+	}
 }
 
 // checkAccess tries a flashback query that reads no row.

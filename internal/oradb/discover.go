@@ -42,11 +42,6 @@ func (db *Database) DiscoverAll(c *Conn, tables filter.Tables) ([]source.Found, 
 	return db.discover(func(work func(*oracle.Session) error) error { return c.Do("reading the catalog", work) }, tables)
 }
 
-// Discover is DiscoverAll within one session.
-func (db *Database) Discover(s *oracle.Session, tables filter.Tables, _ func(*schema.Table) bool) ([]source.Found, source.SCN, error) {
-	return db.discover(inSession(s), tables)
-}
-
 // discover reads the catalog before and after the SCN, as it cannot be read as
 // of one. A table on which the two readings disagree is found Unsettled.
 func (db *Database) discover(step stepper, tables filter.Tables) ([]source.Found, source.SCN, error) {

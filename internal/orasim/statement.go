@@ -72,13 +72,15 @@ func (tx *Tx) checkRow(d *definition, e edit) error {
 
 // checkKeys judges uniqueness at the end of the statement, as Oracle does. A
 // key is also out of reach while another transaction could still restore it.
-// A deferrable key is not judged at all: its user must leave it unique by the commit.
+// A session's deferrable key is not judged at all: its user must leave it unique by the
+// commit. A workload runs as under SET CONSTRAINTS ALL IMMEDIATE.
 func (tx *Tx) checkKeys(t *table, edits []edit) error {
 	edited := map[*row]bool{}
 	for _, e := range edits {
 		edited[e.row] = true
 	}
 	for _, k := range t.def.keys {
+		deferred := k.deferrable && tx.user != ""
 		taken := map[string]bool{}
 		for _, e := range edits {
 			entry := t.def.entry(k, e.after)
@@ -92,7 +94,7 @@ func (tx *Tx) checkKeys(t *table, edits []edit) error {
 				}
 				taken[entry] = taken[entry] || !edited[other] && has(other.latest())
 			}
-			if taken[entry] && !k.deferrable {
+			if taken[entry] && !deferred {
 				return refuse(1, "unique constraint (%s.%s) violated", t.def.owner, k.name)
 			}
 			taken[entry] = true

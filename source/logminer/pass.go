@@ -47,7 +47,7 @@ func (m *miner) beginPass(t *thread, firstLog uint32) *pass {
 			tx.beginPass(firstLog)
 		}
 	}
-	p := &pass{miner: m, thread: t, greatest: t.cursor, isPublished: t.safe.published.lookup()}
+	p := &pass{miner: m, thread: t, greatest: t.cursor, isPublished: t.safe.lookup()}
 	if rewind := m.base.Rewind; rewind != nil {
 		p.isOld = rewind.mark(t.number).lookup()
 	}

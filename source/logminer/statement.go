@@ -39,11 +39,12 @@ func (s *statement) concerns(t *schema.Table, rowID string, row schema.Row) bool
 	return sameRow(t, s.Row.After, row) || s.Row.Before != nil && sameRow(t, s.Row.Before, row)
 }
 
-// sameRow compares the keys of two images, or without a key all that is logged.
+// sameRow compares the keys of two images, and all else that is logged unless the key tells rows apart.
 func sameRow(t *schema.Table, a, b schema.Row) bool {
+	byKey := len(t.Key) > 0 && !t.KeyMayCollide()
 	for i, c := range t.Columns {
 		unknown := a[i].State == schema.Unknown || b[i].State == schema.Unknown
-		if slices.Contains(t.Key, c.ID) && (unknown || a[i] != b[i]) || len(t.Key) == 0 && !c.Type.IsLarge() && !unknown && a[i] != b[i] {
+		if slices.Contains(t.Key, c.ID) && (unknown || a[i] != b[i]) || !byKey && !c.Type.IsLarge() && !unknown && a[i] != b[i] {
 			return false
 		}
 	}

@@ -58,7 +58,11 @@ func (a *assembler) adoptEarlier(s *statement, u *unit) {
 		for _, v := range early.values {
 			s.fetch(v.column)
 		}
-		u.from, *early = early.units[0].from, statement{}
+		if s.Table.KeyMayCollide() { // they may as well be for another row that has the key
+			early.Doubted = true
+		} else {
+			u.from, *early = early.units[0].from, statement{}
+		}
 	}
 
 	stray := a.stray
