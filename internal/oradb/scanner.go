@@ -81,8 +81,11 @@ func (sc *scanner) Bound(ctx context.Context, t *schema.Table, after source.Key,
 	if err != nil {
 		return nil, err
 	}
-	err = sc.plain.on(ctx, t, func(s *oracle.Session, at location) (err error) {
-		bound, err = key.nth(s, at, from, max(n, 1))
+	err = sc.plain.on(ctx, t, func(s *oracle.Session, at location) error {
+		from, err := binds(from).encoded(s)
+		if err == nil {
+			bound, err = key.nth(s, at, from, max(n, 1))
+		}
 		return err
 	})
 	return bound, err
@@ -146,7 +149,11 @@ func (sc *scanner) Scan(ctx context.Context, t *schema.Table, scn source.SCN, ke
 	var stopped error // the visitor's, which is none of Oracle's whatever it wraps
 	err = sessions.on(ctx, t, func(s *oracle.Session, at location) error {
 		query := "SELECT " + hint + list.text + " FROM " + quoted(at.Name) + " AS OF SCN :1"
-		err := s.Query(query+where(condition), args, func(r oracle.Row) error {
+		args, err := args.encoded(s)
+		if err != nil {
+			return err
+		}
+		err = s.Query(query+where(condition), args, func(r oracle.Row) error {
 			row, err := list.row(r)
 			if errors.Is(err, errCutShort) {
 				row, err = sc.readAgain(ctx, list, query, scn, r[list.rowID])

@@ -2,9 +2,13 @@ package orasim
 
 import (
 	"cmp"
+	"database/sql/driver"
 	"fmt"
+	"slices"
 	"unicode/utf16"
+	"unicode/utf8"
 
+	goora "github.com/sijms/go-ora/v2"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/japanese"
@@ -83,4 +87,35 @@ func (db *DB) checkCharset(t Type, text string) error {
 	}
 	_, err := encode(text, db.charset)
 	return err
+}
+
+// decodeBinds reads a query's bound texts as a database does whose set is UTF8. The driver
+// sends them as they are, and that set has no four-byte form of a character.
+func (db *DB) decodeBinds(binds []driver.NamedValue) []driver.NamedValue {
+	binds = slices.Clone(binds)
+	for i, bind := range binds {
+		if text, ok := bind.Value.(string); ok && db.charset == "UTF8" {
+			binds[i].Value = decodeUnits(text)
+		}
+		if text, ok := bind.Value.(goora.NVarChar); ok && db.nationalCharset == "UTF8" {
+			binds[i].Value = goora.NVarChar(decodeUnits(string(text)))
+		}
+	}
+	return binds
+}
+
+func decodeUnits(text string) string {
+	var units []uint16
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		switch {
+		case size == 4:
+			r = utf8.RuneError
+		case r == utf8.RuneError && len(text) >= 3 && text[0] == 0xed:
+			r, size = 0xd000|rune(text[1]&0x3f)<<6|rune(text[2]&0x3f), 3
+		}
+		units = append(units, uint16(r))
+		text = text[size:]
+	}
+	return string(utf16.Decode(units))
 }

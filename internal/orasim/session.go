@@ -182,7 +182,7 @@ func (s *session) QueryContext(ctx context.Context, text string, binds []driver.
 	err := s.roundTrip(ctx, func() error {
 		s.fetchFuse = s.db.sessionDice.light(s.db.faults.DropsInFetch, 100, 5)
 		return s.autocommit(s.patiently(ctx, func() error {
-			rows, err := query.Run(text, binds, guarded{s})
+			rows, err := query.Run(text, s.db.decodeBinds(binds), guarded{s})
 			if err == nil {
 				result = &fetch{rows, s, s.fetchFuse}
 			}
