@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"context"
 	"crypto/rand"
 	"strings"
 	"testing"
@@ -35,6 +36,8 @@ type pipeline struct {
 type task struct {
 	command  string
 	settings settings
+	// expire is its target's.
+	expire func(context.Context) error
 	// process is nil while the task is stopped.
 	process *process
 }
@@ -73,7 +76,7 @@ func newKafkaPipeline(t *testing.T, with programs, db database, targets ...targe
 
 func (p *pipeline) addSink(to target) {
 	p.targets = append(p.targets, to)
-	p.sinks = append(p.sinks, &task{command: "sink", settings: p.sinkSettings(to)})
+	p.sinks = append(p.sinks, &task{command: "sink", settings: p.sinkSettings(to), expire: to.expire})
 }
 
 func (p *pipeline) sinkName(to target) string { return string(p.prefix) + "-" + to.name }
@@ -123,6 +126,9 @@ func (p *pipeline) stopRelease(end func(*process)) {
 	p.program = p.present
 	for _, sink := range p.sinks {
 		end(sink.process)
+		if sink.expire != nil {
+			must(p.t, sink.expire(p.t.Context()))
+		}
 		p.startTask(sink)
 	}
 	end(p.source.process)

@@ -35,7 +35,7 @@ func (p *pipeline) copyTarget() target {
 		"PREFIX": string(prefix), "SINK": reader.url, "SINK_NAME": string(prefix) + "-reader", "ON_DROP_COLUMN": "follow",
 	}})
 	address := fmt.Sprintf("kafka://%s/%s?registry_url=%s", p.brokers[0], prefix, url.QueryEscape(p.settings["REGISTRY_URL"]))
-	return target{"copy", address, reader.address, reader.compare}
+	return target{name: "copy", url: address, address: reader.address, compare: reader.compare}
 }
 
 // MariaDB commits each step of a DDL by itself, so the sink keeps a journal of them.

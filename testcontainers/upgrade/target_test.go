@@ -28,9 +28,13 @@ type target struct {
 	// address is what compare takes.
 	address string
 	compare func(ctx context.Context, address string, model []orasim.Table) error
+	// expire, if set, does at once what the server does some minutes after its sink has died.
+	expire func(ctx context.Context) error
 }
 
-func sqlTarget(name, url string) target { return target{name, url, url, replica.Compare} }
+func sqlTarget(name, url string) target {
+	return target{name: name, url: url, address: url, compare: replica.Compare}
+}
 
 func sqliteTarget(t *testing.T) target {
 	return sqlTarget("sqlite", "sqlite:"+filepath.Join(t.TempDir(), "out.db"))
@@ -42,24 +46,32 @@ func mariaDBTarget(t *testing.T) target { return sqlTarget("mariadb", testcontai
 
 func redisTarget(t *testing.T) target {
 	url := testcontainers.Redis(t)
-	return target{"redis", url, url, replica.Reader(redistest.Read).Compare}
+	return target{name: "redis", url: url, address: url, compare: replica.Reader(redistest.Read).Compare}
 }
 
 func fileTarget(t *testing.T) target {
 	url := "file:" + t.TempDir() + "?format=jsonl&roll_time=2s"
-	return target{"files", url, url, replica.Reader(filetest.Loader(os.ReadFile).Read).Compare}
+	return target{name: "files", url: url, address: url, compare: replica.Reader(filetest.Loader(os.ReadFile).Read).Compare}
 }
 
 // sequoiaDBTarget has MariaDB stand in.
 func sequoiaDBTarget(t *testing.T) target {
 	address := testcontainers.MariaDB(t)
 	url := "sequoiadb" + strings.TrimPrefix(address, "mysql") + "?engine=InnoDB"
-	return target{"sequoiadb", url, address, withoutRowNumbers(replica.Read).Compare}
+	return target{name: "sequoiadb", url: url, address: address, compare: withoutRowNumbers(replica.Read).Compare}
 }
 
 func snowflakeTarget(t *testing.T) target {
 	standIn := snowflaketest.New(t)
-	return target{"snowflake", standIn.Address + "&merge=2s", standIn.Postgres, withoutRowNumbers(readSnowflake).Compare}
+	return target{
+		name: "snowflake", url: standIn.Address + "&merge=2s", address: standIn.Postgres, compare: withoutRowNumbers(readSnowflake).Compare,
+		// A session has no connection, so its transaction outlives its task, as does a lease.
+		expire: func(ctx context.Context) error {
+			return replica.Exec(ctx, standIn.Postgres,
+				`SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`,
+				`UPDATE "REDOLINE"."_LEASES" SET expires = 0`)
+		},
+	}
 }
 
 func oracleTarget(t *testing.T) target {
@@ -78,7 +90,7 @@ func oracleTarget(t *testing.T) target {
 		}
 		return columns, rows, nil
 	}
-	return target{"oracle", db.url, "", replica.Reader(read).Compare}
+	return target{name: "oracle", url: db.url, compare: replica.Reader(read).Compare}
 }
 
 // readSnowflake reads the stand-in's own database. JSON spells the shop's values canonically, but for times.
