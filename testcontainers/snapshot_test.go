@@ -26,6 +26,7 @@ func TestSnapshotsAndRewindsEndEqualToTheModel(t *testing.T) {
 		t.Run(kind+"/seed="+strconv.FormatInt(seed, 10), func(t *testing.T) {
 			s := newSimSceneOf(newSimRunOf(t, orasim.Options{Seed: seed, Threads: 2}, kind))
 			s.load.AllowFetches()
+			s.must(nil, s.load.AddDeferredKeys())
 			logged := []orasim.Unlogged{
 				orasim.GeneratedDefaults, orasim.PartitionDDL, orasim.Copies, orasim.Redefinitions, orasim.Arrivals, orasim.LateLogging,
 				orasim.Cascades, orasim.Holders, orasim.UnsaidDetails, orasim.SpecialTables,
@@ -37,7 +38,10 @@ func TestSnapshotsAndRewindsEndEqualToTheModel(t *testing.T) {
 			s.awaitStatus("APP.")
 			marks := []int64{s.db.SCN()}
 			for range 6 {
-				s.steps(30 + random.IntN(120))
+				for range 3 + random.IntN(12) {
+					s.steps(10)
+					s.must(nil, s.load.ShareKey())
+				}
 				marks = append(marks, s.db.SCN())
 				switch random.IntN(6) {
 				case 0:

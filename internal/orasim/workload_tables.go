@@ -67,6 +67,7 @@ func contracts() Spec {
 		{Name: "ID", Type: Number(9, 0), NotNull: true}, {Name: "PARTY", Type: Varchar2(30)}, {Name: "SPEC", Type: XMLType},
 		{Name: "BODY", Type: CLOB}, {Name: "PREAMBLE", Type: Varchar2(8000)}, {Name: "TERMS", Type: Varchar2(4000).InChars()},
 		{Name: "ANNEX", Type: CLOB}, {Name: "TRANSLATION", Type: NVarchar2(3000)},
+		{Name: "SIGNED", Type: Boolean}, {Name: "CLAUSES", Type: JSON}, {Name: "EMBEDDING", Type: Vector},
 	}}
 }
 

@@ -142,6 +142,17 @@ func TestAStatementMayStallOverManyLogs(t *testing.T) {
 	}
 }
 
+func TestTheLogBeforeTheCurrentOneIsReadFromAnotherCopy(t *testing.T) {
+	withLiveRig(t, orasim.Options{}, func(r *liveRig) {
+		r.catchUp()
+		open := r.begin(1, 1)
+		r.catchUp(func() { r.db.SwitchLog() }, func() {
+			r.ok(r.db.DeleteArchivedLog(1, true), r.add(open, 2).Commit())
+		})
+		r.expectRows("1+2")
+	})
+}
+
 func TestAnIdleTransactionMayOutlastItsLogs(t *testing.T) {
 	for docs, want := range map[bool]string{false: "1 2", true: "1 re-sync:DOCS 2"} {
 		withLiveRig(t, orasim.Options{}, func(r *liveRig) {

@@ -2,12 +2,8 @@ package logminer
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/redoline/redoline/internal/oracle"
-	"github.com/redoline/redoline/internal/oradb"
-	"github.com/redoline/redoline/source"
 )
 
 // A window is one pass of LogMiner over a thread's next log, from the cursor to
@@ -79,8 +75,10 @@ func (m *miner) readLog(s *oracle.Session, t *thread, logs redoLogs) (caughtUp b
 	log, previous := logs[t.next()], logs[t.next()-1]
 	file, online := log.choose(m.ArchiveOnly, t.failures.missing)
 	files, firstLog := []string{file}, t.next()
-	if t.hasTailIn(firstLog-1) && len(previous.files(m.ArchiveOnly)) > 0 && t.failures.missing == 0 {
-		files = []string{previous.copies[0], file}
+	// The log that cannot be opened may be the previous one, which the last tries do without.
+	if t.hasTailIn(firstLog-1) && len(previous.files(m.ArchiveOnly)) > 0 && t.failures.missing < maxMissing/2 {
+		previousFile, _ := previous.choose(m.ArchiveOnly, t.failures.missing)
+		files = []string{previousFile, file}
 		firstLog--
 	}
 	m.windows++
@@ -110,75 +108,4 @@ func (m *miner) readLog(s *oracle.Session, t *thread, logs redoLogs) (caughtUp b
 		}
 	}
 	return t.atEnd, nil
-}
-
-// addedLogs are the files that a session's LogMiner has.
-type addedLogs struct {
-	session *oracle.Session
-	files   []string
-	from    source.SCN
-}
-
-// start starts LogMiner. To see a current log's newer redo, that is all it takes.
-func (a *addedLogs) start(s *oracle.Session, files []string, from source.SCN) error {
-	if a.session != s || a.from != from || !slices.Equal(a.files, files) {
-		*a = addedLogs{}
-		for i, file := range files {
-			option := "NEW"
-			if i > 0 {
-				option = "ADDFILE"
-			}
-			if err := s.Exec(`BEGIN SYS.DBMS_LOGMNR.ADD_LOGFILE(LOGFILENAME => :1, OPTIONS => SYS.DBMS_LOGMNR.`+option+`); END;`, file); err != nil {
-				return fmt.Errorf("add log %s: %w", file, err)
-			}
-		}
-		*a = addedLogs{s, files, from}
-	}
-	if err := s.Exec(`BEGIN SYS.DBMS_LOGMNR.START_LOGMNR(STARTSCN => :1, `+
-		`OPTIONS => SYS.DBMS_LOGMNR.DICT_FROM_ONLINE_CATALOG + SYS.DBMS_LOGMNR.NO_SQL_DELIMITER); END;`, int64(from)); err != nil {
-		return fmt.Errorf("start LogMiner at SCN %d: %w", from, err)
-	}
-	return nil
-}
-
-// skim calls read with LogMiner started on one log, until that succeeds. If the
-// log cannot be had, the error wraps errLost.
-func (m *miner) skim(c *oradb.Conn, now status, thread int64, sequence uint32, read func(*oracle.Session) error) error {
-	return m.skimRange(c, now, thread, sequence, sequence, read)
-}
-
-// skimRange is skim for one pass over consecutive logs.
-func (m *miner) skimRange(c *oradb.Conn, now status, thread int64, first, last uint32, read func(*oracle.Session) error) error {
-	var failed failures
-	culprit := first
-	once := func(s *oracle.Session) error {
-		logs, err := listLogs(s, now, thread, first, last)
-		if err != nil {
-			return err
-		}
-		var files []string
-		var onlineLogs []uint32
-		for sequence := first; sequence <= last; sequence++ {
-			if len(logs[sequence].files(m.ArchiveOnly)) == 0 {
-				culprit = sequence
-				return errNotListed
-			}
-			file, online := logs[sequence].choose(m.ArchiveOnly, failed.missing)
-			files = append(files, file)
-			if online {
-				onlineLogs = append(onlineLogs, sequence)
-			}
-		}
-		if err := new(addedLogs).start(s, files, logs[first].firstSCN); err != nil {
-			return err
-		}
-		if err = read(s); err == nil && len(onlineLogs) > 0 {
-			_, err = checkOnline(s, thread, onlineLogs[0]) // the oldest is reused first
-		}
-		return err
-	}
-	return c.Do("looking through the redo", func(s *oracle.Session) error {
-		err := once(s)
-		return failed.judge(err, thread, culprit)
-	})
 }

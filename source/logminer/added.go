@@ -1,0 +1,46 @@
+package logminer
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/redoline/redoline/internal/oracle"
+	"github.com/redoline/redoline/source"
+)
+
+// addedLogs are the files that a session's LogMiner has.
+type addedLogs struct {
+	session *oracle.Session
+	files   []string
+	from    source.SCN
+}
+
+// start starts LogMiner. To see a current log's newer redo, that is all it takes.
+func (a *addedLogs) start(s *oracle.Session, files []string, from source.SCN) error {
+	if a.session != s || a.from != from || !slices.Equal(a.files, files) {
+		*a = addedLogs{}
+		for i, file := range files {
+			option := "NEW"
+			if i > 0 {
+				option = "ADDFILE"
+			}
+			if err := s.Exec(`BEGIN SYS.DBMS_LOGMNR.ADD_LOGFILE(LOGFILENAME => :1, OPTIONS => SYS.DBMS_LOGMNR.`+option+`); END;`, file); err != nil {
+				return addError{fmt.Errorf("add log %s: %w", file, err), i}
+			}
+		}
+		*a = addedLogs{s, files, from}
+	}
+	if err := s.Exec(`BEGIN SYS.DBMS_LOGMNR.START_LOGMNR(STARTSCN => :1, `+
+		`OPTIONS => SYS.DBMS_LOGMNR.DICT_FROM_ONLINE_CATALOG + SYS.DBMS_LOGMNR.NO_SQL_DELIMITER); END;`, int64(from)); err != nil {
+		return fmt.Errorf("start LogMiner at SCN %d: %w", from, err)
+	}
+	return nil
+}
+
+// An addError is the failure to add one of several files.
+type addError struct {
+	error
+	file int // its place among them
+}
+
+func (e addError) Unwrap() error { return e.error }
