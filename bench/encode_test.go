@@ -24,6 +24,8 @@ func (c *oneTable) Tables() iter.Seq[*schema.Table] { return slices.Values([]*sc
 
 func (c *oneTable) Stopped(*schema.Table) bool { return false }
 
+func (*oneTable) Preview([]source.Found) {}
+
 // BenchmarkParseAndEncode takes rows from a replay file to Kafka records, in
 // one goroutine: CSV, transactions, SQL_REDO, values, Avro.
 func BenchmarkParseAndEncode(b *testing.B) {

@@ -33,6 +33,8 @@ type table struct {
 	layout int64
 	// since is the SCN of its first definition, if that came from the database's catalog.
 	since SCN
+	// hasUndeclaredKey is set if the history has a key that none of its statements made.
+	hasUndeclaredKey bool
 	// doubted holds its columns at the last ErrMismatch.
 	doubted []schema.Column
 

@@ -85,7 +85,7 @@ func newFeed(c Config, p outlet, registry evolver, checkpoint event.Checkpoint, 
 		f.skip = nil
 	}
 	for _, d := range history {
-		f.tables.record(d)
+		f.tables.recordStored(d)
 		f.enter(d.Container)
 	}
 	return f

@@ -47,11 +47,14 @@ func (t *pastTable) differs(e *event.DDL) bool {
 	return !slices.Equal(readersOf(t.events[len(t.events)-1]).Columns, readersOf(e).Columns)
 }
 
-// at returns the definition for the rows of a transaction that committed at an SCN.
-func (t *pastTable) at(commit SCN) *schema.Table {
+// at returns the definition for the rows of a transaction that committed at an SCN. now is the present one.
+func (t *pastTable) at(commit SCN, now *schema.Table) *schema.Table {
 	e := t.events[max(0, sort.Search(len(t.events), func(i int) bool { return SCN(t.events[i].SCN) >= commit })-1)]
 	if t.readers == nil || t.readers.Version != e.Version {
 		t.readers = readersOf(e)
+		if !t.readers.Storage.Details.Complete {
+			t.readers = withDeferrable(t.readers, now.Storage.Constraints)
+		}
 	}
 	return t.readers
 }
@@ -61,7 +64,7 @@ type readersCatalog struct{ f *feed }
 
 func (c readersCatalog) then(now *schema.Table) *schema.Table {
 	if f := c.f; now != nil && f.tx.Again && f.past != nil && f.past.tables[now.ID] != nil {
-		return f.past.tables[now.ID].at(f.tx.SCN)
+		return f.past.tables[now.ID].at(f.tx.SCN, now)
 	}
 	return now
 }

@@ -147,7 +147,7 @@ func TestDetailsAreLearntFromTheCatalogWithoutANewVersion(t *testing.T) {
 	out, config := &stage{}, Config{Prefix: "p", Scanner: emptyDatabase{}, Log: slog.New(slog.DiscardHandler)}
 	registry := event.NewDryRegistry(event.RegistryOptions{Prefix: "p"}, history)
 	f := newFeed(config, out, registry, event.Checkpoint{Version: int64(len(history))}, history)
-	if err := s.Read(t.Context(), nil, f.tables, func(tx Transaction) error { return f.publish(t.Context(), tx) }); err != nil {
+	if err := s.Read(t.Context(), nil, readersCatalog{f}, func(tx Transaction) error { return f.publish(t.Context(), tx) }); err != nil {
 		t.Fatal(err)
 	}
 	if got := lastEffects(out.Events, s); got != "truncate P, truncate C" || len(out.Events) != 2 {

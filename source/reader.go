@@ -47,6 +47,9 @@ type Catalog interface {
 	// Tables yields the tables that are not dropped, as the last DDL left them.
 	// Unlike the others, it may be called between transactions.
 	Tables() iter.Seq[*schema.Table]
+	// Preview takes the tables as an Oracle reader finds them when it resumes, before its
+	// first transaction. They serve only for what a stored definition does not tell.
+	Preview([]Found)
 }
 
 // A Transaction is what the database committed at once.

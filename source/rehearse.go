@@ -33,7 +33,7 @@ func Rehearse(ctx context.Context, c Config, history []*event.DDL, r Reader) (Re
 	registry := event.NewDryRegistry(event.RegistryOptions{Prefix: c.Prefix, KeepNames: c.KeepNames}, history)
 	f := newFeed(c, out, registry, checkpoint, history)
 	f.onVerdict = func(scn SCN, v filter.Verdict) { out.Verdicts[scn] = v }
-	err := r.Read(ctx, nil, f.tables, func(tx Transaction) error {
+	err := r.Read(ctx, nil, readersCatalog{f}, func(tx Transaction) error {
 		if err := f.publish(ctx, tx); err != nil {
 			return err
 		}

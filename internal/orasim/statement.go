@@ -70,6 +70,9 @@ func (tx *Tx) checkRow(d *definition, e edit) error {
 	return err
 }
 
+// DeferKeys is SET CONSTRAINTS ALL DEFERRED. The caller must leave each key unique by the commit.
+func (tx *Tx) DeferKeys() { tx.defersKeys = true }
+
 // checkKeys judges uniqueness at the end of the statement, as Oracle does. A
 // key is also out of reach while another transaction could still restore it.
 // A session's deferrable key is not judged at all: its user must leave it unique by the
@@ -80,7 +83,7 @@ func (tx *Tx) checkKeys(t *table, edits []edit) error {
 		edited[e.row] = true
 	}
 	for _, k := range t.def.keys {
-		deferred := k.deferrable && tx.user != ""
+		deferred := k.deferrable && (tx.user != "" || tx.defersKeys)
 		taken := map[string]bool{}
 		for _, e := range edits {
 			entry := t.def.entry(k, e.after)

@@ -29,6 +29,8 @@ type Tx struct {
 	strand   [][]*record
 	current  *rowStatement
 	hidesXID bool
+
+	defersKeys bool
 }
 
 // A change is one statement's effect on one row.

@@ -133,6 +133,8 @@ func (r *liveRig) Tables() iter.Seq[*schema.Table] { return slices.Values(r.tabl
 
 func (r *liveRig) Stopped(*schema.Table) bool { return false }
 
+func (*liveRig) Preview([]source.Found) {}
+
 var errReadEnough = errors.New("enough")
 
 // read is one Read from the position. After each transaction it asks whether that is enough.

@@ -32,6 +32,7 @@ func (m *miner) start(position json.RawMessage) (err error) {
 		return err
 	}
 	if position != nil {
+		m.decoder.tables.Preview(m.found)
 		return m.resume(p, open.oldest)
 	}
 

@@ -21,6 +21,8 @@ func (c mineCatalog) Object(int64) *schema.Table      { return c.table }
 func (c mineCatalog) Tables() iter.Seq[*schema.Table] { return slices.Values([]*schema.Table{c.table}) }
 func (mineCatalog) Stopped(*schema.Table) bool        { return false }
 
+func (mineCatalog) Preview([]source.Found) {}
+
 func mineTable(t testing.TB, definition string) (table *schema.Table) {
 	for statement := range strings.SplitSeq(definition, ";") {
 		s, err := ddl.Parse(statement, "S")

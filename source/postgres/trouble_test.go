@@ -124,6 +124,8 @@ func (noTables) Tables() iter.Seq[*schema.Table] { return slices.Values([]*schem
 
 func (noTables) Stopped(*schema.Table) bool { return false }
 
+func (noTables) Preview([]source.Found) {}
+
 func TestTheSlotFollowsWhatKafkaHasStored(t *testing.T) {
 	r := newRig(t, twoTables)
 	reader, scanner, _ := r.open()

@@ -23,6 +23,8 @@ func (o oneTable) Tables() iter.Seq[*schema.Table] { return slices.Values([]*sch
 
 func (oneTable) Stopped(*schema.Table) bool { return false }
 
+func (oneTable) Preview([]source.Found) {}
+
 func TestRecordsBecomeChanges(t *testing.T) {
 	type columns = []column
 	id := func(n byte) column { return column{name: "ID", code: codeNumber, data: []byte{2, 193, n + 1}} }

@@ -123,8 +123,12 @@ func (s *stream) start(a *admin, from json.RawMessage) (err error) {
 	if err == nil {
 		err = a.checkRules(s.found)
 	}
-	if err != nil || from != nil {
+	if err != nil {
 		return err
+	}
+	if from != nil {
+		s.tables.Preview(s.found)
+		return nil
 	}
 
 	if len(s.found) == 0 {

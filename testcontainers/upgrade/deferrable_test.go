@@ -1,0 +1,93 @@
+package upgrade
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/redoline/redoline/internal/orasim"
+)
+
+const (
+	deferredColumns  = "id NUMBER(9), note VARCHAR2(9), PRIMARY KEY (id) DEFERRABLE INITIALLY DEFERRED"
+	immediateColumns = "id NUMBER(9) PRIMARY KEY, note VARCHAR2(9)"
+)
+
+func insertNote(t *testing.T, tx *orasim.Tx, table, note string) {
+	must(t, tx.Insert(owner+"."+table, orasim.Values{"ID": "1", "NOTE": note}))
+}
+
+func fillSeats(t *testing.T, db *oracleDatabase) {
+	tx := db.Begin()
+	insertNote(t, tx, "SEATS", "stays")
+	must(t, tx.Commit())
+}
+
+// visit has a row come and go in each table. In SEATS, another holds its key meanwhile.
+func visit(t *testing.T, db *oracleDatabase) {
+	tx := db.Begin()
+	tx.DeferKeys()
+	for _, table := range []string{"SEATS", "OUTBOX"} {
+		insertNote(t, tx, table, "leaves")
+		_, err := tx.Delete(owner+"."+table, orasim.Values{"NOTE": "leaves"})
+		must(t, err)
+	}
+	must(t, tx.Commit())
+}
+
+// checkVisit wants the visit published for the immediate key only.
+func (p *pipeline) checkVisit() {
+	p.t.Helper()
+	for table, want := range map[string][]string{"SEATS": {"c"}, "OUTBOX": {"c", "d"}} {
+		records, err := p.readTopics(owner + "." + table)
+		must(p.t, err)
+		must(p.t, p.checkSnapshots(records))
+		var got []string
+		for _, r := range records {
+			if r.ddl == nil {
+				got = append(got, r.Op)
+			}
+		}
+		if !slices.Equal(got, want) {
+			p.t.Errorf("%s has the changes %v, want %v", table, got, want)
+		}
+	}
+	must(p.t, p.shop.db.compare(p.t.Context(), p.targets[0]))
+}
+
+func TestLogMinerKnowsADeferrableKeyInTheBacklog(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, with programs) {
+		db := newOracle(t, orasim.Options{})
+		p := newEmbeddedPipeline(t, with, db, sqliteTarget(t))
+		must(t, db.createTable("SEATS", deferredColumns))
+		must(t, db.createTable("OUTBOX", immediateColumns))
+		p.start()
+		p.settle()
+		fillSeats(t, db)
+		p.settle()
+
+		p.stopRelease((*process).stop)
+		visit(t, db)
+		p.startSource()
+		p.settle()
+		p.checkVisit()
+	})
+}
+
+func TestAReplayKnowsADeferrableKey(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, with programs) {
+		r := newReplay(t, with)
+		must(t, r.db.createTable("SEATS", deferredColumns))
+		must(t, r.db.createTable("OUTBOX", immediateColumns))
+		r.visitAcrossTheUpgrade()
+	})
+}
+
+func (r replay) visitAcrossTheUpgrade() {
+	fillSeats(r.t, r.db)
+	r.runToEnd(0)
+	r.program = r.present
+	visit(r.t, r.db)
+	r.runToEnd(0)
+	r.openDataFolder()
+	r.checkVisit()
+}
