@@ -239,6 +239,9 @@ func TestExtendedStrings(t *testing.T) {
 		{"no piece", insert + stringOf("E", "buf_c"), "c(1,!,-,-,-)"},
 		{"no beginning", stringWriteOf("buf_c", "'a'"), "stop: part of a large value was written"},
 		{"an empty LOB is NULL", "UPDATE R1 E=empty V=empty", "u(1,?,?,?,?→1,-,-,?,?)"},
+		{"NULL after pieces is another statement's", stringOf("E", "buf_c", "'ab'") + " | UPDATE R1 E=NULL", "u(1,?,?,?,?→1,ab,?,?,?) u(1,?,?,?,?→1,-,?,?,?)"},
+		{"an undo after both leaves the pieces in doubt", stringOf("E", "buf_c", "'ab'") + " | UPDATE R1 E=NULL | undo UPDATE R1 E='ab'", "reread(1)"},
+		{"beside a short value, it may stand for the pieces", stringOf("E", "buf_c", "'ab'") + " | UPDATE R1 E=NULL V='x'", "u(1,?,?,?,?→1,!,x,?,?)"},
 		{"wrapped in apostrophes", `1 R1 insert into T ("ID","E","V") values ('1',''a'',''b'')`, "c(1,!,!,-,-)"},
 
 		{"long only in bytes", insert + stringOf("V", "buf_c", "'жук'"), "c(1,-,жук,-,-)"},

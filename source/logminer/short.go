@@ -72,7 +72,20 @@ func (s *statement) insertAwaits(update *statement) bool {
 	return waiting && (s.RowID == "" || emptied)
 }
 
+// setsOnlyStringsOf reports whether an update sets nothing but 32K strings of which another statement has had pieces.
+func (s *statement) setsOnlyStringsOf(other *statement) bool {
+	for i, c := range s.Table.Columns {
+		if s.sets(i) && (other.value(i) == nil || !isString(c.Type)) {
+			return false
+		}
+	}
+	return len(other.values) > 0
+}
+
 func (s *statement) updateAwaits(update *statement) bool {
+	if update.setsOnlyStringsOf(s) {
+		return false // a statement ends in an UPDATE only if it has a short value too
+	}
 	fills := false
 	for i := range s.Table.Columns {
 		switch pieced := s.value(i) != nil; {
