@@ -36,7 +36,7 @@ func (f *feed) complete(ctx context.Context, t *table, c *Change) error {
 	case f.Scanner == nil && len(c.Fetch) == 0:
 		return nil // send says what is missing
 	case f.Scanner == nil:
-		return f.stop(ctx, t.def, c.SCN, fmt.Errorf("the log has only part of a value of %s", t.def.Columns[wanted[0]].Name))
+		return f.stop(ctx, t.def, c.SCN, errNotFetched(t.def.Columns[wanted[0]]))
 	case f.awaitsAll(t) && !t.binding.Enters(c.Row):
 		return nil
 	}
@@ -58,6 +58,16 @@ func (f *feed) complete(ctx context.Context, t *table, c *Change) error {
 		return f.stop(ctx, t.def, c.SCN, cause)
 	}
 	return f.refill(ctx, t, &event.Snapshot{Reason: cause.Error()})
+}
+
+// errNotFetched explains a value that the log lacks, where there is no table to read it from.
+func errNotFetched(c schema.Column) error {
+	cause := fmt.Sprintf("the log has only part of a value of %s", c.Name)
+	if c.Type.Kind == schema.Boolean || c.Type.IsEncoded() {
+		cause = fmt.Sprintf("the log does not show the value of the %s column %s, as LogMiner may omit that type or give it in a form that Redoline does not read",
+			c.Type.Kind, c.Name)
+	}
+	return fmt.Errorf("%s; leave the column out with COLSEXCEPT in the rules, or use a live source, which reads the value from the table", cause)
 }
 
 // refill begins a snapshot in the midst of a table's changes.
