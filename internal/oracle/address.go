@@ -35,12 +35,23 @@ const (
 	optionLOBs       = "LOB FETCH"
 )
 
+// timeoutOptions are all the driver's names for a number of seconds.
+var timeoutOptions = []string{"CONNECTION TIMEOUT", "CONNECT TIMEOUT", "TIMEOUT", "READ TIMEOUT", "SOCKET TIMEOUT"}
+
+var descriptorAsHost = regexp.MustCompile(`(?i)@/?\s*\(\s*(DESCRIPTION|ADDRESS)(_LIST)?\s*=`)
+
 // ParseAddress reads a URL of the form scheme://user:password@host:port/service,
 // or one with a TNS descriptor in the option connStr. The options pdb and own are
 // taken out; the others are the driver's. No error quotes a secret.
 func ParseAddress(text, scheme string, own ...string) (*Address, error) {
 	errForm := fmt.Errorf("it is not of the form %s://user:password@host:1521/service; "+
 		"in the user, the password and the options, write # as %%23, @ as %%40, / as %%2F, ? as %%3F, & as %%26, ; as %%3B and %% as %%25", scheme)
+	if descriptorAsHost.MatchString(text) {
+		return nil, fmt.Errorf("a TNS descriptor goes in the option connStr, on one line: %s://user:password@/?connStr=(DESCRIPTION=…)", scheme)
+	}
+	if strings.ContainsAny(text, "\r\n\t") {
+		return nil, errors.New("it has a line break or a tab; take those out, and put a TNS descriptor on one line")
+	}
 	u, err := url.Parse(text)
 	if err != nil || u.User.Username() == "" || u.Fragment != "" || strings.Contains(u.EscapedPath(), "@") {
 		return nil, errForm // the parser's own error would quote the password
@@ -92,16 +103,27 @@ func (a *Address) checkOptions() error {
 	if err := a.choosePrefetch(); err != nil {
 		return err
 	}
+	if err := a.checkTimeouts(); err != nil {
+		return err
+	}
 
 	var err error
 	a.config, err = configurations.ParseConfig(a.driverURL(nil))
-	switch {
-	case err != nil && strings.HasPrefix(err.Error(), "unknown URL option") && a.optionsMayHoldSecret():
+	if err != nil && strings.HasPrefix(err.Error(), "unknown URL option") && a.optionsMayHoldSecret() {
 		return errors.New("it has an unknown option, which is not shown as it may be part of a password; in one, write & as %26 and ? as %3F")
-	case err != nil:
-		return err
-	case a.config.ConnectTimeout < 0:
-		return errors.New("the option connection timeout must be a number of seconds, or 0 for no limit")
+	}
+	return err
+}
+
+// checkTimeouts names the option at fault, which the driver does not.
+func (a *Address) checkTimeouts() error {
+	for _, name := range timeoutOptions {
+		if !a.options.Has(name) {
+			continue
+		}
+		if seconds, err := strconv.Atoi(a.options.Get(name)); err != nil || seconds < 0 {
+			return fmt.Errorf("the option %s must be a number of seconds without a unit, or 0 for no limit", strings.ToLower(name))
+		}
 	}
 	return nil
 }
@@ -136,6 +158,9 @@ var descriptorAddress = regexp.MustCompile(`(?i)\(\s*ADDRESS\s*=`)
 // checkDescriptor makes the descriptor and the option ssl agree.
 func (a *Address) checkDescriptor() error {
 	descriptor := a.options.Get(optionDescriptor)
+	if !isBalanced(descriptor) {
+		return errors.New("the parentheses in the option connStr do not match; it must be a whole TNS descriptor")
+	}
 	servers, err := configurations.ExtractServers(descriptor)
 	if err != nil || len(servers) == 0 || len(servers) != len(descriptorAddress.FindAllString(descriptor, -1)) {
 		return errors.New("the option connStr must be a whole TNS descriptor, and each ADDRESS in it must have a HOST, " +
@@ -154,6 +179,25 @@ func (a *Address) checkDescriptor() error {
 		a.options.Set(optionTLS, "true") // or the driver would leave the wallet unread
 	}
 	return nil
+}
+
+var quotedValue = regexp.MustCompile(`"[^"]*"`)
+
+// isBalanced reports whether a descriptor closes just the parentheses that it opens.
+func isBalanced(descriptor string) bool {
+	depth := 0
+	for _, r := range quotedValue.ReplaceAllString(descriptor, "") {
+		switch r {
+		case '(':
+			depth++
+		case ')':
+			depth--
+		}
+		if depth < 0 {
+			return false
+		}
+	}
+	return depth == 0
 }
 
 func (a *Address) choosePrefetch() error {

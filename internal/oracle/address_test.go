@@ -64,6 +64,13 @@ func TestADescriptorNeedsNoHostBesideIt(t *testing.T) {
 	}
 }
 
+func TestADescriptorMayQuoteAParenthesis(t *testing.T) {
+	quoting := descriptor(tcpsAddress + `(SECURITY=(SSL_SERVER_CERT_DN="CN=db :)"))`)
+	if c := driverConfig(t, login+"/?connStr="+quoting); c.ConnectionData() != quoting {
+		t.Errorf("the driver gets %s", c.ConnectionData())
+	}
+}
+
 func TestDefaultsAndLimitsReachTheDriver(t *testing.T) {
 	c := driverConfig(t, login+plainService)
 	if c.PrefetchRows != 1000 || c.ConnectTimeout != time.Minute || c.Servers[0].Port != 1521 {
@@ -105,6 +112,16 @@ func TestABadURLIsRefusedWithoutItsSecrets(t *testing.T) {
 		{login + plainService + "?ssl verify=", "the option ssl verify must be"},
 		{login + plainService + "?prefetch_rows=many", "prefetch_rows must be"},
 		{login + plainService + "?connection timeout=-1", "connection timeout must be"},
+		{login + plainService + "?connection%20timeout=1s", "the option connection timeout must be a number of seconds"},
+		{login + plainService + "?connect timeout=-1", "the option connect timeout must be"},
+		{login + plainService + "?read timeout=hush", "the option read timeout must be"},
+		{login + descriptor(tcpAddress), "connStr"},
+		{login + "\n" + descriptor("\n"+tcpsAddress), "connStr"},
+		{"oracle://app:hush\n@" + plainService, "line break"},
+		{login + "/?wallet password=hush\nx&connStr=" + descriptor(tcpAddress), "line break"},
+		{login + "/?connStr=" + strings.TrimSuffix(descriptor(tcpAddress), ")"), "parentheses"},
+		{login + "/?connStr=" + descriptor(tcpAddress) + ")", "parentheses"},
+		{login + "/?connStr=" + descriptor("\r\n  "+tcpAddress+"\n  "), "put a TNS descriptor on one line"},
 		{login + "/?connStr=sales_high", "a whole TNS descriptor"},
 		{login + "/?connStr=" + descriptor(tcpAddress+"(ADDRESS=(HOST=127.0.0.3)(SEND_BUF_SIZE=9))"), "nothing else but PROTOCOL and PORT"},
 		{login + "/?ssl=true&connStr=" + descriptor(tcpAddress), "PROTOCOL=TCP"},
