@@ -81,6 +81,10 @@ func (f *feed) follow(ctx context.Context, s statement, t *table, reaches bool) 
 		return f.arrive(ctx, s)
 	case s.Special != "":
 		f.passOverSpecial(s.Name, SpecialTable(s.Special))
+	case s.creates() && oranames.IsAuxiliary(s.Name):
+		f.logPassedOver(s.Name)
+	case oranames.IsAuxiliary(s.arrival()):
+		f.logPassedOver(s.arrival())
 	case s.unreadable != nil && !s.verdict.Pass:
 		f.Log.Warn("could not read a statement; it names no captured table", "scn", s.scn, "object", s.Name, "error", s.unreadable)
 	}

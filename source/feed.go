@@ -22,6 +22,8 @@ type feed struct {
 	uncaptured uncaptured
 	// unsettled holds the tables that changed while the reader read the catalog.
 	unsettled map[schema.Name]*Found
+	// passedOver holds the tables that the log has named as left out by a wildcard.
+	passedOver map[schema.Name]bool
 	// onVerdict, if set, hears of the decision on each statement.
 	onVerdict func(SCN, filter.Verdict)
 
@@ -77,7 +79,7 @@ func newFeed(c Config, p outlet, registry evolver, checkpoint event.Checkpoint, 
 	c.Tables = c.Rules.Tables()
 	f := &feed{
 		Config: c, publisher: p, registry: registry, tables: newCatalog(c.Tables),
-		uncaptured: newUncaptured(), unsettled: map[schema.Name]*Found{},
+		uncaptured: newUncaptured(), unsettled: map[schema.Name]*Found{}, passedOver: map[schema.Name]bool{},
 		mark: mark{Checkpoint: checkpoint, position: checkpoint.Position}, skip: checkpoint.Partial,
 	}
 	f.copier.init(c.Snapshots)
@@ -171,6 +173,8 @@ func (f *feed) changes(ctx context.Context) error {
 			err = f.again(ctx, c)
 		case c.Drift != nil:
 			divisible, err = false, f.inferred(ctx, c.SCN, c.Drift)
+		case c.Found != nil && c.Found.PassedOver:
+			f.logPassedOver(c.Found.Table.Name)
 		case c.Found != nil && c.Found.Numbered:
 			divisible, err = false, f.found(ctx, c.Found)
 		case c.Found != nil:

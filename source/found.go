@@ -23,6 +23,7 @@ func (f *feed) found(ctx context.Context, found *Found) error {
 	switch {
 	case found.Uncaptured:
 		f.uncaptured.tables[after.Name] = after
+		f.logPassedOver(after.Name)
 		return nil
 	case found.Unsettled != 0:
 		f.unsettled[after.Name] = found

@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"errors"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/redoline/redoline/event"
@@ -212,6 +213,13 @@ type Found struct {
 	Unsettled SCN
 	// Uncaptured is set for a table that only shows how those that are captured are related.
 	Uncaptured bool
+	// PassedOver is set for a table that a wildcard covers but does not capture, so that the log can tell of it.
+	PassedOver bool
 	// Problem stops the table. It gives the cause and remedy.
 	Problem error
+}
+
+// HasCaptured reports whether any of the tables is one to capture.
+func HasCaptured(found []Found) bool {
+	return slices.ContainsFunc(found, func(f Found) bool { return !f.PassedOver })
 }

@@ -3,6 +3,7 @@ package source
 import (
 	"fmt"
 
+	"github.com/redoline/redoline/internal/oranames"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/schema/ddl"
 )
@@ -14,10 +15,25 @@ func (kind SpecialTable) Error() string {
 	return fmt.Sprintf("%s tables are not replicated; take this one out of REDOLINE_TABLES and the rules", string(kind))
 }
 
-// passOverSpecial tells of a special table only if it was asked for by its name.
+// passOverSpecial warns of a special table only if it was asked for by its name.
 func (f *feed) passOverSpecial(name schema.Name, kind SpecialTable) {
 	if f.Tables.Names(name) && f.Tables.Match(name) {
 		f.Log.Warn(kind.Error(), "table", name)
+		return
+	}
+	f.logPassedOver(name)
+}
+
+// logPassedOver tells, once, of a table that is not captured although a wildcard covers it.
+func (f *feed) logPassedOver(name schema.Name) {
+	if f.passedOver[name] || !f.Tables.Covers(name) || f.tables.byName[name] != nil {
+		return
+	}
+	f.passedOver[name] = true
+	if oranames.IsAuxiliary(name) {
+		f.Log.Info("a wildcard passes over a table that is named like one of Oracle's own; to capture it, list it by its name", "table", name)
+	} else {
+		f.Log.Info("a wildcard passes over a temporary, external or Data Pump table", "table", name)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 
 // Definitions returns the captured tables as the catalog has them, in the order of their names. It reads none of their rows.
 func (db *Database) Definitions(s *oracle.Session, tables filter.Tables) ([]*schema.Table, error) {
-	captured, err := db.readCaptured(inSession(s), tables)
+	captured, _, err := db.readCaptured(inSession(s), tables)
 	var definitions []*schema.Table
 	for _, name := range sortedNames(captured) {
 		if t := captured[name]; t.special == "" && t.isWhole() {
@@ -21,7 +21,7 @@ func (db *Database) Definitions(s *oracle.Session, tables filter.Tables) ([]*sch
 
 // SpecialTables returns the kinds of the temporary and external tables that are wanted by their own names.
 func (db *Database) SpecialTables(s *oracle.Session, tables filter.Tables) (map[schema.Name]source.SpecialTable, error) {
-	captured, err := db.readCaptured(inSession(s), tables)
+	captured, _, err := db.readCaptured(inSession(s), tables)
 	special := map[schema.Name]source.SpecialTable{}
 	for name, t := range captured {
 		if t.special != "" {

@@ -36,22 +36,24 @@ func (step stepper) scn() (scn source.SCN, err error) {
 	return scn, err
 }
 
-// DiscoverAll returns the captured tables as they were at the SCN that it returns.
+// DiscoverAll returns the captured tables as they were at the SCN that it returns, and then
+// those that a wildcard passes over.
 // After a lost connection it repeats one query, and goes on from there.
 func (db *Database) DiscoverAll(c *Conn, tables filter.Tables) ([]source.Found, source.SCN, error) {
-	return db.discover(func(work func(*oracle.Session) error) error { return c.Do("reading the catalog", work) }, tables)
+	found, passedOver, scn, err := db.discover(func(work func(*oracle.Session) error) error { return c.Do("reading the catalog", work) }, tables)
+	return append(found, passedOver...), scn, err
 }
 
 // discover reads the catalog before and after the SCN, as it cannot be read as
 // of one. A table on which the two readings disagree is found Unsettled.
-func (db *Database) discover(step stepper, tables filter.Tables) ([]source.Found, source.SCN, error) {
-	before, err := db.readCaptured(step, tables)
+func (db *Database) discover(step stepper, tables filter.Tables) (found, passedOver []source.Found, scn source.SCN, err error) {
+	before, _, err := db.readCaptured(step, tables)
 	if err != nil {
-		return nil, 0, err
+		return nil, nil, 0, err
 	}
-	scn, err := step.scn()
+	scn, err = step.scn()
 	if err != nil {
-		return nil, 0, err
+		return nil, nil, 0, err
 	}
 	var logging Logging
 	err = step(func(s *oracle.Session) (err error) {
@@ -59,7 +61,7 @@ func (db *Database) discover(step stepper, tables filter.Tables) ([]source.Found
 		return err
 	})
 	if err != nil {
-		return nil, 0, err
+		return nil, nil, 0, err
 	}
 	empty := map[schema.Name]bool{}
 	for name, t := range before {
@@ -67,21 +69,21 @@ func (db *Database) discover(step stepper, tables filter.Tables) ([]source.Found
 			continue
 		}
 		if empty[name], err = isEmpty(step, name, scn); err != nil {
-			return nil, 0, err
+			return nil, nil, 0, err
 		}
 	}
-	after, err := db.readCaptured(step, tables)
+	after, passedOver, err := db.readCaptured(step, tables)
 	if err != nil {
-		return nil, 0, err
+		return nil, nil, 0, err
 	}
 	end, err := step.scn()
 	if err != nil {
-		return nil, 0, err
+		return nil, nil, 0, err
 	}
 
 	either := maps.Clone(before)
 	maps.Copy(either, after)
-	found := []source.Found{}
+	found = []source.Found{}
 	for _, name := range sortedNames(either) {
 		switch t := agreed(before[name], after[name]); {
 		case t == nil:
@@ -92,7 +94,7 @@ func (db *Database) discover(step stepper, tables filter.Tables) ([]source.Found
 			found = append(found, source.Found{Table: t.Table, Filled: !empty[name], Empty: empty[name], Problem: logging.Problem(t.Table)})
 		}
 	}
-	return found, scn, nil
+	return found, passedOver, scn, nil
 }
 
 func sortedNames(tables map[schema.Name]*entry) []schema.Name {
@@ -134,21 +136,25 @@ func isEmpty(step stepper, name schema.Name, scn source.SCN) (empty bool, err er
 	return empty, err
 }
 
-// readCaptured leaves out a temporary or external table, unless it is wanted by its own name.
-func (db *Database) readCaptured(step stepper, wanted filter.Tables) (map[schema.Name]*entry, error) {
+// readCaptured passes over a temporary or external table, unless it is wanted by its own name.
+func (db *Database) readCaptured(step stepper, wanted filter.Tables) (captured map[schema.Name]*entry, passedOver []source.Found, err error) {
 	scopes, err := scopesOf(step, wanted)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	captured := map[schema.Name]*entry{}
+	captured = map[schema.Name]*entry{}
 	for _, scope := range scopes {
 		tables, err := readEntries(step, scope)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for _, t := range tables {
-			if wanted.Match(t.Name) && !oranames.InRecycleBin(t.Name) && (t.special == "" || wanted.Names(t.Name)) {
+			switch {
+			case !wanted.Covers(t.Name), oranames.InRecycleBin(t.Name):
+			case wanted.Match(t.Name) && (t.special == "" || wanted.Names(t.Name)):
 				captured[t.Name] = t
+			default:
+				passedOver = append(passedOver, source.Found{Table: t.Table, PassedOver: true})
 			}
 		}
 	}
@@ -158,10 +164,10 @@ func (db *Database) readCaptured(step stepper, wanted filter.Tables) (map[schema
 			continue
 		}
 		if err := step(func(s *oracle.Session) error { return readRanges(s, t.Table) }); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	return captured, nil
+	return captured, passedOver, nil
 }
 
 // scopesOf returns the one table, or else the owners, whose part of the catalog must be read.

@@ -54,7 +54,7 @@ func (sc *scanner) Describe(ctx context.Context, tables filter.Tables) (found []
 			err = db.describeContainer(s)
 		}
 		if err == nil {
-			found, scn, err = db.discover(inSession(s), tables.In(db.PDB))
+			found, _, scn, err = db.discover(inSession(s), tables.In(db.PDB))
 		}
 		return err
 	})

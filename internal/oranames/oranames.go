@@ -22,9 +22,18 @@ func IsMaintained(owner string) bool { return slices.Contains(Maintained, owner)
 // InRecycleBin reports whether a name is one that Oracle gives a dropped object.
 func InRecycleBin(n schema.Name) bool { return strings.HasPrefix(n.Table, "BIN$") }
 
-// auxiliary matches the tables that Oracle keeps in users' schemas: for the compression advisor, materialized
-// view logs, Data Pump, online index builds, Text and Spatial indexes, queues and flashback archives.
-var auxiliary = regexp.MustCompile(`^(CMP\d\$|MLOG\$_|RUPD\$_|SYS_(EXPORT|IMPORT|SQL_FILE|JOURNAL|FBA)_|DR[$#]|MD[RX]T_[0-9A-F]+(\$|_|$)|AQ\$)`)
+// auxiliary matches the tables that Oracle keeps in users' schemas.
+var auxiliary = regexp.MustCompile(`^(` + strings.Join([]string{
+	// Data Pump's jobs
+	`SYS_(EXPORT|IMPORT|SQL_FILE)_(FULL|SCHEMA|TABLE|TABLESPACE|TRANSPORTABLE)_\d+$`,
+	`SYS_JOURNAL_\d+$`,           // online index builds
+	`SYS_FBA_[A-Z_]+_\d+$`,       // flashback archives
+	`CMP\d\$`,                    // the compression advisor
+	`(MLOG|RUPD)\$_`,             // materialized view logs
+	`DR[$#].+\$`,                 // Text indexes
+	`MD[RX]T_[0-9A-F]+(_\w+)?\$`, // Spatial indexes
+	`AQ\$`,                       // queues
+}, "|") + `)`)
 
 // IsAuxiliary reports whether a table in a user's schema has the name of one of Oracle's own.
 func IsAuxiliary(n schema.Name) bool { return auxiliary.MatchString(n.Table) }

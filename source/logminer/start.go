@@ -36,7 +36,7 @@ func (m *miner) start(position json.RawMessage) (err error) {
 		return m.resume(p, open.oldest)
 	}
 
-	if len(m.found) == 0 {
+	if !source.HasCaptured(m.found) {
 		m.log.Warn("no table matches REDOLINE_TABLES yet; one that is created later will be captured")
 	}
 	p = livePosition{Reader: liveReader, identity: m.now.identity, Since: m.foundAt, Owners: m.ownersDigest()}

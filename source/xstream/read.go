@@ -131,7 +131,7 @@ func (s *stream) start(a *admin, from json.RawMessage) (err error) {
 		return nil
 	}
 
-	if len(s.found) == 0 {
+	if !source.HasCaptured(s.found) {
 		s.config.Log.Warn("no table matches REDOLINE_TABLES yet; one that is created later will be captured")
 	}
 	since := cmp.Or(s.config.Start, s.foundAt)
