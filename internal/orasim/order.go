@@ -105,13 +105,21 @@ func (db *DB) allot(l *redoLog, r *record) address {
 	switch n := db.orderDice.IntN(6); {
 	case n == 0:
 		l.gaps = append(l.gaps, gap{l.extend(r), len(l.records)})
-	case n < 3 && len(l.gaps) > 0:
+	case n < 3 && len(l.gaps) > 0 && l.mayLieBefore(r, l.gaps[0].before):
 		at := l.gaps[0].address
 		l.gaps = l.gaps[1:]
 		db.fired.InterleavedStrands++
 		return at
 	}
 	return l.extend(r)
+}
+
+// mayLieBefore reports whether a record can have a lower address than those from a number on. LogMiner
+// shows one write's records by SCN, and it could not order two changes to one row that tie.
+func (l *redoLog) mayLieBefore(r *record, from int) bool {
+	return !slices.ContainsFunc(l.records[from:], func(earlier *record) bool {
+		return r.scn < earlier.scn || r.scn == earlier.scn && r.table != nil && r.rowID == earlier.rowID
+	})
 }
 
 // A sequencer turns the records of the logs that one pass has into the rows that it shows.

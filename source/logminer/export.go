@@ -83,7 +83,7 @@ type export struct {
 	lastXID    string
 	timeWarned bool
 	thread     int64 // of the last row
-	repeats    repeats
+	order      exportCheck
 }
 
 // readExport calls visit with each whole record of a file, and the line on which it ends.
@@ -93,7 +93,7 @@ func readExport(path string, log *slog.Logger, visit func(r *record, line int) e
 		return err
 	}
 	defer file.Close()
-	e := &export{csv: newCSVReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop))), log: log}
+	e := &export{csv: newCSVReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop))), log: log, order: newExportCheck()}
 	if err := e.findHeader(); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
@@ -191,7 +191,7 @@ func (e *export) next(r *record) error {
 		if whole, err := e.joiner.add(r); err != nil {
 			return err
 		} else if whole {
-			return cmp.Or(checkUTF8(r), e.repeats.check(r, e.thread))
+			return cmp.Or(checkUTF8(r), e.order.check(r, e.thread))
 		}
 	}
 }
@@ -249,6 +249,9 @@ func (e *export) parse(fields []string, r *record) (err error) {
 		return fmt.Errorf("OPERATION is %.40q, which Redoline does not know; export OPERATION_CODE too", text(colOperation))
 	}
 	e.thread = number(colThread)
+	if e.thread == 0 && e.at[colThread] >= 0 {
+		e.thread = -1 // as an empty transaction's commit has
+	}
 	if err != nil || !r.relevant() {
 		return err
 	}

@@ -166,6 +166,13 @@ func TestAMalformedExportNamesTheLine(t *testing.T) {
 		{"a transaction twice", good + commit + insert + commit, "line 5: transaction 1.1.1 has committed on an earlier line"},
 		{"a commit twice", good + commit + commit, "line 5: transaction 1.1.1 has committed on an earlier line"},
 		{"an overlap inside a transaction", good + second + insert + second + commit, "line 5: the row at RS_ID 0x000002.00000001.0010 is on an earlier line too"},
+		{"an overlap without RS_ID", strings.NewReplacer("0x000002.00000001.0010", "", "0x000002.00000002.0010", "").Replace(good + second + insert),
+			"line 5: the row at SCN 1 is on an earlier line too"},
+		{"logs in the wrong order", good + commit + "9,1.1.2,COMMIT,,,0,0x000001.00000009.0010,commit\n", "line 5: RS_ID goes back"},
+		{"sorted by XID", good + commit + "2,1.1.2,COMMIT,,,0,0x000002.00000002.0010,commit\n", "line 5: RS_ID goes back"},
+		{"sorted by operation", header + second + insert, "line 3: RS_ID goes back"},
+		{"sorted by SCN, with a tie", "SCN,XID,OPERATION,SEG_OWNER,TABLE_NAME,ROW_ID,RS_ID,SQL_REDO\n" +
+			"1,1.1.1,UPDATE,APP,T,r1,0x000002.00000002.0010,second\n1,1.1.1,UPDATE,APP,T,r1,0x000002.00000001.0010,first\n", "line 3: RS_ID goes back"},
 		{"a lost continuation", good + "2,1.1.1,INSERT,APP,T,1,,x\n3,1.1.1,COMMIT,,,0,,commit\n", "line 5: the statement at SCN 2 has CSF=1"},
 		{"a padded continuation", good + "2, 1.1.1, INSERT, APP, T, 1,, 'a\n2, 1.1.1, INSERT, APP, T, 0,, b'\n", "line 5: SQL_REDO goes on with a space"},
 		{"an error from Oracle", good + "ORA-01291: missing log file\n", "line 4: the row has 1 fields"},
