@@ -111,6 +111,9 @@ func (c *catalog) record(d *event.DDL) {
 	t.def, t.shape, c.byName[d.Name] = cmp.Or(d.Whole, d.After), d.After, t
 	t.readers = readersOf(d)
 	for _, id := range d.After.Storage.Objects {
+		if holder := c.byObject[id]; !t.streams() && holder != nil && holder.streams() && slices.Index(holder.def.Storage.Objects, id) == 0 {
+			continue // a stopped table does not take back what online redefinition has given to another
+		}
 		c.byObject[id] = t
 	}
 	if d.ObjectType == "INDEX" || d.ObjectType == "TRIGGER" {

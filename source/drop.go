@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/schema/ddl"
 )
@@ -70,12 +71,27 @@ func (f *feed) dropWithStorage(ctx context.Context, s statement, t *table) error
 		}
 	}
 	switch {
+	case asked && f.nameMayBeTaken(ctx, t):
+		if t.stopped != "" {
+			return nil
+		}
 	case known, asked && t.stopped != "":
 		return f.dropUnnamed(ctx, s, t)
 	case t.stopped != "":
 		return nil
 	}
 	return f.emit(ctx, t, s.scn, f.judgedFor(s, t).event(event.Stopped, t.def.Clone()), errMayBeDropped)
+}
+
+// nameMayBeTaken reports whether another object may have a table's name. Online
+// redefinition can have put it there without a statement, and so spared the rows.
+func (f *feed) nameMayBeTaken(ctx context.Context, t *table) bool {
+	var found []Found
+	err := persist(ctx, func() (err error) {
+		found, _, err = f.Scanner.Describe(ctx, filter.Only(t.def.Name))
+		return err
+	})
+	return err != nil || len(found) > 0
 }
 
 func (f *feed) dropUnnamed(ctx context.Context, s statement, t *table) error {

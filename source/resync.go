@@ -183,9 +183,15 @@ func (t *table) isGone(found *Found) bool {
 	return special && t.topic == ""
 }
 
+// hasLostObject reports whether a table's object is another's now, as an interim table's is after online redefinition.
+func (c *catalog) hasLostObject(t *table) bool {
+	objects := t.def.Storage.Objects
+	return len(objects) > 0 && c.byObject[objects[0]] != t && c.byObject[objects[0]] != nil
+}
+
 // revive publishes a stopped table again, as it was found.
 func (f *feed) revive(ctx context.Context, t *table, found *Found, reason string) error {
-	if t.isGone(found) {
+	if t.isGone(found) || found == nil && f.tables.hasLostObject(t) {
 		return f.emit(ctx, t, 0, &event.DDL{Kind: event.Dropped}, nil)
 	}
 	d := &event.DDL{Kind: event.Stopped, After: t.def.Clone()}

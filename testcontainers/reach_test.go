@@ -233,3 +233,23 @@ func TestAnOracleTargetIsToldWhatTheStatementLeavesUnsaid(t *testing.T) {
 		"INSERT INTO u (k) VALUES ('Zoë')\n" +
 		`> ALTER TABLE "APP"."U" MODIFY ("A" NULL)`)
 }
+
+func TestATableThatWasRedefinedOutOfADroppedTablespaceGoesOn(t *testing.T) {
+	s := newSimScene(t)
+	s.script("create tablespace one; b: | tablespace one")
+	stop := s.start(t, s.db)
+	s.awaitSynced()
+	stop()
+	s.must(s.db.Redefine("APP.B", orasim.Redefinition{Interim: "INTERIM", Silent: true, Spec: orasim.Spec{
+		Columns: []orasim.Column{{Name: "ID", Type: orasim.Number(9, 0)}, {Name: "V", Type: orasim.Number(9, 0), NotNull: true}},
+		Keys:    []orasim.Key{{Columns: []string{"ID"}}}, Logging: orasim.AllColumns,
+	}}))
+	s.script("drop tablespace one including contents; insert into b (id, v) values (3, 3)")
+	events := len(s.history())
+	s.start(t, s.db)
+	s.awaitSynced()
+	s.awaitCopy("B")
+	if effects := s.since(events); strings.Contains(effects, "drop B") {
+		t.Errorf("the effects are %q, though the table is still there", effects)
+	}
+}
