@@ -64,6 +64,7 @@ func (r *Replay) Read(ctx context.Context, position json.RawMessage, tables sour
 		if err := json.Unmarshal(position, &p.resume); err != nil || p.resume.Reader != replayReader {
 			return p.otherInput()
 		}
+		p.previewSchema()
 		p.defined = true
 	case r.SchemaPath != "":
 		found, err := r.readSchema()

@@ -32,6 +32,22 @@ func (r *Replay) readSchema() ([]source.Found, error) {
 	return found, nil
 }
 
+// previewSchema shows the schema script's tables to the catalog of a replay that
+// resumes, if the first release has left a definition incomplete.
+func (p *replay) previewSchema() {
+	tables := p.decoder.tables
+	incomplete := func(t *schema.Table) bool { return !t.Storage.Details.Complete }
+	if p.SchemaPath == "" || !slices.ContainsFunc(slices.Collect(tables.Tables()), incomplete) {
+		tables.Preview(nil)
+		return
+	}
+	found, err := p.readSchema()
+	if err != nil {
+		p.decoder.log.Warn("the schema script could not be read again", "error", err)
+	}
+	tables.Preview(found)
+}
+
 // survey reads ahead in the export, for the owners of its tables, and for the
 // object id that each name has at its start. Only DDL tells that: other rows
 // bear the name of the time of mining, which may be a later one.

@@ -1,6 +1,8 @@
 package upgrade
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -78,6 +80,19 @@ func TestAReplayKnowsADeferrableKey(t *testing.T) {
 		r := newReplay(t, with)
 		must(t, r.db.createTable("SEATS", deferredColumns))
 		must(t, r.db.createTable("OUTBOX", immediateColumns))
+		r.visitAcrossTheUpgrade()
+	})
+}
+
+func TestAReplayKnowsADeferrableKeyOfItsScript(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, with programs) {
+		r := newReplay(t, with)
+		must(t, r.db.createTable("SEATS", deferredColumns))
+		must(t, r.db.createTable("OUTBOX", immediateColumns))
+		script := filepath.Join(t.TempDir(), "schema.sql")
+		text := "CREATE TABLE app.seats (" + deferredColumns + ");\nCREATE TABLE app.outbox (" + immediateColumns + ");\n"
+		must(t, os.WriteFile(script, []byte(text), 0o600))
+		r.settings["REPLAY_SCHEMA"] = script
 		r.visitAcrossTheUpgrade()
 	})
 }
