@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
@@ -13,7 +14,9 @@ import (
 // without naming them. What is proved is published as it happened. What is in
 // doubt is re-synced, unless the database shows that the table was spared.
 
-var errMayBeReached = curable{error: errors.New("a statement on another object may have removed its rows without logging them")}
+func errMayBeReached(s statement) error {
+	return curable{error: fmt.Errorf("%s %s %s may have removed its rows without logging them", s.Operation, s.ObjectType, s.Name)}
+}
 
 // reached returns the tables, other than its own, whose rows a statement may change.
 // It goes by the definitions from before the statement.
@@ -156,7 +159,7 @@ func (f *feed) reachTable(ctx context.Context, s statement, t *table, d descenda
 	case f.isOlder(t):
 		return f.stop(ctx, t.def, s.scn, errOlder)
 	case !d.certain:
-		return resync(errMayBeReached)
+		return resync(errMayBeReached(s))
 	case s.Effect == ddl.Truncate:
 		if err := f.emit(ctx, t, s.scn, s.event(event.Truncated, emptied(t.def)), nil); err != nil {
 			return err

@@ -182,7 +182,7 @@ func (f *feed) reachAgain(ctx context.Context, s statement) error {
 		if f.past.tables[d.def.ID] == nil || !f.isOlder(t) || f.wasSpared(ctx, s, t) {
 			continue
 		}
-		if err := f.giveUp(ctx, t, errMayBeReached); err != nil {
+		if err := f.giveUp(ctx, t, errMayBeReached(s)); err != nil {
 			return err
 		}
 	}

@@ -104,6 +104,14 @@ func (d *decoder) assignNew(row schema.Row, r *record, t *schema.Table) error {
 	return d.assign(row, d.parser.set, r, t, true)
 }
 
+// valueProblem is a mismatch if the column was found by its place, as the bytes may then be another column's.
+func (d *decoder) valueProblem(column *schema.Column, err error) error {
+	if d.byPosition && !errors.Is(err, orabytes.ErrYearZero) {
+		return fmt.Errorf("%w: column %s: %w", source.ErrMismatch, column.Name, err)
+	}
+	return fmt.Errorf("column %s: %w", column.Name, err)
+}
+
 func (d *decoder) assign(row schema.Row, values []assignment, r *record, t *schema.Table, isNew bool) error {
 	next := 0 // columns mostly come in the table's order
 	for _, a := range values {
@@ -122,7 +130,7 @@ func (d *decoder) assign(row schema.Row, values []assignment, r *record, t *sche
 		}
 		v, err := d.columnValue(a, r, t, &t.Columns[i], isNew)
 		if err != nil {
-			return fmt.Errorf("column %s: %w", t.Columns[i].Name, err)
+			return d.valueProblem(&t.Columns[i], err)
 		}
 		if isNew && v.State == schema.Unknown {
 			d.fetch = append(d.fetch, i)

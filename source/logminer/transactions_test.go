@@ -206,6 +206,9 @@ func TestTransactions(t *testing.T) {
 		{"a slot that the definition lacks", keyed, `
 			a insert into T("COL 1","COL 3") values (HEXTORAW('c12b'),NULL)
 			a commit`, `stop: its changes do not match its definition: one names column "COL 3"`},
+		{"bytes of another type in a slot", `CREATE TABLE t (id NUMBER PRIMARY KEY, d DATE)`, `
+			a insert into T("COL 1","COL 2") values (HEXTORAW('c12b'),HEXTORAW('6e7574'))
+			a commit`, "stop: its changes do not match its definition: column D"},
 		{"an old row's NULL is not its column's default", keyed + `; ALTER TABLE t ADD (m NUMBER DEFAULT 7 NOT NULL, n NUMBER DEFAULT 8)`, `
 			a update T set "V" = 'y' where "ID" = '1' and "V" = 'x' and "M" IS NULL and "N" IS NULL
 			a commit`, "u(1,x,7,?→1,y,7,?)"},
