@@ -112,7 +112,10 @@ func (s *session) toChar(args []any) (any, error) {
 	case args[0] == nil || !isTime && len(args) == 1:
 		return query.Text(args[0]), nil
 	case !isTime && args[1] == "TM9":
-		return numberLiteral(query.Text(args[0])), nil
+		if strings.Trim(query.Text(args[0]), "-.0123456789") != "" {
+			return nil, refuse(1722, "invalid number") // the column has been retyped
+		}
+		return numberLiteral(readDecimal(query.Text(args[0])).String()), nil
 	case !isTime:
 		return nil, notSimulated("number formats")
 	case len(args) == 1:

@@ -36,6 +36,7 @@ func TestStatementsThatOracleRefuses(t *testing.T) {
 		"SELECT 1 FROM DUAL;":                          933,
 		"SELECT GROUP#, COUNT(*) FROM V$LOG":           937,
 		"SELECT 1 FROM DUAL WHERE 1 = :1":              1008,
+		"SELECT TO_CHAR(DUMMY, 'TM9') FROM DUAL":       1722,
 		"SELECT 1 FROM DUAL WHERE DUMMY = 1":           1722,
 		"SELECT SCN FROM V$LOGMNR_CONTENTS":            1306,
 		"SELECT 1 FROM APP.ITEM AS OF SCN 1":           1466,
