@@ -1,6 +1,7 @@
 package testcontainers
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -86,7 +87,7 @@ func (s simSetup) run(ctx context.Context, connector driver.Connector, log *slog
 	}
 	target, err := s.openTarget(ctx)
 	if err != nil {
-		return err
+		return cmp.Or(ctx.Err(), err) // a driver has its own words for being stopped
 	}
 	defer target.Close()
 	tables, err := filter.ParseTables(s.Tables)

@@ -72,7 +72,7 @@ func (p *pool) on(ctx context.Context, t *schema.Table, work func(*oracle.Sessio
 		switch err := work(s, at); {
 		case isDenial(err):
 			return at.explainDenial(s, t)
-		case errors.Is(err, source.ErrValue):
+		case errors.Is(err, source.ErrValue), oracle.Code(err) == 1722: // a number's column may hold text by now
 			return at.unlessAltered(s, t, err)
 		default:
 			return err
