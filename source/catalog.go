@@ -29,6 +29,8 @@ type table struct {
 	// snapshot is set while one is under way or due, and copy while rows are being read for it.
 	snapshot *event.Snapshot
 	copy     *tableCopy
+	// sentNothing is set if this task began its last snapshot, and has published none of its rows since.
+	sentNothing bool
 	// layout is the version of its last change of shape, or of rows behind the log's back.
 	layout int64
 	// since is the SCN of its first definition, if that came from the database's catalog.

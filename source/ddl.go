@@ -111,13 +111,26 @@ func (s statement) addsLogging() bool {
 
 var replacesSegments = regexp.MustCompile(`(?i)\b(SPLIT|MERGE|COALESCE|MODIFY)\b`)
 
-// mayHaveLostRows reports whether the statement drops segments of t that could
-// be among the untraced ones. Object ids rise, so those are younger than t.
-func (s statement) mayHaveLostRows(t *schema.Table) (bool, error) {
+// mayLackRows reports whether untraced segments could be t's. Object ids rise, so those are younger than t.
+func (s statement) mayLackRows(t *schema.Table) bool {
 	storage := t.Storage
 	younger := func(id int64) bool { return len(storage.Objects) == 0 || id > storage.Objects[0] }
+	return (storage.Partitioned || storage.IndexOrganized) && slices.ContainsFunc(s.log.Untraced, younger)
+}
+
+// restsOnValues reports whether a target can follow a change of definition only if its rows are the source's.
+func restsOnValues(before, after *schema.Table) bool {
+	diff := schema.Compare(before, after)
+	return diff.KeyChanged || slices.ContainsFunc(diff.Changed, func(c schema.ColumnChange) bool {
+		return c.Before.Type != c.After.Type || c.After.NotNull && !c.Before.NotNull
+	})
+}
+
+// mayHaveLostRows reports whether the statement drops segments of t that could
+// be among the untraced ones.
+func (s statement) mayHaveLostRows(t *schema.Table) (bool, error) {
 	switch {
-	case !storage.Partitioned && !storage.IndexOrganized, !slices.ContainsFunc(s.log.Untraced, younger):
+	case !s.mayLackRows(t):
 		return false, nil
 	case s.Effect == ddl.Drop: // in the recycle bin, its segments can still be traced
 		exists, err := s.refine(t.Clone())
@@ -204,6 +217,9 @@ func (f *feed) change(ctx context.Context, t *table, s statement) error {
 		return err
 	}
 	problem = cmp.Or(problem, doubt)
+	if problem == nil && f.Scanner != nil && s.mayLackRows(t.def) && restsOnValues(t.def, after) {
+		problem = errUntracedBefore
+	}
 	d := s.event(kind, after)
 	d.Removed = removed
 	if err := f.emit(ctx, t, s.scn, d, problem); err != nil || kind != event.Truncated {

@@ -28,7 +28,7 @@ func (f *feed) resolve(ctx context.Context, t *table, c *Change) error {
 	switch {
 	case f.Scanner == nil:
 		return f.stop(ctx, t.def, c.SCN, errDoubted)
-	case f.awaitsAll(t) && t.snapshot.Empties, keyed && f.reread[key]:
+	case f.awaitsEveryRow(t), keyed && f.reread[key]:
 		return nil
 	case !keyed:
 		return f.resyncDoubted(ctx, t, errDoubted)
@@ -56,6 +56,12 @@ func (f *feed) resolve(ctx context.Context, t *table, c *Change) error {
 		f.reread = withKey(f.reread, key)
 	}
 	return nil
+}
+
+// awaitsEveryRow reports whether the targets have none of a table's rows, and will get all from its snapshot.
+// Only then can a change be left out: a snapshot removes no row that has been sent since it began.
+func (f *feed) awaitsEveryRow(t *table) bool {
+	return f.awaitsAll(t) && t.snapshot.Empties && t.sentNothing
 }
 
 // readRow returns all that is needed of the row with an image's key, as it was at the commit.

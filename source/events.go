@@ -61,6 +61,9 @@ func (f *feed) emit(ctx context.Context, t *table, scn SCN, d *event.DDL, proble
 	}
 	f.planSnapshot(t, d)
 	f.tables.record(d)
+	if d.BeginsSnapshot() && !d.Snapshot.Restart {
+		f.tables.byID[d.TableID].sentNothing = true
+	}
 	return nil
 }
 
@@ -119,8 +122,10 @@ func (f *feed) stop(ctx context.Context, def *schema.Table, scn SCN, problem err
 		if t.stopped != "" || t.dropped {
 			return nil
 		}
-		doubtsRow := errors.Is(problem, errOlder) || errors.Is(problem, errBehindObject)
-		if doubtsRow && f.awaitsAll(t) && t.snapshot.Empties {
+		if errors.Is(problem, errOlder) && f.awaitsAll(t) && t.snapshot.Empties {
+			return nil
+		}
+		if errors.Is(problem, errBehindObject) && f.awaitsEveryRow(t) {
 			return nil
 		}
 		if def = t.def; errors.Is(problem, ErrMismatch) {

@@ -26,11 +26,12 @@ type curable struct {
 func (c curable) Unwrap() error { return c.error }
 
 var (
-	errHasRows  = errors.New("it has rows from before the capture began")
-	errUnlogged = curable{error: errors.New("the statement adds or removes rows without logging them")}
-	errRemoved  = curable{error: errors.New("the statement removes rows without logging them")}
-	errUntraced = curable{error: errors.New("the statement dropped segments, and earlier rows of unknown segments may have been theirs")}
-	errOlder    = curable{error: errors.New("it had another definition at that time than when its capture began")}
+	errHasRows        = errors.New("it has rows from before the capture began")
+	errUnlogged       = curable{error: errors.New("the statement adds or removes rows without logging them")}
+	errRemoved        = curable{error: errors.New("the statement removes rows without logging them")}
+	errUntraced       = curable{error: errors.New("the statement dropped segments, and earlier rows of unknown segments may have been theirs")}
+	errUntracedBefore = curable{error: errors.New("the statement depends on its values, and earlier rows of unknown segments may have been its own")}
+	errOlder          = curable{error: errors.New("it had another definition at that time than when its capture began")}
 )
 
 // ErrReplaced is the Problem of a table whose name another object has taken

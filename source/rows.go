@@ -131,6 +131,7 @@ func (f *feed) encode(t *table, scn SCN, snapshot bool, steps ...schema.RowChang
 	for _, r := range records {
 		f.chunk.items = append(f.chunk.items, item{row: r})
 	}
+	t.sentNothing = false
 	f.chunk.bytes += total
 	f.mark.Sequence += int64(len(records))
 	return nil

@@ -130,3 +130,44 @@ func TestEqualRowsThatTheRedoCannotTellApart(t *testing.T) {
 		})
 	}
 }
+
+// A snapshot brings the rows that are there, and removes none that the stream has sent since it began.
+func TestADoubtedDeleteIsPublishedWhileASnapshotIsDue(t *testing.T) {
+	s := newSimScene(t)
+	s.script("p: | partition by range (id) (partition low values less than (10), partition high values less than (maxvalue))")
+	s.script("create table x (id number(9) primary key, v number(9) not null, supplemental log data (all) columns)")
+	stop := s.start(t, s.db)
+	s.awaitSynced()
+	stop()
+	s.must(s.db.ExchangePartition("APP.P", "LOW", "APP.X"))
+	s.script("insert into p (id, v) values (20, 20)")
+	s.db.SetFaults(orasim.Faults{UnsupportedUndo: true})
+	s.db.AllowFetches()
+	s.commit(func(tx *orasim.Tx) error {
+		_, err := tx.Delete("APP.P", orasim.Values{"ID": "20"})
+		for err == nil && s.db.Fired().UnsupportedUndo == 0 {
+			err = errors.Join(tx.Savepoint("S"), updateWhere(tx, "APP.P", 11, orasim.Values{"V": "0"}), tx.RollbackTo("S"))
+		}
+		return err
+	})
+	s.start(t, s.db)
+	s.awaitSynced()
+	s.awaitCopy("P")
+}
+
+// The rows of a partition that has gone since cannot be traced, and a retype may rest on them.
+func TestARetypeAfterRowsOfAnUnknownSegmentStartsAResync(t *testing.T) {
+	s := newSimScene(t)
+	s.script("create table p (id number(9) primary key, v number(9), supplemental log data (all) columns) " +
+		"partition by range (id) (partition low values less than (10), partition high values less than (maxvalue))")
+	s.script("insert into p (id, v) values (1, 1); insert into p (id, v) values (11, null)")
+	stop := s.start(t, s.db)
+	s.awaitSynced()
+	s.awaitCopy("P")
+	stop()
+	s.script("alter table p split partition low at (5) into (partition a, partition b) update indexes; update p set v = null where id = 1;" +
+		"alter table p modify v date; alter table p drop partition a update indexes")
+	s.start(t, s.db)
+	s.awaitSynced()
+	s.awaitCopy("P")
+}
