@@ -33,7 +33,7 @@ func Rehearse(ctx context.Context, c Config, history []*event.DDL, r Reader) (Re
 	registry := event.NewDryRegistry(event.RegistryOptions{Prefix: c.Prefix, KeepNames: c.KeepNames}, history)
 	f := newFeed(c, out, registry, checkpoint, history)
 	f.onVerdict = func(scn SCN, v filter.Verdict) { out.Verdicts[scn] = v }
-	err := r.Read(ctx, nil, readersCatalog{f}, func(tx Transaction) error {
+	err := r.Read(ctx, nil, rehearsalCatalog{f.tables}, func(tx Transaction) error {
 		if err := f.publish(ctx, tx); err != nil {
 			return err
 		}
@@ -64,3 +64,9 @@ func (s *stage) enqueue(_ context.Context, c chunk) error {
 	}
 	return nil
 }
+
+// A rehearsalCatalog has no past, as a rehearsal follows no rewind.
+type rehearsalCatalog struct{ *catalog }
+
+// Preview has nothing to learn, as a rehearsal resumes from no position.
+func (rehearsalCatalog) Preview([]Found) {}
