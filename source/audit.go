@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/redoline/redoline/schema"
@@ -14,6 +15,8 @@ type audit struct {
 	began time.Time
 	found []Found
 }
+
+var errAppeared = curable{errors.New("it has come into the catalog without a statement in the log"), true}
 
 // audit starts one when it is due, and takes in its result.
 func (f *feed) audit(ctx context.Context, through SCN) error {
@@ -52,5 +55,29 @@ func (f *feed) compareAll(ctx context.Context, a *audit) error {
 	if len(a.found) == 0 || !a.found[0].Table.Storage.Details.Placed { // only Oracle's reader does not watch its catalog itself
 		return nil
 	}
+	if err := f.captureMissed(ctx, a); err != nil {
+		return err
+	}
 	return f.missUnlisted(ctx, listed, a.version)
+}
+
+// captureMissed begins to capture the tables that came without a statement in the log, as a start would.
+func (f *feed) captureMissed(ctx context.Context, a *audit) error {
+	for _, found := range a.found {
+		name := found.Table.Name
+		_, special := errors.AsType[SpecialTable](found.Problem)
+		if special || found.PassedOver || found.Uncaptured || found.Unsettled != 0 {
+			continue
+		}
+		if f.captureOf(&found) != nil || f.unsettled[name] != nil {
+			continue
+		}
+		if dropped := f.tables.lastDropped(name); dropped != nil && dropped.def.Version > a.version {
+			continue
+		}
+		if err := f.describeLater(ctx, &found, errAppeared); err != nil {
+			return err
+		}
+	}
+	return nil
 }

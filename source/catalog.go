@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 
@@ -196,4 +197,14 @@ func (c *catalog) Object(id int64) *schema.Table { return c.byObject[id].definit
 func (c *catalog) Stopped(def *schema.Table) bool {
 	t := c.byID[def.ID]
 	return t != nil && t.stopped != ""
+}
+
+func (c *catalog) Tables() iter.Seq[*schema.Table] {
+	return func(yield func(*schema.Table) bool) {
+		for _, t := range c.inOrder() {
+			if !yield(t.definition()) {
+				return
+			}
+		}
+	}
 }

@@ -30,7 +30,7 @@ func (f *feed) untangled(ctx context.Context, c Change) error {
 	if image == nil {
 		image = c.Row.Before
 	}
-	holder, err := f.keyHolder(ctx, t, image)
+	holder, found, err := f.readRow(ctx, t, image)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -38,7 +38,7 @@ func (f *feed) untangled(ctx context.Context, c Change) error {
 		return f.stop(ctx, t.def, c.SCN, fmt.Errorf("%w: %w", errAmbiguous, err))
 	case err != nil:
 		return f.stop(ctx, t.def, c.SCN, curable{error: fmt.Errorf("%w: %w", errAmbiguous, err)})
-	case holder == nil:
+	case !found:
 		c.Row = schema.RowChange{Op: schema.Delete, Before: image}
 	case c.Row.Op == schema.Insert:
 		c.Row.After = holder
@@ -47,20 +47,4 @@ func (f *feed) untangled(ctx context.Context, c Change) error {
 	}
 	c.Fetch = nil
 	return f.row(ctx, c)
-}
-
-// keyHolder reads the row that has an image's key at the commit, or returns nil.
-func (f *feed) keyHolder(ctx context.Context, t *table, image schema.Row) (holder schema.Row, err error) {
-	var key Key
-	for _, i := range t.readers.KeyIndexes() {
-		key = append(key, image[i].Text)
-	}
-	err = persist(ctx, func() error {
-		holder = nil
-		return f.Scanner.Scan(ctx, t.readers, f.tx.SCN, Range{Only: key}, func(row schema.Row) error {
-			holder = row
-			return nil
-		})
-	})
-	return holder, err
 }

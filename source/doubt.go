@@ -9,14 +9,10 @@ import (
 	"github.com/redoline/redoline/schema"
 )
 
-// Unclear returns the Problem of a change that the log does not describe well
-// enough to find its row. The table is re-synced.
-func Unclear(cause error) error { return curable{error: cause} }
-
 var errDoubted = errors.New("the log does not show how far a partial rollback went")
 
 // resolve replaces a change that may have been rolled back by one that gives its
-// row as it was at the commit. It clears the change's Op if nothing is left to publish.
+// row as the table has it. It clears the change's Op if nothing is left to publish.
 func (f *feed) resolve(ctx context.Context, t *table, c *Change) error {
 	change := c.Row
 	c.Row = schema.RowChange{}
@@ -64,7 +60,7 @@ func (f *feed) awaitsEveryRow(t *table) bool {
 	return f.awaitsAll(t) && t.snapshot.Empties && t.sentNothing
 }
 
-// readRow returns all that is needed of the row with an image's key, as it was at the commit.
+// readRow returns all that is needed of the row with an image's key, as of the latest commit so far.
 func (f *feed) readRow(ctx context.Context, t *table, image schema.Row) (row schema.Row, found bool, err error) {
 	row = make(schema.Row, len(image))
 	for _, i := range t.readers.KeyIndexes() {
@@ -80,8 +76,17 @@ func (f *feed) readRow(ctx context.Context, t *table, image schema.Row) (row sch
 			places = append(places, i)
 		}
 	}
-	found, err = f.fetch(ctx, t, row, places)
+	found, err = f.fetch(ctx, t, f.latestCommit(), row, places)
 	return row, found, err
+}
+
+// latestCommit returns the highest commit SCN up to the transaction in hand. The log may show
+// a commit after one with a higher SCN, which can have changed a row that this one had let go of.
+func (f *feed) latestCommit() SCN {
+	if f.tx.Again && f.mark.Rewind != nil {
+		return max(f.tx.SCN, SCN(f.mark.Rewind.At))
+	}
+	return max(f.tx.SCN, SCN(f.mark.SCN))
 }
 
 func (f *feed) resyncDoubted(ctx context.Context, t *table, cause error) error {

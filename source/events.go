@@ -122,10 +122,8 @@ func (f *feed) stop(ctx context.Context, def *schema.Table, scn SCN, problem err
 		if t.stopped != "" || t.dropped {
 			return nil
 		}
-		if errors.Is(problem, errOlder) && f.awaitsAll(t) && t.snapshot.Empties {
-			return nil
-		}
-		if errors.Is(problem, errBehindObject) && f.awaitsEveryRow(t) {
+		losesOneChange := errors.Is(problem, errOlder) || errors.Is(problem, errBehindObject)
+		if losesOneChange && f.awaitsEveryRow(t) {
 			return nil
 		}
 		if def = t.def; errors.Is(problem, ErrMismatch) {

@@ -44,7 +44,7 @@ func (f *feed) complete(ctx context.Context, t *table, c *Change) error {
 	cause := errors.New("it has no key to find the row by")
 	if len(t.shape.Key) > 0 {
 		var found bool
-		if found, cause = f.fetch(ctx, t, c.Row.After, wanted); cause == nil {
+		if found, cause = f.fetch(ctx, t, f.tx.SCN, c.Row.After, wanted); cause == nil {
 			if !found && isNew {
 				f.vanish(t, c)
 			}
@@ -108,8 +108,8 @@ func (t *table) lacking(c *Change) (places []int, isNew bool) {
 	return places, isNew
 }
 
-// fetch fills in some of a row's values, as they were at the commit.
-func (f *feed) fetch(ctx context.Context, t *table, row schema.Row, places []int) (found bool, err error) {
+// fetch fills in some of a row's values, as they were at an SCN.
+func (f *feed) fetch(ctx context.Context, t *table, scn SCN, row schema.Row, places []int) (found bool, err error) {
 	narrow, keyAt := *t.readers, t.readers.KeyIndexes()
 	narrow.Columns = nil
 	for _, i := range slices.Concat(places, keyAt) {
@@ -122,7 +122,7 @@ func (f *feed) fetch(ctx context.Context, t *table, row schema.Row, places []int
 	var values schema.Row
 	err = persist(ctx, func() error {
 		values = nil
-		return f.Scanner.Scan(ctx, &narrow, f.tx.SCN, Range{Only: key}, func(r schema.Row) error {
+		return f.Scanner.Scan(ctx, &narrow, scn, Range{Only: key}, func(r schema.Row) error {
 			values = r
 			return nil
 		})

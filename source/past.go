@@ -2,6 +2,7 @@ package source
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"sort"
 
@@ -83,6 +84,8 @@ func (c readersCatalog) Named(name schema.Name) *schema.Table {
 }
 
 func (c readersCatalog) Object(id int64) *schema.Table { return c.then(c.f.tables.Object(id)) }
+
+func (c readersCatalog) Tables() iter.Seq[*schema.Table] { return c.f.tables.Tables() }
 
 func (c readersCatalog) Stopped(t *schema.Table) bool {
 	return c.f.tables.Stopped(t) || c.f.tx.Again && (c.f.past == nil || c.f.past.tables[t.ID] == nil)

@@ -154,7 +154,7 @@ type Change struct {
 	// Unknown there, and are read from the table as of the commit.
 	Fetch []int
 	// Doubted is set if the log leaves open whether the change was rolled back. Its
-	// row is then read from the table as of the commit, and published as it is found.
+	// row is then read from the table, and published as it is found.
 	Doubted bool
 	// Merged counts the further changes of the log that this one stands for. The
 	// place at which a large transaction is cut counts them too.

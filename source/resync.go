@@ -178,7 +178,7 @@ func (t *table) stoppedFor(problem curable) bool {
 // isGone reports whether a stopped table is done with, going by what the catalog has under its name.
 func (t *table) isGone(found *Found) bool {
 	if found == nil {
-		return t.stoppedFor(errUnsettled) || t.stoppedFor(errMayBeDropped)
+		return t.stoppedFor(errUnsettled) || t.stoppedFor(errAppeared) || t.stoppedFor(errMayBeDropped)
 	}
 	_, special := errors.AsType[SpecialTable](found.Problem)
 	return special && t.topic == ""

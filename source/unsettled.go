@@ -40,13 +40,18 @@ func (f *feed) settle(ctx context.Context, through SCN) error {
 func (f *feed) settleTable(ctx context.Context, found *Found) error {
 	switch t := f.captureOf(found); {
 	case t == nil:
-		stub := &schema.Table{Name: found.Table.Name}
-		stub.Storage.Objects = slices.Clone(found.Table.Storage.Objects)
-		return f.emit(ctx, nil, 0, &event.DDL{Kind: event.Stopped, After: stub}, errUnsettled)
+		return f.describeLater(ctx, found, errUnsettled)
 	case !t.dropped && t.snapshot == nil && t.awaitsRestart():
 		return f.begin(ctx, t, &event.Snapshot{Reason: "it has missed changes"})
 	}
 	return nil
+}
+
+// describeLater enters a new table as stopped, so that it is described by itself and gets a snapshot.
+func (f *feed) describeLater(ctx context.Context, found *Found, cause curable) error {
+	stub := &schema.Table{Name: found.Table.Name}
+	stub.Storage.Objects = slices.Clone(found.Table.Storage.Objects)
+	return f.emit(ctx, nil, 0, &event.DDL{Kind: event.Stopped, After: stub}, cause)
 }
 
 // awaitsRestart reports whether the table is stopped for what a start may find put right.

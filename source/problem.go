@@ -3,10 +3,11 @@ package source
 import (
 	"errors"
 	"fmt"
-	"iter"
-
-	"github.com/redoline/redoline/schema"
 )
+
+// Unclear returns the Problem of a change that the log does not describe well
+// enough to find its row. The table is re-synced.
+func Unclear(cause error) error { return curable{error: cause} }
 
 // ErrIncomplete is wrapped by the Problem of a table whose changes the reader may not all have seen.
 var ErrIncomplete = errors.New("some of its changes may be missing")
@@ -15,15 +16,3 @@ var ErrIncomplete = errors.New("some of its changes may be missing")
 func Incomplete(cause error) error {
 	return curable{error: fmt.Errorf("%w: %w", ErrIncomplete, cause), describe: true}
 }
-
-func (c *catalog) Tables() iter.Seq[*schema.Table] {
-	return func(yield func(*schema.Table) bool) {
-		for _, t := range c.inOrder() {
-			if !yield(t.definition()) {
-				return
-			}
-		}
-	}
-}
-
-func (c readersCatalog) Tables() iter.Seq[*schema.Table] { return c.f.tables.Tables() }

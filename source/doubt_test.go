@@ -1,0 +1,113 @@
+package source
+
+import (
+	"context"
+	"log/slog"
+	"testing"
+
+	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/schema"
+)
+
+// A feedBench is a feed of one table, S.T, that takes transactions in any order.
+type feedBench struct {
+	*feed
+	stage
+	t *testing.T
+	// records counts those of rows.
+	records int
+}
+
+func newFeedBench(t *testing.T, scanner Scanner, history []*event.DDL) *feedBench {
+	b := &feedBench{t: t}
+	config := Config{Prefix: "p", Scanner: scanner, Log: slog.New(slog.DiscardHandler)}
+	registry := event.NewDryRegistry(event.RegistryOptions{Prefix: "p"}, history)
+	b.feed = newFeed(config, b, registry, event.Checkpoint{Version: int64(len(history))}, history)
+	return b
+}
+
+func (b *feedBench) enqueue(ctx context.Context, c chunk) error {
+	for _, it := range c.items {
+		if it.row != nil {
+			b.records++
+		}
+	}
+	return b.stage.enqueue(ctx, c)
+}
+
+func (b *feedBench) commit(scn SCN, c Change) {
+	b.t.Helper()
+	changes := func(yield func(Change, error) bool) { yield(c, nil) }
+	if err := b.publish(b.t.Context(), Transaction{SCN: scn, Changes: changes}); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+func (b *feedBench) insertion() Change { return insert(readersCatalog{b.feed}, "T", "1", "x") }
+
+func (b *feedBench) deletion() Change {
+	c := b.insertion()
+	c.Row = schema.RowChange{Op: schema.Delete, Before: c.Row.After}
+	return c
+}
+
+// A deletedRow is a Scanner of a table whose only row is deleted at an SCN.
+type deletedRow struct {
+	Scanner
+	at SCN
+	// shown counts the scans that found it.
+	shown int
+}
+
+func (d *deletedRow) Scan(_ context.Context, t *schema.Table, scn SCN, _ Range, visit func(schema.Row) error) error {
+	if scn >= d.at {
+		return nil
+	}
+	d.shown++
+	row := make(schema.Row, len(t.Columns))
+	for i := range row {
+		row[i] = schema.Text("1")
+	}
+	return visit(row)
+}
+
+func TestARowInDoubtIsNotBroughtBackFromBeforeAPublishedCommit(t *testing.T) {
+	for _, doubt := range []Change{{Doubted: true}, {Ambiguous: true}} {
+		scanner := &deletedRow{at: 41}
+		b := newFeedBench(t, scanner, withoutCatalog(t, nil, sql(createT)))
+		b.commit(41, b.deletion())
+
+		late := b.insertion()
+		late.Row.Op, late.Row.Before = schema.Update, late.Row.After
+		late.Doubted, late.Ambiguous = doubt.Doubted, doubt.Ambiguous
+		b.commit(37, late)
+
+		const deleteAndTombstone = 2
+		if scanner.shown > 0 || b.records != 2*deleteAndTombstone {
+			t.Errorf("%+v: the deleted row was read %d times, and %d records are published; want two deletes", doubt, scanner.shown, b.records)
+		}
+	}
+}
+
+func TestAnUnreadableChangeEmptiesATableOfTheRowsSentSinceItsSnapshotBegan(t *testing.T) {
+	definition := withoutCatalog(t, nil, sql(createT))[0].After
+	b := newFeedBench(t, emptyDatabase{}, nil)
+	b.commit(1, Change{Found: &Found{Table: definition, Filled: true, At: 10}})
+	older := func() Change {
+		c := b.deletion()
+		c.ByPosition = true
+		return c
+	}
+
+	b.commit(2, older())
+	b.commit(3, older())
+	if len(b.Events) != 2 {
+		t.Fatalf("two such changes gave %d events, want the definition and one re-sync", len(b.Events))
+	}
+
+	b.commit(4, b.insertion())
+	b.commit(5, older())
+	if last := b.Events[len(b.Events)-1]; len(b.Events) != 3 || !last.Snapshot.Empties {
+		t.Errorf("the row that was sent stays in the targets: %d events, the last with %+v", len(b.Events), last.Snapshot)
+	}
+}
