@@ -12,6 +12,7 @@ import (
 	"github.com/redoline/redoline/source"
 )
 
+// longLOB is a length in bytes, of letters that take two.
 const longLOB = 5000
 
 // createDocs makes APP.DOCS, whose rows the rig spells with the lengths of their LOBs.
@@ -26,7 +27,7 @@ func (r *liveRig) createDocs() {
 // addDoc inserts a row with two long LOBs, and returns its spelling.
 func (r *liveRig) addDoc(tx *orasim.Tx, id int) string {
 	r.Helper()
-	r.ok(tx.Insert("APP.DOCS", orasim.Values{"ID": strconv.Itoa(id), "A": strings.Repeat("a", longLOB), "B": strings.Repeat("b", longLOB)}))
+	r.ok(tx.Insert("APP.DOCS", orasim.Values{"ID": strconv.Itoa(id), "A": strings.Repeat("ä", longLOB/2), "B": strings.Repeat("ß", longLOB/2)}))
 	return fmt.Sprintf("%d:%d:%[2]d", id, longLOB)
 }
 

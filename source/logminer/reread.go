@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
 
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/internal/retry"
-	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 )
 
@@ -33,10 +31,6 @@ func (m *miner) complete(t *thread, c *commit) (doubt, err error) {
 		return fmt.Errorf("transaction %s was open for longer than the redo logs are kept, from log %d of thread %d on", tx.xid, tx.tail.log, t.number), nil
 	}
 	return nil, err
-}
-
-func hasLargeColumns(t *schema.Table) bool {
-	return slices.ContainsFunc(t.Columns, func(c schema.Column) bool { return c.Type.IsLarge() })
 }
 
 func (m *miner) capturesLargeColumns() bool {

@@ -231,6 +231,11 @@ func (d *decoder) locate(name string, r *record, t *schema.Table) (int, error) {
 	return 0, fmt.Errorf("%w: one names column %q, which it lacked at that point", source.ErrMismatch, name)
 }
 
+// hasLargeColumns reports whether some column may be written in pieces.
+func hasLargeColumns(t *schema.Table) bool {
+	return slices.ContainsFunc(t.Columns, func(c schema.Column) bool { return c.Type.MayBeLarge() })
+}
+
 // A layout finds the columns of one table version.
 type layout struct {
 	version int64
@@ -245,10 +250,9 @@ type layout struct {
 func (d *decoder) layout(t *schema.Table) layout {
 	l, ok := d.layouts[t.ID]
 	if !ok || l.version != t.Version {
-		l = layout{version: t.Version, byName: map[string]int{}, bySlot: map[int]int{}}
+		l = layout{version: t.Version, byName: map[string]int{}, bySlot: map[int]int{}, hasLarge: hasLargeColumns(t)}
 		for i, c := range t.Columns {
 			l.byName[c.Name], l.bySlot[c.Slot] = i, i
-			l.hasLarge = l.hasLarge || c.Type.MayBeLarge()
 			l.needsLarge = l.needsLarge || c.Type.MayBeLarge() && !c.LeftOut
 			if mayBeOmitted(c.Type) {
 				l.omitted = append(l.omitted, i)
