@@ -20,17 +20,23 @@ type buffer struct {
 // add takes the next record that has an XID. For a commit it returns the
 // transaction, if it has that, for the caller to discard.
 func (b *buffer) add(r *record) (*transaction, error) {
-	tx := b.find(r)
-	if r.ends() {
-		return b.end(tx, r), nil
+	open, committed := b.route(b.find(r), r)
+	if open == nil {
+		return committed, nil
 	}
-	if tx == nil && r.canBegin() {
-		tx = b.begin(r)
+	return nil, open.keep(*r, &b.scratch)
+}
+
+// route ends or begins a record's transaction, given what find returned. It returns
+// the one that is to keep the record, or the one that the record commits, or neither.
+func (b *buffer) route(found *transaction, r *record) (open, committed *transaction) {
+	switch {
+	case r.ends():
+		return nil, b.end(found, r)
+	case found == nil && r.canBegin():
+		return b.begin(r), nil
 	}
-	if tx == nil {
-		return nil, nil
-	}
-	return nil, tx.keep(*r, &b.scratch)
+	return found, nil
 }
 
 // ends reports whether the record is certain to end its transaction.

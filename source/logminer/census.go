@@ -10,9 +10,9 @@ import (
 type census struct {
 	// It was begun at one SCN, and none of them began before another.
 	begun, oldest source.SCN
-	slots         map[string]bool
-	slotIDs       map[slotNumber]string
-	locks         lockList
+	// slots holds the slot of each, by its id.
+	slots map[string]slotNumber
+	locks lockList
 	// end is an SCN by which every other transaction from before oldest had ended.
 	end source.SCN
 }
@@ -26,11 +26,9 @@ func takeCensus(s *oracle.Session) (c census, err error) {
 		return c, err
 	}
 	c.begun = c.oldest
-	c.slots = map[string]bool{}
-	c.slotIDs = map[slotNumber]string{}
+	c.slots = map[string]slotNumber{}
 	err = s.Query(`SELECT START_SCN, RAWTOHEX(XID), XIDUSN, XIDSLOT FROM GV$TRANSACTION`, nil, func(r oracle.Row) error {
-		c.slots[slotID(r[1])] = true
-		c.slotIDs[slotNumber{r.Int(2), r.Int(3)}] = slotID(r[1])
+		c.slots[slotID(r[1])] = slotNumber{r.Int(2), r.Int(3)}
 		if r.Int(0) > 0 { // 0 is bogus
 			c.oldest = min(c.oldest, source.SCN(r.Int(0)))
 		}
@@ -99,8 +97,11 @@ func (m *miner) forgetDead(c *census) {
 
 // lacks reports whether a transaction had ended by the census. For one that is empty, its XID is proof enough.
 func (c *census) lacks(tx *transaction) bool {
-	if tx.isEmpty() && !tx.midPass {
-		return tx.firstSCN < c.begun && !c.slots[tx.slot.id]
+	if _, open := c.slots[tx.slot.id]; open {
+		return false
 	}
-	return tx.firstSCN < c.oldest && !c.slots[tx.slot.id]
+	if tx.isEmpty() && !tx.midPass {
+		return tx.firstSCN < c.begun
+	}
+	return tx.firstSCN < c.oldest
 }

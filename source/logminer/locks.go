@@ -25,11 +25,13 @@ func readLocks(s *oracle.Session, c *census, before status) (lockList, error) {
 	for _, t := range before.threads {
 		locks.sequences[t.number] = t.sequence
 	}
-	for _, id := range c.slotIDs {
+	slotIDs := map[slotNumber]string{}
+	for id, number := range c.slots {
+		slotIDs[number] = id
 		locks.objects[id] = nil
 	}
 	err := s.Query(`SELECT XIDUSN, XIDSLOT, OBJECT_ID FROM GV$LOCKED_OBJECT`, nil, func(r oracle.Row) error {
-		if id, open := c.slotIDs[slotNumber{r.Int(0), r.Int(1)}]; open {
+		if id, open := slotIDs[slotNumber{r.Int(0), r.Int(1)}]; open {
 			locks.objects[id] = append(locks.objects[id], r.Int(2))
 		}
 		return nil

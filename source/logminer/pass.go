@@ -102,23 +102,21 @@ func (p *pass) take(r *record) error {
 		}
 		return nil
 	}
-	tx := t.buffer.find(r)
-	if inTail := tx != nil && !tx.stale && r.scn >= tx.tail.scn; !isNew && !inTail {
+	found := t.buffer.find(r)
+	inTail := found != nil && !found.stale && r.scn >= found.tail.scn
+	if !isNew && !inTail {
 		return nil
 	}
 	if isNew && !r.time.IsZero() {
 		p.health.mined = r.time
 	}
+	tx, committed := t.buffer.route(found, r)
 	switch {
 	case r.op == opCommit:
-		return p.takeCommit(r, t.buffer.end(tx, r))
-	case r.ends():
-		t.buffer.end(tx, r)
-		return nil
-	case tx == nil && !r.canBegin():
-		return nil
+		return p.takeCommit(r, committed)
 	case tx == nil:
-		tx = t.buffer.begin(r)
+		return nil
+	case found == nil:
 		tx.startReading(r, t.cursor)
 	}
 	tx.observe(r)
