@@ -13,11 +13,17 @@ type matcher struct {
 	rollback
 	live stack
 	// left are the undo records that reverse none of the newest units.
-	left stack
+	left     stack
+	presumed presumptions
+	// anonymous holds the tables that have a change of which no record names the ROW_ID.
+	anonymous map[int64]bool
 }
 
 func newMatcher(s *store) *matcher {
-	return &matcher{rollback: rollback{doubtedTables: map[int64]bool{}}, live: stack{log: s.Log()}, left: stack{log: s.Log()}}
+	return &matcher{
+		rollback: rollback{doubtedTables: map[int64]bool{}}, live: stack{log: s.Log()}, left: stack{log: s.Log()},
+		presumed: newPresumptions(), anonymous: map[int64]bool{},
+	}
 }
 
 func (m *matcher) discard() {
@@ -26,6 +32,9 @@ func (m *matcher) discard() {
 }
 
 func (m *matcher) push(s *statement) error {
+	if s.units[0].row == 0 {
+		m.anonymous[s.Table.ID] = true
+	}
 	key := s.key()
 	for _, u := range s.units {
 		u.key = key
@@ -49,6 +58,10 @@ func (m *matcher) cancel(undo *unit) (bool, error) {
 		return false, err
 	}
 	target := units[at]
+	presumed := undo.placed && target.row != undo.row
+	if presumed {
+		m.presumed.add(undo, &target)
+	}
 	if target.suspect {
 		m.suspectOlder(units[:at], undo)
 	}
@@ -69,6 +82,9 @@ func (m *matcher) cancel(undo *unit) (bool, error) {
 		switch reversed := i == 0 || first+i == at || goesToo(u); {
 		case !reversed:
 			kept = append(kept, u)
+		case certain && presumed:
+			m.undone.add(u.from, u.to)
+			m.presumed.undone[undo.table] = append(m.presumed.undone[undo.table], recordRange{u.from, u.to})
 		case certain:
 			m.undone.add(u.from, u.to)
 		default:
@@ -90,6 +106,8 @@ func findTarget(units []unit, undo *unit) int {
 		switch fits := u.fits(undo); {
 		case fits && (ofRow || undo.kind != kindInsert || !undo.placed):
 			return i
+		case ofRow && undo.kind == kindInsert && u.kind == kindDelete && !u.suspect:
+			return at // an insert is not undone while its row's delete stands
 		case fits && at < 0:
 			at = i
 		case at >= 0 && u.table == undo.table && (u.kind == kindDelete || u.kind == kindUpdate):
@@ -202,7 +220,7 @@ func (m *matcher) cancelByRow(s *store) (tables []int64, err error) {
 		}
 	}
 	cancel := func(u unit) {
-		if u.kind == kindLarge || u.suspect {
+		if u.kind == kindLarge || u.suspect || m.anonymous[u.table] {
 			m.doubtedTables[u.table] = true
 		} else {
 			m.undone.add(u.from, u.end)
@@ -217,8 +235,10 @@ func (m *matcher) cancelByRow(s *store) (tables []int64, err error) {
 			endRow()
 			row = u
 		}
-		switch last := len(older[u.kind]) - 1; {
-		case isUndo && last >= 0:
+		last := len(older[u.kind]) - 1
+		isDeleted := u.kind == kindInsert && endsLater(older[kindDelete], older[kindInsert])
+		switch {
+		case isUndo && last >= 0 && !isDeleted:
 			cancel(older[u.kind][last])
 			older[u.kind] = older[u.kind][:last]
 		case isUndo:
@@ -234,4 +254,9 @@ func (m *matcher) cancelByRow(s *store) (tables []int64, err error) {
 	endRow()
 	slices.Sort(tables)
 	return tables, nil
+}
+
+// endsLater reports whether the last of some units follows the last of others, if both have any.
+func endsLater(units, others []unit) bool {
+	return len(units) > 0 && len(others) > 0 && units[len(units)-1].from > others[len(others)-1].from
 }

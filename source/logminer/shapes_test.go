@@ -190,6 +190,40 @@ func TestAnArrayInsertIsUndoneOldestFirst(t *testing.T) {
 	})
 }
 
+func TestAnUndoMayComeBeforeItsChange(t *testing.T) {
+	const (
+		first = "INSERT P1 | WRITE P1 A 1 a | WRITE P1 B 1 b | "
+		long  = "9 P1 | WRITE P1 A 1 a | TRIM P1 A 1 | "
+	)
+	runLOBCases(t, lobTable, []lobCase{
+		{"after an insert without a ROW_ID", first + "undo DELETE R2 | INSERT P2 | UPDATE R2 A='x'", "reread(1) reread(2)"},
+		{"between two such inserts", first + "undo DELETE R2 | INSERT P2", "reread(1) reread(2)"},
+		{"with other rows between", first + "undo DELETE R2 | INSERT R3 | INSERT R2", "reread(1) c(3,-,,) reread(2)"},
+		{"twice", first + "undo DELETE R2 | INSERT P2 | undo DELETE R3 | INSERT R3", "reread(1) reread(2) reread(3)"},
+		{"after an update without a ROW_ID", long + "undo UPDATE R2 A=NULL | UPDATE R2 A='x'", "reread(1) reread(2)"},
+		{"of an insert without a ROW_ID, which is used again", "undo DELETE R2 | INSERT P1 | INSERT R2", "reread(1) reread(2)"},
+		{"of an insert into the place of a deleted row", `INSERT R1 | DELETE R1 | undo DELETE R1 | 1 R1 insert into T ("ID") values ('2')`, "c(1,-,,) d(1,?,?,?)"},
+
+		{"not if the later insert has another ROW_ID", first + "undo DELETE R1 | INSERT R2", "c(2,-,,)"},
+		{"not if the later insert is undone too", first + "undo DELETE R1 | INSERT P2 | undo DELETE R1", ""},
+		{"not if a code 0 row has named the ROW_ID", first + "0 R1 | undo DELETE R1 | INSERT P2", "c(2,-,,)"},
+		{"not if the same row is updated again", long + "undo UPDATE R1 A=NULL | UPDATE R1 A='x'", "u(1,?,?,?→1,?,x,?)"},
+	})
+}
+
+func TestAnEarlyUndoIsNoticedPastWhatIsInMemory(t *testing.T) {
+	redo := "INSERT P1 | undo DELETE R2 | INSERT R2" + strings.Repeat(" | UPDATE R3 N='n'", 4*pageUnits)
+	var doubted []string
+	mineRecords(t, database{}, mineTable(t, lobTable), slices.Values(lobRecords(redo)), func(c source.Change) {
+		if c.Doubted {
+			doubted = append(doubted, spellDoubt(c))
+		}
+	})
+	if got, want := strings.Join(doubted, " "), "reread(1) reread(2)"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestShortValuesJoinTheirUpdate(t *testing.T) {
 	const old = "u(1,?,?,?→"
 	runLOBCases(t, lobTable, []lobCase{

@@ -47,6 +47,24 @@ func (s *stack) newest() ([]unit, error) {
 	return s.top[max(len(s.top)-pageUnits, 0):], nil
 }
 
+// each visits every unit, oldest first.
+func (s *stack) each(visit func(*unit)) error {
+	for _, at := range s.pages {
+		page, err := s.log.Entry(at)
+		if err != nil {
+			return err
+		}
+		for f := spill.Fields(page); f != ""; {
+			u := takeUnit(&f)
+			visit(&u)
+		}
+	}
+	for _, u := range s.top {
+		visit(&u)
+	}
+	return nil
+}
+
 // isDeep reports whether it holds more than its newest units.
 func (s *stack) isDeep() bool { return len(s.top) > pageUnits || len(s.pages) > 0 }
 

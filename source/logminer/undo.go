@@ -32,6 +32,13 @@ func (s *recordSet) add(from, to int64) {
 	}
 }
 
+// remove takes out records that have been added.
+func (s recordSet) remove(from, to int64) {
+	for n := from; n < to; n++ {
+		s[n/64] &^= 1 << (n % 64)
+	}
+}
+
 // A rollback is what the undo records of a run have done.
 type rollback struct {
 	undone, doubted recordSet
@@ -68,8 +75,8 @@ type undoReader struct {
 	unmatched map[int64]source.Change
 }
 
-// matchUndo reads a run for what is undone in it. It takes two bits of memory for
-// each record, and time in proportion to their number.
+// matchUndo reads a run for what is undone in it. It takes two bits of memory for each
+// record, some bytes for each presumption, and time in proportion to the records.
 func (d *decoder) matchUndo(tx *transaction, span run) (*rollback, error) {
 	m := newMatcher(tx.store)
 	defer m.discard()
@@ -87,7 +94,10 @@ func (d *decoder) matchUndo(tx *transaction, span run) (*rollback, error) {
 		}
 		n++
 	}
-	if err := u.close(); err != nil || len(u.unmatched) == 0 {
+	if err := u.close(); err != nil {
+		return nil, err
+	}
+	if err := m.doubtContested(); err != nil || len(u.unmatched) == 0 {
 		return &m.rollback, err
 	}
 	tables, err := m.cancelByRow(tx.store)
