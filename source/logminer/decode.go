@@ -141,7 +141,7 @@ func (d *decoder) rows(tx *transaction, span run, pass func(untangle.Change) err
 	}
 	a := assembler{decoder: d, emit: func(s *statement) error {
 		if s.Problem == nil {
-			s.Doubted = rolledBack.doubts(s)
+			s.Doubted = s.Doubted || rolledBack.doubts(s)
 			return pass(s.Change)
 		}
 		switch layout := d.layout(s.Table); {

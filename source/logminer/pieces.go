@@ -164,7 +164,11 @@ func (a *assembler) act(n int64, r *record, t *schema.Table, act action, located
 		joins = rowID != "" && act.offset != 1
 	}
 	goesOn := joins && pieced != nil && pieced == a.current && (!a.announced || rowID == "")
-	if !goesOn && (!joins || rowID == "" && s.sealed) {
+	switch {
+	case goesOn:
+	case joins && (rowID != "" || !s.sealed):
+		s.join(rowID, l.row)
+	default:
 		if err := a.beginUpdate(r, rowID); err != nil {
 			return err
 		}
@@ -223,6 +227,8 @@ func (a *assembler) beginDocument(n int64, r *record, rowID string) error {
 		if err := a.beginUpdate(r, rowID); err != nil {
 			return err
 		}
+	} else {
+		s.join(rowID, l.row)
 	}
 	a.beginUnit(n, false, true)
 	v := &large{column: l.column, bound: -1, document: true}

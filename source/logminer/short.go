@@ -23,6 +23,7 @@ func (a *assembler) joinShort(update *statement, u unit) bool {
 	default:
 		return false
 	}
+	s.join(update.RowID, update.Row.Before)
 	for i, v := range update.Row.After {
 		switch pieced := s.value(i); {
 		case !update.sets(i):

@@ -39,6 +39,19 @@ func (s *statement) concerns(t *schema.Table, rowID string, row schema.Row) bool
 	return sameRow(t, s.Row.After, row) || s.Row.Before != nil && sameRow(t, s.Row.Before, row)
 }
 
+// join notes that a record which concerns the statement's row is taken to be part of it.
+// Under a key that may collide, only ROW_IDs prove that it is not an equal row's.
+func (s *statement) join(rowID string, row schema.Row) {
+	if s.RowID != "" && rowID != "" || !s.Table.KeyMayCollide() {
+		return
+	}
+	s.JoinedByValues = true
+	// If it names the key that the row has left, the other row's history is not that of the new key.
+	if untangle.MovesKey(s.Change.Change) && !sameRow(s.Table, s.Row.After, row) {
+		s.Doubted = true
+	}
+}
+
 // sameRow compares the keys of two images, and all else that is logged unless the key tells rows apart.
 func sameRow(t *schema.Table, a, b schema.Row) bool {
 	byKey := len(t.Key) > 0 && !t.KeyMayCollide()

@@ -78,6 +78,9 @@ func (h *history) add(at int64, step *Change) {
 	if step.Doubted { // so it is not known who comes and goes
 		h.doubts.newcomer = true
 	}
+	if step.JoinedByValues {
+		h.doubtJoin(step)
+	}
 	if step.Row.Op == schema.Insert {
 		h.arrive(at, step)
 		return

@@ -19,6 +19,20 @@ func (h *history) isAmbiguous() bool {
 	return h.doubts.newcomer || h.doubts.incumbent && !hadNoIncumbent
 }
 
+// doubtJoin notes if the parts of a step may be those of two rows that have the key.
+func (h *history) doubtJoin(step *Change) {
+	newcomers := h.present.Len()
+	if step.Row.Op == schema.Insert {
+		newcomers++
+	}
+	if newcomers > 1 {
+		h.doubts.newcomer = true
+	}
+	if newcomers > 0 && !h.incumbent.left {
+		h.doubts.incumbent = true
+	}
+}
+
 // identify returns the newcomer that an update or delete concerns, or nil for the incumbent.
 func (h *history) identify(step *Change) *newcomer {
 	if step.RowID != "" {

@@ -174,11 +174,12 @@ const (
 	flagByPosition
 	flagProblem
 	flagDoubted
+	flagJoinedByValues
 )
 
 func (q *queue) encode(entry []byte, s Change) []byte {
 	var flags int64
-	for i, set := range [...]bool{s.Moves, s.ByPosition, s.Problem != nil, s.Doubted} {
+	for i, set := range [...]bool{s.Moves, s.ByPosition, s.Problem != nil, s.Doubted, s.JoinedByValues} {
 		if set {
 			flags |= 1 << i
 		}
@@ -207,6 +208,7 @@ func (q *queue) decode(entry []byte) (s Change) {
 	s.Moves = flags&flagMoves != 0
 	s.ByPosition = flags&flagByPosition != 0
 	s.Doubted = flags&flagDoubted != 0
+	s.JoinedByValues = flags&flagJoinedByValues != 0
 	if flags&flagProblem != 0 {
 		s.Problem = t.problem
 	}

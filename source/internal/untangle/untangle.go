@@ -30,6 +30,9 @@ type Change struct {
 	source.Change
 	// RowID is its row's ROW_ID, if the log tells that.
 	RowID string
+	// JoinedByValues is set if it was put together from parts that only their values
+	// tie to one row. Some may be those of an equal row under the same key.
+	JoinedByValues bool
 	// Moves is set on a delete or insert that may be one half of a change of key.
 	Moves bool
 	// Ordered is set if the database checks the key at each row, so that there is nothing to untangle.
