@@ -16,9 +16,11 @@ import (
 const longLOB = 5000
 
 // createDocs makes APP.DOCS, whose rows the rig spells with the lengths of their LOBs.
-func (r *liveRig) createDocs() {
+func (r *liveRig) createDocs() { r.createDocsOf(orasim.CLOB) }
+
+func (r *liveRig) createDocsOf(large orasim.Type) {
 	_, err := r.db.CreateTable("APP.DOCS", orasim.Spec{
-		Columns: []orasim.Column{{Name: "ID", Type: orasim.AnyNumber}, {Name: "A", Type: orasim.CLOB}, {Name: "B", Type: orasim.CLOB}},
+		Columns: []orasim.Column{{Name: "ID", Type: orasim.AnyNumber}, {Name: "A", Type: large}, {Name: "B", Type: large}},
 		Keys:    []orasim.Key{{Columns: []string{"ID"}}}, Logging: orasim.AllColumns,
 	})
 	r.ok(err)
@@ -194,18 +196,22 @@ func TestATransactionThatLocksNoLargeColumnIsNotReadAgain(t *testing.T) {
 }
 
 func TestAHiddenStatementIsKnownByItsLock(t *testing.T) {
-	for seed := range int64(4) {
-		withLiveRig(t, orasim.Options{Seed: seed}, func(r *liveRig) {
-			r.createDocs()
-			r.catchUp()
-			tx, row := r.stallDoc()
-			go func() {
-				r.retire()
-				time.Sleep(time.Minute)
-				r.ok(tx.Commit())
-			}()
-			r.readFor(2 * time.Minute)
-			r.expectRows(row)
+	for name, large := range map[string]orasim.Type{"a LOB": orasim.CLOB, "a string that is long only in bytes": orasim.Varchar2(4000).InChars()} {
+		t.Run(name, func(t *testing.T) {
+			for seed := range int64(4) {
+				withLiveRig(t, orasim.Options{Seed: seed}, func(r *liveRig) {
+					r.createDocsOf(large)
+					r.catchUp()
+					tx, row := r.stallDoc()
+					go func() {
+						r.retire()
+						time.Sleep(time.Minute)
+						r.ok(tx.Commit())
+					}()
+					r.readFor(2 * time.Minute)
+					r.expectRows(row)
+				})
+			}
 		})
 	}
 }
