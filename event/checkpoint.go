@@ -35,6 +35,11 @@ type Checkpoint struct {
 	Horizon int64 `json:"horizon,omitempty"`
 	// Snapshots holds the progress of those that are under way, by table id.
 	Snapshots map[int64]Progress `json:"snapshots,omitempty"`
+	// SharedKeys holds the ids of the tables in which rows may have shared a key that
+	// was taken for immediate on the word of a later catalog.
+	SharedKeys []int64 `json:"shared_keys,omitempty"`
+	// Paddings is kept by a source without a catalog, by table id.
+	Paddings map[int64]Padding `json:"paddings,omitempty"`
 	// Rewind is set while one is under way, and Former is the Position that it left.
 	Rewind *Rewind         `json:"rewind,omitempty"`
 	Former json.RawMessage `json:"former,omitempty"`
@@ -78,8 +83,19 @@ type Partial struct {
 	// Changes counts the published changes by table id, or under 0 the steps of a reader that numbers them.
 	Changes map[int64]int64 `json:"changes"`
 	// OmitsTransient is set if that part leaves out the rows that only passed through
-	// a key which another row may hold. The rest must do as that part did.
+	// a key which another row may hold. Only the first release does not set it.
 	OmitsTransient bool `json:"omits_transient,omitempty"`
+}
+
+// A Padding tells whether the unit of a length matters to the blanks in a table's rows.
+type Padding struct {
+	// Followed is set if the source has seen all its rows. Only then are HasRows
+	// and MultiByte complete, which lists the ids of the columns with such text.
+	Followed  bool  `json:"followed,omitempty"`
+	HasRows   bool  `json:"has_rows,omitempty"`
+	MultiByte []int `json:"multi_byte,omitempty"`
+	// Unknown holds, by column id, the SCN of a statement whose unit matters and has not shown.
+	Unknown map[int]int64 `json:"unknown,omitempty"`
 }
 
 // Record returns the checkpoint as a record of the checkpoint topic. All have

@@ -12,7 +12,7 @@ var errAmbiguous = errors.New("several rows held one key within a transaction, a
 
 // untangled is row for a change whose key may have collided with another row's.
 func (f *feed) untangled(ctx context.Context, c Change) error {
-	if c.Transient && !f.keepsTransient {
+	if c.Transient {
 		return nil
 	}
 	if !c.Ambiguous || c.Row.Op == 0 {

@@ -9,11 +9,46 @@ import (
 	"github.com/redoline/redoline/internal/kafka"
 )
 
-// A release that knew no transient rows may have published a row's coming, and must be followed by its leaving.
-func TestTheRestOfATransactionTreatsTransientRowsAsItsFirstPartDid(t *testing.T) {
-	const rows, firstTransient = 60, 50
+// asCutByTheFirstRelease rewrites the last checkpoint, which is in the middle of a transaction.
+func asCutByTheFirstRelease(t *testing.T, c Config) {
+	_, checkpoint, _ := published(t, c)
+	checkpoint.Partial.OmitsTransient = false
+	record, err := checkpoint.Record(c.Prefix)
+	if err != nil {
+		t.Fatal(err)
+	}
+	client, err := kafka.At(c.Brokers).Client()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	if err := client.ProduceSync(t.Context(), record).FirstErr(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestACutOfTheFirstReleaseIsTrustedUnlessKeysCollidedBeforeIt(t *testing.T) {
+	const rows, beforeCut, afterCut = 60, 5, 50
+	transient := func(c *Change) { c.Transient = true }
+	reordered := func(c *Change) { c.Reordered = true }
+	tests := []struct {
+		name     string
+		released bool
+		at       int
+		mark     func(*Change)
+		// rows is 0 if the table stops.
+		rows int
+	}{
+		{"a transient row before it", true, beforeCut, transient, 0},
+		{"an ambiguous key before it", true, beforeCut, func(c *Change) { c.Ambiguous = true }, 0},
+		{"a doubted change before it", true, beforeCut, func(c *Change) { c.Doubted = true }, 0},
+		{"another order before it", true, beforeCut, reordered, 0},
+		{"a transient row after it", true, afterCut, transient, rows - 1},
+		{"another order after it", true, afterCut, reordered, rows},
+		{"a cut of this release", false, beforeCut, reordered, rows},
+	}
 	failure := errors.New("the reader broke")
-	huge := func(failAt int) script {
+	huge := func(failAt, markAt int, mark func(*Change)) script {
 		return append(statements(createT), func(tables Catalog, yield func(Change, error) bool) {
 			for id := range rows {
 				if id == failAt {
@@ -21,37 +56,31 @@ func TestTheRestOfATransactionTreatsTransientRowsAsItsFirstPartDid(t *testing.T)
 					return
 				}
 				c := insert(tables, "T", strconv.Itoa(id), strings.Repeat("x", chunkBytes/20))
-				c.Transient = id >= firstTransient
+				if id == markAt {
+					mark(&c)
+				}
 				yield(c, nil)
 			}
 		})
 	}
-	for omitted, want := range map[bool]int{true: firstTransient, false: rows} {
-		c := newConfig(t)
-		if err := Run(t.Context(), c, huge(30)); !errors.Is(err, failure) {
-			t.Fatalf("Run = %v, want the reader's error", err)
-		}
-		_, checkpoint, _ := published(t, c)
-		if !checkpoint.Partial.OmitsTransient {
-			t.Fatalf("the checkpoint has %+v", checkpoint.Partial)
-		}
-		checkpoint.Partial.OmitsTransient = omitted
-		record, err := checkpoint.Record(c.Prefix)
-		if err != nil {
-			t.Fatal(err)
-		}
-		client, err := kafka.At(c.Brokers).Client()
-		if err != nil {
-			t.Fatal(err)
-		}
-		err = client.ProduceSync(t.Context(), record).FirstErr()
-		client.Close()
-		if err := errors.Join(err, Run(t.Context(), c, huge(-1))); err != nil {
-			t.Fatal(err)
-		}
-		if _, _, ids := published(t, c); len(ids) != want {
-			t.Errorf("with OmitsTransient %v, %d rows are published, want %d", omitted, len(ids), want)
-		}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			c := newConfig(t)
+			if err := Run(t.Context(), c, huge(30, -1, nil)); !errors.Is(err, failure) {
+				t.Fatalf("Run = %v, want the reader's error", err)
+			}
+			if tt.released {
+				asCutByTheFirstRelease(t, c)
+			}
+			if err := Run(t.Context(), c, huge(-1, tt.at, tt.mark)); err != nil {
+				t.Fatal(err)
+			}
+			history, _, ids := published(t, c)
+			stopped := history[len(history)-1].Stopped
+			if tt.rows == 0 && !strings.Contains(stopped, "the first release") || tt.rows > 0 && (stopped != "" || len(ids) != tt.rows) {
+				t.Errorf("%d rows are published, and the table's stop says %q", len(ids), stopped)
+			}
+		})
 	}
 }
 

@@ -164,7 +164,13 @@ func (f *feed) create(ctx context.Context, s statement) error {
 	}
 	d := s.event(event.Created, after)
 	d.Empty = problem == nil
-	return f.emit(ctx, nil, s.scn, d, problem)
+	if err := f.emit(ctx, nil, s.scn, d, problem); err != nil {
+		return err
+	}
+	if d.Empty {
+		f.noteEmpty(f.tables.byID[d.TableID])
+	}
+	return nil
 }
 
 // createAgain deals with the CREATE TABLE of a table that we have already,
@@ -187,6 +193,7 @@ func (f *feed) change(ctx context.Context, t *table, s statement) error {
 		problem = errUntraced
 	}
 	if s.Effect == ddl.Drop {
+		f.noteDropped(t)
 		return f.emit(ctx, t, s.scn, s.event(event.Dropped, nil), problem)
 	}
 
@@ -216,14 +223,20 @@ func (f *feed) change(ctx context.Context, t *table, s statement) error {
 	if err != nil {
 		return err
 	}
-	problem = cmp.Or(problem, doubt)
+	keyDoubt := f.dropPresumedKey(t, s)
+	problem = cmp.Or(problem, doubt, keyDoubt)
 	if problem == nil && f.Scanner != nil && s.mayLackRows(t.def) && restsOnValues(t.def, after) {
 		problem = errUntracedBefore
 	}
 	d := s.event(kind, after)
 	d.Removed = removed
-	if err := f.emit(ctx, t, s.scn, d, problem); err != nil || kind != event.Truncated {
+	before := t.def
+	if err := f.emit(ctx, t, s.scn, d, problem); err != nil {
 		return err
+	}
+	if kind != event.Truncated {
+		f.notePadding(t, s, before)
+		return nil
 	}
 	return f.truncated(ctx, t, s.scn)
 }
@@ -231,8 +244,9 @@ func (f *feed) change(ctx context.Context, t *table, s statement) error {
 // emptied returns a table's definition once it has no rows.
 func emptied(t *schema.Table) *schema.Table { return drift.Truncated(t).After }
 
-// truncated adds Debezium's "t" event, if that is wanted.
+// truncated follows a truncation's event, with Debezium's "t" event if that is wanted.
 func (f *feed) truncated(ctx context.Context, t *table, scn SCN) error {
+	f.noteEmpty(t)
 	if !f.EmitTruncate || t.encoding == nil {
 		return nil
 	}

@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/redoline/redoline/event"
@@ -88,7 +89,60 @@ func (c readersCatalog) Preview(found []Found) {
 		}
 		t.def = withDeferrable(t.def, keys)
 		t.readers = withDeferrable(t.readers, keys)
+		c.f.presumed[t.def.ID] = c.f.Scanner != nil && !t.readers.KeyMayCollide()
 	}
+}
+
+// A database's catalog is later than the backlog, so its key may be the successor of a
+// deferrable one. The statement that drops that key shows it, but only after the rows.
+
+var errKeyReplaced = curable{error: errors.New("the statement drops a key that may have been deferrable, " +
+	"and that rows may have shared since the upgrade from the first release")}
+
+// watchPresumedKey notes a delete that follows an insert in one transaction. Without one, no rows have shared a key.
+func (f *feed) watchPresumedKey(c Change) {
+	id := c.Table.ID
+	switch {
+	case !f.presumed[id]:
+	case c.Row.Op == schema.Insert:
+		f.inserted[id] = true
+	case c.Row.Op == schema.Delete && f.inserted[id] && !slices.Contains(f.mark.SharedKeys, id):
+		f.mark.SharedKeys = append(slices.Clip(f.mark.SharedKeys), id)
+	}
+}
+
+// endPresumption is called once a key is dropped, or the reader has got to the catalog
+// that shows it. It reports whether rows may have shared the key meanwhile.
+func (f *feed) endPresumption(t *table) (shared bool) {
+	delete(f.presumed, t.def.ID)
+	i := slices.Index(f.mark.SharedKeys, t.def.ID)
+	if i >= 0 {
+		f.mark.SharedKeys = slices.Delete(slices.Clone(f.mark.SharedKeys), i, i+1)
+	}
+	return i >= 0
+}
+
+// dropPresumedKey returns the problem of a statement that drops a key which was presumed to be immediate, if it has one.
+func (f *feed) dropPresumedKey(t *table, s statement) error {
+	if !f.presumed[t.def.ID] && !slices.Contains(f.mark.SharedKeys, t.def.ID) || !dropsKey(t, s) {
+		return nil
+	}
+	if f.endPresumption(t) {
+		return errKeyReplaced
+	}
+	return nil
+}
+
+// dropsKey reports whether a statement may drop a constraint that keeps a table's rows apart.
+func dropsKey(t *table, s statement) bool {
+	outsideKey := func(id int) bool { return !slices.Contains(t.readers.Key, id) }
+	// Marked as deferrable, the old keys differ from any that the statement adds.
+	before := withDeferrable(t.def, nil)
+	after, err := s.apply(before)
+	return err != nil || slices.ContainsFunc(before.Storage.Constraints, func(key schema.Constraint) bool {
+		same, _ := sameKey(after.Storage.Constraints, key)
+		return !same.Deferrable && !slices.ContainsFunc(key.Columns, outsideKey)
+	})
 }
 
 // A foundIndex holds tables that a reader has found.

@@ -2,6 +2,7 @@ package source
 
 import (
 	"log/slog"
+	"slices"
 	"testing"
 
 	"github.com/redoline/redoline/event"
@@ -72,6 +73,56 @@ func TestAStoredKeyIsKnownToBeDeferrableBeforeAnyRow(t *testing.T) {
 			}
 			if rewound := newPast(history, []int64{now.ID}).tables[now.ID].at(100, now); rewound.KeyMayCollide() != tt.deferrable {
 				t.Errorf("in a rewind, the keys are %+v", rewound.Storage.Constraints)
+			}
+		})
+	}
+}
+
+func TestAKeyThatTheBacklogReplacesMayHaveBeenDeferrable(t *testing.T) {
+	const (
+		create  = "create table t (id int constraint pk primary key, v varchar2(9) constraint other unique)"
+		replace = "alter table t drop primary key; alter table t add constraint pk primary key (id)"
+	)
+	arrival := script{func(tables Catalog, yield func(Change, error) bool) { yield(insert(tables, "T", "1", "a"), nil) }}
+	visit := script{func(tables Catalog, yield func(Change, error) bool) {
+		c := insert(tables, "T", "1", "a")
+		yield(c, nil)
+		c.Row = schema.RowChange{Op: schema.Delete, Before: schema.Row{schema.Text("1"), schema.Text("a")}}
+		yield(c, nil)
+	}}
+	tests := []struct {
+		name string
+		// Each is read by another task.
+		backlog  []script
+		resynced bool
+	}{
+		{"after a row came and went", []script{slices.Concat(visit, sql(replace))}, true},
+		{"after a restart too", []script{visit, sql(replace)}, true},
+		{"after a row came", []script{slices.Concat(arrival, sql(replace))}, false},
+		{"before a row came and went", []script{slices.Concat(sql(replace), visit, sql(replace))}, false},
+		{"another key", []script{slices.Concat(visit, sql("alter table t drop constraint other"))}, false},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			history := asReleased(withoutCatalog(t, nil, sql(create)))
+			history[0].Kind = event.Defined
+			history[0].Statement = ""
+			history[0].SCN = 0
+			catalog := []Found{{Table: history[0].After.Clone()}}
+			c := Config{Prefix: "p", Scanner: struct{ Scanner }{}, Log: slog.New(slog.DiscardHandler)}
+			checkpoint := event.Checkpoint{Version: 1}
+			out := &stage{}
+			for _, s := range tt.backlog {
+				f := newFeed(c, out, event.NewDryRegistry(event.RegistryOptions{Prefix: "p"}, history), checkpoint, history)
+				f.started = true
+				readersCatalog{f}.Preview(catalog)
+				if err := s.Read(t.Context(), nil, readersCatalog{f}, func(tx Transaction) error { return f.publish(t.Context(), tx) }); err != nil {
+					t.Fatal(err)
+				}
+				checkpoint = f.mark.Checkpoint
+			}
+			if got := slices.ContainsFunc(out.Events, (*event.DDL).BeginsSnapshot); got != tt.resynced {
+				t.Errorf("re-synced is %v, want %v", got, tt.resynced)
 			}
 		})
 	}

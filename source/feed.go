@@ -3,7 +3,6 @@ package source
 import (
 	"cmp"
 	"context"
-	"maps"
 	"time"
 
 	"github.com/redoline/redoline/event"
@@ -49,8 +48,9 @@ type feed struct {
 	vanished map[rowKey]bool
 	// reread holds the keys whose rows were read for a Doubted change of this transaction, and not changed since.
 	reread map[rowKey]bool
-	// keepsTransient is set for the rest of a transaction whose published part has Transient rows.
-	keepsTransient bool
+	// presumed holds the ids of the tables whose key only a later catalog shows to be immediate,
+	// and inserted those of them that this transaction has inserted into.
+	presumed, inserted map[int64]bool
 
 	tx    Transaction
 	now   time.Time
@@ -80,6 +80,7 @@ func newFeed(c Config, p outlet, registry evolver, checkpoint event.Checkpoint, 
 	f := &feed{
 		Config: c, publisher: p, registry: registry, tables: newCatalog(c.Tables),
 		uncaptured: newUncaptured(), unsettled: map[schema.Name]*Found{}, passedOver: map[schema.Name]bool{},
+		presumed: map[int64]bool{}, inserted: map[int64]bool{},
 		mark: mark{Checkpoint: checkpoint, position: checkpoint.Position}, skip: checkpoint.Partial,
 	}
 	f.copier.init(c.Snapshots)
@@ -105,6 +106,7 @@ func (f *feed) enter(container string) {
 func (f *feed) publish(ctx context.Context, tx Transaction) error {
 	f.tx, f.now = tx, time.Now()
 	f.vanished, f.reread = nil, nil
+	clear(f.inserted)
 	first := !f.started
 	if f.enter(tx.Container); first {
 		f.started = true
@@ -152,17 +154,16 @@ func (f *feed) useScanner(ctx context.Context, through SCN) error {
 }
 
 func (f *feed) changes(ctx context.Context) error {
-	var skip map[int64]int64
-	f.keepsTransient = false
+	var part *event.Partial
 	if f.skip != nil && f.skip.Transaction == f.tx.ID && !f.tx.Again {
-		f.keepsTransient = !f.skip.OmitsTransient
-		skip, f.skip = f.skip.Changes, nil
+		part = f.skip
+		f.skip = nil
 	}
 	numbered := f.tx.Skip != nil
-	if numbered && skip != nil {
-		f.tx.Skip(skip[0])
+	if numbered && part != nil {
+		f.tx.Skip(part.Changes[0])
 	}
-	counts := map[int64]int64{}
+	counts := newTally(f.tx.ID, part)
 	divisible := true // a statement is not counted, so it must not be read twice
 	var listed map[schema.Name]bool
 	for c, err := range f.tx.Changes {
@@ -190,17 +191,21 @@ func (f *feed) changes(ctx context.Context) error {
 			err = f.stop(ctx, c.Table, c.SCN, c.Problem)
 		case numbered:
 			if err = f.rowChange(ctx, c); err == nil && f.chunk.bytes >= chunkBytes {
-				f.mark.Partial = f.partial(map[int64]int64{0: c.Step})
+				f.mark.Partial = &event.Partial{Transaction: f.tx.ID, Changes: map[int64]int64{0: c.Step}, OmitsTransient: true}
 				err = f.enqueue(ctx)
 			}
 		default:
-			counts[c.Table.ID] += 1 + int64(c.Merged)
-			if counts[c.Table.ID] <= skip[c.Table.ID] {
+			f.watchPresumedKey(c)
+			switch published, problem := counts.count(c); {
+			case problem != nil:
+				err = f.stop(ctx, c.Table, c.SCN, problem)
+			case published:
 				continue
+			default:
+				err = f.rowChange(ctx, c)
 			}
-			err = f.rowChange(ctx, c)
 			if err == nil && divisible && f.chunk.bytes >= chunkBytes {
-				f.mark.Partial = f.partial(maps.Clone(counts))
+				f.mark.Partial = counts.partial()
 				err = f.enqueue(ctx)
 			}
 		}
@@ -215,12 +220,8 @@ func (f *feed) rowChange(ctx context.Context, c Change) error {
 	if err := f.weighUnits(ctx, c); err != nil {
 		return err
 	}
+	f.noteText(c)
 	return f.untangled(ctx, c)
-}
-
-// partial describes the published part of the transaction in hand.
-func (f *feed) partial(changes map[int64]int64) *event.Partial {
-	return &event.Partial{Transaction: f.tx.ID, Changes: changes, OmitsTransient: !f.keepsTransient}
 }
 
 func (f *feed) enqueue(ctx context.Context) error {

@@ -72,6 +72,7 @@ func (f *feed) compare(ctx context.Context, t *table, found *Found) error {
 	if found.Numbered {
 		return nil
 	}
+	f.endPresumption(t)
 	if err := f.confirmUnits(ctx, t, found); err != nil {
 		return err
 	}

@@ -168,6 +168,8 @@ type Change struct {
 	// Ambiguous is set if several rows have held the key at once, and the log does
 	// not tell which is left. The key's row is then read from the table.
 	Ambiguous bool
+	// Reordered is set from the place on at which the first release had the table's changes in another order.
+	Reordered bool
 	// Problem stops the table. It gives the cause and remedy.
 	Problem error
 

@@ -109,6 +109,9 @@ func serve(ctx context.Context, c Config, r Reader) error {
 			return feedErr
 		})
 	}
+	if cmp.Or(feedErr, readErr, reading.Err()) == nil { // the input has ended
+		feedErr = f.stopUnknownPadding(reading)
+	}
 	stop()
 	f.copier.wait(f.tables)
 	close(p.queue)

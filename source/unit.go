@@ -62,7 +62,7 @@ func padsRows(before *schema.Table, c schema.Column) bool {
 	if before.Index(c.ID) >= 0 {
 		return true
 	}
-	return utf8.RuneCountInString(c.Initial.Text) != len(c.Initial.Text)
+	return isMultiByte(c.Initial.Text)
 }
 
 // weighUnits puts a table's definition right before a change whose values contradict the believed units.

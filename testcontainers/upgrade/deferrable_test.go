@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/redoline/redoline/internal/orasim"
@@ -105,4 +106,64 @@ func (r replay) visitAcrossTheUpgrade() {
 	r.runToEnd(0)
 	r.openDataFolder()
 	r.checkVisit()
+}
+
+func TestLogMinerResyncsATableWhoseDeferrableKeyWasReplacedInTheBacklog(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, with programs) {
+		db := newOracle(t, orasim.Options{})
+		p := newEmbeddedPipeline(t, with, db, sqliteTarget(t))
+		must(t, db.createTable("SEATS", "id NUMBER(9), note VARCHAR2(9), CONSTRAINT pk PRIMARY KEY (id) DEFERRABLE INITIALLY DEFERRED"))
+		must(t, db.createTable("OUTBOX", immediateColumns))
+		p.start()
+		p.settle()
+		fillSeats(t, db)
+		p.settle()
+
+		p.stopRelease((*process).stop)
+		visit(t, db)
+		p.shop.exec("ALTER TABLE seats DROP CONSTRAINT pk")
+		p.shop.exec("ALTER TABLE seats ADD CONSTRAINT pk PRIMARY KEY (id)")
+		p.startSource()
+		p.checkResyncOfSeats()
+	})
+}
+
+func (p *pipeline) checkResyncOfSeats() {
+	p.t.Helper()
+	p.settle()
+	p.settle() // the re-sync begins only after the backlog
+	must(p.t, p.shop.db.compare(p.t.Context(), p.targets[0]))
+	others, err := p.readTopics(owner + ".OUTBOX")
+	must(p.t, err)
+	p.expected.resynced = []string{"SEATS"}
+	must(p.t, p.checkSnapshots(others))
+}
+
+// The release published the row that stays first. It now waits until the visitor has left its key.
+func TestLogMinerResyncsATableThatTheReleaseCutInAnotherOrder(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, with programs) {
+		db := newOracle(t, orasim.Options{})
+		p := newEmbeddedPipeline(t, with, db, sqliteTarget(t))
+		must(t, db.createTable("SEATS", "filler VARCHAR2(4000), "+deferredColumns))
+		must(t, db.createTable("OUTBOX", immediateColumns))
+		p.start()
+		p.settle()
+
+		tx := db.Begin()
+		tx.DeferKeys()
+		insertNote(t, tx, "SEATS", "stays")
+		for i := range wideRows {
+			must(t, tx.Insert(owner+".SEATS", orasim.Values{"ID": strconv.Itoa(i + 2), "FILLER": wide["FILLER"]}))
+		}
+		insertNote(t, tx, "SEATS", "leaves")
+		_, err := tx.Delete(owner+".SEATS", orasim.Values{"NOTE": "leaves"})
+		must(t, err)
+		insertNote(t, tx, "OUTBOX", stall)
+		must(t, tx.Commit())
+		p.awaitPartialCheckpoint()
+
+		p.stopRelease((*process).stop)
+		p.startSource()
+		p.checkResyncOfSeats()
+	})
 }

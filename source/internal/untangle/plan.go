@@ -58,6 +58,7 @@ func (q *queue) plan(plan *spill.Sorter) error {
 	}
 	var key []byte
 	var h history
+	var released releasedOrder
 	for entry, err := range byKey.Sorted() {
 		if err != nil {
 			return err
@@ -66,14 +67,18 @@ func (q *queue) plan(plan *spill.Sorter) error {
 		at := int64(binary.BigEndian.Uint64(entry[end:]))
 		step := q.decode(entry[end+8:])
 		if !bytes.Equal(key, entry[:end]) {
+			released.compare(&h)
 			if err := h.giveOrders(plan); err != nil {
 				return err
 			}
 			key = append(key[:0], entry[:end]...)
 			h.begin(q.tableOf(step))
+			released.begin()
 		}
+		released.add(at, &step)
 		h.add(at, &step)
 	}
+	released.compare(&h)
 	return h.giveOrders(plan)
 }
 

@@ -1,6 +1,7 @@
 package untangle
 
 import (
+	"math"
 	"slices"
 
 	"github.com/redoline/redoline/schema"
@@ -30,6 +31,8 @@ type table struct {
 	*schema.Table
 	place         int
 	keyMayCollide bool
+	// reorderedFrom is the offset from which on the first release had its steps in another order.
+	reorderedFrom int64
 	// problem is its first, which stops it, and stands in for any later one.
 	problem error
 	// arrived is set once a row has taken a key, and tangled if one leaves a key after that.
@@ -54,7 +57,7 @@ func (q *queue) tableOf(s Change) *table {
 		t = nil
 	}
 	if t == nil {
-		t = &table{Table: s.Table, place: len(q.tables), keyMayCollide: s.Table.KeyMayCollide()}
+		t = &table{Table: s.Table, place: len(q.tables), keyMayCollide: s.Table.KeyMayCollide(), reorderedFrom: math.MaxInt64}
 		if q.byID == nil {
 			q.byID = map[int64]*table{}
 		}
@@ -123,12 +126,20 @@ func (q *queue) drain(pass func(source.Change) bool) error {
 	return q.carryOut(plan, pass)
 }
 
+// changeAt decodes a step that is passed on at an offset.
+func (q *queue) changeAt(at int64, entry []byte) source.Change {
+	step := q.decode(entry)
+	step.Reordered = at >= q.tableOf(step).reorderedFrom
+	return step.Change
+}
+
 // carryOut passes on the steps of the log as a plan orders.
 func (q *queue) carryOut(plan *spill.Sorter, pass func(source.Change) bool) error {
 	steps := q.log.Entries(0, q.log.Size())
 	passUpTo := func(end int64) (bool, error) {
 		for steps.Offset() < end {
-			if entry, err := steps.Next(); err != nil || !pass(q.decode(entry).Change) {
+			at := steps.Offset()
+			if entry, err := steps.Next(); err != nil || !pass(q.changeAt(at, entry)) {
 				return false, err
 			}
 		}
@@ -157,7 +168,7 @@ func (q *queue) carryOut(plan *spill.Sorter, pass func(source.Change) bool) erro
 		if o.action == holdBack {
 			continue
 		}
-		c := q.decode(entry).Change
+		c := q.changeAt(o.at, entry)
 		c.Transient = o.action == passTransient
 		c.Ambiguous = o.action == passAmbiguous
 		if !pass(c) {
