@@ -15,6 +15,17 @@ const (
 	immediateColumns = "id NUMBER(9) PRIMARY KEY, note VARCHAR2(9)"
 )
 
+// startSeats starts a release on the tables SEATS and OUTBOX.
+func startSeats(t *testing.T, with programs, seatsColumns string) (*pipeline, *oracleDatabase) {
+	db := newOracle(t, orasim.Options{})
+	p := newEmbeddedPipeline(t, with, db, sqliteTarget(t))
+	must(t, db.createTable("SEATS", seatsColumns))
+	must(t, db.createTable("OUTBOX", immediateColumns))
+	p.start()
+	p.settle()
+	return p, db
+}
+
 func insertNote(t *testing.T, tx *orasim.Tx, table, note string) {
 	must(t, tx.Insert(owner+"."+table, orasim.Values{"ID": "1", "NOTE": note}))
 }
@@ -59,12 +70,7 @@ func (p *pipeline) checkVisit() {
 
 func TestLogMinerKnowsADeferrableKeyInTheBacklog(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, with programs) {
-		db := newOracle(t, orasim.Options{})
-		p := newEmbeddedPipeline(t, with, db, sqliteTarget(t))
-		must(t, db.createTable("SEATS", deferredColumns))
-		must(t, db.createTable("OUTBOX", immediateColumns))
-		p.start()
-		p.settle()
+		p, db := startSeats(t, with, deferredColumns)
 		fillSeats(t, db)
 		p.settle()
 
@@ -110,12 +116,7 @@ func (r replay) visitAcrossTheUpgrade() {
 
 func TestLogMinerResyncsATableWhoseDeferrableKeyWasReplacedInTheBacklog(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, with programs) {
-		db := newOracle(t, orasim.Options{})
-		p := newEmbeddedPipeline(t, with, db, sqliteTarget(t))
-		must(t, db.createTable("SEATS", "id NUMBER(9), note VARCHAR2(9), CONSTRAINT pk PRIMARY KEY (id) DEFERRABLE INITIALLY DEFERRED"))
-		must(t, db.createTable("OUTBOX", immediateColumns))
-		p.start()
-		p.settle()
+		p, db := startSeats(t, with, "id NUMBER(9), note VARCHAR2(9), CONSTRAINT pk PRIMARY KEY (id) DEFERRABLE INITIALLY DEFERRED")
 		fillSeats(t, db)
 		p.settle()
 
@@ -142,12 +143,7 @@ func (p *pipeline) checkResyncOfSeats() {
 // The release published the row that stays first. It now waits until the visitor has left its key.
 func TestLogMinerResyncsATableThatTheReleaseCutInAnotherOrder(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, with programs) {
-		db := newOracle(t, orasim.Options{})
-		p := newEmbeddedPipeline(t, with, db, sqliteTarget(t))
-		must(t, db.createTable("SEATS", "filler VARCHAR2(4000), "+deferredColumns))
-		must(t, db.createTable("OUTBOX", immediateColumns))
-		p.start()
-		p.settle()
+		p, db := startSeats(t, with, "filler VARCHAR2(4000), "+deferredColumns)
 
 		tx := db.Begin()
 		tx.DeferKeys()
