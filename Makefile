@@ -48,13 +48,27 @@ lint: $(TOOLS)/conda/installed
 	for tag in $(BUILD_TAGS); do go vet -tags $$tag $(PACKAGES) || exit; done
 
 # Needs Maven, Java 17, Python 3 with venv, and micromamba.
-tools: $(addprefix $(TOOLS)/,$(addsuffix /installed,kafka avro python conda))
+tools: $(addprefix $(TOOLS)/,$(addsuffix /installed,kafka avro apicurio python conda postgres mysql))
 
 # The file "installed" is written last, so that tests never use half a tool.
 $(TOOLS)/%/installed: $(PINS)/%.pom.xml
 	rm -rf "$(@D)"
 	mvn --batch-mode --quiet --file $< -DoutputDirectory="$(CURDIR)/$(@D)" -DincludeScope=runtime \
 		org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies
+	touch "$@"
+
+$(TOOLS)/apicurio/installed: $(shell find $(PINS)/apicurio -type f)
+	rm -rf "$(@D)" && mkdir -p "$(@D)"
+	cp -R $(PINS)/apicurio "$(@D)/build"
+	cd "$(@D)/build" && mvn --batch-mode --quiet --global-settings settings.xml package
+	mv "$(@D)"/build/target/quarkus-app/* "$(@D)" && rm -rf "$(@D)/build"
+	touch "$@"
+
+# Servers go outside the checkout, which may be closed to the user that PostgreSQL runs as.
+$(TOOLS)/%/installed: $(PINS)/%.conda.txt
+	mkdir -p $(TOOLS) && rm -rf "$$(readlink "$(@D)")" "$(@D)"
+	ln -s "$$(mktemp -d /var/tmp/redoline-$*.XXXXXX)" "$(@D)" && chmod 755 "$(@D)/"
+	micromamba create --yes --quiet --prefix "$$(readlink "$(@D)")/env" --channel conda-forge $$(cat $<)
 	touch "$@"
 
 $(TOOLS)/python/installed: $(PINS)/requirements.txt

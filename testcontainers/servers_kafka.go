@@ -73,11 +73,7 @@ func prepareKafka(classPath, name, cluster, settings string) (server, error) {
 		return server{}, err
 	}
 
-	// These options favour a quick start on few cores.
-	jvm := []string{
-		"-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
-		"-Djava.io.tmpdir=" + dir, "-cp", classPath,
-	}
+	jvm := append(quickJVM(dir), "-cp", classPath)
 	s := server{
 		name:    name,
 		dir:     dir,

@@ -7,13 +7,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -21,10 +19,25 @@ import (
 
 // Postgres returns the postgres:// URL of a new, empty UTF-8 database, for a
 // superuser. The database is dropped when the test ends. The server does not
-// wait for the disk.
+// wait for the disk. It is the system's, or version 18 if REDOLINE_TEST_POSTGRES says so.
 func Postgres(tb testing.TB) string {
 	tb.Helper()
-	base := need(tb, postgresServer)
+	if wantsPostgres18() {
+		return Postgres18(tb)
+	}
+	return newDatabase(tb, need(tb, postgresServer))
+}
+
+// Postgres18 is Postgres on the version that `make tools` installs.
+func Postgres18(tb testing.TB) string {
+	tb.Helper()
+	return newDatabase(tb, need(tb, postgres18Server))
+}
+
+func wantsPostgres18() bool { return os.Getenv("REDOLINE_TEST_POSTGRES") == "18" }
+
+func newDatabase(tb testing.TB, base string) string {
+	tb.Helper()
 	databaseURL := func(name string) string { return base + "/" + name + "?sslmode=disable" }
 	administer := func(statement string) error {
 		ctx := context.Background()
@@ -52,8 +65,13 @@ func Postgres(tb testing.TB) string {
 
 var databases atomic.Int64
 
-var postgresServer = sync.OnceValues(func() (string, error) {
-	bin, err := postgresFolder()
+var (
+	postgresServer   = sync.OnceValues(func() (string, error) { return startPostgres(postgresFolder) })
+	postgres18Server = sync.OnceValues(func() (string, error) { return startPostgres(postgres18Folder) })
+)
+
+func startPostgres(folder func() (string, error)) (string, error) {
+	bin, err := folder()
 	if err != nil {
 		return "", err
 	}
@@ -64,32 +82,14 @@ var postgresServer = sync.OnceValues(func() (string, error) {
 		}
 		return url, s.start()
 	})
-})
+}
 
 // preparePostgres makes a server's data, and returns its URL without a database.
 func preparePostgres(bin string, port int) (server, string, error) {
-	account, err := unprivileged()
-	if err != nil {
-		return server{}, "", err
-	}
-	parent := ""
-	if account != nil {
-		parent = "/tmp" // Root's TMPDIR may be closed to other users.
-	}
-	dir, err := os.MkdirTemp(parent, "redoline-postgres-")
-	if err != nil {
-		return server{}, "", err
-	}
 	password := rand.Text()
-	if err := os.WriteFile(filepath.Join(dir, "password"), []byte(password), 0o600); err != nil {
+	dir, account, err := unprivilegedFolder("redoline-postgres-", map[string]string{"password": password})
+	if err != nil {
 		return server{}, "", err
-	}
-	if account != nil {
-		for _, path := range []string{filepath.Join(dir, "password"), dir} {
-			if err := os.Chown(path, int(account.Uid), int(account.Gid)); err != nil {
-				return server{}, "", err
-			}
-		}
 	}
 
 	s := server{
@@ -112,6 +112,9 @@ func preparePostgres(bin string, port int) (server, string, error) {
 // postgresFolder finds the server's programs, which Debian, Red Hat and
 // Homebrew keep off the PATH.
 func postgresFolder() (string, error) {
+	if wantsPostgres18() {
+		return postgres18Folder()
+	}
 	if path, err := exec.LookPath("initdb"); err == nil {
 		path, err = filepath.EvalSymlinks(path)
 		return filepath.Dir(path), err
@@ -126,23 +129,4 @@ func postgresFolder() (string, error) {
 	return "", missingError{"PostgreSQL", "run `apt-get install postgresql` or `brew install postgresql`"}
 }
 
-// unprivileged returns the account to run PostgreSQL as, since it refuses
-// root. It returns nil if the current one will do.
-func unprivileged() (*syscall.Credential, error) {
-	if os.Geteuid() != 0 {
-		return nil, nil
-	}
-	u, err := user.Lookup("nobody")
-	if err != nil {
-		return nil, fmt.Errorf("PostgreSQL cannot run as root: %w; run the tests as another user", err)
-	}
-	uid, err := strconv.Atoi(u.Uid)
-	if err != nil {
-		return nil, fmt.Errorf("user id of nobody: %w", err)
-	}
-	gid, err := strconv.Atoi(u.Gid)
-	if err != nil {
-		return nil, fmt.Errorf("group id of nobody: %w", err)
-	}
-	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, nil
-}
+func postgres18Folder() (string, error) { return condaServer("PostgreSQL 18", "postgres") }

@@ -44,6 +44,11 @@ func jars(program, name string) (string, error) {
 	return filepath.Join(dir, "*"), err
 }
 
+// quickJVM returns the options that favour a quick start on few cores.
+func quickJVM(tempDir string) []string {
+	return []string{"-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Djava.io.tmpdir=" + tempDir}
+}
+
 // startDir is read before any test can leave the package's folder.
 var startDir, errStartDir = os.Getwd()
 
@@ -73,6 +78,24 @@ func tool(program, name string) (string, error) {
 		return "", missingError{program, "run `make tools`"}
 	}
 	return dir, nil
+}
+
+// condaServer returns the folder of a server's programs, by a path that every user can follow.
+func condaServer(program, name string) (string, error) {
+	dir, err := tool(program, name)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(filepath.Join(dir, "env", "bin"))
+}
+
+// daemon finds a server that Debian has on root's PATH only.
+func daemon(name string) (path string, found bool) {
+	if path, err := exec.LookPath(name); err == nil {
+		return path, true
+	}
+	path = filepath.Join("/usr/sbin", name)
+	return path, exists(path)
 }
 
 func exists(path string) bool {
