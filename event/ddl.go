@@ -88,6 +88,8 @@ type DDL struct {
 	// Stopped gives the position, cause and remedy, on every event of a table
 	// whose rows the source does not publish.
 	Stopped string `json:"stopped"`
+	// StopCause is the code of that cause.
+	StopCause Cause `json:"-"`
 	// Removed is the rows that went with a partition, for which no deletes are published.
 	Removed *schema.Span `json:"removed"`
 	// Snapshot is set on every event from the one that begins a snapshot, until it is done.
@@ -131,15 +133,19 @@ func (d *DDL) Record(p Prefix, schemaID int) (*kgo.Record, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encode the DDL event of %s: %w", d.Name, err)
 	}
-	headers, err := d.storageHeaders()
-	return &kgo.Record{Topic: p.DDL(), Headers: headers, Value: append(appendSchemaID(nil, schemaID), body...)}, err
+	storage, err := d.storageHeaders()
+	if err != nil {
+		return nil, err
+	}
+	causes, err := d.causeHeaders()
+	return &kgo.Record{Topic: p.DDL(), Headers: append(storage, causes...), Value: append(appendSchemaID(nil, schemaID), body...)}, err
 }
 
 // ReadDDL reads a record of the DDL topic.
 func ReadDDL(r *kgo.Record) (*DDL, error) {
 	d, err := readDDL(r.Value)
 	if err == nil {
-		err = d.readStorageHeader(r.Headers)
+		err = errors.Join(d.readStorageHeader(r.Headers), d.readCauses(r.Headers))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s, offset %d: %w", r.Topic, r.Offset, err)

@@ -14,6 +14,8 @@ type Snapshot struct {
 	// table is stopped, and the source is about to bring it back by itself.
 	ID     int64  `json:"id"`
 	Reason string `json:"reason"`
+	// Cause is the code of the Reason.
+	Cause Cause `json:"-"`
 	// Empties says that the targets may hold rows that the source no longer has.
 	Empties bool `json:"empties"`
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
 )
 
@@ -16,7 +17,7 @@ type audit struct {
 	found []Found
 }
 
-var errAppeared = curable{errors.New("it has come into the catalog without a statement in the log"), true}
+var errAppeared = curable{coded{event.CauseAppeared, "it has come into the catalog without a statement in the log"}, true}
 
 // audit starts one when it is due, and takes in its result.
 func (f *feed) audit(ctx context.Context, through SCN) error {

@@ -22,7 +22,9 @@ type table struct {
 	// topic is where its last rows went.
 	topic   string
 	stopped string
-	dropped bool
+	// stopCause is the code of what stopped says.
+	stopCause event.Cause
+	dropped   bool
 	// wanted is set if the table has ever had a name that is captured now, so
 	// that it is not lost while it passes through a temporary name.
 	wanted bool
@@ -90,6 +92,7 @@ func (c *catalog) record(d *event.DDL) {
 		delete(c.byName, t.def.Name)
 	}
 	t.encoding, t.codec, t.stopped, t.dropped = d.Encoding, nil, d.Stopped, d.After == nil
+	t.stopCause = d.StopCause
 	if t.snapshot = d.Snapshot; t.snapshot != nil {
 		c.unsynced[d.TableID] = t
 	}

@@ -234,7 +234,7 @@ func (f *feed) bringBack(ctx context.Context, t *table, through SCN) error {
 		case t.streams() && d.found != nil:
 			return f.compare(ctx, t, d.found)
 		default:
-			return f.revive(ctx, t, d.found, t.snapshot.Reason)
+			return f.revive(ctx, t, d.found, coded{t.snapshot.Cause, t.snapshot.Reason})
 		}
 	}
 	return nil

@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"errors"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
@@ -13,7 +12,7 @@ import (
 // This file follows the statements that drop tables with what holds them: a user, a tablespace, a cluster or a materialized view.
 
 // errMayBeDropped stops a table until the log or the catalog shows that it is gone.
-var errMayBeDropped = curable{errors.New("it may have been dropped with a tablespace or a cluster"), true}
+var errMayBeDropped = curable{coded{event.CauseMayBeDropped, "it may have been dropped with a tablespace or a cluster"}, true}
 
 // followHolder follows a statement on what may hold captured tables.
 func (f *feed) followHolder(ctx context.Context, s statement) error {

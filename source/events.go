@@ -26,6 +26,9 @@ func (f *feed) emit(ctx context.Context, t *table, scn SCN, d *event.DDL, proble
 	} else {
 		d.TableID, d.Name, d.Before, d.Topic, d.Stopped = t.def.ID, t.def.Name, t.shape, t.topic, t.stopped
 	}
+	if d.Stopped != "" {
+		d.StopCause = t.stopCause
+	}
 	problem = f.cure(t, d, problem)
 	if d.After != nil {
 		d.After.ID, d.After.Version, d.Name = d.TableID, d.Version, d.After.Name
@@ -52,6 +55,7 @@ func (f *feed) emit(ctx context.Context, t *table, scn SCN, d *event.DDL, proble
 	}
 	if problem != nil && d.Stopped == "" {
 		d.Stopped = f.stopMessage(d.Name, f.scnOr(scn), problem)
+		d.StopCause = causeOf(problem)
 		if _, passing := errors.AsType[curable](problem); passing && d.Snapshot != nil {
 			f.Log.Info(d.Stopped)
 		} else {
@@ -60,6 +64,9 @@ func (f *feed) emit(ctx context.Context, t *table, scn SCN, d *event.DDL, proble
 		}
 	}
 	f.planSnapshot(t, d)
+	if d.Snapshot != nil && d.Snapshot.Cause == "" {
+		d.Snapshot.Cause = event.CauseOther
+	}
 	f.tables.record(d)
 	if d.BeginsSnapshot() && !d.Snapshot.Restart {
 		f.tables.byID[d.TableID].sentNothing = true

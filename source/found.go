@@ -6,7 +6,6 @@ import (
 	"errors"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
@@ -44,10 +43,10 @@ func (f *feed) found(ctx context.Context, found *Found) error {
 		return f.compare(ctx, t, found)
 	case f.Scanner != nil:
 		if found.Problem == nil && (t.awaitsRestart() || t.snapshot != nil || differs(t.def, found) != "") {
-			return f.revive(ctx, t, found, "it has missed changes")
+			return f.revive(ctx, t, found, errMissedChanges)
 		}
 		return nil //nolint:nilerr // a table with a problem stays stopped
-	case t.topic != "" || problem != nil || !strings.Contains(t.stopped, errHasRows.Error()):
+	case t.topic != "" || problem != nil || t.stopCause != event.CauseExistingRows:
 		return nil //nolint:nilerr // here too
 	default: // it never began, for want of a snapshot
 		t.stopped = ""
@@ -77,7 +76,7 @@ func (f *feed) compare(ctx context.Context, t *table, found *Found) error {
 		return err
 	}
 	if why := differs(t.def, found); why != "" {
-		return f.revive(ctx, t, found, why)
+		return f.revive(ctx, t, found, errors.New(why))
 	}
 	now := adopt(t.def, found)
 	diff := schema.Compare(t.def, now)

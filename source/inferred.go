@@ -54,7 +54,7 @@ func (f *feed) inferred(ctx context.Context, scn SCN, c *drift.Change) error {
 	return f.truncated(ctx, t, scn)
 }
 
-var errMayLetOut = errors.New("a column that the rules leave out is gone, and a new one may be the same under another name; check the rules")
+var errMayLetOut = coded{event.CauseHiddenColumn, "a column that the rules leave out is gone, and a new one may be the same under another name; check the rules"}
 
 // mayLetOut reports whether a new column of a definition could be a renamed one that the rules leave out.
 func (t *table) mayLetOut(after *schema.Table) bool {

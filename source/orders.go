@@ -14,7 +14,7 @@ import (
 )
 
 // byOperator is the reason of a snapshot that an operator has ordered.
-const byOperator = "an operator asked for it"
+var byOperator = coded{event.CauseOperator, "an operator asked for it"}
 
 // maxRefusals is how many a checkpoint keeps, for the commands that wait for their answers.
 const maxRefusals = 8
@@ -25,8 +25,9 @@ var errMoving = errors.New("the reader is to be moved")
 // An order is an operator's or a sink's, at its offset on the control topic.
 type order struct {
 	event.Order
-	sink, by, reason string
-	offset           int64
+	sink, by string
+	reason   coded
+	offset   int64
 	// err is set instead if the topic can no longer be read.
 	err error
 }
@@ -54,7 +55,8 @@ func (awaiting orderReader) read(c *event.Control, offset int64) (_ order, ok bo
 		o.Order = *c.Order
 	case c.Report != nil && c.Report.Awaiting != 0 && c.Report.Awaiting != awaiting[at]:
 		awaiting[at] = c.Report.Awaiting
-		o.Order, o.reason = event.Order{Action: event.ActionSnapshot, Tables: []int64{c.TableID}}, "sink "+c.Sink+" asked for it"
+		o.Order = event.Order{Action: event.ActionSnapshot, Tables: []int64{c.TableID}}
+		o.reason = coded{event.CauseSink, "sink " + c.Sink + " asked for it"}
 	default:
 		return o, false
 	}
@@ -159,7 +161,7 @@ func (f *feed) obey(ctx context.Context, o order, r Reader) (err error) {
 	case f.Scanner == nil:
 		err = refusal{errors.New("this source can neither take snapshots nor move in its log")}
 	case o.Action == event.ActionSnapshot:
-		err = f.resync(ctx, o.Tables, event.Snapshot{Empties: true, Sink: o.sink, Reason: o.reason})
+		err = f.resync(ctx, o.Tables, event.Snapshot{Empties: true, Sink: o.sink, Reason: o.reason.text, Cause: o.reason.cause})
 	case o.Action == event.ActionRepair:
 		if err = f.beginRepair(o); err == nil {
 			return nil

@@ -26,9 +26,9 @@ type curable struct {
 func (c curable) Unwrap() error { return c.error }
 
 var (
-	errHasRows        = errors.New("it has rows from before the capture began")
-	errUnlogged       = curable{error: errors.New("the statement adds or removes rows without logging them")}
-	errRemoved        = curable{error: errors.New("the statement removes rows without logging them")}
+	errHasRows        = coded{event.CauseExistingRows, "it has rows from before the capture began"}
+	errUnlogged       = curable{error: coded{event.CauseUnlogged, "the statement adds or removes rows without logging them"}}
+	errRemoved        = curable{error: coded{event.CauseUnlogged, "the statement removes rows without logging them"}}
 	errUntraced       = curable{error: errors.New("the statement dropped segments, and earlier rows of unknown segments may have been theirs")}
 	errUntracedBefore = curable{error: errors.New("the statement depends on its values, and earlier rows of unknown segments may have been its own")}
 	errOlder          = curable{error: errors.New("it had another definition at that time than when its capture began")}
@@ -36,11 +36,11 @@ var (
 
 // ErrReplaced is the Problem of a table whose name another object has taken
 // without a statement in the log.
-var ErrReplaced error = curable{errors.New("another object has taken its name, as online redefinition does"), true}
+var ErrReplaced error = curable{coded{event.CauseReplaced, "another object has taken its name, as online redefinition does"}, true}
 
 // ErrMismatch is wrapped by the Problem of a change that the table's definition
 // cannot describe, as after DDL that left no statement in the log.
-var ErrMismatch error = curable{errors.New("its changes do not match its definition"), true}
+var ErrMismatch error = curable{coded{event.CauseMismatch, "its changes do not match its definition"}, true}
 
 // mismatch reports a change whose values, given by position, cannot be those of their columns.
 func mismatch(c Change) error {
@@ -70,7 +70,8 @@ func (f *feed) cure(t *table, d *event.DDL, problem error) error {
 	if !ok || f.Scanner == nil || d.Stopped != "" {
 		return problem
 	}
-	d.Snapshot = &event.Snapshot{Empties: t.def != nil, Reason: c.Error(), Removal: c == errRemoved}
+	d.Snapshot = snapshotFor(c, t.def != nil)
+	d.Snapshot.Removal = c == errRemoved
 	if c.describe || d.After == nil {
 		return problem
 	}
@@ -172,7 +173,7 @@ func (f *feed) describe(ctx context.Context, t *table) *description {
 
 // stoppedFor reports whether the table waits to be described anew because of that problem.
 func (t *table) stoppedFor(problem curable) bool {
-	return t.stopped != "" && t.snapshot != nil && t.snapshot.Reason == problem.Error()
+	return t.stopped != "" && t.snapshot != nil && t.snapshot.Cause == causeOf(problem)
 }
 
 // isGone reports whether a stopped table is done with, going by what the catalog has under its name.
@@ -191,7 +192,7 @@ func (c *catalog) hasLostObject(t *table) bool {
 }
 
 // revive publishes a stopped table again, as it was found.
-func (f *feed) revive(ctx context.Context, t *table, found *Found, reason string) error {
+func (f *feed) revive(ctx context.Context, t *table, found *Found, reason error) error {
 	if t.isGone(found) || found == nil && f.tables.hasLostObject(t) {
 		return f.emit(ctx, t, 0, &event.DDL{Kind: event.Dropped}, nil)
 	}
@@ -200,11 +201,11 @@ func (f *feed) revive(ctx context.Context, t *table, found *Found, reason string
 	if found != nil {
 		d.After, problem = adopt(t.def, found), found.Problem
 	}
-	if reason != byOperator && t.mayLetOut(d.After) {
+	if causeOf(reason) != event.CauseOperator && t.mayLetOut(d.After) {
 		d.After, problem = t.def.Clone(), errMayLetOut
 	}
 	if problem == nil {
-		d.Kind, d.Snapshot = event.Snapshotting, &event.Snapshot{Empties: t.topic != "", Reason: reason}
+		d.Kind, d.Snapshot = event.Snapshotting, snapshotFor(reason, t.topic != "")
 	}
 	t.stopped, t.snapshot = "", nil
 	return f.emit(ctx, t, 0, d, problem)

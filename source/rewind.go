@@ -101,7 +101,7 @@ func blocksRewind(e *event.DDL) string {
 		return "it has been stopped since"
 	case e.Removed != nil:
 		return "it has lost a partition since"
-	case e.BeginsSnapshot() && !e.Snapshot.Restart && e.Snapshot.Reason != byOperator && e.Snapshot.Sink == "" && e.Kind != event.Defined,
+	case e.BeginsSnapshot() && !e.Snapshot.Restart && e.Snapshot.Cause != event.CauseOperator && e.Snapshot.Sink == "" && e.Kind != event.Defined,
 		e.Kind == event.Snapshotting && e.Before != nil && differs(e.Before, &Found{Table: e.After}) != "":
 		return "it has changed since in a way that the log does not show"
 	case e.Before != nil && e.After != nil && !slices.Equal(e.Before.Key, e.After.Key):

@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"errors"
 	"reflect"
 	"slices"
 
@@ -62,7 +61,7 @@ func noteFormerNames(before, after *schema.Table) {
 	}
 }
 
-var errUnlisted = errors.New("neither REDOLINE_TABLES nor the rules list it any more; list it again")
+var errUnlisted = coded{event.CauseUnlisted, "neither REDOLINE_TABLES nor the rules list it any more; list it again"}
 
 // followSettings publishes, at the start, what has become of each table now
 // that the settings and rules may be others. It stops a table that has been

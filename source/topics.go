@@ -23,7 +23,7 @@ import (
 // barrier has sinks apply a key's rows on its old partition before any on its new one.
 
 // errTopicLost stops a table for good: sinks hold offsets that its topic would give out again.
-var errTopicLost = errors.New("it has been deleted and made anew, or has lost its newest records")
+var errTopicLost = coded{event.CauseTopicLost, "it has been deleted and made anew, or has lost its newest records"}
 
 // knownTopics is what a term has learnt of the topics that it writes to.
 type knownTopics struct {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
@@ -16,7 +15,9 @@ import (
 // log may yet introduce it. If it has not once that change is past, the table is
 // described by itself, and gets a snapshot.
 
-var errUnsettled = curable{errors.New("it changed while the catalog was read"), true}
+var errUnsettled = curable{coded{event.CauseUnsettled, "it changed while the catalog was read"}, true}
+
+var errMissedChanges = errors.New("it has missed changes")
 
 // settle deals with those of such tables whose change the reader has passed.
 func (f *feed) settle(ctx context.Context, through SCN) error {
@@ -42,7 +43,7 @@ func (f *feed) settleTable(ctx context.Context, found *Found) error {
 	case t == nil:
 		return f.describeLater(ctx, found, errUnsettled)
 	case !t.dropped && t.snapshot == nil && t.awaitsRestart():
-		return f.begin(ctx, t, &event.Snapshot{Reason: "it has missed changes"})
+		return f.begin(ctx, t, snapshotFor(errMissedChanges, false))
 	}
 	return nil
 }
@@ -56,5 +57,5 @@ func (f *feed) describeLater(ctx context.Context, found *Found, cause curable) e
 
 // awaitsRestart reports whether the table is stopped for what a start may find put right.
 func (t *table) awaitsRestart() bool {
-	return t.stopped != "" && (t.topic == "" || strings.Contains(t.stopped, errUnlisted.Error()))
+	return t.stopped != "" && (t.topic == "" || t.stopCause == event.CauseUnlisted)
 }
