@@ -9,7 +9,7 @@ import (
 	"github.com/redoline/redoline/schema"
 )
 
-var errDoubted = errors.New("the log does not show how far a partial rollback went")
+var errDoubted = errors.New("the log does not show how far a partial rollback went, or which row a large value was written to")
 
 // resolve replaces a change that may have been rolled back by one that gives its
 // row as the table has it. It clears the change's Op if nothing is left to publish.
