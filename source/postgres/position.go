@@ -16,11 +16,7 @@ type position struct {
 	// Next is where the commits that are yet to be published begin.
 	Next lsn `json:"next"`
 
-	// The rest is of the last survey: its oldest running transaction, its highest
-	// relation id, and its captured tables. The map is replaced, never modified.
-	Horizon uint32           `json:"horizon"`
-	Newest  uint32           `json:"newest"`
-	Tables  map[uint32]stamp `json:"tables"`
+	surveyed
 }
 
 func parsePosition(text json.RawMessage) (p position, err error) {
