@@ -10,8 +10,8 @@ import (
 )
 
 // A Control is one record of the control topic: an operator's request to a
-// sink, a sink's report on a table, an operator's order to the source, or a
-// task's word of an outage.
+// sink, a sink's report on a table, an operator's order to the source, a
+// task's word of an outage, a sink's evidence of a difference, or the results of verify.
 type Control struct {
 	Time    time.Time   `json:"time"`
 	By      string      `json:"by"` // user@host
@@ -20,10 +20,54 @@ type Control struct {
 	Table   schema.Name `json:"table"`
 
 	// One of these is set.
-	Request *Request `json:"request,omitempty"`
-	Report  *Report  `json:"report,omitempty"`
-	Order   *Order   `json:"order,omitempty"`
-	Outage  *Outage  `json:"outage,omitempty"`
+	Request      *Request      `json:"request,omitempty"`
+	Report       *Report       `json:"report,omitempty"`
+	Order        *Order        `json:"order,omitempty"`
+	Outage       *Outage       `json:"outage,omitempty"`
+	Evidence     *Evidence     `json:"evidence,omitempty"`
+	Verification *Verification `json:"verification,omitempty"`
+}
+
+// Evidence is a sink's word that the target's table was not as the source's
+// changes expected. It is written after those changes are committed in the
+// target. The counts are of those since the task's last Evidence on the table.
+type Evidence struct {
+	// Updates and Deletes found no row, and Inserts found one.
+	Updates int64 `json:"updates,omitempty"`
+	Deletes int64 `json:"deletes,omitempty"`
+	Inserts int64 `json:"inserts,omitempty"`
+
+	// The rest describes the last batch that had such changes.
+
+	// Seen is when it was committed in the target.
+	Seen time.Time `json:"seen"`
+	// Version is the table's.
+	Version int64 `json:"version"`
+	// SCN is the highest commit SCN of its changes, or 0 if that is not known.
+	SCN int64 `json:"scn,omitempty"`
+}
+
+// A Verification is what verify has found in some tables of the Control's Sink.
+// The topic is kept for ever, so many tables share a record, and an equal one takes only its id.
+type Verification struct {
+	// Began is a time before any of the tables was read.
+	Began time.Time `json:"began"`
+	// Offset is where the control topic ended by then.
+	Offset int64 `json:"offset"`
+	// SCN is one up to which the sink had applied every commit to a table before that was read.
+	SCN int64 `json:"scn"`
+
+	// Equal holds the ids of the tables that were proved equal.
+	Equal  []int64    `json:"equal,omitempty"`
+	Differ []Mismatch `json:"differ,omitempty"`
+}
+
+// A Mismatch is a table in which verify has found wrong rows.
+type Mismatch struct {
+	TableID int64 `json:"table_id"`
+	Version int64 `json:"version"`
+	// Rows counts the wrong rows that were listed. There may be more.
+	Rows int64 `json:"rows"`
 }
 
 // An Outage is a task's word that its work keeps failing, or, if it is zero, no
@@ -100,6 +144,8 @@ type Report struct {
 	HoldsSink bool `json:"holds_sink,omitempty"`
 	// Filling is set while the target has only part of a snapshot.
 	Filling bool `json:"filling,omitempty"`
+	// EmptiedAt is, while it is Filling, the version at which the target's table was last made or emptied.
+	EmptiedAt int64 `json:"emptied_at,omitempty"`
 	// Answered is the offset of the last request that the sink has dealt with, plus one.
 	Answered int64 `json:"answered"`
 }
