@@ -80,6 +80,10 @@ type OpenTransaction struct {
 // A Partial is the published part of the transaction that follows a checkpoint's Position.
 type Partial struct {
 	Transaction string `json:"transaction"`
+	// SCN is that of its commit. The first release left it out.
+	SCN int64 `json:"scn,omitempty"`
+	// Statements counts the published DDL statements. Changes then counts from the last of them.
+	Statements int `json:"statements,omitempty"`
 	// Changes counts the published changes by table id, or under 0 the steps of a reader that numbers them.
 	Changes map[int64]int64 `json:"changes"`
 	// OmitsTransient is set if that part leaves out the rows that only passed through

@@ -116,9 +116,9 @@ func (t *table) keyOf(image schema.Row) (key rowKey, keyed bool) {
 	return rowKey{t.def.ID, keyText(places, image)}, true
 }
 
-func withKey(keys map[rowKey]bool, key rowKey) map[rowKey]bool {
+func withKey[K comparable](keys map[K]bool, key K) map[K]bool {
 	if keys == nil {
-		keys = map[rowKey]bool{}
+		keys = map[K]bool{}
 	}
 	keys[key] = true
 	return keys

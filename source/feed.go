@@ -29,8 +29,10 @@ type feed struct {
 	// mark is the checkpoint that would cover all that the feed has taken in.
 	mark mark
 	// skip is the part of the next transaction that a former task published.
-	skip    *event.Partial
-	started bool
+	skip *event.Partial
+	// cutBefore is an SCN from after that transaction's commit, if skip does not tell its own.
+	cutBefore SCN
+	started   bool
 	// container is the pluggable database that Rules and Tables have been narrowed to.
 	container string
 	// skippedReplicas is set once the log has told of a replicator's rows.
@@ -125,6 +127,7 @@ func (f *feed) publish(ctx context.Context, tx Transaction) error {
 			return err
 		}
 	}
+	f.forgetPassedCut(ctx)
 	f.mark.position, f.mark.SCN, f.mark.Partial = tx.Position, max(f.mark.SCN, int64(tx.SCN)), f.skip
 	f.mark.stored, f.mark.Health = tx.Stored, cmp.Or(tx.Health, f.mark.Health)
 	f.mark.Through = max(f.mark.Through, int64(tx.Through))
@@ -154,17 +157,11 @@ func (f *feed) useScanner(ctx context.Context, through SCN) error {
 }
 
 func (f *feed) changes(ctx context.Context) error {
-	var part *event.Partial
-	if f.skip != nil && f.skip.Transaction == f.tx.ID && !f.tx.Again {
-		part = f.skip
-		f.skip = nil
-	}
-	numbered := f.tx.Skip != nil
-	if numbered && part != nil {
+	part := f.takeCut()
+	if f.tx.Skip != nil && part != nil {
 		f.tx.Skip(part.Changes[0])
 	}
-	counts := newTally(f.tx.ID, part)
-	divisible := true // a statement is not counted, so it must not be read twice
+	counts := newTally(f.tx, part)
 	var listed map[schema.Name]bool
 	for c, err := range f.tx.Changes {
 		switch {
@@ -172,42 +169,28 @@ func (f *feed) changes(ctx context.Context) error {
 			return cmp.Or(ctx.Err(), retry.Permanent(err))
 		case f.tx.Again:
 			err = f.again(ctx, c)
+		case counts.precedesLastStatement(c):
 		case c.Drift != nil:
-			divisible, err = false, f.inferred(ctx, c.SCN, c.Drift)
+			counts.indivisible = true
+			err = f.inferred(ctx, c.SCN, c.Drift)
 		case c.Found != nil && c.Found.PassedOver:
 			f.logPassedOver(c.Found.Table.Name)
-		case c.Found != nil && c.Found.Numbered:
-			divisible, err = false, f.found(ctx, c.Found)
 		case c.Found != nil:
-			if listed == nil {
-				listed = map[schema.Name]bool{}
+			if !c.Found.Numbered {
+				listed = withKey(listed, c.Found.Table.Name)
 			}
-			listed[c.Found.Table.Name] = true
-			divisible, err = false, f.found(ctx, c.Found)
+			counts.indivisible = true
+			err = f.found(ctx, c.Found)
 		case c.DDL != nil:
-			divisible, err = false, f.ddl(ctx, c.SCN, c.DDL)
+			counts.countStatement()
+			err = f.ddl(ctx, c.SCN, c.DDL)
 		case c.Problem != nil && f.uncaptured.special[c.Table.Name]:
 		case c.Problem != nil:
 			err = f.stop(ctx, c.Table, c.SCN, c.Problem)
-		case numbered:
-			if err = f.rowChange(ctx, c); err == nil && f.chunk.bytes >= chunkBytes {
-				f.mark.Partial = &event.Partial{Transaction: f.tx.ID, Changes: map[int64]int64{0: c.Step}, OmitsTransient: true}
-				err = f.enqueue(ctx)
-			}
+		case f.tx.Skip != nil:
+			err = f.numberedRow(ctx, c)
 		default:
-			f.watchPresumedKey(c)
-			switch published, problem := counts.count(c); {
-			case problem != nil:
-				err = f.stop(ctx, c.Table, c.SCN, problem)
-			case published:
-				continue
-			default:
-				err = f.rowChange(ctx, c)
-			}
-			if err == nil && divisible && f.chunk.bytes >= chunkBytes {
-				f.mark.Partial = counts.partial()
-				err = f.enqueue(ctx)
-			}
+			err = f.countedRow(ctx, c, &counts)
 		}
 		if err != nil {
 			return err

@@ -1,58 +1,70 @@
 package source
 
 import (
-	"errors"
-	"maps"
+	"context"
 
 	"github.com/redoline/redoline/event"
 )
 
-var errCutInDoubt = curable{error: errors.New("the first release published a part of a transaction in which " +
-	"rows shared a key or may have been rolled back, so it is not known which of its changes are missing")}
+// A huge transaction is published in parts. Each part's checkpoint says where it was cut.
 
-// A tally counts a transaction's changes by table id, so that a task can go on
-// where a former one has cut the transaction.
-type tally struct {
-	transaction     string
-	seen, published map[int64]int64
-	// inherited is set if the first release made the cut. It counted the same
-	// changes only up to the first that it ordered or judged otherwise.
-	inherited bool
-	doubted   map[int64]bool
+// numberedRow publishes a row of a reader that numbers its steps.
+func (f *feed) numberedRow(ctx context.Context, c Change) error {
+	if err := f.rowChange(ctx, c); err != nil || f.chunk.bytes < chunkBytes {
+		return err
+	}
+	f.mark.Partial = &event.Partial{Transaction: f.tx.ID, SCN: int64(f.tx.SCN), Changes: map[int64]int64{0: c.Step}, OmitsTransient: true}
+	return f.enqueue(ctx)
 }
 
-// newTally begins a transaction, whose published part may be nil.
-func newTally(transaction string, part *event.Partial) tally {
-	t := tally{transaction: transaction, seen: map[int64]int64{}}
-	if part != nil {
-		t.published = part.Changes
-		t.inherited = !part.OmitsTransient
-		t.doubted = map[int64]bool{}
+// countedRow publishes a row of any other reader, unless a former task has.
+func (f *feed) countedRow(ctx context.Context, c Change, counts *tally) (err error) {
+	f.watchPresumedKey(c)
+	published, problem := counts.count(c)
+	switch {
+	case problem != nil:
+		err = f.stop(ctx, c.Table, c.SCN, problem)
+	case published:
+		return nil
+	default:
+		err = f.rowChange(ctx, c)
 	}
-	return t
+	if err != nil || counts.indivisible || f.chunk.bytes < chunkBytes {
+		return err
+	}
+	f.mark.Partial = counts.partial()
+	return f.enqueue(ctx)
 }
 
-// count reports whether a change is published already, or else that its table's published part is in doubt.
-func (t *tally) count(c Change) (published bool, problem error) {
-	id := c.Table.ID
-	beforeCut := t.seen[id] < t.published[id]
-	t.seen[id] += 1 + int64(c.Merged)
-	differs := c.Reordered || c.Transient || c.Ambiguous || c.Doubted
-	if t.inherited && beforeCut && differs && !t.doubted[id] {
-		t.doubted[id] = true
-		return false, errCutInDoubt
+// takeCut returns the part of the transaction in hand that a former task has published, or nil.
+func (f *feed) takeCut() *event.Partial {
+	part := f.skip
+	if part == nil || f.tx.Again || part.Transaction != f.tx.ID || part.SCN != 0 && part.SCN != int64(f.tx.SCN) {
+		return nil
 	}
-	return t.seen[id] <= t.published[id], nil
-}
-
-// partial describes the part that is published once the changes so far are.
-func (t *tally) partial() *event.Partial {
-	part := &event.Partial{Transaction: t.transaction, Changes: maps.Clone(t.seen), OmitsTransient: true}
-	for id, published := range t.published {
-		if t.seen[id] < published { // its changes come later than they did for the former task
-			part.Changes[id] = published
-			part.OmitsTransient = !t.inherited
-		}
-	}
+	f.skip = nil
 	return part
+}
+
+// forgetPassedCut ends the wait for a cut transaction that the reader has passed
+// without a word, as it does once none of that transaction's tables is captured.
+func (f *feed) forgetPassedCut(ctx context.Context) {
+	if f.skip != nil && !f.tx.Again && f.hasPassedCut(ctx) {
+		f.skip = nil
+	}
+}
+
+func (f *feed) hasPassedCut(ctx context.Context) bool {
+	switch {
+	case f.Scanner == nil: // a file has one order, in which it would have come first
+		return f.tx.ID != ""
+	case f.tx.Through == 0:
+		return false
+	case f.skip.SCN != 0:
+		return f.tx.Through >= SCN(f.skip.SCN)
+	}
+	if f.cutBefore == 0 {
+		f.cutBefore, _ = f.Scanner.Now(ctx) // after a failure, the next transaction asks again
+	}
+	return f.cutBefore != 0 && f.tx.Through >= f.cutBefore
 }
