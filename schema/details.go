@@ -2,7 +2,7 @@ package schema
 
 import "slices"
 
-// Details are what an Oracle source needs for the statements that change a table
+// Details are what a source needs for the statements that change a table
 // without naming it or its columns. The zero value knows nothing.
 type Details struct {
 	// Placed is set if Cluster and ByReference are known. They never change.
@@ -21,6 +21,19 @@ type Details struct {
 	// Unitless holds the ids of the columns whose length was declared without BYTE
 	// or CHAR, and whose unit the catalog has not confirmed. Their Type.Chars is a belief.
 	Unitless []int `json:"unitless,omitempty"`
+	// Collated holds the ids of the columns whose collation finds some different texts equal.
+	Collated []int `json:"collated,omitempty"`
+
+	// Ancestors are the tables whose rows this one holds or has held a part of, under each name that they
+	// have had. Their rules on what is hidden hold for it too. It is replaced, never modified.
+	Ancestors []Ancestor `json:"ancestors,omitempty"`
+}
+
+// An Ancestor is a table of which another is a partition or an heir, at any depth.
+type Ancestor struct {
+	Name Name `json:"name"`
+	// Object is the source's id of it, or 0 if that is not known.
+	Object int64 `json:"object,omitempty"`
 }
 
 // A ConstraintName is what is known of a constraint's name.
@@ -56,5 +69,6 @@ func (d Details) Clone() Details {
 	d.ForeignKeys = slices.Clone(d.ForeignKeys)
 	d.NotNulls = slices.Clone(d.NotNulls)
 	d.Unitless = slices.Clone(d.Unitless)
+	d.Collated = slices.Clone(d.Collated)
 	return d
 }

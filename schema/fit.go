@@ -8,6 +8,9 @@ import (
 // Holds reports whether a column of this type can store a value, given as the
 // type's canonical text, without rounding or cutting it.
 func (t Type) Holds(text string) bool {
+	if t.IsSpecial(text) {
+		return t.hasSpecials() && (t.Precision == 0 || text == "NaN") && fractionDigits(text) <= t.Scale
+	}
 	switch t.Kind {
 	case Number:
 		return t.Precision == 0 || t.holdsDecimal(text)
@@ -119,6 +122,9 @@ func (t Type) ConversionTo(to Type) Conversion {
 func (t Type) Takes(from Type, text string) bool {
 	if t.IsBinary() != from.IsBinary() {
 		return false
+	}
+	if t.IsDecimal() {
+		text = from.TrimScale(text)
 	}
 	own, err := t.Parse(text)
 	return err == nil && own == text && t.Holds(text)

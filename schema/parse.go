@@ -17,8 +17,14 @@ const maxExponent = 200
 // It checks the form and never rounds; Holds checks the size. Its errors do
 // not quote the value, which may be confidential.
 func (t Type) Parse(text string) (string, error) {
+	if t.hasSpecials() && t.IsSpecial(text) {
+		return text, nil
+	}
 	switch t.Kind {
 	case Number, Float:
+		if t.KeepsScale() {
+			return parseScaled(text)
+		}
 		return parseDecimal(text)
 	case BinaryFloat, BinaryDouble:
 		f, err := strconv.ParseFloat(text, t.bits())

@@ -14,7 +14,7 @@ const (
 
 // A Value is one column of one row.
 //
-// Its text is canonical, so two values of a type are equal if their texts are:
+// Its text is canonical, so two values of a type are the same if their texts are:
 //
 //	NUMBER, FLOAT      -42.5, 0.05, 1200: no exponent, no needless zeros
 //	BINARY_FLOAT, …    the shortest text that reads back exactly; NaN, Infinity, -Infinity
@@ -26,6 +26,10 @@ const (
 //	VECTOR             [1.5,-2,1e-07], or if it is sparse [5,[2,4],[1.5,-2]]: dimensions, indexes, values
 //	RAW, BLOB          lower-case hexadecimal
 //	text               itself, in UTF-8
+//
+// From PostgreSQL a number may also be NaN, Infinity or -Infinity, and a time
+// infinity, -infinity or of a later year than 9999: see Type.IsSpecial. A numeric
+// that is carried as a NUMBER without limits keeps its scale: see Type.KeepsScale.
 type Value struct {
 	State State  `json:"state"`
 	Text  string `json:"text"`
