@@ -25,7 +25,8 @@ const (
 	Tombstone schema.Op = '-'
 )
 
-// A Row is one record of a table's topic.
+// A Row is one record of a table's topic. An update of a table with a key has
+// no Before if the log lacks its old values.
 type Row struct {
 	schema.RowChange
 	Source Source
@@ -71,6 +72,8 @@ type step struct {
 	wire   wire
 	at     int // the column's position in a row
 	column schema.Column
+	// trimsScale is set in a key, whose bytes must be the same for equal numbers, and in a field of a former numeric type.
+	trimsScale bool
 }
 
 // NewCodec compiles the codec of a table version, from its DDL event's After and Encoding.
@@ -101,12 +104,13 @@ func NewCodec(p Prefix, t *schema.Table, e *Encoding) (*Codec, error) {
 		c.position[column.ID] = i
 	}
 	var steps []step
-	for _, f := range slices.Concat(e.Key, e.Value) {
+	for i, f := range slices.Concat(e.Key, e.Value) {
 		at := t.Index(f.Column)
 		if at < 0 || f.Holds.Scale < 0 || f.Holds.Scale > maxScale {
 			return nil, malformed
 		}
-		steps = append(steps, step{Field: f, wire: f.wire(), at: at, column: t.Columns[at]})
+		trimsScale := i < len(e.Key) || f.Superseded && f.Holds.IsDecimal()
+		steps = append(steps, step{Field: f, wire: f.wire(), at: at, column: t.Columns[at], trimsScale: trimsScale})
 	}
 	c.key, c.value = steps[:len(e.Key)], steps[len(e.Key):]
 	return c, nil

@@ -150,6 +150,9 @@ func ReadDDL(r *kgo.Record) (*DDL, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s, offset %d: %w", r.Topic, r.Offset, err)
 	}
+	if d.Whole != nil && d.After != nil { // which tells whether its keys have variants
+		d.After.Storage.Details.Collated = d.Whole.Storage.Details.Collated
+	}
 	return d, nil
 }
 

@@ -63,19 +63,21 @@ func (c *Codec) Decode(r *kgo.Record) (Row, error) {
 	if op := next(); len(op) == 1 {
 		row.Op = schema.Op(op[0])
 	}
-	return row, errors.Join(scnErr, commitErr, checkImages(row.RowChange),
+	return row, errors.Join(scnErr, commitErr, c.checkImages(row.RowChange),
+		c.readSpecial(r.Headers, headerSpecialBefore, row.Before),
+		c.readSpecial(r.Headers, headerSpecial, row.After),
 		c.markUnknown(r.Headers, headerUnknownBefore, row.Before),
 		c.markUnknown(r.Headers, headerUnknown, row.After))
 }
 
-func checkImages(c schema.RowChange) error {
-	before, after := c.Before != nil, c.After != nil
-	switch {
-	case (c.Op == schema.Insert || c.Op == Read) && !before && after, c.Op == schema.Update && before && after,
-		c.Op == schema.Delete && before && !after, c.Op == Truncate && !before && !after:
+func (c *Codec) checkImages(change schema.RowChange) error {
+	before, after := change.Before != nil, change.After != nil
+	switch op := change.Op; {
+	case (op == schema.Insert || op == Read) && !before && after, op == schema.Update && (before || len(c.key) > 0) && after,
+		op == schema.Delete && before && !after, op == Truncate && !before && !after:
 		return nil
 	}
-	return fmt.Errorf("operation %q does not go with the record's before and after", rune(c.Op))
+	return fmt.Errorf("operation %q does not go with the record's before and after", rune(change.Op))
 }
 
 func fromMillis(ms int64) time.Time {

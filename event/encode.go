@@ -62,6 +62,8 @@ func (c *Codec) Encode(row *Row, sequence int64) (*kgo.Record, error) {
 		r.Value = b[valueStart:]
 		r.Headers = c.appendUnknown(r.Headers, headerUnknownBefore, row.Before)
 		r.Headers = c.appendUnknown(r.Headers, headerUnknown, row.After)
+		c.addSpecial(r, headerSpecialBefore, row.Before)
+		c.addSpecial(r, headerSpecial, row.After)
 	}
 	return r, nil
 }
@@ -112,11 +114,17 @@ func appendString[T string | []byte](b []byte, s T) []byte {
 func appendFields(b []byte, steps []step, row schema.Row) ([]byte, error) {
 	for i := range steps {
 		s := &steps[i]
-		switch v := row[s.at]; {
+		v := row[s.at]
+		if s.trimsScale {
+			v.Text = s.column.Type.TrimScale(v.Text)
+		}
+		switch {
 		case v.State == schema.Unknown && (s.wire == wireBytes || s.Holds.Kind == schema.Clob):
 			b = appendString(append(b, present), unavailable)
 		case v.State != schema.Known, s.Superseded && !s.Holds.Takes(s.column.Type, v.Text):
 			b = append(b, absent)
+		case s.lacks(v.Text):
+			b = appendStandIn(b, v.Text)
 		default:
 			var err error
 			if b, err = s.appendValue(append(b, present), v.Text); err != nil {
@@ -146,6 +154,9 @@ func (s *step) appendValue(b []byte, text string) ([]byte, error) {
 		f, err := strconv.ParseFloat(text, 64)
 		return binary.LittleEndian.AppendUint64(b, math.Float64bits(f)), err
 	case wireMicros:
+		if late, ok := s.Holds.ParseLateTime(text); ok {
+			return binary.AppendVarint(b, late.UnixMicro()), nil
+		}
 		at, err := s.Holds.ParseTime(text)
 		if at.Nanosecond()%1000 != 0 {
 			return nil, errInexact

@@ -8,8 +8,9 @@ import (
 
 // An Encoding says where and how the rows of one table version are written.
 type Encoding struct {
-	Topic      string `json:"topic"`
-	Partitions int    `json:"partitions"`
+	Topic string `json:"topic"`
+	// Partitions counts those that the rows are spread over. The topic may have more.
+	Partitions int `json:"partitions"`
 
 	// KeySchema and ValueSchema are ids in the schema registry. A table
 	// without a key has null record keys, and no KeySchema.
@@ -17,6 +18,15 @@ type Encoding struct {
 	ValueSchema int     `json:"value_schema"`
 	Key         []Field `json:"key"`
 	Value       []Field `json:"value"`
+}
+
+// PartitionsFor returns over how many of a topic's partitions a table's keys are spread. Keys
+// that may be equal though their bytes differ share the first, which alone keeps them in order.
+func PartitionsFor(t *schema.Table, inTopic int) int {
+	if t.KeyHasVariants() {
+		return 1
+	}
+	return inTopic
 }
 
 // A Field is an Avro field that carries a column.

@@ -56,6 +56,9 @@ func ReadHeader(r *kgo.Record) (Header, error) {
 	if h.Table <= 0 || h.Version <= 0 {
 		return Header{}, fmt.Errorf("the record lacks the headers %s and %s, so Redoline did not write it", headerTable, headerVersion)
 	}
+	if recordFormat == formatSpecial {
+		return h, nil
+	}
 	return h, checkFormat("the record", int(recordFormat))
 }
 

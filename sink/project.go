@@ -29,6 +29,8 @@ type projection struct {
 	kept []int
 	// hasOthers is set if the target keeps columns that the source has dropped.
 	hasOthers bool
+	// trimmed lists the places in those rows whose numbers lose their needless zeros.
+	trimmed []int
 	// nul is Config.NUL.
 	nul string
 }
@@ -51,9 +53,13 @@ func (k *task) newProjection(e *event.DDL, target *schema.Table) (*projection, e
 			if target.Columns[j].Type != source.Type {
 				p.kept = append(p.kept, len(p.from))
 			}
+			if source.Type.KeepsScale() && !(k.keepsScale() && target.Columns[j].Type.KeepsScale()) {
+				p.trimmed = append(p.trimmed, i)
+			}
 			p.table.Columns, p.from = append(p.table.Columns, target.Columns[j]), append(p.from, i)
 		}
 	}
+	p.table.Storage.Details.Collated = e.After.Storage.Details.Collated
 	p.hasOthers = len(p.from) < len(target.Columns)
 	return p, nil
 }
@@ -68,9 +74,24 @@ type unreadable struct{ *Refusal }
 
 func (u unreadable) Unwrap() error { return u.Refusal }
 
+// decode reads a record. Every update then has a Before, as the rules and the targets expect.
+func (p *projection) decode(r *kgo.Record) (event.Row, error) {
+	row, err := p.codec.Decode(r)
+	if err == nil {
+		row.FillUnloggedBefore(p.codec.Table())
+	}
+	return row, err
+}
+
 // project narrows a row to the target's columns, in place.
 func (p *projection) project(row schema.Row) schema.Row {
-	if row == nil || len(row) == len(p.from) && p.nul == "" {
+	if row == nil {
+		return nil
+	}
+	for _, i := range p.trimmed {
+		row[i].Text = p.binding.Table.Columns[i].Type.TrimScale(row[i].Text)
+	}
+	if len(row) == len(p.from) && p.nul == "" {
 		return row
 	}
 	for i, from := range p.from {
@@ -140,7 +161,7 @@ func (k *task) decode(t *table, r *kgo.Record) (row event.Row, taken bool, err e
 	if kafka.IsMarker(r) {
 		return row, false, nil
 	}
-	if row, err = t.projection.codec.Decode(r); err != nil {
+	if row, err = t.projection.decode(r); err != nil {
 		return row, false, unreadable{&Refusal{Reason: err.Error()}}
 	}
 	switch row.Op {

@@ -29,6 +29,8 @@ type Rows struct {
 	// Instants lists the places of the columns WITH TIME ZONE that someone has
 	// made keep the instant alone. Their values are spelled as in a local time zone.
 	Instants []int
+	// Scaled lists the places of the columns that keep the scale of each number.
+	Scaled []int
 	// Scan visits every row, in any order, as canonical text. visit may keep the
 	// row. A value that is none of its column's type has a text that equals no canonical one.
 	Scan func(visit func(schema.Row) error) error

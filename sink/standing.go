@@ -53,6 +53,7 @@ func (c Config) Standing(stored TableState, events []*event.DDL) (*Standing, err
 	if err != nil {
 		return nil, err
 	}
+	p.trimmed = nil // only the target's Rows tell where the scale counts
 	s.projection, s.Table = p, p.table
 	for _, i := range p.from {
 		s.Sources = append(s.Sources, p.binding.Table.Columns[i].Type)
@@ -65,7 +66,7 @@ func (c Config) Standing(stored TableState, events []*event.DDL) (*Standing, err
 }
 
 // Decode reads a record of the table's Version.
-func (s *Standing) Decode(r *kgo.Record) (event.Row, error) { return s.projection.codec.Decode(r) }
+func (s *Standing) Decode(r *kgo.Record) (event.Row, error) { return s.projection.decode(r) }
 
 // Project takes a change, as the source publishes it, to the columns of Table,
 // in place. It reports whether the sink's rules leave any of it.

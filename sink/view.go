@@ -43,6 +43,7 @@ func (k *task) view(e *event.DDL, s state, d decision) view {
 	}
 	if e.After != nil {
 		v.mapped.After, v.misfit = shape(v.binding.Table), cmp.Or(v.misfit, checkOrder(e, v.binding))
+		k.trimInitials(v.mapped.After)
 	}
 	if e.Statement != "" {
 		owner := e.CurrentSchema

@@ -115,7 +115,7 @@ func (f *feed) evolve(ctx context.Context, t *table, after *schema.Table) (*even
 	if err != nil {
 		return nil, err
 	}
-	e.Partitions = topic.Partitions
+	e.Partitions = event.PartitionsFor(after, topic.Partitions)
 	return e, nil
 }
 

@@ -113,6 +113,7 @@ func (f *feed) encode(t *table, scn SCN, snapshot bool, steps ...schema.RowChang
 	records, total := buf[:0], 0
 	for i, step := range steps {
 		row.RowChange = step
+		row.OmitUnloggedBefore(t.shape)
 		r, err := t.codec.Encode(&row, f.mark.Sequence+int64(i)+1)
 		if err != nil {
 			return err

@@ -202,11 +202,12 @@ func (f *feed) followTopics(ctx context.Context) error {
 			continue
 		}
 		topic, err := f.publisher.topic(ctx, t.topic)
+		partitions := event.PartitionsFor(t.shape, topic.Partitions)
 		switch {
 		case errors.Is(err, errTopicLost):
 			err = f.emit(ctx, t, SCN(f.mark.SCN), &event.DDL{Kind: event.Stopped, After: t.def.Clone()}, err)
-		case err == nil && topic.Partitions != t.encoding.Partitions:
-			f.Log.Info("a topic has another number of partitions", "topic", t.topic, "partitions", topic.Partitions)
+		case err == nil && partitions != t.encoding.Partitions:
+			f.Log.Info("a table's keys are spread over another number of partitions", "topic", t.topic, "partitions", partitions)
 			err = f.emit(ctx, t, SCN(f.mark.SCN), &event.DDL{Kind: event.Altered, After: t.def.Clone()}, nil)
 		}
 		if err != nil {

@@ -70,6 +70,9 @@ func eventFor(c sink.Change, last *event.DDL, version int64) *event.DDL {
 	if c.After != nil {
 		e.After = c.After.Clone()
 		e.After.Version = version
+		if told := cmp.Or(c.Event, last); told != nil && told.After != nil {
+			e.After.Storage.Details.Collated = told.After.Storage.Details.Collated
+		}
 	}
 	table := cmp.Or(e.After, e.Before)
 	e.TableID, e.Name, e.Removed = table.ID, table.Name, cmp.Or(c.Remove, e.Removed)
@@ -149,7 +152,7 @@ func (t *target) evolve(ctx context.Context, table *schema.Table, last *event.DD
 	} else if err != nil {
 		return nil, err
 	}
-	encoding.Partitions = topic.Partitions
+	encoding.Partitions = event.PartitionsFor(table, topic.Partitions)
 	return encoding, nil
 }
 

@@ -65,6 +65,7 @@ func (t *target) encode(ctx context.Context, tx *transaction, b sink.Batch) erro
 		if err := checkKey(e.After, key, row.RowChange); err != nil {
 			return err
 		}
+		row.OmitUnloggedBefore(e.After)
 		ops := []schema.Op{c.Op}
 		if origin.Read {
 			ops[0] = event.Read

@@ -36,6 +36,8 @@ func (d *dialect) spell(name string, t schema.Type, text string) (string, error)
 	switch {
 	case text == "" && !isLOB(t):
 		problem = "is empty, which Oracle would turn into NULL"
+	case t.IsSpecial(text):
+		problem = "is NaN, infinite or after the year 9999, which " + t.String() + " cannot hold"
 	case t.IsDecimal() && !keepsDigits(t, text), t.Length == 0 && !t.Holds(text): // Oracle itself refuses what is too long
 		problem = "does not fit " + t.String() + " exactly"
 	case t.IsText() && d.loses(t, text):

@@ -44,6 +44,7 @@ func (*dialect) Select(column, real string, t schema.Type) sqltarget.Selection {
 		}
 		return sqltarget.Spell(t, value)
 	})
+	s.Scaled = real == typeNumeric || isOwn(real, t)
 	if s.Instant = instant; base == typeNumeric || base == typeInterval {
 		s.Items[0] += "::text"
 	}

@@ -43,9 +43,18 @@ func unlimited(real string) string {
 	return cmp.Or(map[string]string{"character": "bpchar", "bit": "varbit"}[element], element) + base[len(element):]
 }
 
+// isPlainNumeric reports whether a type is a PostgreSQL source's numeric with limits that servers before version 15 take too.
+func isPlainNumeric(t schema.Type) bool {
+	_, size, scale := splitType(t.Name)
+	return t.IsNumeric() && scale >= 0 && scale <= size
+}
+
+// KeepsScale implements sink.ScaleKeeper.
+func (*dialect) KeepsScale() bool { return true }
+
 func (*dialect) Type(t schema.Type) string {
 	switch {
-	case ownType.MatchString(t.Name):
+	case ownType.MatchString(t.Name), isPlainNumeric(t):
 		return t.Name
 	case t.IsInt64():
 		return "bigint"
@@ -124,7 +133,7 @@ func speller(real string) func(string) string {
 	case typeTimestamp, typeTimestampTZ, "date":
 		return func(text string) string {
 			digits, negative := strings.CutPrefix(text, "-")
-			if len(digits) < 4 || !negative && digits[:4] != "0000" {
+			if len(digits) < 4 || text == schema.EarliestTime || !negative && digits[:4] != "0000" {
 				return text
 			}
 			year, _ := strconv.Atoi(digits[:4])

@@ -71,6 +71,8 @@ func (d *dialect) spell(c schema.Column, text string) (string, error) {
 	switch real := d.Type(c.Type); {
 	case len(text) >= maxValue:
 		return "", sqltarget.Refuse("the value of %s has %d bytes as text, and must stay below %d; leave the column out with COLSEXCEPT", c.Name, len(text), maxValue)
+	case real != textType && c.Type.IsSpecial(text):
+		return "", sqltarget.Refuse("the value of %s is NaN, infinite or after the year 9999, which %s cannot hold; correct it in the source, or leave the column out", c.Name, real)
 	case real == "FLOAT":
 		bits := 64
 		if c.Type.Kind == schema.BinaryFloat {

@@ -26,16 +26,3 @@ func TestNoValueOfAColumnThatIsLeftOutStopsItsTable(t *testing.T) {
 		})
 	}
 }
-
-func TestAWhereIsNotJudgedByTheValueThatAnUnreadableOneReplaced(t *testing.T) {
-	r := newRig(t, `CREATE TABLE t (id int PRIMARY KEY, until date); ALTER TABLE t REPLICA IDENTITY FULL`)
-	var err error
-	r.Rules, _, err = filter.Parse(filter.Source, "rules", "TABLE public.t, COLS (id), WHERE (until < '2030-01-01');")
-	r.Must(err)
-	r.Start()
-	r.AwaitThrough()
-	r.exec("INSERT INTO t VALUES (1, '2026-01-01')\nUPDATE t SET until = 'infinity'")
-	r.AwaitThrough()
-	history := r.History()
-	r.WantText(history[len(history)-1].Stopped, "lacks a value that the WHERE needs")
-}

@@ -5,61 +5,59 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 )
 
-var errSpecial = errors.New("it is infinite, NaN or after the year 9999")
+var errEncoding = errors.New("it has bytes that are not valid UTF-8")
 
 // decode returns the value that PostgreSQL has spelled, under sessionSettings.
 func decode(c *schema.Column, text string) (v schema.Value, err error) {
-	switch t := &c.Type; t.Kind {
-	case schema.Number:
-		switch {
-		case t.Name == "boolean" && text == "t":
-			return schema.Text("1"), nil
-		case t.Name == "boolean":
-			return schema.Text("0"), nil
-		case t.Scale == 0 && t.Precision > 0 && text != "NaN":
-			return schema.Text(text), nil
-		}
-		if text, err = t.Parse(text); err != nil {
-			err = errSpecial
-		}
-	case schema.Blob:
-		return schema.Text(strings.TrimPrefix(text, `\x`)), nil
-	case schema.Date, schema.Timestamp, schema.TimestampLTZ:
-		text, err = isoTime(t.Kind, text)
-	default:
+	switch t := &c.Type; {
+	case t.Name == "boolean" && text == "t":
+		text = "1"
+	case t.Name == "boolean":
+		text = "0"
+	case t.Kind == schema.Number && t.Scale == 0: // an integer, or a numeric that keeps its scale
+	case t.Kind == schema.Blob:
+		text = strings.TrimPrefix(text, `\x`)
+	case t.IsTime():
+		text = isoTime(t.Kind, text)
+	case !utf8.ValidString(text):
+		err = errEncoding
+	case !t.IsText():
 		text, err = t.Parse(text)
 	}
 	if err != nil {
-		return v, fmt.Errorf("%w: column %s, of type %s: %w; correct the value, or make the column text", source.ErrValue, c.Name, c.Type.Name, err)
+		return v, fmt.Errorf("%w: column %s, of type %s: %w; correct the value, or leave the column out with COLSEXCEPT", source.ErrValue, c.Name, c.Type.Name, err)
 	}
 	return schema.Text(text), nil
 }
 
 // isoTime respells 2026-03-29 01:30:00.5+00 BC, which lacks the parts that its kind does.
-func isoTime(kind schema.Kind, text string) (string, error) {
-	text, bc := strings.CutSuffix(text, " BC")
-	if len(text) < 10 || text[4] != '-' {
-		return "", errSpecial
+func isoTime(kind schema.Kind, text string) string {
+	if text == schema.EarliestTime || text == schema.LatestTime {
+		return text
 	}
-	year := text[:4]
+	text, bc := strings.CutSuffix(text, " BC")
+	date, clock, _ := strings.Cut(text, " ")
 	if bc {
-		n, _ := strconv.Atoi(year)
-		if year = fmt.Sprintf("-%04d", n-1); n == 1 {
-			year = "0000"
+		digits, day, _ := strings.Cut(date, "-")
+		year, _ := strconv.Atoi(digits)
+		date = fmt.Sprintf("%04d-%s", year-1, day)
+		if year > 1 {
+			date = "-" + date
 		}
 	}
 	switch kind {
 	case schema.Date:
-		return year + text[4:] + "T00:00:00", nil
+		return date + "T00:00:00"
 	case schema.TimestampLTZ:
-		return year + text[4:10] + "T" + strings.TrimSuffix(text[11:], "+00") + "Z", nil
+		return date + "T" + strings.TrimSuffix(clock, "+00") + "Z"
 	}
-	return year + text[4:10] + "T" + text[11:], nil
+	return date + "T" + clock
 }
 
 // input spells a canonical text as PostgreSQL reads it.

@@ -43,6 +43,10 @@ func (c column) convert(text string) (arg any, err error) {
 	switch base := c.real.base; {
 	case c.real.isText():
 		return text, nil
+	case c.source.IsTime() && c.source.IsSpecial(text):
+		return nil, errors.New("is infinite or after the year 9999, which DATETIME cannot hold" + remedy)
+	case c.source.IsSpecial(text):
+		return nil, errors.New("is NaN or infinite, which no number of MySQL's can hold; correct it in the source, and skip the row")
 	case c.real.isBinary():
 		arg, err = hex.AppendDecode([]byte{}, []byte(text))
 	case base == typeDecimal:

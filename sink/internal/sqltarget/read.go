@@ -27,6 +27,8 @@ type Selection struct {
 	Value func(items []any) schema.Value
 	// Instant is set if the column has dropped its values' time zones.
 	Instant bool
+	// Scaled is set if it keeps the scale of each number.
+	Scaled bool
 }
 
 // Selecting returns the Selection of one item, for which text is called unless it is NULL.
@@ -154,6 +156,9 @@ func (m *moment) Table(t *schema.Table) (result sink.Rows, err error) {
 		s := m.dialect.(Reader).Select(Quote(column.Name), column.Type, c.Type)
 		if selections, items = append(selections, s), append(items, s.Items...); s.Instant {
 			result.Instants = append(result.Instants, i)
+		}
+		if s.Scaled {
+			result.Scaled = append(result.Scaled, i)
 		}
 	}
 	result.Scan = func(visit func(schema.Row) error) error {

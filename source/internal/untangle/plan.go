@@ -105,8 +105,8 @@ func (q *queue) sortByKey(byKey *spill.Sorter) error {
 		}
 		entry = spill.AppendNumbers(append(q.scratch[:0], make([]byte, keyStart)...), int64(t.place))
 		for _, id := range t.Key {
-			v := row[t.Index(id)]
-			entry = spill.AppendTexts(append(entry, byte(v.State)), v.Text)
+			i := t.Index(id)
+			entry = spill.AppendTexts(append(entry, byte(row[i].State)), t.Columns[i].Type.TrimScale(row[i].Text))
 		}
 		binary.BigEndian.PutUint64(entry, maphash.Bytes(seed, entry[keyStart:]))
 		binary.BigEndian.PutUint32(entry[8:], uint32(len(entry)-keyStart))
