@@ -9,9 +9,8 @@ import (
 	"github.com/redoline/redoline/schema"
 )
 
-// A Control is one record of the control topic: an operator's request to a
-// sink, a sink's report on a table, an operator's order to the source, a
-// task's word of an outage, a sink's evidence of a difference, or the results of verify.
+// A Control is one record of the control topic, through which operators and
+// tasks tell each other things. A reader passes over a kind that it does not know.
 type Control struct {
 	Time    time.Time   `json:"time"`
 	By      string      `json:"by"` // user@host
@@ -26,6 +25,20 @@ type Control struct {
 	Outage       *Outage       `json:"outage,omitempty"`
 	Evidence     *Evidence     `json:"evidence,omitempty"`
 	Verification *Verification `json:"verification,omitempty"`
+	Claim        *Claim        `json:"claim,omitempty"`
+}
+
+// A Claim is a sink task's word of which target it writes to. A sink's name belongs to one target.
+type Claim struct {
+	// Target is the random id that the target keeps for the sink, and Address where the task reaches it, without secrets.
+	Target  string `json:"target"`
+	Address string `json:"address,omitempty"`
+	// Task is a random id, which the task has stored in that target.
+	Task string `json:"task"`
+	// Replaces is the Target that had the name, if this one is to take it over.
+	Replaces string `json:"replaces,omitempty"`
+	// Refuses is the Task of an earlier claim that this task's target lacks. That task must stop.
+	Refuses string `json:"refuses,omitempty"`
 }
 
 // Evidence is a sink's word that the target's table was not as the source's
