@@ -8,6 +8,7 @@
 package event
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -19,12 +20,18 @@ import (
 // format is the version of every record that this package writes.
 const format = 1
 
+// ErrNewerFormat is wrapped by the error for a record that has the format of a later release.
+var ErrNewerFormat = errors.New("upgrade Redoline, or remove the foreign producer from the topic")
+
 func checkFormat(what string, got int) error {
-	if got != format {
-		return fmt.Errorf("%s has format %d, but this program reads format %d; "+
-			"upgrade Redoline, or remove the foreign producer from the topic", what, got, format)
+	if got == format {
+		return nil
 	}
-	return nil
+	remedy := ErrNewerFormat
+	if got < format {
+		remedy = errors.New("remove the foreign producer from the topic")
+	}
+	return fmt.Errorf("%s has format %d, but this program reads format %d; %w", what, got, format, remedy)
 }
 
 // A Prefix names one source's set of topics.

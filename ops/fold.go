@@ -22,10 +22,17 @@ type fold struct {
 	// outages holds each task's last word, if that was of an outage.
 	outages   []*event.Control
 	decisions []Decision
+	// ignored holds the statements that operators have had a sink ignore.
+	ignored    map[sinkTable][]string
+	audits     audits
+	unreadable Unreadable
 }
 
 func newFold() *fold {
-	return &fold{byID: map[int64]*Table{}, users: map[string]int64{}, reports: map[string]map[int64]*event.Report{}}
+	return &fold{
+		byID: map[int64]*Table{}, users: map[string]int64{}, reports: map[string]map[int64]*event.Report{},
+		ignored: map[sinkTable][]string{}, audits: audits{},
+	}
 }
 
 func (f *fold) takeDDL(e *event.DDL) {
@@ -53,9 +60,11 @@ func (f *fold) takeDDL(e *event.DDL) {
 }
 
 func (f *fold) takeControl(c *event.Control, offset int64) {
-	if c.Sink != "" && (c.Report != nil || c.Outage != nil) && f.reports[c.Sink] == nil {
+	showsSink := c.Report != nil || c.Outage != nil || c.Evidence != nil || c.Verification != nil
+	if c.Sink != "" && showsSink && f.reports[c.Sink] == nil {
 		f.reports[c.Sink] = map[int64]*event.Report{}
 	}
+	f.audits.take(c, offset)
 	switch {
 	case c.Report != nil && c.Sink != "":
 		f.reports[c.Sink][c.TableID] = c.Report
@@ -111,6 +120,7 @@ func (f *fold) tablesOf(sink string) (tables []*Table, users map[string]*Table) 
 		case r.Unmapped && (t.State == Streaming || t.State == Syncing):
 			t.State = Unmapped
 		}
+		f.audits.of(sink, t.ID).describe(t)
 	}
 	for _, t := range tables {
 		if t.State == Streaming && heldNames[t.Name] {

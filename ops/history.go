@@ -121,6 +121,9 @@ func (f *fold) decide(c *event.Control, offset int64) {
 		if p := cmp.Or(f.reports[c.Sink][c.TableID], &event.Report{}).Pause; p != nil && p.ID == r.Pause {
 			d.Statement = p.Statement
 		}
+		if table := (sinkTable{c.Sink, c.TableID}); r.Action == event.ActionIgnore && d.Statement != "" {
+			f.ignored[table] = append(f.ignored[table], d.Statement)
+		}
 	} else {
 		d.Action, d.SCN = c.Order.Action, c.Order.SCN
 		d.order.Keys = nil // those of a repair would fill the memory

@@ -52,7 +52,8 @@ type Status struct {
 	// DeadLetters counts what the sink has ever set aside. Only its target knows how much of that has been replayed.
 	DeadLetters int64 `json:"dead_letters"`
 	// Decisions are the latest that concern the source or this sink, oldest first.
-	Decisions []Decision `json:"decisions,omitempty"`
+	Decisions  []Decision `json:"decisions,omitempty"`
+	Unreadable Unreadable `json:"unreadable,omitzero"`
 }
 
 // An Outage is a task's work that keeps failing, and is being tried again.
@@ -106,15 +107,21 @@ type Table struct {
 	Deadline time.Time `json:"deadline,omitzero"`
 	Snapshot *Snapshot `json:"snapshot,omitempty"`
 
+	// Suspect is set while the target may differ from the source, whatever the State.
+	Suspect *Suspicion `json:"suspect,omitempty"`
+	// Verified is when the last comparison began that proved them equal.
+	Verified time.Time `json:"verified,omitzero"`
+	Checks   Checks    `json:"-"`
+
 	dropped, keyless bool
 	names            []schema.Name // all that it has had
 	answered         int64
 	history          []Change
 }
 
-// Healthy reports whether no table is paused or stopped.
+// Healthy reports whether no table is paused, stopped or suspect.
 func (s *Status) Healthy() bool {
-	return !slices.ContainsFunc(s.Tables, func(t Table) bool { return t.State == Paused || t.State == Stopped })
+	return !slices.ContainsFunc(s.Tables, func(t Table) bool { return t.State == Paused || t.State == Stopped || t.Suspect != nil })
 }
 
 // Status reads the pipeline's state.

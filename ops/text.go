@@ -40,7 +40,7 @@ func (s *Status) Text(style Style) string {
 	} else {
 		fmt.Fprintf(&b, "Source %s: %s, at SCN %d, checkpointed %s ago.\n", s.Prefix, running(s.SourceTasks), s.SCN, age)
 	}
-	for _, note := range append(s.sourceNotes(style.Bars), s.sinkNotes()...) {
+	for _, note := range slices.Concat(s.sourceNotes(style.Bars), s.sinkNotes(), s.Unreadable.notes()) {
 		b.WriteString(terminal.Printable(note) + "\n")
 	}
 	var troubles []string
@@ -107,12 +107,19 @@ func (s *Status) tablesText(bars bool) string {
 	if rated {
 		rows[0] += "\tRECORDS/S"
 	}
+	audited := slices.ContainsFunc(s.Tables, func(t Table) bool { return t.Suspect != nil || !t.Verified.IsZero() })
+	if audited {
+		rows[0] += "\tVERIFIED"
+	}
 	for _, t := range s.Tables {
 		lag := time.Duration(t.LagSeconds * float64(time.Second)).Round(time.Second)
 		name := strings.ReplaceAll(terminal.Printable(t.Name.String()), "\n", " ")
 		row := fmt.Sprintf("%s\t%s\t%d\t%d\t%s", name, t.State, t.Version, t.Behind, lag)
 		if rated {
 			row += fmt.Sprintf("\t%.0f", *cmp.Or(t.Rate, new(0.0)))
+		}
+		if audited {
+			row += "\t" + t.verifiedText(s.Time)
 		}
 		if t.Snapshot != nil {
 			row += "\tsnapshot: " + t.Snapshot.progress(bars)
@@ -158,6 +165,9 @@ func decisionsText(all []Decision, most int) string {
 func (t Table) HistoryText() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s is %s.\n", t.Name, t.State)
+	if !t.Verified.IsZero() {
+		fmt.Fprintf(&b, "It was last proved equal at %s.\n", t.Verified.Format(time.RFC3339))
+	}
 	for _, c := range t.history {
 		fmt.Fprintf(&b, "\nVersion %d: %s, at SCN %d", c.Version, c.Kind, c.SCN)
 		if !c.Time.IsZero() {
@@ -186,7 +196,7 @@ func (t Table) HistoryText() string {
 	return terminal.Printable(b.String())
 }
 
-// Trouble says why a table is paused or stopped, and what to do. It is empty otherwise.
+// Trouble says why a table is paused, stopped or suspect, and what to do. It is empty otherwise.
 func (t Table) Trouble() string {
 	var b strings.Builder
 	if t.Stopped != "" && t.State != Dropped {
@@ -213,6 +223,9 @@ func (t Table) Trouble() string {
 			line("deadline:", t.Deadline.Format(time.RFC3339)+", when Kafka may delete the first row that waits")
 		}
 		line("go on:", fmt.Sprintf("redoline resume %s %s", terminal.ShellWord(t.Name.String()), flags(p.Actions)))
+	}
+	if t.Suspect != nil {
+		b.WriteString(t.suspicionText())
 	}
 	return terminal.Printable(b.String())
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"time"
@@ -50,13 +51,13 @@ func (v *view) close() {
 
 // tables returns the tables as the Pipeline's sink has them, oldest first.
 func (p Pipeline) tables(ctx context.Context) ([]*Table, error) {
-	v := newView(p)
-	defer v.close()
-	if err := v.catchUp(ctx); err != nil {
-		return nil, err
+	f := p.Follow()
+	defer f.Close()
+	tables, err := f.Tables(ctx)
+	for _, note := range f.view.unreadable.notes() {
+		cmp.Or(p.Kafka.Log, slog.Default()).Warn(note)
 	}
-	tables, _ := v.tablesOf(p.Sink)
-	return tables, nil
+	return tables, err
 }
 
 // refresh returns the state of the Pipeline's sink, and then if asked of the others.
@@ -87,7 +88,7 @@ func (v *view) refresh(ctx context.Context, others bool) ([]*Status, error) {
 		s := &Status{
 			Prefix: v.Prefix, Sink: name, Time: time.Now().UTC(), SCN: c.SCN, Checkpointed: c.Time, Events: c.Sequence, Rewind: c.Rewind, Health: c.Health,
 			SourceTasks: sourceTasks, SinkTasks: sinkTasks,
-			Outages: v.outagesOf(name), Decisions: v.decisionsOf(name, c), Tables: []Table{},
+			Outages: v.outagesOf(name), Decisions: v.decisionsOf(name, c), Tables: []Table{}, Unreadable: v.unreadable,
 		}
 		// Reports stay for ever, so a sink counts as retired once its group has gone.
 		s.SinkSeen = len(applied) > 0 || s.SinkTasks > 0 || slices.ContainsFunc(s.Outages, func(o Outage) bool { return o.Task == "sink" })
@@ -235,9 +236,10 @@ func (v *view) take(r *kgo.Record) error {
 		}
 		return err
 	}
-	c, err := event.ReadControl(r)
-	if err == nil {
+	if c, err := event.ReadControl(r); err != nil {
+		v.unreadable.add(err)
+	} else {
 		v.takeControl(c, r.Offset)
 	}
-	return err
+	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/kafka"
 )
 
 // byOperator is the reason of a snapshot that an operator has ordered.
@@ -120,8 +121,12 @@ func (f *feed) listen(ctx context.Context, reader orderReader, from int64, order
 		fetches := client.PollFetches(ctx)
 		err = fetches.Err()
 		for r := range fetches.RecordsAll() {
+			if kafka.IsMarker(r) {
+				continue
+			}
 			c, unreadable := event.ReadControl(r)
 			if unreadable != nil {
+				f.Log.Warn("passing over a record on the control topic", "error", unreadable)
 				continue
 			}
 			if o, ok := reader.read(c, r.Offset); ok {

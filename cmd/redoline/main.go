@@ -27,8 +27,8 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// errUnhealthy ends a command that has done its work, and has shown that a table is paused or stopped.
-var errUnhealthy = errors.New("a table is paused or stopped")
+// errUnhealthy ends a command that has done its work, and has shown that a table is paused, stopped or suspect.
+var errUnhealthy = errors.New("a table is paused, stopped or suspect")
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -67,7 +67,7 @@ func rootCommand() *cobra.Command {
 systems, and keeps those right while tables change shape.
 
 Settings are environment variables that begin with REDOLINE_: see docs/settings.md.
-Exit codes: 0 done, 1 failed, 2 wrong usage or settings, 3 a table is paused or stopped.`,
+Exit codes: 0 done, 1 failed, 2 wrong usage or settings, 3 a table is paused, stopped or suspect.`,
 		Example:       "  redoline demo",
 		SilenceErrors: true,
 		SilenceUsage:  true,

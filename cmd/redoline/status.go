@@ -20,9 +20,9 @@ const watchEvery = 2 * time.Second
 func statusCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "status [TABLE]",
-		Short: "Show each table's state, and what to do about one that is paused or stopped",
+		Short: "Show each table's state, and what to do about one that is paused, stopped or suspect",
 		Long: `Show the tasks, each table's state and lag, the latest decisions, and what to do
-about a table that is paused or stopped. With a table, show its DDL history.`,
+about a table that is paused, stopped or suspect. With a table, show its DDL history.`,
 		Example:           "  redoline status\n  redoline status --watch\n  redoline status HR.EMPLOYEES\n  REDOLINE_SINK_NAME=warehouse redoline status --json",
 		ValidArgsFunction: completeTable(func(ops.Table) bool { return true }),
 	}
