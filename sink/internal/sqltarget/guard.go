@@ -1,0 +1,77 @@
+package sqltarget
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink"
+)
+
+// A Guard is a dialect that can tell whether a table would store just what it is given.
+type Guard interface {
+	// Guard returns a sink.Unfit if a trigger, a cascade or a collation could change
+	// or merge the table's rows. deletes is false if none are about to be deleted.
+	// It is called in each transaction, so that it finds what was added since the last.
+	Guard(ctx context.Context, conn *sql.Conn, table *schema.Table, deletes bool) error
+}
+
+// Unfit returns a sink.Unfit.
+func Unfit(format string, args ...any) error {
+	return sink.Unfit{Refusal: &sink.Refusal{Reason: fmt.Sprintf(format, args...)}}
+}
+
+// WouldFire returns the sink.Unfit of a quoted table that has a trigger or the like.
+func WouldFire(table, trigger, remedy string) error {
+	return Unfit("table %s has %s, which could change replicated rows; %s, or add triggers=fire to the options of REDOLINE_SINK if that is wanted",
+		table, trigger, remedy)
+}
+
+// WouldMerge returns the sink.Unfit of a quoted table whose quoted column compares by a collation or the like.
+func WouldMerge(table, column, collation, remedy string) error {
+	return Unfit("table %s finds rows by its column %s under %s, which takes different values for equal; %s", table, column, collation, remedy)
+}
+
+// guard asks the dialect about each table of some batches, before any is written.
+func (t *Target) guard(ctx context.Context, conn *sql.Conn, batches []sink.Batch) error {
+	g, ok := t.Dialect.(Guard)
+	if !ok {
+		return nil
+	}
+	type use struct {
+		table   int64
+		deletes bool
+	}
+	passed := map[use]bool{}
+	for i, b := range batches {
+		deletes := slices.ContainsFunc(b.Changes, func(c schema.RowChange) bool { return c.Op == schema.Delete })
+		if passed[use{b.Table.ID, true}] || passed[use{b.Table.ID, deletes}] {
+			continue
+		}
+		if err := g.Guard(ctx, conn, b.Table, deletes); err != nil {
+			return t.unfitBatch(i, err)
+		}
+		passed[use{b.Table.ID, deletes}] = true
+	}
+	return nil
+}
+
+// unfitBatch is ofBatch for the error of a guard, for which no row is to blame.
+func (t *Target) unfitBatch(i int, err error) error {
+	refusal, refused := errors.AsType[*sink.Refusal](ofBatch(i, t.refusal(err)))
+	if !refused {
+		return err
+	}
+	return sink.Unfit{Refusal: refusal}
+}
+
+// guard asks the dialect about a table whose rows a change is to write.
+func (r reconciler) guard(table *schema.Table, deletes bool) error {
+	if g, ok := r.Dialect.(Guard); ok {
+		return g.Guard(r.ctx, r.conn, table, deletes)
+	}
+	return nil
+}
