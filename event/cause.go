@@ -28,6 +28,7 @@ const (
 	CauseReplaced     Cause = "replaced"   // another object has taken its name
 	CauseMismatch     Cause = "mismatch"   // its changes do not match its definition
 	CauseHiddenColumn Cause = "hidden-column"
+	CauseUndecided    Cause = "undecided" // the rules have yet to say whether its data may be published
 	CauseTopicLost    Cause = "topic-lost"
 )
 

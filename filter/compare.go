@@ -42,7 +42,15 @@ func (c *condition) compile(t *schema.Table) (test, error) {
 			return nil, err
 		}
 	}
-	all := c.op == "AND"
+	return join(terms, c.op), nil
+}
+
+// join returns the test that some make with AND or OR between them.
+func join(terms []test, op string) test {
+	if len(terms) == 1 {
+		return terms[0]
+	}
+	all := op == "AND"
 	return func(row schema.Row) truth {
 		result := truthOf(all)
 		for _, term := range terms {
@@ -53,7 +61,7 @@ func (c *condition) compile(t *schema.Table) (test, error) {
 			}
 		}
 		return result
-	}, nil
+	}
 }
 
 func (c *condition) compileComparison(t *schema.Table) (test, error) {
