@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,6 +28,8 @@ type Binding struct {
 	rules  Rules
 	rule   tableRule
 	source *schema.Table
+	// restrictions are the rules that hide some of the table: its own, and those that follow it.
+	restrictions []tableRule
 	// from gives each of Table's columns' place in the source's rows.
 	from  []int
 	where test
@@ -39,17 +42,40 @@ func (r Rules) Bind(t *schema.Table) (*Binding, error) {
 	b := &Binding{rules: r, source: t, Table: t.Clone()}
 	b.rule, b.Mapped = r.lookUp(names...)
 	b.Place, b.Table.Name = b.rule.Place, r.targetOf(t.Name, names[1:]...)
-	b.warnOfRivals()
-	b.chooseColumns()
-
-	err := b.chooseKey()
-	if b.rule.where != nil && err == nil {
-		b.where, err = b.rule.where.compile(t)
+	if r.side == Sink && b.excludedAncestor() != nil {
+		b.Mapped = false
 	}
-	if err != nil {
+	b.warnOfRivals()
+	b.restrict()
+	misspelt := b.checkTableCase()
+	misspelt = cmp.Or(misspelt, b.chooseColumns())
+	if misspelt != nil {
+		b.Table.Key = nil
+		return b, misspelt
+	}
+	if err := b.chooseKey(); err != nil {
 		return b, fmt.Errorf("%s: %w", b.Place, err)
 	}
-	return b, nil
+	return b, b.chooseRows()
+}
+
+// chooseRows keeps the rows for which every WHERE holds.
+func (b *Binding) chooseRows() error {
+	var tests []test
+	for _, rule := range b.restrictions {
+		if rule.where == nil {
+			continue
+		}
+		holds, err := rule.where.compile(b.source)
+		if err != nil {
+			return fmt.Errorf("%s: %w", rule.Place, err)
+		}
+		tests = append(tests, holds)
+	}
+	if tests != nil {
+		b.where = join(tests, "AND")
+	}
+	return nil
 }
 
 func (b *Binding) warnOfRivals() {
@@ -81,36 +107,50 @@ func resolve(t *schema.Table, name string) (places []int) {
 }
 
 // find is resolve for an option that can do without the column, which may be yet to come.
-func (b *Binding) find(option, name string) []int {
+func (b *Binding) find(rule tableRule, option, name string) []int {
 	places := resolve(b.source, name)
-	if places == nil && b.rule.source.explicit() {
-		b.Warnings = append(b.Warnings, fmt.Sprintf("%s: %s names column %s, which %s does not have", b.Place, option, name, b.source.Name))
+	if places == nil && rule.source.explicit() {
+		b.Warnings = append(b.Warnings, fmt.Sprintf("%s: %s names column %s, which %s does not have", rule.Place, option, name, b.source.Name))
 	}
 	return places
 }
 
-func (b *Binding) chooseColumns() {
-	t, rule := b.source, b.rule
-	names := make([]string, len(t.Columns)) // empty for a column that is left out
-	for i, c := range t.Columns {
-		if rule.only == nil {
-			names[i] = c.Name
+// leaveOut empties the names of the columns that a rule hides.
+func (b *Binding) leaveOut(rule tableRule, names []string) {
+	if rule.only != nil {
+		listed := make([]bool, len(names))
+		for _, name := range rule.only {
+			for _, i := range b.find(rule, "COLS", name) {
+				listed[i] = true
+			}
 		}
-	}
-	for _, name := range rule.only {
-		for _, i := range b.find("COLS", name) {
-			names[i] = t.Columns[i].Name
+		for i := range names {
+			if !listed[i] {
+				names[i] = ""
+			}
 		}
 	}
 	for _, name := range rule.except {
-		for _, i := range b.find("COLSEXCEPT", name) {
+		for _, i := range b.find(rule, "COLSEXCEPT", name) {
 			names[i] = ""
 		}
 	}
+}
+
+func (b *Binding) chooseColumns() error {
+	t, rule := b.source, b.rule
+	names := make([]string, len(t.Columns)) // empty for a column that is left out
+	for i, c := range t.Columns {
+		names[i] = c.Name
+	}
+	for _, restriction := range b.restrictions {
+		b.leaveOut(restriction, names)
+	}
+	misspelt := b.checkColumnCase(names)
 	if m := rule.colmap; m != nil {
 		mapped, taken := map[int]string{}, map[string]bool{}
 		for k, name := range m.sources {
-			if places := b.find("COLMAP", name); places != nil {
+			if places := b.find(rule, "COLMAP", name); places != nil {
 				mapped[places[0]], taken[m.targets[k]] = m.targets[k], true
 			}
 		}
@@ -127,6 +167,7 @@ func (b *Binding) chooseColumns() {
 			b.Table.Columns, b.from = append(b.Table.Columns, c), append(b.from, i)
 		}
 	}
+	return misspelt
 }
 
 func (b *Binding) chooseKey() error {

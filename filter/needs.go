@@ -9,7 +9,8 @@ import (
 // Needs reports whether the rule has a use for the column at a place in the
 // source's rows: it passes the column on, or its WHERE reads it.
 func (b *Binding) Needs(place int) bool {
-	return slices.Contains(b.from, place) || b.rule.where.reads(b.source, place)
+	reads := func(rule tableRule) bool { return rule.where.reads(b.source, place) }
+	return slices.Contains(b.from, place) || slices.ContainsFunc(b.restrictions, reads)
 }
 
 func (c *condition) reads(t *schema.Table, place int) bool {

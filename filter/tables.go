@@ -20,13 +20,15 @@ type Tables struct {
 // A wildcard is one part of a name, in which * matches any run of characters and ? any one.
 type wildcard struct {
 	text string
-	re   *regexp.Regexp // nil if the text has neither
+	// re is nil if the text has neither, and so is anyCase, which ignores letter case.
+	re, anyCase *regexp.Regexp
 }
 
 func newWildcard(text string) wildcard {
 	w := wildcard{text: strings.ToValidUTF8(text, "?")}
 	if strings.ContainsAny(w.text, "*?") {
 		w.re = regexp.MustCompile(`(?s)^` + strings.NewReplacer(`\*`, `.*`, `\?`, `.`).Replace(regexp.QuoteMeta(w.text)) + `$`)
+		w.anyCase = regexp.MustCompile(`(?i)` + w.re.String())
 	}
 	return w
 }
@@ -48,7 +50,11 @@ func (p pattern) match(container string, n schema.Name) bool {
 	match := func(w wildcard, name string) bool {
 		return w.match(name) || folds && name == strings.ToLower(name) && w.match(strings.ToUpper(name))
 	}
-	return match(p.owner, n.Owner) && match(p.table, n.Table) && (container == "" || p.container.text == "" || p.container.match(container))
+	return match(p.owner, n.Owner) && match(p.table, n.Table) && p.isIn(container)
+}
+
+func (p pattern) isIn(container string) bool {
+	return container == "" || p.container.text == "" || p.container.match(container)
 }
 
 func (p pattern) explicit() bool { return p.owner.re == nil && p.table.re == nil }

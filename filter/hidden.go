@@ -1,0 +1,217 @@
+package filter
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/redoline/redoline/schema"
+)
+
+// Hidden is what the rules hide in the tables that have been met. It keeps a
+// wildcard from letting that out of another table, such as a copy. The zero value is ready.
+type Hidden struct {
+	// columns holds the rule that hides a column of each name.
+	columns map[ownedName]Place
+	// filtered holds, by owner, the tables of which a WHERE hides rows.
+	filtered map[string][]filteredTable
+}
+
+// An ownedName is a column's name among one owner's tables, in lower case.
+type ownedName struct{ owner, column string }
+
+type filteredTable struct {
+	name    schema.Name
+	rule    Place
+	columns []string
+}
+
+// ownersOf returns a table's owner and those of its ancestors.
+func ownersOf(t *schema.Table) []string {
+	owners := []string{t.Name.Owner}
+	for _, name := range ancestorsOf(t) {
+		if !slices.Contains(owners, name.Owner) {
+			owners = append(owners, name.Owner)
+		}
+	}
+	return owners
+}
+
+// Note takes in what a table's rules hide, and reports whether any of that is news.
+// It comes before any Withhold of that Binding.
+func (h *Hidden) Note(b *Binding) (news bool) {
+	if b.restrictions == nil {
+		return false
+	}
+	if h.columns == nil {
+		h.columns = map[ownedName]Place{}
+		h.filtered = map[string][]filteredTable{}
+	}
+	for _, owner := range ownersOf(b.source) {
+		for i, c := range b.source.Columns {
+			name := ownedName{owner, strings.ToLower(c.Name)}
+			if _, known := h.columns[name]; !known && !slices.Contains(b.from, i) {
+				h.columns[name] = b.Place
+				news = true
+			}
+		}
+		for _, rule := range b.restrictions {
+			known := func(other filteredTable) bool { return other.rule == rule.Place && other.isWithin(b.source) }
+			if rule.where != nil && len(b.source.Columns) > 0 && !slices.ContainsFunc(h.filtered[owner], known) {
+				h.filtered[owner] = append(h.filtered[owner], filteredTable{b.source.Name, rule.Place, columnNames(b.source)})
+				news = true
+			}
+		}
+	}
+	return news
+}
+
+func columnNames(t *schema.Table) (names []string) {
+	for _, c := range t.Columns {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+// isWithin reports whether a table has all the columns of the filtered one, as a copy does.
+func (f filteredTable) isWithin(t *schema.Table) bool {
+	return !slices.ContainsFunc(f.columns, func(name string) bool { return resolve(t, name) == nil })
+}
+
+// LeavesOutColumns reports whether the Binding lacks any column of the source's table.
+func (b *Binding) LeavesOutColumns() bool { return len(b.from) < len(b.source.Columns) }
+
+// Withhold returns why a table must wait until a rule names it, or nil. It takes the columns
+// in question out of the Binding, which is then of no use for rows. published has the
+// columns that have been let out so far, under the source's names, and is nil for a new table.
+func (h *Hidden) Withhold(b *Binding, published *schema.Table) error {
+	t := b.source
+	if !b.Mapped {
+		return nil
+	}
+	if parent := b.excludedAncestor(); parent != nil {
+		return b.undecided(fmt.Sprintf("it holds rows of %s, which the rules exclude", parent), "")
+	}
+	if !b.rules.Hides() && b.rules.excluded == nil || b.rules.names(append(namesOf(t), ancestorsOf(t)...)) {
+		return nil
+	}
+	if published == nil && slices.Contains(t.Storage.Details.Ancestors, schema.Ancestor{}) {
+		return b.undecided("it was gone before it could be told whether it was a partition, of a table that the rules hide", "")
+	}
+	if err := h.withholdColumns(b, published); err != nil || published != nil {
+		return err
+	}
+	for _, owner := range ownersOf(t) {
+		for _, other := range h.filtered[owner] {
+			if !b.isRestrictedBy(other.rule) && other.isWithin(t) {
+				return b.undecided(fmt.Sprintf("only a wildcard lists it, and it may be a copy of %s, of which a WHERE hides rows (%s)", other.name, other.rule),
+					", WHERE (…)")
+			}
+		}
+	}
+	return nil
+}
+
+func (h *Hidden) withholdColumns(b *Binding, published *schema.Table) error {
+	var places []int
+	var by Place
+	for _, i := range b.from {
+		if rule, hidden := h.hiderOfColumn(b, i, published); hidden {
+			places = append(places, i)
+			by = rule
+		}
+	}
+	if places == nil {
+		return nil
+	}
+	list := b.remove(places)
+	return b.undecided(fmt.Sprintf("only a wildcard lists it, and it has %s, which a rule hides elsewhere (%s)", list, by),
+		", COLSEXCEPT ("+list+")")
+}
+
+// hiderOfColumn returns the rule that hides elsewhere a name of the column at a place.
+func (h *Hidden) hiderOfColumn(b *Binding, place int, published *schema.Table) (rule Place, hidden bool) {
+	names := namesOfColumn(b.source, place)
+	if published != nil {
+		if i := published.Index(b.source.Columns[place].ID); i >= 0 && published.Columns[i].Name == names[0] {
+			return Place{}, false
+		} else if i >= 0 {
+			names = names[:1]
+		}
+	}
+	for _, name := range names {
+		if rule, hidden = h.hiderOf(b, name); hidden && !b.asksFor(place) {
+			return rule, true
+		}
+	}
+	return Place{}, false
+}
+
+// hiderOf returns the rule that hides a column of that name in a table of the same owner.
+func (h *Hidden) hiderOf(b *Binding, name string) (rule Place, hidden bool) {
+	same := func(other string) bool { return strings.EqualFold(other, name) }
+	for _, owner := range ownersOf(b.source) {
+		if rule, hidden = h.columns[ownedName{owner, strings.ToLower(name)}]; hidden {
+			return rule, true
+		}
+		for _, other := range b.rules.tables {
+			if slices.ContainsFunc(other.except, same) && other.source.owner.matchAnyCase(owner) && other.source.isIn(b.rules.container) {
+				return other.Place, true
+			}
+		}
+	}
+	return Place{}, false
+}
+
+// asksFor reports whether the table's COLS or COLMAP names the column at a place, which is a decision.
+func (b *Binding) asksFor(place int) bool {
+	names := b.rule.only
+	if b.rule.colmap != nil {
+		names = slices.Concat(names, b.rule.colmap.sources)
+	}
+	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(resolve(b.source, name), place) })
+}
+
+// WithholdRenamed is Withhold for a new table that lacks a column which a COLSEXCEPT
+// hides in a sibling, and has others in its place. Their parent may have renamed it.
+func (b *Binding) WithholdRenamed(sibling *schema.Table) error {
+	lacks := func(name string) bool { return resolve(sibling, name) != nil && resolve(b.source, name) == nil }
+	misses := func(rule tableRule) bool { return slices.ContainsFunc(rule.except, lacks) }
+	if b.rule.spellsOut() || !slices.ContainsFunc(b.restrictions, misses) {
+		return nil
+	}
+	places := slices.DeleteFunc(slices.Clone(b.from), func(i int) bool { return sibling.IndexOfName(b.source.Columns[i].Name) >= 0 })
+	if len(places) == 0 {
+		return nil
+	}
+	list := b.remove(places)
+	return b.undecided(fmt.Sprintf("it lacks a column that is hidden in %s, and has %s instead", sibling.Name, list), ", COLSEXCEPT ("+list+")")
+}
+
+// remove takes the columns at some places of the source's rows out of the Binding, and lists their names.
+func (b *Binding) remove(places []int) string {
+	var names []string
+	for _, place := range places {
+		i := slices.Index(b.from, place)
+		b.from = slices.Delete(b.from, i, i+1)
+		b.Table.Columns = slices.Delete(b.Table.Columns, i, i+1)
+		names = append(names, quoted(b.source.Columns[place].Name))
+	}
+	if slices.Contains(b.Table.KeyIndexes(), -1) {
+		b.Table.Key = nil
+	}
+	return strings.Join(names, ", ")
+}
+
+// undecided adds to a cause the lines that would settle it. option is that which would hide the data.
+func (b *Binding) undecided(cause, option string) error {
+	name := spell(b.source.Name)
+	rule, exclusion := "TABLE "+name, "TABLEEXCLUDE "+name
+	if b.rules.side == Sink {
+		rule, exclusion = "MAP "+name+", TARGET "+spell(b.Table.Name), "MAPEXCLUDE "+name
+	}
+	if option == "" {
+		return fmt.Errorf("%s; add `%s` to leave it out, or `%s;` to replicate it", cause, exclusion, rule)
+	}
+	return fmt.Errorf("%s; add `%s%s;` to hide that here too, `%s;` to replicate all of it, or `%s`", cause, rule, option, rule, exclusion)
+}
