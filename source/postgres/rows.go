@@ -39,8 +39,8 @@ func (s *stream) row(ctx context.Context, kind pglogrepl.MessageType, message st
 	if r == nil {
 		return err
 	}
-	row, err := r.change(kind, message)
-	if errors.Is(err, errMessage) {
+	row, err := r.change(kind, message, func(text string) (string, error) { return s.toUTF8(ctx, text) })
+	if errors.Is(err, errMessage) || err != nil && ctx.Err() != nil {
 		return err
 	} else if err != nil {
 		return s.pass(source.Change{Table: r.table, Problem: err})
@@ -56,13 +56,16 @@ func (s *stream) row(ctx context.Context, kind pglogrepl.MessageType, message st
 	return s.pass(source.Change{SCN: source.SCN(s.wire.from.Next), Table: r.table, Row: row, Step: s.wire.step})
 }
 
-func (r *relation) change(kind pglogrepl.MessageType, message string) (c schema.RowChange, err error) {
+// A converter gives a value's text in UTF-8.
+type converter func(text string) (string, error)
+
+func (r *relation) change(kind pglogrepl.MessageType, message string, convert converter) (c schema.RowChange, err error) {
 	for message != "" {
 		image, keyOnly := &c.Before, message[0] == 'K'
 		if message[0] == 'N' {
 			image = &c.After
 		}
-		if *image, message, err = r.tuple(message[1:], keyOnly); err != nil {
+		if *image, message, err = r.tuple(message[1:], keyOnly, convert); err != nil {
 			return c, err
 		}
 	}
@@ -117,7 +120,7 @@ func markUnknown(image schema.Row) {
 
 func identifies(c *pglogrepl.RelationMessageColumn) bool { return c.Flags&1 != 0 }
 
-func (r *relation) tuple(message string, keyOnly bool) (row schema.Row, rest string, err error) {
+func (r *relation) tuple(message string, keyOnly bool, convert converter) (row schema.Row, rest string, err error) {
 	n, rest := number(message, 2)
 	if n != len(r.Columns) {
 		return nil, "", errMessage
@@ -132,8 +135,12 @@ func (r *relation) tuple(message string, keyOnly bool) (row schema.Row, rest str
 			if size, rest = number(rest, 4); size < 0 || size > len(rest) {
 				return nil, "", errMessage
 			}
+			text, err := convert(rest[:size])
+			if err != nil {
+				return nil, "", err
+			}
 			column := &r.table.Columns[i]
-			row[i], err = decode(column, rest[:size])
+			row[i], err = decode(column, text)
 			if err != nil && column.LeftOut {
 				row[i] = unreadable
 			} else if err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/redoline/redoline/source"
 )
 
-var errEncoding = errors.New("it has bytes that are not valid UTF-8")
+var errEncoding = errors.New("it has bytes that are no character in UTF-8 or in the database's encoding")
 
 // decode returns the value that PostgreSQL has spelled, under sessionSettings.
 func decode(c *schema.Column, text string) (v schema.Value, err error) {
