@@ -147,7 +147,7 @@ func (v *verifier) compareAt(ctx context.Context, m sink.Moment, t *Table, s sub
 	if err != nil {
 		return err
 	}
-	even := evener(s, rows.Instants)
+	even := evener(s, rows)
 	inFlight, err := v.inFlight(ctx, s, scn, checkpoint, even)
 	if err != nil {
 		return err
@@ -223,17 +223,19 @@ func (v *verifier) inFlight(ctx context.Context, s subject, scn int64, c *event.
 }
 
 // evener returns a function that takes from a row, in place, what a right target may lack:
-// an offset from UTC where it keeps the instant alone, and the blanks of a retype that it has ignored.
-func evener(s subject, instants []int) func(schema.Row) schema.Row {
+// an offset from UTC where it keeps the instant alone, the zeros at the end of a number
+// where it keeps no scale, and the blanks of a retype that it has ignored.
+func evener(s subject, rows sink.Rows) func(schema.Row) schema.Row {
 	padded := s.padded()
 	return func(row schema.Row) schema.Row {
 		if row == nil {
 			return nil
 		}
+		s.TrimScale(row, rows.Scaled)
 		for _, i := range padded {
 			row[i].Text = strings.TrimRight(row[i].Text, " ")
 		}
-		for _, i := range instants {
+		for _, i := range rows.Instants {
 			if text, err := (schema.Type{Kind: schema.TimestampLTZ}).Parse(row[i].Text); err == nil {
 				row[i].Text = text
 			}
