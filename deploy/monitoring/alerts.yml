@@ -88,6 +88,13 @@ groups:
         annotations:
           summary: "The source has stopped {{ $labels.table }}"
           description: "Its rows are not published. The status page has the cause. Runbook: A table is stopped."
+      - alert: RedolineTableSuspect
+        expr: max by (prefix, sink, table) (redoline_table_suspect) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.table }} may differ from its source in sink {{ $labels.sink }}"
+          description: "redoline status shows the evidence, and redoline verify --repair mends it. Runbook: A table is suspect."
       - alert: RedolineTablePaused
         expr: max by (prefix, sink, table) (redoline_table_state{state="paused"}) == 1
         for: 2m

@@ -14,6 +14,7 @@ tests:
       - {series: 'redoline_sink_dead_letters_total{instance="a",prefix="p",sink="s"}', values: 7x30}
       - {series: 'redoline_table_state{instance="a",prefix="p",sink="s",table="A.T",table_id="1",state="streaming"}', values: 1x30}
       - {series: 'redoline_table_lag_seconds{instance="a",prefix="p",sink="s",table="A.T",table_id="1"}', values: 1x30}
+      - {series: 'redoline_table_suspect{instance="a",prefix="p",sink="s",table="A.T",table_id="1"}', values: 0x30}
       - {series: 'redoline_table_retention_left_seconds{instance="a",prefix="p",sink="s",table="A.T",table_id="1"}', values: 3599x30}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
@@ -60,6 +61,24 @@ tests:
         exp_samples:
           - {labels: '{alertname="RedolineTablePaused"}', value: 1}
           - {labels: '{alertname="RedolineRetentionRunningOut"}', value: 1}
+  - name: a suspect table is one alert for its sink alone, until verify clears it
+    interval: 1m
+    input_series:
+      - {series: 'redoline_status_up{instance="a",prefix="p"}', values: 1x30}
+      - {series: 'redoline_table_suspect{instance="a",prefix="p",sink="s",table="A.T",table_id="1"}', values: 1x15 0x15}
+      - {series: 'redoline_table_suspect{instance="b",prefix="p",sink="s",table="A.T",table_id="1"}', values: 1x15 0x15}
+      - {series: 'redoline_table_suspect{instance="a",prefix="p",sink="other",table="A.T",table_id="1"}', values: 0x30}
+    promql_expr_test:
+      - expr: count by (alertname, sink) (ALERTS{alertstate="firing"})
+        eval_time: 2m
+        exp_samples: []
+      - expr: count by (alertname, sink) (ALERTS{alertstate="firing"})
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{alertname="RedolineTableSuspect",sink="s"}', value: 1}
+      - expr: count by (alertname, sink) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples: []
   - name: tasks that are down are not also silent or lagging
     interval: 1m
     input_series:

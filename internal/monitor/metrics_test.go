@@ -25,6 +25,7 @@ func read(t *testing.T, path string) string {
 
 func TestMetricsTellTheState(t *testing.T) {
 	const paused = `{prefix="p",sink="sink",table="APP.PAUSED",table_id="1"`
+	const suspect = `{prefix="p",sink="sink",table="APP.SUSPECT",table_id="6"`
 	got := troubledServer("").get("/metrics").Body.String()
 	for _, want := range []string{
 		`status_up{prefix="p"} 1`,
@@ -40,6 +41,12 @@ func TestMetricsTellTheState(t *testing.T) {
 		`table_lag_seconds` + paused + `} 90`,
 		`table_applied_records_total` + paused + `} 30`,
 		`table_retention_left_seconds` + paused + `} 3600`,
+		`table_suspect` + paused + `} 0`,
+		`table_suspect` + suspect + `} 1`,
+		`table_state` + suspect + `,state="streaming"} 1`,
+		`table_verified_age_seconds` + suspect + `} 7200`,
+		`control_foreign_records{prefix="p"} 2`,
+		`control_newer_records{prefix="p"} 1`,
 	} {
 		if !strings.Contains(got, "\nredoline_"+want+"\n") {
 			t.Errorf("there is no line redoline_%s", want)

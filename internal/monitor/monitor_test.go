@@ -38,15 +38,19 @@ func troubled() *ops.Status {
 	}
 	stopped.Stopped = "APP.STOPPED is stopped: it has no supplemental logging."
 	syncing.Snapshot = &ops.Snapshot{Rows: 250, Estimate: 1000, SecondsLeft: 30}
+	suspect := table(6, "SUSPECT", ops.Streaming)
+	suspect.Suspect = &ops.Suspicion{Since: now.Add(-time.Minute), Updates: 2, WrongRows: 1}
+	suspect.Verified = now.Add(-2 * time.Hour)
 	return &ops.Status{
-		Prefix: "p", Sink: "sink", Time: now, SinkSeen: true, SourceTasks: 2, SinkTasks: 1, DeadLetters: 3,
+		Unreadable: ops.Unreadable{Foreign: ops.Tally{Count: 2, First: "p.control, offset 4: no JSON"}, Newer: ops.Tally{Count: 1, First: "upgrade Redoline"}},
+		Prefix:     "p", Sink: "sink", Time: now, SinkSeen: true, SourceTasks: 2, SinkTasks: 1, DeadLetters: 3,
 		SCN: 125, Checkpointed: now.Add(-10 * time.Second), Events: 150, Rewind: &event.Rewind{From: 100, At: 125, Mark: 200},
 		Health: &event.Health{
 			Mined: now.Add(-time.Minute), SpilledBytes: 1 << 20, OldestLog: now.Add(-3 * time.Hour), NeededLog: now.Add(-time.Hour),
 			Open: []event.OpenTransaction{{ID: "1.2.3", Since: now.Add(-6 * time.Minute)}},
 		},
 		Outages: []ops.Outage{{Task: "sink", Host: "h", Outage: event.Outage{Since: now.Add(-40 * time.Second), Error: "connection refused"}}},
-		Tables:  []ops.Table{syncing, paused, stopped, table(4, "FINE", ops.Streaming), table(5, "GONE", ops.Dropped)},
+		Tables:  []ops.Table{syncing, paused, stopped, table(4, "FINE", ops.Streaming), table(5, "GONE", ops.Dropped), suspect},
 	}
 }
 

@@ -1,7 +1,7 @@
 // What has stopped, why, and what to press.
 import { choices } from "./actions.js";
 import { h } from "./dom.js";
-import { badge, code, count, duration, nameOf, seconds, sentence, shellWord, sinkOf, when } from "./words.js";
+import { badge, code, count, duration, nameOf, seconds, sentence, shellWord, sinkOf, verified, when } from "./words.js";
 
 // A source that runs writes a checkpoint every few seconds.
 const silentSeconds = 60;
@@ -45,13 +45,28 @@ export function troubles(status) {
     }
   }
   for (const sink of status.sinks) {
+    for (const t of sink.tables.filter((t) => t.suspect)) add(`${nameOf(t.name)} is suspect`, () => suspect(status, sink, t), "suspect table");
+  }
+  for (const sink of status.sinks) {
     const pauses = sink.tables.filter((t) => t.pause).sort((a, b) => Date.parse(a.pause.since) - Date.parse(b.pause.since));
     for (const t of pauses) add(`${nameOf(t.name)} is paused`, () => paused(status, sink, t), "pause");
   }
   for (const [i, warning] of (source.health?.warnings ?? []).entries()) {
     add("There is a warning", () => card(`warning ${i}`, "warn", "warning", "", h("p", {}, sentence(warning))), "warning");
   }
+  const newer = source.unreadable?.newer;
+  if (newer) {
+    add("This task needs an upgrade", () => card("newer", "warn", "warning", `The control topic has ${count(newer.count, "record")} of a newer format`,
+      h("p", {}, "Pauses or decisions may be missing from this page."), h("pre", { tabindex: 0 }, newer.first)));
+  }
   return all;
+}
+
+// foreignRecords is a note and no trouble, since nobody can take a record off the topic.
+export function foreignRecords(status) {
+  const foreign = status?.sinks[0]?.unreadable?.foreign;
+  return foreign && h("p", { class: "muted", "data-key": "foreign" },
+    `Redoline passes over ${count(foreign.count, "foreign record")} on the control topic. The first: ${foreign.first}.`);
 }
 
 // summary tells of the troubles in a line, and counts those that are many.
@@ -66,13 +81,30 @@ function stopped(status, sink, t) {
     asked ? pending(asked, "The source") : choices(status, sink, { ...t, pause: undefined }, ["snapshot"]));
 }
 
+// commandFor is what to type for a command that concerns a sink.
+const commandFor = (sink, words) => `${sink.sink === "sink" ? "" : `REDOLINE_SINK_NAME=${sink.sink} `}redoline ${words}`;
+
+function suspect(status, sink, t) {
+  const s = t.suspect;
+  const reasons = [
+    s.updates > 0 && `${count(s.updates, "update")} found no row`,
+    s.deletes > 0 && `${count(s.deletes, "delete")} found no row`,
+    s.inserts > 0 && `${count(s.inserts, "insert")} found a row`,
+    s.wrong_rows > 0 && `verify listed ${count(s.wrong_rows, "wrong row")}`,
+  ].filter(Boolean);
+  return card(`suspect ${sink.sink} ${t.id}`, "bad", "suspect",
+    [nameOf(t.name), " ", h("span", { class: "muted" }, `in ${sinkOf(sink)}, for ${duration(seconds(s.since, status.now))}`)],
+    h("p", {}, `The target may differ from the source: ${reasons.join(", ")}. `, verified(t)),
+    h("p", { class: "muted" }, "To compare and mend it: ", h("code", {}, commandFor(sink, `verify ${shellWord(nameOf(t.name))} --repair`))));
+}
+
 const pending = (d, who) => h("p", { class: "asked" }, `${d.by} has asked for “${d.action}”. ${who} acts on it as soon as it can.`);
 
 function paused(status, sink, t) {
   const p = t.pause;
   const asked = sink.decisions?.find((d) => !d.answered && d.table_id === (t.id || undefined) && d.pause === p.id);
   const left = t.deadline && seconds(status.now, t.deadline);
-  const command = `${sink.sink === "sink" ? "" : `REDOLINE_SINK_NAME=${sink.sink} `}redoline resume ${shellWord(nameOf(t.name))} --${p.actions[0]}`;
+  const command = commandFor(sink, `resume ${shellWord(nameOf(t.name))} --${p.actions[0]}`);
   return card(`pause ${sink.sink} ${t.id} ${p.id}`, "warn", "paused",
     [nameOf(t.name), " ", h("span", { class: "muted" }, `in ${sinkOf(sink)}, for ${duration(seconds(p.since, status.now))}`)],
     h("p", {}, sentence(p.reason), t.holds_sink && h("strong", {}, " The sink's other tables wait for it.")),

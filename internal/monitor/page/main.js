@@ -1,5 +1,5 @@
 import { request, takeToken, toggleLock, unlocked } from "./actions.js";
-import { longLag, summary, troubles } from "./attention.js";
+import { foreignRecords, longLag, summary, troubles } from "./attention.js";
 import { $, h, button, show } from "./dom.js";
 import { decisions, longestLag, pipeline } from "./pipeline.js";
 import { chosen, row } from "./tables.js";
@@ -41,7 +41,7 @@ function verdict(all) {
 
 function draw() {
   const all = status?.sinks.length ? troubles(status) : [];
-  show($("attention"), all.slice(0, shown.troubles).map((trouble) => trouble.draw()), more("troubles", all.length));
+  show($("attention"), all.slice(0, shown.troubles).map((trouble) => trouble.draw()), more("troubles", all.length), foreignRecords(status));
   const [tone, words] = verdict(all);
   $("verdict").className = `verdict ${tone}`;
   show($("verdict"), words);

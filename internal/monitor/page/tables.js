@@ -1,19 +1,19 @@
 // The list of tables, and each one's history.
 import { choices, request } from "./actions.js";
 import { $, h, button, show } from "./dom.js";
-import { badge, count, duration, nameOf, number, states, when } from "./words.js";
+import { badge, count, duration, nameOf, number, seconds, states, verified, when } from "./words.js";
 
 const ranks = Object.keys(states);
 const orders = {
   name: () => 0,
   lag: (a, b) => b.lag_seconds - a.lag_seconds,
-  trouble: (a, b) => ranks.indexOf(a.state) - ranks.indexOf(b.state),
+  trouble: (a, b) => Boolean(b.suspect) - Boolean(a.suspect) || ranks.indexOf(a.state) - ranks.indexOf(b.state),
 };
 
 // chosen returns the tables that match the search, in the order asked for. They come sorted by name.
 export function chosen(sink) {
   const words = $("find").value.toLowerCase().split(/\s+/);
-  return sink.tables.filter((t) => words.every((word) => `${nameOf(t.name)} ${t.state}`.toLowerCase().includes(word))).sort(orders[$("order").value]);
+  return sink.tables.filter((t) => words.every((word) => `${nameOf(t.name)} ${t.state} ${t.suspect ? "suspect" : ""}`.toLowerCase().includes(word))).sort(orders[$("order").value]);
 }
 
 // chart draws values from 0 up to their highest, or to least, so that a trifle looks like one.
@@ -32,16 +32,19 @@ function snapshot({ rows, estimate, seconds_left: left, sink, reason }) {
     known ? `${number(rows)} of about ${count(estimate, "row")}` : count(rows, "row"), left && `, ${duration(left)} left`, sink && `, for sink ${sink}`);
 }
 
+const measuredIn = (sink, t) => sink.sink_seen && t.topic && t.state !== "dropped";
+
 export function row(status, sink, t, points = []) {
   const [tone] = states[t.state] ?? ["idle"];
-  const measured = sink.sink_seen && t.topic && t.state !== "dropped";
+  const measured = measuredIn(sink, t);
   const cell = (...content) => h("td", { class: "number" }, measured ? h("div", { class: "measure" }, content) : "–");
   return h("tr", { "data-key": t.id },
     h("th", { scope: "row" }, button(nameOf(t.name), () => openHistory(status, sink, t), { class: "link", "aria-haspopup": "dialog" })),
-    h("td", {}, badge(tone, t.state), t.snapshot && snapshot(t.snapshot)),
+    h("td", {}, badge(tone, t.state), t.suspect && [" ", badge("bad", "suspect")], t.snapshot && snapshot(t.snapshot)),
     cell(chart(points.map((p) => p.lag), 10, tone === "good" ? "busy" : tone, duration), h("span", {}, duration(t.lag_seconds))),
     cell(chart(points.map((p) => p.rate), 1, "good", (n) => `${number(n)} a second`), h("span", {}, number(t.rate ?? 0))),
-    h("td", { class: "number wide" }, measured ? number(t.behind) : "–"));
+    h("td", { class: "number wide" }, measured ? number(t.behind) : "–"),
+    h("td", { class: "number wide" }, t.verified ? `${duration(seconds(t.verified, status.now))} ago` : "–"));
 }
 
 let opened;
@@ -62,6 +65,7 @@ async function openHistory(status, sink, t) {
     const [tone, meaning] = states[t.state] ?? ["idle", ""];
     show($("history-body"),
       h("p", {}, badge(tone, t.state), " ", meaning, t.topic && [" Topic: ", h("code", {}, t.topic)]),
+      measuredIn(sink, t) && h("p", {}, verified(t)),
       sink.sink_seen && !t.pause && t.state !== "dropped" && choices(status, sink, t, ["pause"]),
       changes.map(change), more);
   };

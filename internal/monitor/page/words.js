@@ -18,6 +18,7 @@ export function duration(total) {
 }
 
 export const when = (time) => h("time", { datetime: time }, new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" }));
+export const verified = (t) => (t.verified ? ["It was last proved equal at ", when(t.verified), "."] : "It has never been proved equal.");
 
 // states are in the order of how much they need an operator.
 export const states = {
