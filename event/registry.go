@@ -6,20 +6,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/sr"
 
-	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/schema"
 )
-
-// ErrSchemaRefused means that the registry is working, but will not take a
-// schema. That happens only if someone else has written to the subject.
-var ErrSchemaRefused = errors.New("the schema registry refused the schema")
 
 // RegistryAccess is how to get into a schema registry. The zero value suits an open one.
 type RegistryAccess struct {
@@ -40,11 +35,15 @@ type RegistryOptions struct {
 }
 
 // A Registry evolves schemas in a Confluent-compatible schema registry. Only
-// a source needs one. It is not safe for concurrent use.
+// a source needs one. Only Holds and CheckSame are safe for concurrent use.
 type Registry struct {
 	options  RegistryOptions
 	client   *sr.Client
 	subjects map[string]subjectHistory
+	// unconfigured holds the subjects whose compatibility the registry has not let us set.
+	unconfigured map[string]bool
+	// newest is the schema with the highest id that the registry is known to have had.
+	newest atomic.Pointer[registered]
 }
 
 // NewRegistry returns a client. It does not connect yet.
@@ -67,7 +66,7 @@ func NewRegistry(o RegistryOptions) (*Registry, error) {
 	if err != nil {
 		return nil, fmt.Errorf("schema registry at %s: %w", u, err)
 	}
-	return &Registry{options: o, client: client, subjects: map[string]subjectHistory{}}, nil
+	return &Registry{options: o, client: client, subjects: map[string]subjectHistory{}, unconfigured: map[string]bool{}}, nil
 }
 
 // NewDryRegistry returns a Registry for a dry run, which registers nothing. It
@@ -101,6 +100,9 @@ func (r *Registry) dryHistory(subject string) subjectHistory {
 // the table's last version, and are nil for a new table. Repeating a call
 // after a crash gives the same result.
 func (r *Registry) Evolve(ctx context.Context, t, before *schema.Table, was *Encoding) (*Encoding, error) {
+	if err := r.CheckSame(ctx); err != nil {
+		return nil, err
+	}
 	prefix := r.options.Prefix
 	e := &Encoding{Topic: prefix.Table(t.Name)}
 	if was != nil && was.Topic != e.Topic {
@@ -137,14 +139,8 @@ func (r *Registry) history(ctx context.Context, subject string) (subjectHistory,
 	if r.client == nil {
 		return r.dryHistory(subject), nil
 	}
-	level := sr.CompatBackwardTransitive
-	if r.options.KeepNames {
-		level = sr.CompatNone
-	}
-	for _, result := range r.client.SetCompatibility(ctx, sr.SetCompatibility{Level: level}, subject) {
-		if result.Err != nil {
-			return nil, fmt.Errorf("set the compatibility of subject %s in the schema registry: %w", subject, explain(result.Err))
-		}
+	if err := r.configure(ctx, subject); err != nil {
+		return nil, err
 	}
 	h := subjectHistory{}
 	if r.options.KeepNames {
@@ -161,6 +157,25 @@ func (r *Registry) history(ctx context.Context, subject string) (subjectHistory,
 	return h, nil
 }
 
+// level returns the compatibility that a table's subjects are given.
+func (o RegistryOptions) level() sr.CompatibilityLevel {
+	if o.KeepNames {
+		return sr.CompatNone
+	}
+	return sr.CompatBackwardTransitive
+}
+
+// configure sets a subject's compatibility if it may. Otherwise the registry's
+// own level holds, which only matters if it refuses a schema.
+func (r *Registry) configure(ctx context.Context, subject string) error {
+	err := r.client.SetCompatibility(ctx, sr.SetCompatibility{Level: r.options.level()}, subject)[0].Err
+	r.unconfigured[subject] = isWithheld(err)
+	if err != nil && !isWithheld(err) {
+		return fmt.Errorf("set the compatibility of subject %s in the schema registry: %w", subject, explain(err))
+	}
+	return nil
+}
+
 func (r *Registry) register(ctx context.Context, subject string, record avroRecord) (int, error) {
 	text, err := json.Marshal(record)
 	if err != nil {
@@ -168,7 +183,7 @@ func (r *Registry) register(ctx context.Context, subject string, record avroReco
 	}
 	var id int
 	if r.client != nil {
-		id, err = registerSchema(ctx, r.client, subject, string(text))
+		id, err = r.registerText(ctx, subject, string(text))
 	}
 	if h, ok := r.subjects[subject]; ok && err == nil {
 		h.add(rowFields(string(text)))
@@ -187,45 +202,26 @@ func (r *Registry) Subjects(ctx context.Context) ([]string, error) {
 
 // RegisterDDL registers the schema of DDL events, and returns its id.
 func (r *Registry) RegisterDDL(ctx context.Context) (int, error) {
-	return registerSchema(ctx, r.client, r.options.Prefix.DDL()+"-value", ddlSchemaText)
+	return r.registerText(ctx, r.ddlSubject(), ddlSchemaText)
 }
 
-func registerSchema(ctx context.Context, client *sr.Client, subject, text string) (int, error) {
+func (r *Registry) ddlSubject() string { return r.options.Prefix.DDL() + "-value" }
+
+func (r *Registry) registerText(ctx context.Context, subject, text string) (int, error) {
 	const chosenByRegistry = -1
-	id, err := client.RegisterSchema(ctx, subject, sr.Schema{Schema: text, Type: sr.TypeAvro}, chosenByRegistry, chosenByRegistry)
-	switch code := status(err); {
-	case code == http.StatusConflict, code == http.StatusUnprocessableEntity:
-		return 0, fmt.Errorf("%w for subject %s: %w", ErrSchemaRefused, subject, err)
-	case err != nil:
+	id, err := r.client.RegisterSchema(ctx, subject, sr.Schema{Schema: text, Type: sr.TypeAvro}, chosenByRegistry, chosenByRegistry)
+	switch {
+	case err == nil:
+		r.remember(registered{subject, text, id})
+		return id, nil
+	case !isRefusalOfSchema(err):
 		return 0, fmt.Errorf("register subject %s in the schema registry: %w", subject, explain(err))
+	case status(err) != http.StatusConflict:
+		return 0, fmt.Errorf("%w for subject %s: %w; the registry takes it for invalid or too large, "+
+			"so raise its limits, or leave columns out with COLSEXCEPT", ErrSchemaRefused, subject, explain(err))
+	case r.unconfigured[subject]:
+		return 0, fmt.Errorf("%w for subject %s: %w; this user may not set that subject's compatibility, "+
+			"so have it set to %s", ErrSchemaRefused, subject, err, r.options.level())
 	}
-	return id, nil
-}
-
-// explain adds the remedy to a failure, and marks one that waiting will not cure.
-// It leaves out an answer that is not the registry's own, as a proxy may quote our credentials.
-func explain(err error) error {
-	response, _ := errors.AsType[*sr.ResponseError](err)
-	network, _ := errors.AsType[*net.OpError](err)
-	switch code := status(err); {
-	case code == http.StatusUnauthorized, code == http.StatusForbidden:
-		return retry.Permanent(fmt.Errorf("it answered %d %s; check the user and password (REDOLINE_REGISTRY_PASSWORD, or in the URL) or REDOLINE_REGISTRY_TOKEN, "+
-			"and the right to read, write and configure the prefix's subjects", code, http.StatusText(code)))
-	case response != nil && response.ErrorCode == 0:
-		return fmt.Errorf("it answered %d %s", code, http.StatusText(code))
-	case errors.As(err, new(*tls.CertificateVerificationError)):
-		return retry.Permanent(fmt.Errorf("%w; REDOLINE_REGISTRY_TLS_CA_FILE must hold the authority that signed the registry's certificate, "+
-			"and that must name its host", err))
-	case network != nil && network.Op == "remote error": // a TLS alert
-		return fmt.Errorf("%w; the registry may want a certificate that it trusts in REDOLINE_REGISTRY_TLS_CERT_FILE", err)
-	}
-	return err
-}
-
-// status returns the HTTP status of the registry's refusal, or 0.
-func status(err error) int {
-	if response, ok := errors.AsType[*sr.ResponseError](err); ok {
-		return response.StatusCode
-	}
-	return 0
+	return 0, fmt.Errorf("%w for subject %s: %w; another producer has used that subject, so delete it", ErrSchemaRefused, subject, err)
 }

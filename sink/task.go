@@ -122,6 +122,9 @@ type task struct {
 	// asked is set while a table may have a request to answer.
 	asked bool
 
+	// hidden is what the rules hide in the tables.
+	hidden filter.Hidden
+
 	topics map[string]bool
 	queues map[Partition]*queue
 

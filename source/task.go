@@ -9,6 +9,8 @@ import (
 	"log/slog"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/kafka"
@@ -41,7 +43,7 @@ type Config struct {
 	// DriftCheck is how often the definitions are compared with the catalog, besides at the start. Zero is never.
 	DriftCheck time.Duration
 	// IdleCheckpoint is how often a position that covers no new record is stored,
-	// and the topics are looked at for more partitions: by default every 5 s.
+	// and the topics and the registry are looked at: by default every 5 s.
 	IdleCheckpoint time.Duration
 
 	Log *slog.Logger
@@ -83,18 +85,26 @@ func serve(ctx context.Context, c Config, r Reader) error {
 		return err
 	}
 	defer p.client.Close()
-	f, checkpoint, err := resume(ctx, c, p)
+	registry, err := event.NewRegistry(event.RegistryOptions{URL: c.RegistryURL, Access: c.Kafka.Registry, Prefix: c.Prefix, KeepNames: c.KeepNames})
+	if err != nil {
+		return retry.Permanent(err)
+	}
+	f, checkpoint, err := resume(ctx, c, p, registry)
 	if err != nil {
 		return err
 	}
 
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
-	watched := make(chan error, 1)
-	go func() {
-		watched <- p.watch(reading)
-		stop()
-	}()
+	var watchers errgroup.Group
+	watchers.Go(func() error {
+		defer stop()
+		return p.watch(reading)
+	})
+	watchers.Go(func() error {
+		defer stop()
+		return watchRegistry(reading, registry, p.idle())
+	})
 	published := make(chan error, 1)
 	go func() {
 		published <- p.run(ctx, checkpoint.Ends)
@@ -115,7 +125,7 @@ func serve(ctx context.Context, c Config, r Reader) error {
 	stop()
 	f.copier.wait(f.tables)
 	close(p.queue)
-	switch err := cmp.Or(<-published, <-watched); {
+	switch err := cmp.Or(<-published, watchers.Wait()); {
 	case err != nil:
 		return err
 	case feedErr != nil:
@@ -131,7 +141,7 @@ func serve(ctx context.Context, c Config, r Reader) error {
 
 // resume reads the checkpoint and history. The publisher must have fenced
 // former tasks by now, or one of them could still add to both.
-func resume(ctx context.Context, c Config, p *publisher) (*feed, *event.Checkpoint, error) {
+func resume(ctx context.Context, c Config, p *publisher, registry *event.Registry) (*feed, *event.Checkpoint, error) {
 	cluster := c.cluster()
 	checkpoint, err := cluster.LastCheckpoint(ctx, c.Prefix)
 	if err != nil {
@@ -164,12 +174,8 @@ func resume(ctx context.Context, c Config, p *publisher) (*feed, *event.Checkpoi
 		return nil, nil, err
 	}
 
-	registry, err := event.NewRegistry(event.RegistryOptions{URL: c.RegistryURL, Access: c.Kafka.Registry, Prefix: c.Prefix, KeepNames: c.KeepNames})
-	if err != nil {
-		return nil, nil, retry.Permanent(err)
-	}
 	if p.ddlSchema, err = registry.RegisterDDL(ctx); errors.Is(err, event.ErrSchemaRefused) {
-		return nil, nil, retry.Permanent(fmt.Errorf("%w; delete that subject, or choose another REDOLINE_PREFIX", err))
+		return nil, nil, retry.Permanent(fmt.Errorf("%w, or choose another REDOLINE_PREFIX", err))
 	} else if err != nil {
 		return nil, nil, err
 	}

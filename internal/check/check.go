@@ -66,7 +66,9 @@ func (p Plan) Run(ctx context.Context) *report.Report {
 	}
 	if p.Source.RegistryURL != "" {
 		within(func(ctx context.Context) {
-			checkRegistry(ctx, r.Area("registry"), p.Source.RegistryURL, p.Source.Kafka.Registry)
+			checkRegistry(ctx, r.Area("registry"), event.RegistryOptions{
+				URL: p.Source.RegistryURL, Access: p.Source.Kafka.Registry, Prefix: p.Source.Prefix, KeepNames: p.Source.KeepNames,
+			})
 		})
 	} else if len(p.Source.Brokers) > 0 && p.Database != nil {
 		r.Area("registry").Add(report.Warning, "embedded", "REDOLINE_REGISTRY_URL is not set; redoline source needs it, and redoline run uses an embedded one")

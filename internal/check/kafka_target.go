@@ -35,7 +35,7 @@ func Kafka(c target.Config, principal string) Target {
 			k.judgeRights(ctx, kafka.CopyACLs(c.Prefix, !c.Kafka.AwaitTopics))
 		})
 		registry := len(found.Items)
-		checkRegistry(ctx, k.area, c.RegistryURL, c.Kafka.Registry)
+		checkRegistry(ctx, k.area, c.Registry())
 		found.Items[registry].Name = "registry"
 		for _, item := range found.Items {
 			area.Add(item.Status, item.Name, kafka.AsOptions(item.Detail), item.Fix...)

@@ -31,9 +31,9 @@ func CopyWriter(p event.Prefix) string { return string(p) + ".copy" }
 // ProgressTopic returns the topic on which those tasks keep their progress.
 func (c Cluster) ProgressTopic(p event.Prefix) Spec {
 	const segmentBytes = 64 << 20 // each task reads the topic whole, and only a closed segment is compacted
-	return c.ownTopic(string(p)+".progress", keepsLast, map[string]string{
-		"cleanup.policy": "compact", "min.compaction.lag.ms": strconv.FormatInt(time.Hour.Milliseconds(), 10), "segment.bytes": strconv.Itoa(segmentBytes),
-	})
+	config := compactedAfter(time.Hour.Milliseconds())
+	config["segment.bytes"] = strconv.Itoa(segmentBytes)
+	return c.ownTopic(string(p)+".progress", keepsLast, config)
 }
 
 // CopyTopics returns a copy's topics, but for those of its tables.

@@ -51,12 +51,18 @@ func (c Cluster) OwnTopics(p event.Prefix) []Spec {
 	if rows < 0 {
 		rows = math.MaxInt64
 	}
-	cuts := strconv.FormatInt(max(rows, cutRetention.Milliseconds()), 10)
 	return []Spec{
 		c.ownTopic(p.DDL(), keepsAll, forEver),
-		c.ownTopic(p.Checkpoint(), keepsLast, map[string]string{"cleanup.policy": "compact", "min.compaction.lag.ms": cuts}),
+		c.ownTopic(p.Checkpoint(), keepsLast, compactedAfter(max(rows, cutRetention.Milliseconds()))),
 		c.ownTopic(p.Control(), keepsAll, forEver),
 	}
+}
+
+// compactedAfter returns the settings of a topic that keeps superseded records for so
+// many milliseconds. It sets the upper bound too, as Kafka refuses a topic for which the broker's is lower.
+func compactedAfter(millis int64) map[string]string {
+	lag := strconv.FormatInt(millis, 10)
+	return map[string]string{"cleanup.policy": "compact", "min.compaction.lag.ms": lag, "max.compaction.lag.ms": lag}
 }
 
 func (c Cluster) ownTopic(name string, keeps keeping, config map[string]string) Spec {
@@ -116,7 +122,8 @@ func (s Spec) Misfit(t Topic) error {
 	case s.keeps == keepsAll && (expires || compacts):
 		return alter("must keep every record for ever, but its retention or compaction would remove some", "cleanup.policy=delete,retention.ms=-1,retention.bytes=-1")
 	case s.keeps == keepsLast && expires:
-		return alter("has a retention that would delete the source's position", "cleanup.policy=compact,min.compaction.lag.ms="+s.Config["min.compaction.lag.ms"])
+		return alter("has a retention that would delete the source's position",
+			fmt.Sprintf("cleanup.policy=compact,min.compaction.lag.ms=%s,max.compaction.lag.ms=%[1]s", s.Config["min.compaction.lag.ms"]))
 	case s.keeps == keepsRecent && compacts:
 		return alter("is compacted, which would remove changes that a sink has yet to apply", "cleanup.policy=delete")
 	}

@@ -34,6 +34,11 @@ type Config struct {
 	KeepNames bool
 }
 
+// Registry returns the options of the copy's registry.
+func (c Config) Registry() event.RegistryOptions {
+	return event.RegistryOptions{URL: c.RegistryURL, Access: c.Kafka.Registry, Prefix: c.Prefix, KeepNames: c.KeepNames}
+}
+
 type target struct {
 	planner
 	config  Config

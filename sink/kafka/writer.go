@@ -34,6 +34,9 @@ type writer struct {
 
 	registry  *event.Registry
 	ddlSchema int
+	// confirmed holds the tables whose schema ids the registry is known to have, and compared is when it was last asked if it is the same.
+	confirmed map[int64]bool
+	compared  time.Time
 	// codecs holds the last one used for each table.
 	codecs map[int64]*event.Codec
 	// topics holds a clients.Topic for each that has been found whole.
@@ -58,7 +61,7 @@ func (t *target) transact(ctx context.Context, fits func() bool, prepare func(co
 			return reword(err)
 		}
 		t.release() // the next holder settles what is left open
-		if !lostID(err) || takes == maxTakes {
+		if !lostID(err) && !errors.Is(err, event.ErrRegistryChanged) || takes == maxTakes {
 			return reword(err)
 		}
 		if err := retry.Sleep(ctx, rand.N(10*time.Millisecond<<takes)); err != nil {
@@ -99,10 +102,8 @@ func (t *target) hold(ctx context.Context, fits func() bool) error {
 func (t *target) take(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	w, id := &writer{codecs: map[int64]*event.Codec{}}, clients.CopyWriter(t.config.Prefix)
-	w.registry, err = event.NewRegistry(event.RegistryOptions{
-		URL: t.config.RegistryURL, Access: t.config.Kafka.Registry, Prefix: t.config.Prefix, KeepNames: t.config.KeepNames,
-	})
+	w, id := &writer{codecs: map[int64]*event.Codec{}, confirmed: map[int64]bool{}}, clients.CopyWriter(t.config.Prefix)
+	w.registry, err = event.NewRegistry(t.config.Registry())
 	if err != nil {
 		return retry.Permanent(err)
 	}

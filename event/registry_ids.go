@@ -1,0 +1,84 @@
+package event
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"github.com/redoline/redoline/schema"
+)
+
+// A schema id means something only in the registry that gave it out. One that
+// has been emptied, restored or replaced gives the same ids to other schemas.
+
+// ErrRegistryChanged means that the ids which a Registry has returned or confirmed may no longer hold.
+var ErrRegistryChanged = errors.New("the schema registry has lost a schema that it had, as when it is emptied or restored")
+
+// A registered is a schema of a subject, with its id.
+type registered struct {
+	subject, text string
+	id            int
+}
+
+// Holds reports whether the registry has the schemas of a table's version under the ids in its encoding.
+func (r *Registry) Holds(ctx context.Context, t *schema.Table, e *Encoding) (bool, error) {
+	if r.client == nil {
+		return true, nil
+	}
+	held, err := r.confirm(ctx, e.Topic+"-value", valueSchema(r.options.Prefix, t, e.Value), e.ValueSchema)
+	if !held || len(e.Key) == 0 {
+		return held, err
+	}
+	return r.confirm(ctx, e.Topic+"-key", keySchema(r.options.Prefix, t, e.Key), e.KeySchema)
+}
+
+func (r *Registry) confirm(ctx context.Context, subject string, record avroRecord, id int) (bool, error) {
+	text, err := json.Marshal(record)
+	if err != nil {
+		return false, err
+	}
+	s := registered{subject, string(text), id}
+	held, err := r.has(ctx, s)
+	if held {
+		r.remember(s)
+	}
+	return held, err
+}
+
+// CheckSame returns ErrRegistryChanged if the registry has lost the newest
+// schema that it is known to have had, which is the first that it would lose.
+func (r *Registry) CheckSame(ctx context.Context) error {
+	newest := r.newest.Load()
+	if newest == nil {
+		return nil
+	}
+	held, err := r.has(ctx, *newest)
+	if err == nil && !held {
+		return fmt.Errorf("%w: id %d of subject %s", ErrRegistryChanged, newest.id, newest.subject)
+	}
+	return err
+}
+
+func (r *Registry) has(ctx context.Context, s registered) (bool, error) {
+	found, err := r.client.LookupSchema(ctx, s.subject, sr.Schema{Schema: s.text, Type: sr.TypeAvro})
+	switch {
+	case status(err) == http.StatusNotFound && errorCode(err) != 0:
+		return false, nil
+	case err != nil:
+		return false, fmt.Errorf("look up subject %s in the schema registry: %w", s.subject, explain(err))
+	}
+	return found.ID == s.id, nil
+}
+
+func (r *Registry) remember(s registered) {
+	for {
+		newest := r.newest.Load()
+		if newest != nil && newest.id >= s.id || r.newest.CompareAndSwap(newest, &s) {
+			return
+		}
+	}
+}
