@@ -205,6 +205,9 @@ func (k *task) passOver(ctx context.Context, r *kgo.Record) error {
 
 // refuse pauses a table at a record, or skips that if an operator has said so.
 func (k *task) refuse(ctx context.Context, t *table, r *kgo.Record, cause error) error {
+	if unfit, ok := errors.AsType[Unfit](cause); ok {
+		return k.pauseUnfit(ctx, t, unfit)
+	}
 	place := placeOf(r)
 	if t.Skip == place {
 		k.Log.Warn("skipping a row, as an operator asked", "table", t.name(), "at", place)

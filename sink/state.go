@@ -54,7 +54,11 @@ type state struct {
 }
 
 func (s state) report() event.Report {
-	return event.Report{Pause: s.Pause, Detached: s.Detached, Unmapped: s.Unmapped, Awaiting: s.Awaiting, Filling: s.Filling, Answered: s.Answered}
+	r := event.Report{Pause: s.Pause, Detached: s.Detached, Unmapped: s.Unmapped, Awaiting: s.Awaiting, Filling: s.Filling, Answered: s.Answered}
+	if s.Filling {
+		r.EmptiedAt = s.Emptied
+	}
+	return r
 }
 
 // A table is a source table, as this task knows it.

@@ -122,6 +122,10 @@ func (t *Target) refusal(err error) error {
 
 // ofBatch notes in a refusal which batch it is for.
 func ofBatch(i int, err error) error {
+	if unfit, ok := errors.AsType[sink.Unfit](err); ok {
+		unfit.Batch = i
+		return unfit
+	}
 	if r, ok := errors.AsType[*sink.Refusal](err); ok {
 		placed := *r
 		placed.Batch = i
@@ -134,6 +138,9 @@ func ofBatch(i int, err error) error {
 func (t *Target) Write(ctx context.Context, batches []sink.Batch, moves []sink.Move) error {
 	return t.Transact(ctx, func(conn *sql.Conn) error {
 		if err := t.fence(t.advance(ctx, conn, batches, moves)); err != nil {
+			return err
+		}
+		if err := t.guard(ctx, conn, batches); err != nil {
 			return err
 		}
 		for i, b := range batches {
