@@ -108,7 +108,10 @@ func comparer(t schema.Type, literal string) (func(string) int, error) {
 	switch t.Kind {
 	case schema.Number, schema.Float:
 		literal, err := t.Parse(literal)
-		return func(text string) int { return compareDecimals(text, literal) }, err
+		literal = t.TrimScale(literal)
+		return func(text string) int {
+			return cmp.Or(cmp.Compare(t.Rank(text), t.Rank(literal)), compareDecimals(t.TrimScale(text), literal))
+		}, err
 	case schema.BinaryFloat, schema.BinaryDouble:
 		literal, err := t.Parse(literal)
 		bound, _ := strconv.ParseFloat(literal, 64)
@@ -120,6 +123,9 @@ func comparer(t schema.Type, literal string) (func(string) int, error) {
 			return cmp.Compare(f, bound)
 		}, err
 	case schema.Date, schema.Timestamp, schema.TimestampTZ, schema.TimestampLTZ:
+		if infinite := literal == schema.EarliestTime || literal == schema.LatestTime; infinite && t.Holds(literal) {
+			return func(text string) int { return cmp.Compare(t.Rank(text), t.Rank(literal)) }, nil
+		}
 		if m := typedTime.FindStringSubmatch(literal); m != nil {
 			literal = m[1] + "T" + cmp.Or(m[2], "00:00:00") + m[3]
 		}
@@ -129,7 +135,7 @@ func comparer(t schema.Type, literal string) (func(string) int, error) {
 		}
 		return func(text string) int {
 			at, _ := t.ParseTime(text)
-			return at.Compare(bound)
+			return cmp.Or(cmp.Compare(t.Rank(text), 0), at.Compare(bound))
 		}, nil
 	case schema.Char, schema.NChar:
 		literal = strings.TrimRight(literal, " ")

@@ -145,33 +145,56 @@ func (f *feed) publishRepair(m *repair) error {
 	t, r := m.table, m.round
 	defer func(tx Transaction) { f.tx = tx }(f.tx)
 	f.tx.SCN, f.tx.Again = max(r.scn, f.tx.SCN), true // the rows have all that was published before them
-	changed, places := r.changedRows(t.readers), t.readers.KeyIndexes()
+	changed := r.changedRows(t.readers)
 	for _, row := range r.chunks[0].rows {
 		key := m.keys[0]
 		m.keys = m.keys[1:]
-		switch now, ok := changed[keyText(places, keyOnly(t.readers, key))]; {
-		case ok && now == nil:
-			row = nil
-		case ok && row == nil:
-			continue // its insert has just been published
-		case ok:
-			row.Overlay(now)
-		}
-		gone := keyOnly(t.shape, key)
-		steps := []schema.RowChange{{Op: schema.Delete, Before: gone}, {Op: event.Tombstone, Before: gone}}
-		if row != nil {
-			c, kept, err := t.binding.Row(schema.RowChange{Op: schema.Insert, After: row})
-			if err != nil {
+		// The database may have found a row whose key is spelled otherwise, which a target may take for another.
+		if own := keyOf(t.readers, row); own != nil && !slices.Equal(own, key) {
+			if err := f.repairKey(t, r.scn, changed, key, nil); err != nil {
 				return err
-			} else if kept {
-				steps = []schema.RowChange{{Op: event.Read, After: c.After}}
 			}
+			key = own
 		}
-		if err := f.encode(t, r.scn, false, steps...); err != nil {
+		if err := f.repairKey(t, r.scn, changed, key, row); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// repairKey publishes what a key holds, given the row that was read for it, or nil, and the changes since.
+func (f *feed) repairKey(t *table, scn SCN, changed map[string]schema.Row, key []string, row schema.Row) error {
+	switch now, ok := changed[keyText(t.readers.KeyIndexes(), keyOnly(t.readers, key))]; {
+	case ok && now == nil:
+		row = nil
+	case ok && row == nil:
+		return nil // its insert has just been published
+	case ok:
+		row.Overlay(now)
+	}
+	gone := keyOnly(t.shape, key)
+	steps := []schema.RowChange{{Op: schema.Delete, Before: gone}, {Op: event.Tombstone, Before: gone}}
+	if row != nil {
+		c, kept, err := t.binding.Row(schema.RowChange{Op: schema.Insert, After: row})
+		if err != nil {
+			return err
+		} else if kept {
+			steps = []schema.RowChange{{Op: event.Read, After: c.After}}
+		}
+	}
+	return f.encode(t, scn, false, steps...)
+}
+
+// keyOf returns the texts of a row's key, or nil without a row.
+func keyOf(t *schema.Table, row schema.Row) (key []string) {
+	if row == nil {
+		return nil
+	}
+	for _, i := range t.KeyIndexes() {
+		key = append(key, row[i].Text)
+	}
+	return key
 }
 
 // keyOnly returns a row of which nothing is known but its key.

@@ -73,6 +73,7 @@ var extremes = []struct {
 
 // testTypes sends each value down every path that it can take.
 func testTypes(d *database) {
+	testSpecial(d)
 	for _, tt := range extremes {
 		d.test(tt.typ, func(k *task) {
 			t := k.create("id number(9) primary key, v "+tt.typ, "")
