@@ -148,7 +148,7 @@ func (t *target) evolve(ctx context.Context, table *schema.Table, last *event.DD
 	}
 	encoding, err := t.writer.registry.Evolve(ctx, table, last.After, last.Encoding)
 	if errors.Is(err, event.ErrSchemaRefused) {
-		return nil, refusef("%v; another producer has used that subject", err)
+		return nil, refusef("%v", err)
 	} else if err != nil {
 		return nil, err
 	}
