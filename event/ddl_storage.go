@@ -54,6 +54,9 @@ func (d *DDL) readStorageHeader(headers []kgo.RecordHeader) error {
 		return fmt.Errorf("header %s: %w", headerStorage, err)
 	}
 	t.Storage.Details = h.Details
+	if d.After != nil {
+		d.After.Storage.Details.Ancestors = h.Ancestors // a sink's rules follow them too
+	}
 	for i := range t.Storage.Constraints {
 		t.Storage.Constraints[i].Deferrable = slices.Contains(h.Deferrable, i)
 	}

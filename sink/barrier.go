@@ -49,6 +49,7 @@ func (k *task) takeDDL(r *kgo.Record) error {
 	if err := k.checkStream(e.Stream); err != nil {
 		return err
 	}
+	k.noteHidden(e)
 	t := k.table(e.TableID)
 	if k.version = e.Version; e.Version > t.Version {
 		p := &pending{DDL: e, record: r}

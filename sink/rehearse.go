@@ -31,7 +31,13 @@ func Rehearse(ctx context.Context, c Config, target Target, events []*event.DDL)
 	var o *Outcome
 	c.Log, c.OnDDL = slog.New(slog.DiscardHandler), func(_ *event.DDL, plan []string) { o.Plan = plan }
 	k := newTask(c, target)
+	for _, e := range events {
+		if e.Kind == event.Defined { // a sink reads those of the source's start at once
+			k.noteHidden(e)
+		}
+	}
 	for i, e := range events {
+		k.noteHidden(e)
 		t := k.table(e.TableID)
 		o, t.pending = &outcomes[i], []*pending{{DDL: e}}
 		o.Verdict = k.view(e, t.state, decision{}).verdict

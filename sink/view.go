@@ -42,6 +42,7 @@ func (k *task) view(e *event.DDL, s state, d decision) view {
 		v.policy, v.mapped.Before = v.policy.of(v.binding), s.Mapped
 	}
 	if e.After != nil {
+		k.conceal(&v, s)
 		v.mapped.After, v.misfit = shape(v.binding.Table), cmp.Or(v.misfit, checkOrder(e, v.binding))
 		k.trimInitials(v.mapped.After)
 	}

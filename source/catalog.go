@@ -17,6 +17,8 @@ type table struct {
 	// def is the source's own definition, and shape what the rules publish of it.
 	// The reader's is def with the key of shape.
 	def, shape, readers *schema.Table
+	// first is the def that it began with.
+	first *schema.Table
 
 	encoding *event.Encoding // nil while it is dropped or stopped
 	// topic is where its last rows went.
@@ -60,6 +62,10 @@ type catalog struct {
 	dependents map[dependent]*table
 	// unsynced holds the tables that have a snapshot under way or due.
 	unsynced map[int64]*table
+	// heirs holds, by the object of a parent, the partition or heir of it that has streamed last.
+	heirs map[int64]*table
+	// hidden is what the rules hide in these tables.
+	hidden filter.Hidden
 }
 
 type dependent struct {
@@ -76,6 +82,7 @@ func newCatalog(captured filter.Tables) *catalog {
 
 		dependents: map[dependent]*table{},
 		unsynced:   map[int64]*table{},
+		heirs:      map[int64]*table{},
 	}
 }
 
@@ -107,15 +114,22 @@ func (c *catalog) record(d *event.DDL) {
 		t.topic = d.Encoding.Topic
 	}
 	if t.dropped {
+		if d.StopCause == event.CauseUndecided && d.Statement == "" { // the object lives on, and may be listed again
+			c.forgetObjects(t)
+		}
 		return
 	}
 	if t.def != nil && d.BeginsSnapshot() { // another object may have taken its place
-		for _, id := range t.def.Storage.Objects {
-			delete(c.byObject, id)
-		}
+		c.forgetObjects(t)
 	}
 	t.def, t.shape, c.byName[d.Name] = cmp.Or(d.Whole, d.After), d.After, t
 	t.readers = readersOf(d)
+	t.first = cmp.Or(t.first, t.def)
+	for _, parent := range t.def.Storage.Details.Ancestors {
+		if t.streams() && parent.Object != 0 {
+			c.heirs[parent.Object] = t
+		}
+	}
 	for _, id := range d.After.Storage.Objects {
 		if holder := c.byObject[id]; !t.streams() && holder != nil && holder.streams() && slices.Index(holder.def.Storage.Objects, id) == 0 {
 			continue // a stopped table does not take back what online redefinition has given to another
@@ -130,9 +144,16 @@ func (c *catalog) record(d *event.DDL) {
 	}
 }
 
+func (c *catalog) forgetObjects(t *table) {
+	for _, id := range t.def.Storage.Objects {
+		delete(c.byObject, id)
+	}
+}
+
 // learn gives a table other details without a new version. Its next event
 // stores them, and until then each start finds them in the catalog again.
 func (t *table) learn(details schema.Details) {
+	details.Ancestors = t.def.Storage.Details.Ancestors
 	t.def = t.def.Clone()
 	t.def.Storage.Details = details
 }

@@ -51,7 +51,7 @@ func (f *feed) follow(ctx context.Context, s statement, t *table, reaches bool) 
 		t.snapshot = &event.Snapshot{Empties: true, Reason: "it has been given supplemental logging"}
 	}
 	if other := f.tables.byName[s.Other()]; other != nil {
-		if err := f.emit(ctx, other, s.scn, s.event(event.Stopped, other.def.Clone()), errUnlogged); err != nil {
+		if err := f.emit(ctx, other, s.scn, s.event(event.Stopped, exchanged(other.def, s.Name, t)), errUnlogged); err != nil {
 			return err
 		}
 	}

@@ -33,7 +33,7 @@ func (f *feed) emit(ctx context.Context, t *table, scn SCN, d *event.DDL, proble
 	if d.After != nil {
 		d.After.ID, d.After.Version, d.Name = d.TableID, d.Version, d.After.Name
 		misfit := f.narrow(t, d)
-		if misfit != nil && d.Kind == event.Defined && problem == nil {
+		if misfit != nil && d.Kind == event.Defined && problem == nil && causeOf(misfit) != event.CauseUndecided {
 			return retry.Permanent(misfit) // nothing is lost yet, so the rules can still be put right
 		}
 		problem = cmp.Or(problem, misfit, CheckTypes(d.After))
@@ -155,6 +155,8 @@ func (f *feed) stopMessage(name schema.Name, scn SCN, cause error) string {
 		remedy = "This source takes no snapshots: to replicate the table again, start afresh with a new REDOLINE_PREFIX"
 	case passing:
 		remedy = "It will be re-synced by itself"
+	case causeOf(cause) == event.CauseUndecided:
+		remedy = "It then gets a snapshot by itself"
 	}
 	return fmt.Sprintf("%s stopped at SCN %d: %v. %s.", name, scn, cause, remedy)
 }

@@ -2,22 +2,25 @@ package source
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"slices"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/schema"
 )
 
 // narrow makes an event's After what the rules publish of it. Its error is why
-// the table's rule does not fit it.
+// the table's rule does not fit it, or why the table must wait for a decision.
 func (f *feed) narrow(t *table, d *event.DDL) error {
 	whole := d.After
 	if t.def != nil {
 		noteFormerNames(t.def, whole)
+		keepAncestors(t.def, whole)
 	}
-	b, err := f.Rules.Bind(whole)
+	b, err := f.decide(t, whole)
 	if d.Kind == event.Defined || d.Kind == event.Created {
 		f.warn(b.Warnings)
 	}
@@ -26,8 +29,16 @@ func (f *feed) narrow(t *table, d *event.DDL) error {
 			b.Table.Columns[i].Initial = schema.Value{State: schema.Unknown} // its values were left out until now
 		}
 	}
+	stops := err != nil || d.Kind == event.Stopped || len(whole.Columns) == 0
+	if stops || d.ObjectType == "TABLE" && b.LeavesOutColumns() { // no target runs such a statement as it is
+		d.Statement = f.tables.hidden.Mask(b, d.Statement)
+	}
 	if !reflect.DeepEqual(b.Table, whole) {
-		d.After, d.Whole = b.Table, whole
+		d.After, d.Whole = b.Table, withoutHiddenValues(whole, b)
+	}
+	f.planRelease(t, d, err)
+	if errors.Is(err, filter.ErrLetterCase) && f.mark.SCN != 0 { // the other tables are under way
+		return awaitDecision(err)
 	}
 	return err
 }
@@ -67,7 +78,13 @@ var errUnlisted = coded{event.CauseUnlisted, "neither REDOLINE_TABLES nor the ru
 // that the settings and rules may be others. It stops a table that has been
 // taken out, so that putting it back cannot leave a gap unnoticed.
 func (f *feed) followSettings(ctx context.Context) error {
+	f.noteHidden()
 	for _, t := range f.tables.inOrder() {
+		if t.stopCause == event.CauseUndecided {
+			if err := f.reconsider(ctx, t); err != nil {
+				return err
+			}
+		}
 		b, err := f.Rules.Bind(t.def)
 		switch {
 		case t.stopped != "":
@@ -76,7 +93,7 @@ func (f *feed) followSettings(ctx context.Context) error {
 			err = f.stop(ctx, t.def, SCN(f.mark.SCN), errUnlisted)
 		case err != nil:
 			return retry.Permanent(err)
-		case !schema.Compare(t.shape, b.Table).Empty():
+		case !schema.Compare(t.shape, b.Table).Empty(), f.tables.hidden.Withhold(b, t.published()) != nil:
 			err = f.emit(ctx, t, SCN(f.mark.SCN), &event.DDL{Kind: event.Altered, After: t.def.Clone()}, nil)
 		}
 		if f.warn(b.Warnings); err != nil {
