@@ -22,8 +22,10 @@ import (
 const (
 	errNull        = 1048
 	errDuplicate   = 1062
+	errRowSize     = 1118
 	errLockTimeout = 1205
 	errDeadlock    = 1213
+	errNeedsRight  = 1227
 )
 
 func (*dialect) Placeholder(int) string { return "?" }
@@ -56,6 +58,13 @@ func (*dialect) Unlock(ctx context.Context, conn *sql.Conn, name string) error {
 
 func (*dialect) Run(ctx context.Context, conn *sql.Conn, _ sink.Change, statement string) error {
 	_, err := conn.ExecContext(ctx, statement)
+	if !errors.Is(err, &driver.MySQLError{Number: errRowSize}) {
+		return err
+	}
+	if err := allowWideRows(ctx, conn); err != nil {
+		return err
+	}
+	_, err = conn.ExecContext(ctx, statement)
 	return err
 }
 
@@ -109,5 +118,10 @@ func (d *dialect) Refusal(err error) *sink.Refusal {
 		slices.ContainsFunc(outageStates, func(s string) bool { return strings.HasPrefix(string(e.SQLState[:]), s) }) {
 		return nil
 	}
-	return &sink.Refusal{Reason: e.Message, Code: strconv.Itoa(int(e.Number)), Busy: e.Number == errLockTimeout || e.Number == errDeadlock}
+	reason := e.Message
+	if e.Number == errRowSize {
+		reason, _, _ = strings.Cut(reason, ". ") // the rest is advice that has been followed
+		reason += "; to make rows narrower, leave columns out with COLSEXCEPT"
+	}
+	return &sink.Refusal{Reason: reason, Code: strconv.Itoa(int(e.Number)), Busy: e.Number == errLockTimeout || e.Number == errDeadlock}
 }
