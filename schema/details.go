@@ -27,6 +27,11 @@ type Details struct {
 	// Ancestors are the tables whose rows this one holds or has held a part of, under each name that they
 	// have had. Their rules on what is hidden hold for it too. It is replaced, never modified.
 	Ancestors []Ancestor `json:"ancestors,omitempty"`
+
+	// Filter is the fingerprint of the WHERE by which the source chooses the rows that it publishes.
+	Filter string `json:"filter,omitempty"`
+	// Unproven is set while the source cannot vouch that it has seen all of the table's changes. If it has not, a re-sync follows.
+	Unproven bool `json:"unproven,omitempty"`
 }
 
 // An Ancestor is a table of which another is a partition or an heir, at any depth.
