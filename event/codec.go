@@ -34,6 +34,12 @@ type Row struct {
 	Published time.Time
 	// Again is set if a rewind has read the change from the log anew.
 	Again bool
+	// Unsure is set if a copy may have the row or lack it, whatever the operation
+	// says, as when the source has read a row of the transaction from its table.
+	Unsure bool
+	// Rekey is set on the delete and the insert that stand for a change of key.
+	// The insert's sequence number follows that of the delete's tombstone.
+	Rekey bool
 }
 
 // A Source says where and when a change was made.

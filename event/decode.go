@@ -4,7 +4,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
@@ -59,7 +58,7 @@ func (c *Codec) Decode(r *kgo.Record) (Row, error) {
 	s.SCN, scnErr = strconv.ParseInt(next(), 10, 64)
 	s.CommitSCN, commitErr = strconv.ParseInt(next(), 10, 64)
 	s.Snapshot, s.User = next() == "true", next()
-	row.Again = slices.ContainsFunc(r.Headers, func(h kgo.RecordHeader) bool { return h.Key == headerAgain })
+	row.readFlags(r.Headers)
 	if op := next(); len(op) == 1 {
 		row.Op = schema.Op(op[0])
 	}

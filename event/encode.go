@@ -51,9 +51,9 @@ func (c *Codec) Encode(row *Row, sequence int64) (*kgo.Record, error) {
 	r := &kgo.Record{Topic: c.encoding.Topic}
 	r.Headers = append(make([]kgo.RecordHeader, 0, len(c.headers)+1), c.headers...)
 	r.Headers = append(r.Headers, kgo.RecordHeader{Key: headerSequence, Value: b[:keyStart]})
-	if row.Again {
-		r.Headers = append(r.Headers, kgo.RecordHeader{Key: headerAgain, Value: []byte("1")})
-	}
+	r.Headers = appendFlag(r.Headers, headerAgain, row.Again)
+	r.Headers = appendFlag(r.Headers, headerUnsure, row.Unsure)
+	r.Headers = appendFlag(r.Headers, headerRekey, row.Rekey)
 	if keyed {
 		r.Key = b[keyStart:valueStart]
 		r.Partition = int32(c.partitioner.Partition(r, c.encoding.Partitions))

@@ -17,6 +17,8 @@ const (
 	headerVersion       = "redoline.version"
 	headerSequence      = "redoline.sequence"
 	headerAgain         = "redoline.again"          // 1 on what a rewind or a repair publishes
+	headerUnsure        = "redoline.unsure"         // 1 if the operation does not tell whether a copy has the row
+	headerRekey         = "redoline.rekey"          // 1 on the records of a change of key
 	headerUnknown       = "redoline.unknown"        // column ids in "after", comma-separated
 	headerUnknownBefore = "redoline.unknown.before" // the same for "before"
 )
@@ -60,6 +62,28 @@ func ReadHeader(r *kgo.Record) (Header, error) {
 		return h, nil
 	}
 	return h, checkFormat("the record", int(recordFormat))
+}
+
+// appendFlag adds a header whose value is 1, if it is set.
+func appendFlag(headers []kgo.RecordHeader, name string, set bool) []kgo.RecordHeader {
+	if !set {
+		return headers
+	}
+	return append(headers, kgo.RecordHeader{Key: name, Value: []byte("1")})
+}
+
+// readFlags sets what the headers of appendFlag say.
+func (r *Row) readFlags(headers []kgo.RecordHeader) {
+	for _, h := range headers {
+		switch h.Key {
+		case headerAgain:
+			r.Again = true
+		case headerUnsure:
+			r.Unsure = true
+		case headerRekey:
+			r.Rekey = true
+		}
+	}
 }
 
 // appendUnknown adds a header that lists the row's unknown columns, if it has any.

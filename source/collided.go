@@ -26,6 +26,7 @@ func (f *feed) untangled(ctx context.Context, c Change) error {
 		return f.stop(ctx, t.def, c.SCN, errAmbiguous)
 	}
 
+	f.tx.unsure = true
 	image := c.Row.After
 	if image == nil {
 		image = c.Row.Before

@@ -90,6 +90,9 @@ type Transaction struct {
 	Through SCN
 	// Health, if set, replaces what redoline status shows of the reader.
 	Health *event.Health
+
+	// unsure is set by the feed once it has published, or may have, a row of the transaction otherwise than the log has it.
+	unsure bool
 }
 
 // A Rewinder is a Reader that can go back. None of its Reads is running meanwhile.

@@ -44,6 +44,7 @@ func (f *feed) row(ctx context.Context, c Change) error {
 	if !taken && t.copy == nil {
 		return nil
 	}
+	f.tx.unsure = f.tx.unsure || c.Doubted
 	if err := f.complete(ctx, t, &c); err != nil || !t.streams() || c.Row.Op == 0 {
 		return err
 	}
@@ -109,6 +110,8 @@ func (f *feed) encode(t *table, scn SCN, snapshot bool, steps ...schema.RowChang
 		Connector: f.tx.Connector, Database: f.tx.Database, Transaction: f.tx.ID, User: f.tx.User,
 		SCN: int64(scn), CommitSCN: int64(f.tx.SCN), Time: f.tx.Time, Snapshot: snapshot,
 	}}
+	row.Unsure = f.tx.unsure || f.vanished != nil
+	row.Rekey = steps[0].Op == schema.Delete && steps[len(steps)-1].Op == schema.Insert
 	var buf [3]*kgo.Record
 	records, total := buf[:0], 0
 	for i, step := range steps {
