@@ -81,6 +81,11 @@ type Transaction struct {
 	// Stored, if set, is called once Kafka has committed the Position, from
 	// another goroutine. It may be left out if a later one is called instead.
 	Stored func()
+	// Urgent is set if the database's own commits may be waiting for Stored.
+	Urgent bool
+	// Stays serves a Pinner, whose Scan reads the present. It is called after the row of the
+	// change in hand has been read, and fails unless that row has provably kept its key until then.
+	Stays func(context.Context, Change) error
 
 	// Again is set while a rewound reader has not got back to where it was.
 	Again bool

@@ -19,6 +19,9 @@ func (t *target) Write(ctx context.Context, batches []sink.Batch, moves []sink.M
 			!slices.ContainsFunc(batches, func(b sink.Batch) bool { return t.ledger.states[b.Table.ID].Revision != b.Revision })
 	}
 	return t.transact(ctx, fits, func(ctx context.Context) (*transaction, error) {
+		if err := t.renewSchemas(ctx, batches); err != nil {
+			return nil, err
+		}
 		tx := t.begin()
 		for i, b := range batches {
 			err := t.encode(ctx, tx, b)
