@@ -124,6 +124,22 @@ func (d *dialect) Holds(real string, t schema.Type) bool {
 	return false
 }
 
+// spellerFor is speller for the values of a source's type, which also settles a number's scale in a column that was made by hand.
+func spellerFor(real string, t schema.Type) func(string) string {
+	switch base, _, _ := splitType(real); {
+	case t.KeepsScale() && base != typeNumeric: // as text, a key must always be spelled alike
+		return t.TrimScale
+	case t.IsNumeric() && t.Scale > 0 && real == typeNumeric:
+		return func(text string) string {
+			if t.IsSpecial(text) {
+				return text
+			}
+			return schema.WithScale(text, t.Scale)
+		}
+	}
+	return speller(real)
+}
+
 // speller returns the function that respells canonical text as the input of a
 // real type, or nil if that takes it as it is.
 func speller(real string) func(string) string {
