@@ -59,12 +59,11 @@ func (s scanner) Estimate(ctx context.Context, t *schema.Table) (rows int64, err
 }
 
 func (s scanner) Bound(ctx context.Context, t *schema.Table, after source.Key, n int) (key source.Key, err error) {
-	var order []string
-	for _, i := range t.KeyIndexes() {
-		order = append(order, "T."+quote(t.Columns[i].Name))
+	from, args, err := nthRow(t, after, n)
+	if err != nil {
+		return nil, err
 	}
-	tail := fmt.Sprintf(" ORDER BY %s OFFSET %d ROWS FETCH FIRST 1 ROWS ONLY", strings.Join(order, ", "), n-1)
-	err = s.db.rows(ctx, t, t.KeyIndexes(), source.Range{After: after}, tail, func(row schema.Row) error {
+	err = s.db.rowsFrom(ctx, t, t.KeyIndexes(), from, args, func(row schema.Row) error {
 		for _, i := range t.KeyIndexes() {
 			key = append(key, row[i].Text)
 		}
@@ -73,12 +72,26 @@ func (s scanner) Bound(ctx context.Context, t *schema.Table, after source.Key, n
 	return key, err
 }
 
+// nthRow returns what follows FROM in a query for the key of the nth row after a key.
+// It counts with ROW_NUMBER, since Db2 10.5 has no OFFSET.
+func nthRow(t *schema.Table, after source.Key, n int) (from string, args []any, err error) {
+	var columns []string
+	for _, i := range t.KeyIndexes() {
+		columns = append(columns, "T."+quote(t.Columns[i].Name))
+	}
+	key := strings.Join(columns, ", ")
+	where, args, err := within(t, source.Range{After: after})
+	numbered := fmt.Sprintf("SELECT %s, ROW_NUMBER() OVER (ORDER BY %[1]s) AS REDOLINE_ROW FROM %s T%s ORDER BY %[1]s FETCH FIRST %[4]d ROWS ONLY",
+		key, qualified(t.Name), where, n)
+	return fmt.Sprintf("(%s) T WHERE T.REDOLINE_ROW = %d", numbered, n), args, err
+}
+
 func (s scanner) Scan(ctx context.Context, t *schema.Table, _ source.SCN, keys source.Range, visit func(schema.Row) error) error {
 	places := make([]int, len(t.Columns))
 	for i := range places {
 		places[i] = i
 	}
-	return s.db.rows(ctx, t, places, keys, "", visit)
+	return s.db.rows(ctx, t, places, keys, visit)
 }
 
 func (s scanner) Pin(ctx context.Context) (source.Scanner, error) {
@@ -119,13 +132,18 @@ func (p pinned) Scan(ctx context.Context, t *schema.Table, _ source.SCN, keys so
 }
 
 // rows reads some places of the rows in a range.
-func (d *database) rows(ctx context.Context, t *schema.Table, places []int, keys source.Range, tail string, visit func(schema.Row) error) error {
+func (d *database) rows(ctx context.Context, t *schema.Table, places []int, keys source.Range, visit func(schema.Row) error) error {
 	where, args, err := within(t, keys)
 	if err != nil {
 		return err
 	}
+	return d.rowsFrom(ctx, t, places, qualified(t.Name)+" T"+where, args, visit)
+}
+
+// rowsFrom reads some places of a table's rows. from is the rest of the query, which calls them T.
+func (d *database) rowsFrom(ctx context.Context, t *schema.Table, places []int, from string, args []any, visit func(schema.Row) error) error {
 	values, dest := slots(len(places))
-	return d.each(ctx, "SELECT "+selectList(t, places, "T", "")+" FROM "+qualified(t.Name)+" T"+where+tail, args, dest, func() error {
+	return d.each(ctx, "SELECT "+selectList(t, places, "T", "")+" FROM "+from, args, dest, func() error {
 		row := make(schema.Row, len(t.Columns))
 		if err := decodeRow(t, places, values, row); err != nil {
 			return err

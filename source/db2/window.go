@@ -152,7 +152,7 @@ func (w *window) complete(ctx context.Context, c source.Change) (source.Change, 
 	}
 	found := false
 	err := w.persist(ctx, func() error {
-		return w.db.rows(ctx, t, places, source.Range{Only: key}, "", func(row schema.Row) error {
+		return w.db.rows(ctx, t, places, source.Range{Only: key}, func(row schema.Row) error {
 			for _, i := range places {
 				after[i], found = row[i], true
 			}
