@@ -30,6 +30,7 @@ const (
 	CauseHiddenColumn Cause = "hidden-column"
 	CauseUndecided    Cause = "undecided" // the rules have yet to say whether its data may be published
 	CauseTopicLost    Cause = "topic-lost"
+	CauseSetUp        Cause = "set-up" // the publication or a grant keeps its changes from the source
 )
 
 // headerCauses holds the codes as JSON, since ddl.avsc lacks them.

@@ -55,7 +55,7 @@ func (d *DDL) readStorageHeader(headers []kgo.RecordHeader) error {
 	}
 	t.Storage.Details = h.Details
 	if d.After != nil {
-		d.After.Storage.Details.Ancestors = h.Ancestors // a sink's rules follow them too
+		d.After.Storage.Details = h.Details // a sink has a use for some of them
 	}
 	for i := range t.Storage.Constraints {
 		t.Storage.Constraints[i].Deferrable = slices.Contains(h.Deferrable, i)

@@ -153,7 +153,8 @@ func (c *catalog) forgetObjects(t *table) {
 // learn gives a table other details without a new version. Its next event
 // stores them, and until then each start finds them in the catalog again.
 func (t *table) learn(details schema.Details) {
-	details.Ancestors = t.def.Storage.Details.Ancestors
+	details.Ancestors = t.def.Storage.Details.Ancestors // the catalog tells neither
+	details.Filter = t.def.Storage.Details.Filter
 	t.def = t.def.Clone()
 	t.def.Storage.Details = details
 }

@@ -21,6 +21,8 @@ func (f *feed) narrow(t *table, d *event.DDL) error {
 		keepAncestors(t.def, whole)
 	}
 	b, err := f.decide(t, whole)
+	whole.Storage.Details.Filter = b.Fingerprint()
+	b.Table.Storage.Details.Filter = b.Fingerprint()
 	if d.Kind == event.Defined || d.Kind == event.Created {
 		f.warn(b.Warnings)
 	}
@@ -93,7 +95,7 @@ func (f *feed) followSettings(ctx context.Context) error {
 			err = f.stop(ctx, t.def, SCN(f.mark.SCN), errUnlisted)
 		case err != nil:
 			return retry.Permanent(err)
-		case !schema.Compare(t.shape, b.Table).Empty(), f.tables.hidden.Withhold(b, t.published()) != nil:
+		case !schema.Compare(t.shape, b.Table).Empty(), t.def.Storage.Details.Filter != b.Fingerprint(), f.tables.hidden.Withhold(b, t.published()) != nil:
 			err = f.emit(ctx, t, SCN(f.mark.SCN), &event.DDL{Kind: event.Altered, After: t.def.Clone()}, nil)
 		}
 		if f.warn(b.Warnings); err != nil {
