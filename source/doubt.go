@@ -62,6 +62,7 @@ func (f *feed) awaitsEveryRow(t *table) bool {
 
 // readRow returns all that is needed of the row with an image's key, as of the latest commit so far.
 func (f *feed) readRow(ctx context.Context, t *table, image schema.Row) (row schema.Row, found bool, err error) {
+	rule := f.ruleOf(t)
 	row = make(schema.Row, len(image))
 	for _, i := range t.readers.KeyIndexes() {
 		row[i] = image[i]
@@ -72,7 +73,7 @@ func (f *feed) readRow(ctx context.Context, t *table, image schema.Row) (row sch
 			continue
 		}
 		row[i].State = schema.Unknown
-		if t.binding.Needs(i) {
+		if rule.Needs(i) {
 			places = append(places, i)
 		}
 	}

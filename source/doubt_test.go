@@ -111,3 +111,13 @@ func TestAnUnreadableChangeEmptiesATableOfTheRowsSentSinceItsSnapshotBegan(t *te
 		t.Errorf("the row that was sent stays in the targets: %d events, the last with %+v", len(b.Events), last.Snapshot)
 	}
 }
+
+func TestAnAmbiguousKeyMayBeAVersionsFirstChange(t *testing.T) {
+	b := newFeedBench(t, &deletedRow{at: 41}, withoutCatalog(t, nil, sql(createT)))
+	c := b.insertion()
+	c.Ambiguous = true
+	b.commit(37, c)
+	if b.records != 1 {
+		t.Errorf("%d records are published, want the row that was read", b.records)
+	}
+}

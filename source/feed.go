@@ -74,6 +74,7 @@ type watcher interface {
 // An evolver is an event.Registry.
 type evolver interface {
 	Evolve(ctx context.Context, t, before *schema.Table, was *event.Encoding) (*event.Encoding, error)
+	Holds(ctx context.Context, t *schema.Table, e *event.Encoding) (bool, error)
 }
 
 func newFeed(c Config, p outlet, registry evolver, checkpoint event.Checkpoint, history []*event.DDL) *feed {
@@ -115,6 +116,9 @@ func (f *feed) publish(ctx context.Context, tx Transaction) error {
 		if err := f.followSettings(ctx); err != nil {
 			return err
 		}
+		if err := f.renewSchemas(ctx); err != nil {
+			return err
+		}
 	}
 	if w, ok := f.publisher.(watcher); ok && (w.topicsHaveGrown() || first) {
 		if err := f.followTopics(ctx); err != nil {
@@ -131,6 +135,7 @@ func (f *feed) publish(ctx context.Context, tx Transaction) error {
 	f.mark.position, f.mark.SCN, f.mark.Partial = tx.Position, max(f.mark.SCN, int64(tx.SCN)), f.skip
 	f.mark.stored, f.mark.Health = tx.Stored, cmp.Or(tx.Health, f.mark.Health)
 	f.mark.Through = max(f.mark.Through, int64(tx.Through))
+	f.chunk.urgent = f.chunk.urgent || tx.Urgent
 
 	// What follows is no part of the transaction.
 	f.tx = Transaction{SCN: SCN(f.mark.SCN), Connector: tx.Connector, Database: tx.Database}

@@ -43,6 +43,7 @@ func (f *feed) takeCut() *event.Partial {
 		return nil
 	}
 	f.skip = nil
+	f.tx.unsure = true // the former task may have read a row of it from the table
 	return part
 }
 
