@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/schema"
 )
 
@@ -25,7 +26,7 @@ type fold struct {
 	// ignored holds the statements that operators have had a sink ignore.
 	ignored    map[sinkTable][]string
 	audits     audits
-	unreadable Unreadable
+	unreadable kafka.Unreadable
 }
 
 func newFold() *fold {

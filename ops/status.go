@@ -52,8 +52,8 @@ type Status struct {
 	// DeadLetters counts what the sink has ever set aside. Only its target knows how much of that has been replayed.
 	DeadLetters int64 `json:"dead_letters"`
 	// Decisions are the latest that concern the source or this sink, oldest first.
-	Decisions  []Decision `json:"decisions,omitempty"`
-	Unreadable Unreadable `json:"unreadable,omitzero"`
+	Decisions  []Decision       `json:"decisions,omitempty"`
+	Unreadable kafka.Unreadable `json:"unreadable,omitzero"`
 }
 
 // An Outage is a task's work that keeps failing, and is being tried again.

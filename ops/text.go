@@ -40,7 +40,7 @@ func (s *Status) Text(style Style) string {
 	} else {
 		fmt.Fprintf(&b, "Source %s: %s, at SCN %d, checkpointed %s ago.\n", s.Prefix, running(s.SourceTasks), s.SCN, age)
 	}
-	for _, note := range slices.Concat(s.sourceNotes(style.Bars), s.sinkNotes(), s.Unreadable.notes()) {
+	for _, note := range slices.Concat(s.sourceNotes(style.Bars), s.sinkNotes(), s.Unreadable.Notes()) {
 		b.WriteString(terminal.Printable(note) + "\n")
 	}
 	var troubles []string

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"slices"
 	"time"
@@ -54,9 +53,7 @@ func (p Pipeline) tables(ctx context.Context) ([]*Table, error) {
 	f := p.Follow()
 	defer f.Close()
 	tables, err := f.Tables(ctx)
-	for _, note := range f.view.unreadable.notes() {
-		cmp.Or(p.Kafka.Log, slog.Default()).Warn(note)
-	}
+	f.view.unreadable.Warn(p.Kafka.Log)
 	return tables, err
 }
 
@@ -237,7 +234,7 @@ func (v *view) take(r *kgo.Record) error {
 		return err
 	}
 	if c, err := event.ReadControl(r); err != nil {
-		v.unreadable.add(err)
+		v.unreadable.Add(err)
 	} else {
 		v.takeControl(c, r.Offset)
 	}

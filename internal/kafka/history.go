@@ -1,11 +1,9 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -35,25 +33,22 @@ func (c Cluster) History(ctx context.Context, p event.Prefix) ([]*event.DDL, err
 }
 
 // Controls calls visit with every record that is on the control topic now, and its offset.
-// It passes over those that are not ours, as the topic keeps them for ever.
+// It passes over those that it cannot read, with a warning, as the topic keeps them for ever.
 func (c Cluster) Controls(ctx context.Context, p event.Prefix, visit func(*event.Control, int64)) error {
 	start, end, err := c.bounds(ctx, p.Control())
 	if err != nil {
 		return err
 	}
-	var foreign int
-	var first error
+	var unreadable Unreadable
 	err = c.read(ctx, p.Control(), start, end, func(r *kgo.Record) error {
 		if control, err := event.ReadControl(r); err == nil {
 			visit(control, r.Offset)
 		} else {
-			foreign, first = foreign+1, cmp.Or(first, err)
+			unreadable.Add(err)
 		}
 		return nil
 	})
-	if foreign > 0 {
-		cmp.Or(c.Log, slog.Default()).Warn("passing over records that are not Redoline's", "count", foreign, "first", first)
-	}
+	unreadable.Warn(c.Log)
 	return err
 }
 

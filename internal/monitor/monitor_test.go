@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/ops"
 	"github.com/redoline/redoline/schema"
 )
@@ -42,7 +43,7 @@ func troubled() *ops.Status {
 	suspect.Suspect = &ops.Suspicion{Since: now.Add(-time.Minute), Updates: 2, WrongRows: 1}
 	suspect.Verified = now.Add(-2 * time.Hour)
 	return &ops.Status{
-		Unreadable: ops.Unreadable{Foreign: ops.Tally{Count: 2, First: "p.control, offset 4: no JSON"}, Newer: ops.Tally{Count: 1, First: "upgrade Redoline"}},
+		Unreadable: kafka.Unreadable{Foreign: kafka.Tally{Count: 2, First: "p.control, offset 4: no JSON"}, Newer: kafka.Tally{Count: 1, First: "upgrade Redoline"}},
 		Prefix:     "p", Sink: "sink", Time: now, SinkSeen: true, SourceTasks: 2, SinkTasks: 1, DeadLetters: 3,
 		SCN: 125, Checkpointed: now.Add(-10 * time.Second), Events: 150, Rewind: &event.Rewind{From: 100, At: 125, Mark: 200},
 		Health: &event.Health{

@@ -93,13 +93,8 @@ func (v *verifier) repair(ctx context.Context, t *Table) error {
 		}
 	}
 
-	client, err := v.cluster.Client()
-	if err != nil {
+	if err := v.write(ctx, record); err != nil {
 		return err
-	}
-	defer client.Close()
-	if err := client.ProduceSync(ctx, record).FirstErr(); err != nil {
-		return fmt.Errorf("write to %s: %w", record.Topic, err)
 	}
 	answer, err := v.await(ctx, func(c *event.Checkpoint) bool { return c.Answered > record.Offset })
 	if err != nil {

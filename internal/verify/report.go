@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/redoline/redoline/internal/terminal"
 	"github.com/redoline/redoline/schema"
@@ -65,6 +66,8 @@ type Table struct {
 	// until is an SCN from after its rows were read.
 	until int64
 	err   error
+	// reading is the time that all its readings have taken.
+	reading time.Duration
 	// byKey is set if its rows can be repaired by their keys, and deletes if extra ones can too.
 	keyless, byKey, deletes bool
 }

@@ -152,8 +152,12 @@ func (v *verifier) compareAt(ctx context.Context, m sink.Moment, t *Table, s sub
 	if err != nil {
 		return err
 	}
+	keptByHand, err := v.keptByHand(ctx, s)
+	if err != nil {
+		return err
+	}
 
-	c := comparison{table: s.Table, keeps: s.Keeps || v.keptByHand(s)}
+	c := comparison{table: s.Table, keeps: s.Keeps || keptByHand}
 	c.estimate, _ = v.Scanner.Estimate(ctx, whole) // without it there are fewer buckets
 	c.progress = func(stage string, rows int64) { v.Progress(Progress{t.Name.String() + ": " + stage, rows, c.estimate}) }
 	c.source = func(ctx context.Context, visit func(schema.Row)) error {
@@ -177,18 +181,28 @@ func (v *verifier) compareAt(ctx context.Context, m sink.Moment, t *Table, s sub
 		return nil
 	}
 	t.SCN, t.version, t.byKey, t.deletes = scn, s.Version, s.repairsByKey(), s.takesDeletes()
+	began := time.Now()
 	err = c.run(ctx, t)
+	t.reading += time.Since(began)
 	until, late := v.now(ctx)
 	t.until = until
 	return cmp.Or(err, late)
 }
 
 // keptByHand reports whether an operator has had the sink keep rows that a statement has removed.
-func (v *verifier) keptByHand(s subject) bool {
-	return slices.ContainsFunc(s.events, func(e *event.DDL) bool {
+func (v *verifier) keptByHand(ctx context.Context, s subject) (bool, error) {
+	removals := map[string]bool{}
+	for _, e := range s.events {
 		removes := e.Kind == event.Truncated || e.Removed != nil || e.BeginsSnapshot() && e.Snapshot.Empties
-		return removes && e.Version > s.Emptied && e.Statement != "" && v.ignored[tableText{e.TableID, e.Statement}]
-	})
+		if removes && e.Version > s.Emptied && e.Statement != "" {
+			removals[e.Statement] = true
+		}
+	}
+	if len(removals) == 0 {
+		return false, nil
+	}
+	ignored, err := v.follower.Ignored(ctx, s.last.TableID)
+	return slices.ContainsFunc(ignored, func(statement string) bool { return removals[statement] }), err
 }
 
 // inFlight reads the changes that the target lacks of the source at an SCN.

@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -56,44 +57,63 @@ const (
 	poll  = 100 * time.Millisecond
 )
 
-type verifier struct {
-	Config
-	cluster kafka.Cluster
-	history *history
-	// ignored holds the statements that an operator has had the sink ignore.
-	ignored map[tableText]bool
+func (c Config) withDefaults() Config {
+	c.Wait = cmp.Or(c.Wait, time.Minute)
+	c.Sink.Log = cmp.Or(c.Sink.Log, slog.Default())
+	if c.Progress == nil {
+		c.Progress = func(Progress) {}
+	}
+	return c
 }
 
-type tableText struct {
-	table int64
-	text  string
+type verifier struct {
+	Config
+	cluster  kafka.Cluster
+	history  *history
+	follower ops.Follower
+
+	// needsResults makes it an error if the results cannot be stored, and not a warning.
+	needsResults bool
+	// roundLimit, if set, is the time after which tables that have not been tried are left without a Result.
+	roundLimit time.Duration
+}
+
+// open returns a verifier, which must be closed, and a checkpoint that covers every commit so far.
+func open(ctx context.Context, c Config) (*verifier, *event.Checkpoint, error) {
+	v := &verifier{Config: c, cluster: kafka.Cluster{Brokers: c.Sink.Brokers, KafkaOptions: c.Sink.Kafka}}
+	checkpoint, err := v.cluster.LastCheckpoint(ctx, c.Sink.Prefix)
+	if err != nil {
+		return nil, nil, err
+	} else if checkpoint == nil {
+		return nil, nil, fmt.Errorf("the source has published nothing under the prefix %s; start it, or check REDOLINE_PREFIX", c.Sink.Prefix)
+	} else if kafka.IsCopy(checkpoint.Stream) {
+		return nil, nil, retry.Permanent(fmt.Errorf("the topics under %s are a copy, which does not tell how far the source has come; "+
+			"verify needs a sink of the original topics", c.Sink.Prefix))
+	}
+	if v.history, err = follow(ctx, v.cluster, c.Sink.Prefix); err != nil {
+		return nil, nil, err
+	}
+	v.follower = ops.Pipeline{Brokers: c.Sink.Brokers, Kafka: c.Sink.Kafka, Prefix: c.Sink.Prefix, Sink: c.Sink.Name}.Follow()
+	if checkpoint, err = v.catchUp(ctx); err != nil {
+		v.close()
+		return nil, nil, err
+	}
+	return v, checkpoint, nil
+}
+
+func (v *verifier) close() {
+	v.follower.Close()
+	v.history.close()
 }
 
 // Run compares, and repairs if it is asked to. Trouble with one table is in the Report.
 func Run(ctx context.Context, c Config) (*Report, error) {
-	if c.Wait = cmp.Or(c.Wait, time.Minute); c.Progress == nil {
-		c.Progress = func(Progress) {}
-	}
-	v := &verifier{Config: c, cluster: kafka.Cluster{Brokers: c.Sink.Brokers, KafkaOptions: c.Sink.Kafka}}
-	checkpoint, err := v.cluster.LastCheckpoint(ctx, c.Sink.Prefix)
+	v, checkpoint, err := open(ctx, c.withDefaults())
 	if err != nil {
 		return nil, err
-	} else if checkpoint == nil {
-		return nil, fmt.Errorf("the source has published nothing under the prefix %s; start it, or check REDOLINE_PREFIX", c.Sink.Prefix)
-	} else if kafka.IsCopy(checkpoint.Stream) {
-		return nil, fmt.Errorf("the topics under %s are a copy, which does not tell how far the source has come; verify needs a sink of the original topics", c.Sink.Prefix)
 	}
-	if v.history, err = follow(ctx, v.cluster, c.Sink.Prefix); err != nil {
-		return nil, err
-	}
-	defer v.history.close()
-	if checkpoint, err = v.catchUp(ctx); err != nil {
-		return nil, err
-	}
+	defer v.close()
 	tables, err := v.choose()
-	if err == nil {
-		err = v.readDecisions(ctx)
-	}
 	if err == nil {
 		err = v.compareAll(ctx, tables, checkpoint)
 	}
@@ -103,7 +123,11 @@ func Run(ctx context.Context, c Config) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Report{Sink: c.Sink.Name, Tables: slices.DeleteFunc(tables, func(t *Table) bool { return t.Result == dropped })}, nil
+	return v.report(tables), nil
+}
+
+func (v *verifier) report(tables []*Table) *Report {
+	return &Report{Sink: v.Sink.Name, Tables: slices.DeleteFunc(tables, func(t *Table) bool { return t.Result == dropped || t.Result == "" })}
 }
 
 // choose returns the tables to compare, in the order of their names.
@@ -111,20 +135,11 @@ func (v *verifier) choose() ([]*Table, error) {
 	all := v.history.latest()
 	var chosen []*event.DDL
 	for _, name := range v.Tables {
-		spelling := strings.ReplaceAll(name, `"`, "")
-		named := slices.DeleteFunc(slices.Clone(all), func(e *event.DDL) bool {
-			return e.After == nil || !strings.EqualFold(spelling, e.Name.String()) && !strings.EqualFold(spelling, e.Name.Table)
-		})
-		if exact := slices.IndexFunc(named, func(e *event.DDL) bool { return e.Name.String() == name }); exact >= 0 {
-			named = named[exact : exact+1]
+		e, err := find(all, name)
+		if err != nil {
+			return nil, err
 		}
-		switch {
-		case len(named) == 0:
-			return nil, fmt.Errorf("%w: there is no table %s; redoline status lists them", ops.ErrRequest, name)
-		case len(named) > 1:
-			return nil, fmt.Errorf("%w: %s could be %s or %s; give the name as redoline status shows it", ops.ErrRequest, name, named[0].Name, named[1].Name)
-		}
-		chosen = append(chosen, named[0])
+		chosen = append(chosen, e)
 	}
 	tables := []*Table{}
 	for _, e := range all {
@@ -135,18 +150,22 @@ func (v *verifier) choose() ([]*Table, error) {
 	return tables, nil
 }
 
-func (v *verifier) readDecisions(ctx context.Context) error {
-	v.ignored = map[tableText]bool{}
-	statements := map[tableText]string{} // by the pause's id
-	return v.cluster.Controls(ctx, v.Sink.Prefix, func(c *event.Control, _ int64) {
-		switch {
-		case c.Sink != v.Sink.Name:
-		case c.Report != nil && c.Report.Pause != nil:
-			statements[tableText{c.TableID, c.Report.Pause.ID}] = c.Report.Pause.Statement
-		case c.Request != nil && c.Request.Action == event.ActionIgnore:
-			v.ignored[tableText{c.TableID, statements[tableText{c.TableID, c.Request.Pause}]}] = true
-		}
+// find returns the one of the tables' last events that an operator's spelling stands for.
+func find(all []*event.DDL, name string) (*event.DDL, error) {
+	spelling := strings.ReplaceAll(name, `"`, "")
+	named := slices.DeleteFunc(slices.Clone(all), func(e *event.DDL) bool {
+		return e.After == nil || !strings.EqualFold(spelling, e.Name.String()) && !strings.EqualFold(spelling, e.Name.Table)
 	})
+	if exact := slices.IndexFunc(named, func(e *event.DDL) bool { return e.Name.String() == name }); exact >= 0 {
+		return named[exact], nil
+	}
+	switch {
+	case len(named) == 0:
+		return nil, fmt.Errorf("%w: there is no table %s; redoline status lists them", ops.ErrRequest, name)
+	case len(named) > 1:
+		return nil, fmt.Errorf("%w: %s could be %s or %s; give the name as redoline status shows it", ops.ErrRequest, name, named[0].Name, named[1].Name)
+	}
+	return named[0], nil
 }
 
 var errAltered = errors.New("it was altered each time that it was read; try again when its DDL has ended")
@@ -154,16 +173,16 @@ var errAltered = errors.New("it was altered each time that it was read; try agai
 // compareAll compares each table once the sink has applied what a checkpoint
 // covers. A result stands only when the source has passed the end of the
 // reading, and has met no DDL on the table on the way.
-func (v *verifier) compareAll(ctx context.Context, tables []*Table, goal *event.Checkpoint) (err error) {
+func (v *verifier) compareAll(ctx context.Context, tables []*Table, goal *event.Checkpoint) error {
 	for try := 1; len(tables) > 0; try++ {
-		began, failed := time.Now(), false
-		for _, t := range tables {
-			*t = Table{Name: t.Name, id: t.id, Repair: t.Repair}
-			if t.err = v.compare(ctx, t, goal, began); ctx.Err() != nil {
-				return ctx.Err()
-			}
-			failed = failed || t.retries() && !errors.Is(t.err, errAltered)
+		results, err := v.beginVerification(ctx, goal)
+		if err != nil {
+			return err
 		}
+		if tables, err = v.compareEach(ctx, tables, goal); err != nil {
+			return err
+		}
+		failed := slices.ContainsFunc(tables, func(t *Table) bool { return t.retries() && !errors.Is(t.err, errAltered) })
 		if failed && try < tries { // Oracle refuses flashback queries for some seconds after a DDL
 			err = retry.Sleep(ctx, time.Duration(try)*min(time.Second, v.Wait/10))
 		}
@@ -174,16 +193,50 @@ func (v *verifier) compareAll(ctx context.Context, tables []*Table, goal *event.
 			return err
 		}
 		for _, t := range tables {
-			if t.until != 0 && slices.ContainsFunc(v.history.of(t.id), func(e *event.DDL) bool { return e.Version > t.version && e.SCN <= t.until }) {
-				t.err = errAltered
-			}
-			if t.err != nil {
-				*t = Table{Name: t.Name, id: t.id, Repair: t.Repair, err: t.err, Result: NotCompared, Reason: t.err.Error(), Halted: t.Halted}
-			}
+			v.confirm(t)
+		}
+		if err := v.storeResults(ctx, results, tables); err != nil {
+			return err
 		}
 		tables = slices.DeleteFunc(slices.Clone(tables), func(t *Table) bool { return !t.retries() || try == tries })
 	}
 	return nil
+}
+
+// compareEach tries each table once, and returns those that it had the time for.
+func (v *verifier) compareEach(ctx context.Context, tables []*Table, goal *event.Checkpoint) ([]*Table, error) {
+	began := time.Now()
+	for i, t := range tables {
+		if v.roundLimit > 0 && time.Since(began) > v.roundLimit && t.Result == "" {
+			return tables[:i], nil
+		}
+		t.forgetComparison()
+		t.err = v.compare(ctx, t, goal, began)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+	}
+	return tables, nil
+}
+
+// confirm takes back a result that DDL or an error has spoiled. The source must have passed the end of the reading.
+func (v *verifier) confirm(t *Table) {
+	if t.until != 0 && slices.ContainsFunc(v.history.of(t.id), func(e *event.DDL) bool { return e.Version > t.version && e.SCN <= t.until }) {
+		t.err = errAltered
+	}
+	if t.err == nil {
+		return
+	}
+	err, halted := t.err, t.Halted
+	t.forgetComparison()
+	t.Result = NotCompared
+	t.Reason = err.Error()
+	t.Halted = halted
+	t.err = err
+}
+
+func (t *Table) forgetComparison() {
+	*t = Table{Name: t.Name, id: t.id, Repair: t.Repair, reading: t.reading}
 }
 
 func (t *Table) retries() bool {

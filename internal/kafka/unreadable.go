@@ -1,15 +1,16 @@
-package ops
+package kafka
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 
 	"github.com/redoline/redoline/event"
 )
 
 // Unreadable tells of the records of the control topic that were passed over.
-// The topic keeps them for ever, so none of them may stop a command.
+// The topic keeps them for ever, so none of them may stop a task or a command.
 type Unreadable struct {
 	// Foreign records are another producer's. Newer ones have the format of a later release.
 	Foreign Tally `json:"foreign,omitzero"`
@@ -22,7 +23,8 @@ type Tally struct {
 	First string `json:"first"`
 }
 
-func (u *Unreadable) add(err error) {
+// Add counts a record by the error that event.ReadControl gave.
+func (u *Unreadable) Add(err error) {
 	tally := &u.Foreign
 	if errors.Is(err, event.ErrNewerFormat) {
 		tally = &u.Newer
@@ -31,12 +33,20 @@ func (u *Unreadable) add(err error) {
 	tally.First = cmp.Or(tally.First, err.Error())
 }
 
-func (u Unreadable) notes() (lines []string) {
+// Warn writes the Notes to a log, or without one to the default.
+func (u Unreadable) Warn(log *slog.Logger) {
+	for _, note := range u.Notes() {
+		cmp.Or(log, slog.Default()).Warn(note)
+	}
+}
+
+// Notes returns a sentence or two for each kind that there is.
+func (u Unreadable) Notes() (lines []string) {
 	if u.Foreign.Count > 0 {
 		lines = append(lines, fmt.Sprintf("Foreign records on the control topic, which are passed over: %d. The first: %s.", u.Foreign.Count, u.Foreign.First))
 	}
 	if u.Newer.Count > 0 {
-		lines = append(lines, fmt.Sprintf("Records of a newer format on the control topic, so that pauses or orders may be missing here: %d. The first: %s.",
+		lines = append(lines, fmt.Sprintf("Records of a newer format on the control topic, which may be pauses or orders that this release misses: %d. The first: %s.",
 			u.Newer.Count, u.Newer.First))
 	}
 	return lines
