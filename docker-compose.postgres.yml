@@ -4,12 +4,15 @@ name: redoline-postgres
 
 services:
   source:
-    environment:
+    environment: &source-settings
       REDOLINE_SOURCE: postgres://shop:shop@shop:5432/shop?sslmode=disable
     depends_on: !override
       shop: {condition: service_healthy}
       kafka: {condition: service_healthy}
       registry: {condition: service_healthy}
+
+  verify:
+    environment: *source-settings
 
   oracle: !reset null
 

@@ -23,14 +23,20 @@ x-settings: &settings
   REDOLINE_HTTP_ADDR: ":8080"
   REDOLINE_HTTP_TOKEN: redoline-trial-token
 
+x-source-settings: &source-settings
+  REDOLINE_SOURCE: oracle://c%23%23redoline:redoline@oracle:1521/FREE?pdb=FREEPDB1
+  REDOLINE_TABLES: SHOP.*
+
+x-sink-settings: &sink-settings
+  REDOLINE_SINK: postgres://redoline:redoline@postgres:5432/replica?sslmode=disable
+  REDOLINE_ON_DROP_COLUMN: pause
+
 services:
   source:
     <<: *task
     command: [source]
     environment:
-      <<: *settings
-      REDOLINE_SOURCE: oracle://c%23%23redoline:redoline@oracle:1521/FREE?pdb=FREEPDB1
-      REDOLINE_TABLES: SHOP.*
+      <<: [*settings, *source-settings]
       REDOLINE_REGISTRY_URL: http://registry:8081
     ports: ["127.0.0.1:8080:8080"]
     depends_on:
@@ -44,12 +50,20 @@ services:
     command: [sink]
     deploy: {replicas: 2}
     environment:
-      <<: *settings
-      REDOLINE_SINK: postgres://redoline:redoline@postgres:5432/replica?sslmode=disable
-      REDOLINE_ON_DROP_COLUMN: pause
+      <<: [*settings, *sink-settings]
     depends_on:
       kafka: {condition: service_healthy}
       postgres: {condition: service_healthy}
+
+  # It compares the target with the source, and mends what differs.
+  verify:
+    <<: *task
+    command: [verify, --every, 6h, --repair]
+    environment:
+      <<: [*settings, *source-settings, *sink-settings]
+    depends_on:
+      source: {condition: service_healthy}
+      sink: {condition: service_healthy}
 
   oracle:
     image: gvenzl/oracle-free:23

@@ -109,9 +109,13 @@ func (s *verifyScene) spoil(statements ...string) {
 }
 
 func (s *verifyScene) tryVerify(repair bool, tables ...string) (*verify.Report, error) {
+	c, closeBoth := s.verifyConfig(repair, tables...)
+	defer closeBoth()
+	return verify.Run(s.Context(), c)
+}
+
+func (s *verifyScene) verifyConfig(repair bool, tables ...string) (_ verify.Config, closeBoth func()) {
 	target, scanner := s.open(s.Context()), flashback.New(s.db, s.PDB)
-	defer target.Close()
-	defer scanner.Close()
 	listed, err := filter.ParseTables(s.Tables)
 	s.must(nil, err)
 	c := verify.Config{
@@ -122,7 +126,10 @@ func (s *verifyScene) tryVerify(repair bool, tables ...string) (*verify.Report, 
 	if s.adjust != nil {
 		s.adjust(&c)
 	}
-	return verify.Run(s.Context(), c)
+	return c, func() {
+		scanner.Close()
+		_ = target.Close()
+	}
 }
 
 // verify checks a report's text, in which # stands for a number and … for anything.

@@ -13,6 +13,7 @@ const (
 	sourcePods    = "Deployment/hr-redoline-source"
 	ledgerPods    = "Deployment/hr-redoline-sink-ledger"
 	warehousePods = "StatefulSet/hr-redoline-sink-warehouse"
+	verifyPods    = "Deployment/hr-redoline-verify-warehouse"
 )
 
 func renderFull(t *testing.T, args ...string) objects {
@@ -49,6 +50,11 @@ func TestTheChartRendersWhatItsValuesAsk(t *testing.T) {
 		{"by lag that moves", scaler, "spec.triggers.0.metadata", `{"bootstrapServers":"kafka-1.kafka.svc:9093,kafka-2.kafka.svc:9093",` +
 			`"consumerGroup":"warehouse","excludePersistentLag":"true","lagThreshold":"2000000","offsetResetPolicy":"latest",` +
 			`"sasl":"scram_sha512","tls":"enable","version":"2.1.0"}`},
+		{"a sink can be verified", verifyPods, container + "args", `["verify","--every","12h","--busy","25","--repair"]`},
+		{"by one pod, though the sink scales", verifyPods, "spec.replicas", `1`},
+		{"which can read the source", verifyPods, container + "image", `"example/redoline:1.1.0"`},
+		{"and has its own resources", verifyPods, container + "resources.requests", `{"cpu":"250m","memory":"512Mi"}`},
+		{"no other sink is", "Deployment/hr-redoline-verify-ledger", "spec", `null`},
 		{"Prometheus scrapes every task", "PodMonitor/hr-redoline", "spec.selector.matchLabels", `{"app.kubernetes.io/instance":"hr","app.kubernetes.io/name":"redoline"}`},
 	}
 	for _, tt := range tests {
@@ -85,10 +91,17 @@ func TestEachTaskGetsItsOwnSettingsAndSecrets(t *testing.T) {
 		{warehousePods, "HTTP_TOKEN_FILE", "hunter2-hunter2-hunter2"},
 		{warehousePods, "INSTANCE_ID", "hr-redoline-sink-warehouse-0"},
 		{warehousePods, "CONSISTENCY", ""},
+		{verifyPods, "SINK_NAME", "warehouse"},
+		{verifyPods, "TABLES", "HR.*,APP.A$$B"},
+		{verifyPods, "SOURCE_FILE", "oracle/url"},
+		{verifyPods, "SINK_FILE", "postgres://redoline:hunter2@warehouse/replica"},
+		{verifyPods, "SOURCE_RULES", "TABLE HR.STAFF;\n"},
+		{verifyPods, "SINK_RULES", "MAP HR.STAFF, TARGET HR.PEOPLE;\n"},
+		{verifyPods, "INSTANCE_ID", ""},
 	}
 	for _, tt := range tests {
 		got := o.task(t, named(), tt.workload, 0).env["REDOLINE_"+tt.setting]
-		if got != "" && strings.HasSuffix(tt.setting, "_FILE") {
+		if got != "" && (strings.HasSuffix(tt.setting, "_FILE") || strings.HasSuffix(tt.setting, "_RULES")) {
 			got = read(t, got)
 		}
 		if got != tt.want {
@@ -104,6 +117,20 @@ func TestEachTaskGetsItsOwnSettingsAndSecrets(t *testing.T) {
 	want := map[string]string{"username": "redoline", "password": "kafka-user/password", "ca": "kafka-tls/ca.crt", "cert": "kafka-tls/tls.crt", "key": "kafka-tls/tls.key"}
 	if !maps.Equal(keda, want) {
 		t.Errorf("KEDA logs in with %v, want %v", keda, want)
+	}
+}
+
+func TestVerifyLogsInToKafkaAsItsSinkDoes(t *testing.T) {
+	o := renderFull(t, "--set", "source.settings.KAFKA_USER=capture")
+	if got := o.task(t, named(), verifyPods, 0).env["REDOLINE_KAFKA_USER"]; got != "redoline" {
+		t.Errorf("verify logs in as %q, want redoline", got)
+	}
+}
+
+func TestVerifyNeedsTheSourcesURLInAReleaseOfSinks(t *testing.T) {
+	const values = `{settings: {KAFKA_BROKERS: k}, source: {enabled: false}, sinks: {a: {secrets: {SINK: {value: x}}, verify: {enabled: true}}}}`
+	if _, err := render(t, "hr", "--values", write(t, values)); err == nil || !strings.Contains(err.Error(), "sinks.a.verify.secrets.SOURCE is required") {
+		t.Errorf("got the error %v", err)
 	}
 }
 
@@ -146,6 +173,7 @@ func TestTheChartRefusesValuesThatCannotWork(t *testing.T) {
 		{`sinks: {ledger: {autoscaling: {enabled: true}}}`, "turn autoscaling off"},
 		{`sinks: {warehouse: {autoscaling: {minReplicas: 9}}}`, "above maxReplicas"},
 		{`sinks: {warehouse: {autoscaling: {minReplicas: 0}}}`, "minReplicas"},
+		{`sinks: {warehouse: {verify: {every: 1d}}}`, "every"},
 		{`sinks: {warehouse: {replica: 2}}`, "replica"},
 		{`sinks: {warehouse: {secrets: {SINK: {existingSecret: both, key: url}}}}`, "SINK"},
 		{`sinks: {Upper: {secrets: {SINK: {value: x}}}}`, "Upper"},

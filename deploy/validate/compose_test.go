@@ -55,7 +55,7 @@ func (s service) task(t *testing.T) task {
 
 func TestComposeStartsInOrderAndPublishesOnLoopback(t *testing.T) {
 	all := services(t)
-	for name, want := range map[string]string{"source": "kafka oracle registry", "sink": "kafka postgres", "registry": "kafka"} {
+	for name, want := range map[string]string{"source": "kafka oracle registry", "sink": "kafka postgres", "verify": "sink source", "registry": "kafka"} {
 		if got := strings.Join(slices.Sorted(maps.Keys(all[name].DependsOn)), " "); got != want {
 			t.Errorf("%s waits for %q, want %q", name, got, want)
 		}
@@ -92,6 +92,8 @@ func TestComposeGivesTheTasksItsOwnServers(t *testing.T) {
 		{script, fmt.Sprintf("CREATE USER %s IDENTIFIED BY %s ", u.User.Username(), password)},
 		{script, "SET CONTAINER = " + pdb + ";"},
 		{sink["REDOLINE_SINK"], fmt.Sprintf("//%s:%s@postgres:5432/%s?", pg["POSTGRES_USER"], pg["POSTGRES_PASSWORD"], pg["POSTGRES_DB"])},
+		{all["verify"].Environment["REDOLINE_SOURCE"], source["REDOLINE_SOURCE"]},
+		{all["verify"].Environment["REDOLINE_SINK"], sink["REDOLINE_SINK"]},
 		{all["kafka"].Environment["KAFKA_ADVERTISED_LISTENERS"], "://" + source["REDOLINE_KAFKA_BROKERS"] + ","},
 		{all["kafka"].Environment["KAFKA_ADVERTISED_LISTENERS"], "://" + sink["REDOLINE_KAFKA_BROKERS"] + ","},
 		{strings.Replace(all["registry"].Environment["SCHEMA_REGISTRY_LISTENERS"], "0.0.0.0", "registry", 1), source["REDOLINE_REGISTRY_URL"]},

@@ -81,6 +81,15 @@ sinkDefaults:
     maxReplicas: 4
     # The offsets behind, over all partitions, that call for one pod.
     lagThreshold: 50000
+  # A pod that runs redoline verify --every, with the settings, secrets and rules
+  # of the source and of this sink. It can have settings, secrets and resources of its own.
+  verify:
+    enabled: false
+    every: 6h
+    # Mends what differs, which may empty a table and fill it anew.
+    repair: false
+    # How much of the time it may spend reading tables.
+    busyPercent: 25
 
 # Needs the Prometheus Operator.
 podMonitor:

@@ -36,6 +36,7 @@ sinks:
   warehouse:
     staticMembership: true
     autoscaling: {maxReplicas: 8, lagThreshold: 2000000}
+    verify: {enabled: true, every: 12h, repair: true, resources: {requests: {memory: 512Mi}}}
     secrets:
       SINK: {value: "postgres://redoline:hunter2@warehouse/replica"}
     rules: |

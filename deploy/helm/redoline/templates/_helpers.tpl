@@ -20,9 +20,10 @@ labels: {{- toYaml .labels | nindent 2 }}
 {{- end -}}
 
 {{/*
-redoline.tasks gives, as a JSON array, the source and each sink with the
-defaults filled in. In each, every setting is text, every secret names a Secret
-and its key, and given holds what goes into the task's own Secret.
+redoline.tasks gives, as a JSON array, the source, each sink and each sink's
+verify with the defaults filled in. In each, every setting is text, every secret
+names a Secret and its key, given holds what goes into the task's own Secret,
+and rules holds the text of each side that has any.
 */}}
 {{- define "redoline.tasks" -}}
 {{- $owns := list -}}
@@ -36,6 +37,12 @@ and its key, and given holds what goes into the task's own Secret.
     {{- fail (printf "%s: another sink is named %s too, and the two would split its rows; give each its own SINK_NAME" .path .sinkName) -}}
   {{- end -}}
   {{- $sinkNames = append $sinkNames .sinkName -}}
+{{- end -}}
+{{- range $sink := $owns -}}
+  {{- $verify := include "redoline.verify" (dict "sink" $sink "source" $.Values.source) | fromJson -}}
+  {{- if $verify -}}
+    {{- $owns = append $owns $verify -}}
+  {{- end -}}
 {{- end -}}
 {{- if .Values.source.enabled -}}
   {{- /* The source's status page shows the first sink. */ -}}
@@ -60,6 +67,15 @@ and its key, and given holds what goes into the task's own Secret.
     {{- end -}}
   {{- end -}}
 
+  {{- $rules := $own.rules | default (dict $own.role $task.rules) -}}
+  {{- range $side, $text := $rules -}}
+    {{- if not $text -}}
+      {{- $_ := unset $rules $side -}}
+    {{- end -}}
+  {{- end -}}
+  {{- $_ := set $task "rules" $rules -}}
+  {{- $_ := set $task "args" (prepend ($own.flags | default list) $own.role) -}}
+
   {{- $given := dict -}}
   {{- range $key, $secret := $secrets -}}
     {{- if hasKey $secret "value" -}}
@@ -83,13 +99,56 @@ and its key, and given holds what goes into the task's own Secret.
 {{- toJson $tasks -}}
 {{- end -}}
 
+{{/*
+redoline.verify describes the task that verifies a sink, or gives {} if there is
+to be none. It is placed like that sink and logs in to Kafka like it. From the
+source it takes what is needed to read the database.
+*/}}
+{{- define "redoline.verify" -}}
+{{- $sink := dict -}}
+{{- range .sink.layers -}}
+  {{- $sink = mergeOverwrite $sink (deepCopy .) -}}
+{{- end -}}
+{{- $own := dict -}}
+{{- if $sink.verify.enabled -}}
+  {{- $fromSource := dict "settings" dict "secrets" dict -}}
+  {{- range $kind, $kept := $fromSource -}}
+    {{- range $key, $value := get $.source $kind -}}
+      {{- if not (regexMatch "^(KAFKA_|HTTP_|SINK_NAME$)" $key) -}}
+        {{- $_ := set $kept $key $value -}}
+      {{- end -}}
+    {{- end -}}
+  {{- end -}}
+  {{- $layers := list $fromSource -}}
+  {{- range .sink.layers -}}
+    {{- $layers = append $layers (omit . "replicas" "staticMembership" "autoscaling" "image") -}}
+  {{- end -}}
+
+  {{- $pod := merge (dict "replicas" 1) (pick .source "image") (pick $sink.verify "settings" "secrets" "resources") -}}
+  {{- range $key := list "extraEnv" "extraVolumes" "extraVolumeMounts" -}}
+    {{- with concat (get $.source $key | default list) (get $sink $key | default list) -}}
+      {{- $_ := set $pod $key (uniq .) -}}
+    {{- end -}}
+  {{- end -}}
+
+  {{- $flags := list "--every" $sink.verify.every "--busy" (toString $sink.verify.busyPercent) -}}
+  {{- if $sink.verify.repair -}}
+    {{- $flags = append $flags "--repair" -}}
+  {{- end -}}
+  {{- $own = dict "role" "verify" "component" (trimPrefix "sink-" .sink.component | printf "verify-%s") "path" (printf "%s.verify" .sink.path)
+        "layers" (append $layers $pod) "sinkName" .sink.sinkName "flags" $flags "rules" (dict "source" .source.rules "sink" $sink.rules) -}}
+{{- end -}}
+{{- toJson $own -}}
+{{- end -}}
+
 {{/* redoline.check refuses a task that could not start, or could not scale. */}}
 {{- define "redoline.check" -}}
 {{- if not .settings.KAFKA_BROKERS -}}
   {{- fail "settings.KAFKA_BROKERS is required, such as kafka.kafka.svc:9092" -}}
 {{- end -}}
-{{- if not (hasKey .secrets (upper .role)) -}}
-  {{- fail (printf "%s.secrets.%s is required: the database's URL, as a value or an existingSecret and its key" .path (upper .role)) -}}
+{{- $side := ternary "SINK" "SOURCE" (eq .role "sink") -}}
+{{- if not (hasKey .secrets $side) -}}
+  {{- fail (printf "%s.secrets.%s is required: the database's URL, as a value or an existingSecret and its key" .path $side) -}}
 {{- end -}}
 {{- if and .settings.REGISTRY_URL .secrets.REGISTRY_URL -}}
   {{- fail (printf "%s has REGISTRY_URL both as a setting and as a secret; keep one" .path) -}}
@@ -98,9 +157,9 @@ and its key, and given holds what goes into the task's own Secret.
   {{- if not (or .settings.REGISTRY_URL .secrets.REGISTRY_URL) -}}
     {{- fail "source.settings.REGISTRY_URL is required, or source.secrets.REGISTRY_URL" -}}
   {{- end -}}
-  {{- if not (or .settings.TABLES .rules) -}}
-    {{- fail "source.settings.TABLES is required, unless source.rules list the tables" -}}
-  {{- end -}}
+{{- end -}}
+{{- if and (eq $side "SOURCE") (not (or .settings.TABLES .rules.source)) -}}
+  {{- fail "source.settings.TABLES is required, unless source.rules list the tables" -}}
 {{- end -}}
 {{- if .scaled -}}
   {{- if eq (lower (default "" .settings.CONSISTENCY)) "transaction" -}}

@@ -14,6 +14,9 @@ data:
 apiVersion: v1
 kind: ConfigMap
 metadata: {{- include "redoline.metadata" . | nindent 2 }}
-data: {{- dict (printf "%s.prm" .role) .rules | toYaml | nindent 2 }}
+data:
+  {{- range $side, $text := .rules }}
+  {{- dict (printf "%s.prm" $side) $text | toYaml | nindent 2 }}
+  {{- end }}
 {{- end }}
 {{- end }}

@@ -46,7 +46,7 @@ spec:
         - name: redoline
           image: {{ printf "%s:%s" .image.repository (.image.tag | default $.Chart.AppVersion) | quote }}
           imagePullPolicy: {{ .image.pullPolicy }}
-          args: [{{ .role }}]
+          args: {{ toJson .args }}
           env:
             - {name: REDOLINE_HTTP_ADDR, value: ":8080"}
             - {name: REDOLINE_DATA_DIR, value: /var/lib/redoline}
@@ -57,8 +57,8 @@ spec:
             {{- range $key, $_ := .secrets }}
             - {name: REDOLINE_{{ $key }}_FILE, value: /etc/redoline/secrets/{{ $key }}}
             {{- end }}
-            {{- if .rules }}
-            - {name: REDOLINE_{{ upper .role }}_RULES, value: /etc/redoline/rules/{{ .role }}.prm}
+            {{- range $side, $_ := .rules }}
+            - {name: REDOLINE_{{ upper $side }}_RULES, value: /etc/redoline/rules/{{ $side }}.prm}
             {{- end }}
             {{- if .staticMembership }}
             - name: REDOLINE_INSTANCE_ID
