@@ -38,7 +38,7 @@ func TestWhichTypesHaveVariants(t *testing.T) {
 		{Kind: schema.Number, Name: "numeric"}:                    false,
 		{Kind: schema.Clob, Name: "text"}:                         false,
 		{Kind: schema.Varchar, Length: 9}:                         false,
-		{Kind: schema.Char, Length: 9, Name: "CHARACTER(9)"}:      false,
+		{Kind: schema.Char, Length: 9, Name: "character(9)"}:      false,
 		{Kind: schema.Varchar, Length: 9, Name: "VARCHAR(9)"}:     true,
 		{Kind: schema.NVarchar, Length: 9, Name: "VARGRAPHIC(9)"}: true,
 		{Kind: schema.TimestampTZ}:                                true,

@@ -11,8 +11,8 @@ func (t Type) HasVariants() bool {
 	switch t.Kind {
 	case BinaryFloat, BinaryDouble, TimestampTZ, JSON:
 		return true
-	case Varchar, NVarchar: // Db2 disregards trailing blanks
-		return strings.HasPrefix(t.Name, "VARCHAR(") || strings.HasPrefix(t.Name, "VARGRAPHIC(")
+	case Char, NChar, Varchar, NVarchar: // Db2 disregards trailing blanks, and under some collations letter case
+		return strings.Contains(t.Name, "CHAR") || strings.Contains(t.Name, "GRAPHIC")
 	case Clob: // it also carries every type of PostgreSQL's whose equality is not known here
 		return t.Name != "" && t.Name != "text" && !strings.HasPrefix(t.Name, "character varying") || strings.HasSuffix(t.Name, "[]")
 	}

@@ -76,6 +76,7 @@ func readEntries(step stepper, scope schema.Name) (map[string]*entry, error) {
 	r.markExternal()
 	r.each(columnsOfTabCols, `DBA_TAB_COLS`, `ORDER BY SEGMENT_COLUMN_ID, INTERNAL_COLUMN_ID`,
 		func(t *entry, row oracle.Row) { addColumn(t.Table, row) })
+	r.readCollations()
 	r.readConstraints()
 	return r.tables, r.err
 }

@@ -27,6 +27,7 @@ func (db *Database) Refine(c *Conn, t *schema.Table) (bool, error) {
 	}
 	learnPlace(t, now)
 	learnUnits(t, now)
+	learnCollations(t, now)
 	forgetGuard(t, now)
 	return true, nil
 }

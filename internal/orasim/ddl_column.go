@@ -14,6 +14,8 @@ type Column struct {
 	// NotNullName names that constraint. Oracle makes up a name for one that has none.
 	NotNullName string
 	Default     string // a constant, in canonical text
+	// Collation shows only in the catalog, as a table's default does. Values still compare by their bytes.
+	Collation string
 }
 
 // alterColumns runs a DDL after which the online catalog can no longer name
