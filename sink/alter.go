@@ -61,6 +61,13 @@ func (k *task) alter(ctx context.Context, t *table, s state, d decision) error {
 			return k.pauseAt(ctx, t, s, pausePolicy, reason, plan)
 		}
 	}
+	var adopts bool
+	if err == nil {
+		adopts, err = k.adopts(ctx, c, plan)
+	}
+	if adopts && !k.mayAlterAdopted(v) {
+		return k.pauseAt(ctx, t, s, pauseConflict, reasonToAdopt, plan)
+	}
 	if err == nil {
 		err = k.store(ctx, t, c, next)
 	}
@@ -69,7 +76,8 @@ func (k *task) alter(ctx context.Context, t *table, s state, d decision) error {
 		if d.fallback = v.nextRemoval(c); d.fallback != byStatement && !refusal.Busy {
 			return k.alter(ctx, t, s, d)
 		}
-		if s.Filling && s.Target != nil && v.Backfills && !refusal.Busy && !c.Truncate && cmp.Or(v.policy.Truncate, Follow) == Follow {
+		stale := s.Filling || v.After != nil && v.After.Storage.Details.Unproven
+		if stale && s.Target != nil && v.Backfills && !refusal.Busy && !c.Truncate && cmp.Or(v.policy.Truncate, Follow) == Follow {
 			k.await(t, &s) // values that the snapshot has yet to replace may be in the way
 			return k.alter(ctx, t, s, d)
 		}
@@ -86,7 +94,7 @@ func (k *task) alter(ctx context.Context, t *table, s state, d decision) error {
 		return k.pauseAt(ctx, t, s, pauseConflict, string(reason)+"; to ignore this is to stop replicating the table", nil)
 	}
 	if err == nil {
-		k.announce(v, next, plan)
+		k.announce(v, next, plan, adopts)
 	}
 	return err
 }
@@ -106,7 +114,7 @@ func (k *task) plan(ctx context.Context, c Change) ([]string, error) {
 	return plan, err
 }
 
-func (k *task) announce(v view, s state, plan []string) {
+func (k *task) announce(v view, s state, plan []string, adopted bool) {
 	e := v.DDL
 	if k.OnDDL != nil {
 		k.OnDDL(e, plan)
@@ -122,10 +130,14 @@ func (k *task) announce(v view, s state, plan []string) {
 	switch {
 	case s.Detached:
 		k.Log.Info("the table is detached, and not replicated", "table", e.Name)
+	case adopted:
+		k.Log.Warn("altered a table that the target had already, to match the source", "table", e.Name, "target", strings.Join(plan, "; "))
 	case k.relays && e.Statement != "" && (s.Target != nil || e.After == nil):
 		k.Log.Info("passed DDL on to the copy", "table", e.Name, "source", e.Statement)
 	case len(plan) > 0 && e.Statement != "":
 		k.Log.Info("applied DDL", "table", e.Name, "source", e.Statement, "target", strings.Join(plan, "; "))
+	case len(plan) > 0 && !k.logs:
+		k.Log.Info("changed the target", "table", e.Name, "target", strings.Join(plan, "; "))
 	case e.Statement != "" && v.passes:
 		k.Log.Info("skipped DDL that changes nothing in this target", "table", e.Name, "source", e.Statement)
 	}

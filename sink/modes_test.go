@@ -39,6 +39,7 @@ func TestTransactionsAreAppliedWholeAndInOrder(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "postgres")
 	r.tune = func(c *sink.Config) { c.Transactional = true }
+	r.address += "&triggers=fire" // so that the foreign key is checked
 	r.play(family + `hand ALTER TABLE {child} ADD FOREIGN KEY (parent) REFERENCES {parent} (id)
 		+ parent 1 0 & + child 1 1 & ~ parent 1 0 > 1 1 & + parent 2 0 & + child 2 2 & - child 1 1 & - parent 1 1
 		ALTER TABLE parent ADD w NUMBER(9)

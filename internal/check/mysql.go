@@ -14,6 +14,7 @@ import (
 
 	"github.com/redoline/redoline/internal/check/report"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/mysql"
 )
 
@@ -40,8 +41,12 @@ func likeMySQL(address string, lacks shortfall) (Target, error) {
 	if err != nil || u.Hostname() == "" || strayAt(u) || !slices.Contains([]string{"", "refuse", "text"}, u.Query().Get("extremes")) {
 		return nil, mysql.ErrURL // the parsers' own errors may quote the password
 	}
+	if _, _, err := sink.CutTriggers(address); err != nil {
+		return nil, err
+	}
 	options := u.Query()
 	options.Del("extremes")
+	options.Del("triggers")
 	config, err := driver.ParseDSN("tcp(" + net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "3306")) + ")/?" + options.Encode())
 	if err != nil {
 		return nil, mysql.ErrURL

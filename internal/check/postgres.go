@@ -16,14 +16,21 @@ import (
 
 // Postgres returns the check of a PostgreSQL target.
 func Postgres(address string) (Target, error) {
-	config, err := pgx.ParseConfig(address)
-	if u, bad := url.Parse(address); err != nil || bad == nil && u.User == nil && strayAt(u) && !u.Query().Has("user") {
-		return nil, postgres.ErrURL // the parser's own error may quote the password
+	target, err := postgres.Parse(address)
+	if err != nil {
+		return nil, err
+	}
+	if u, bad := url.Parse(address); bad == nil && u.User == nil && strayAt(u) && !u.Query().Has("user") {
+		return nil, postgres.ErrURL
 	}
 	return func(ctx context.Context, area report.Area, tables []schema.Name) {
 		soon, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
-		conn, err := pgx.ConnectConfig(soon, config)
+		if err := target.AllowForPooler(soon); err != nil {
+			unreachable(area, err)
+			return
+		}
+		conn, err := pgx.ConnectConfig(soon, target.Config)
 		if err != nil {
 			unreachable(area, err)
 			return
@@ -32,7 +39,38 @@ func Postgres(address string) (Target, error) {
 		if err := checkPostgresRights(ctx, area, conn, owners(append(tables, schema.Name{Owner: "redoline"}), strings.ToLower)); err != nil {
 			area.Add(report.Failed, "rights", err.Error())
 		}
+		if target.FiresTriggers {
+			area.Add(report.OK, "triggers", "the target's triggers and cascades fire on replicated rows, as REDOLINE_SINK asks")
+		} else if err := checkPostgresTriggers(ctx, area, conn, target.Begin()); err != nil {
+			area.Add(report.Failed, "triggers", err.Error())
+		}
 	}, nil
+}
+
+// checkPostgresTriggers begins a transaction as the sink does, and leaves it to end with the connection.
+func checkPostgresTriggers(ctx context.Context, area report.Area, conn *pgx.Conn, begin string) error {
+	const firstWithGrant = 15
+	if _, err := conn.Exec(ctx, begin); err != nil {
+		return err
+	}
+	var user, role string
+	var version int
+	err := conn.QueryRow(ctx, `SELECT current_user, current_setting('session_replication_role'),
+		current_setting('server_version_num')::int / 10000`).Scan(&user, &role, &version)
+	if err != nil {
+		return err
+	}
+	if role == "replica" {
+		area.Add(report.OK, "triggers", user+" may keep triggers and cascades from firing on replicated rows")
+		return nil
+	}
+	grant := "GRANT SET ON PARAMETER session_replication_role TO %s;"
+	if version < firstWithGrant {
+		grant = "ALTER ROLE %s SET session_replication_role = replica;"
+	}
+	area.Add(report.Warning, "triggers", user+" may not keep triggers and cascades from firing, so a table that has any will pause",
+		report.Statement{Server: "On the target, as a superuser:", SQL: fmt.Sprintf(grant, pgx.Identifier{user}.Sanitize())})
+	return nil
 }
 
 func checkPostgresRights(ctx context.Context, area report.Area, conn *pgx.Conn, schemas []string) error {

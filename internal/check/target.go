@@ -15,6 +15,7 @@ import (
 	"github.com/redoline/redoline/internal/check/report"
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink"
 )
 
 // A Target checks that one answers, and that its user may create these tables
@@ -36,8 +37,13 @@ func unreachable(area report.Area, err error) {
 }
 
 // SQLite returns the check of a database file.
-func SQLite(path string) Target {
+func SQLite(address string) Target {
 	return func(_ context.Context, area report.Area, _ []schema.Name) {
+		path, _, err := sink.CutTriggers(address)
+		if err != nil {
+			area.Add(report.Failed, "file", err.Error()+"; check REDOLINE_SINK")
+			return
+		}
 		detail, err := judgeFile(path)
 		if err == nil {
 			err = probe(filepath.Dir(path)) // its journal goes there

@@ -32,6 +32,7 @@ var options = map[string]struct{ pattern, wanted string }{
 	"engine":            {`\w{1,64}`, "the name of a storage engine"},
 	"partition":         {`key|off`, "key or off"},
 	"extremes":          {`refuse|text`, "refuse or text"},
+	"triggers":          {`suppress|fire`, "suppress or fire"},
 	"tls":               {`true|false|skip-verify|preferred`, "true, false, skip-verify or preferred"},
 	"timeout":           {`\d{1,6}(ms|s|m)`, "a time such as 30s"},
 	"lock_wait_timeout": {`\d{1,6}`, "a number of seconds"},

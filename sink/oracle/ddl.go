@@ -81,7 +81,7 @@ func (d *dialect) Statements(ctx context.Context, conn *sql.Conn, s *sqltarget.S
 		index, kept := s.Carry(index)
 		if kept && slices.ContainsFunc(index.Columns, func(c string) bool { return slices.Contains(p.rebuilt, c) }) &&
 			!slices.ContainsFunc(index.Columns, func(c string) bool { return isLOB(p.typeOf(c)) }) {
-			p.statements = append(p.statements, d.CreateIndex(s.To, s.Result, index))
+			p.statements = append(p.statements, d.CreateIndex(s.Wanted, s.Result, index))
 		}
 	}
 	return p.statements, err

@@ -26,9 +26,9 @@ func (*dialect) Indexes(ctx context.Context, conn *sql.Conn, table schema.Name) 
 	return all, err
 }
 
-func (d *dialect) CreateIndex(table schema.Name, _ *sqltarget.Real, index sqltarget.RealIndex) string {
-	name := d.Table(schema.Name{Owner: table.Owner, Table: index.Name})
-	return marked(fmt.Sprintf("CREATE INDEX %s ON %s (%s)", name, d.Table(table), sqltarget.QuoteAll(index.Columns)))
+func (d *dialect) CreateIndex(table *schema.Table, _ *sqltarget.Real, index sqltarget.RealIndex) string {
+	name := d.Table(schema.Name{Owner: table.Name.Owner, Table: index.Name})
+	return marked(fmt.Sprintf("CREATE INDEX %s ON %s (%s)", name, d.Table(table.Name), sqltarget.QuoteAll(index.Columns)))
 }
 
 func (d *dialect) DropIndex(table schema.Name, name string) string {

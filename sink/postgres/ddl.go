@@ -41,7 +41,7 @@ func (d *dialect) Statements(ctx context.Context, conn *sql.Conn, s *sqltarget.S
 	}
 	table := d.Table(s.To)
 	if s.Create {
-		out, err := createSchema(ctx, conn, d.Column(s.To.Owner))
+		out, err := createSchema(ctx, conn, relationName(s.To.Owner))
 		return append(out, fmt.Sprintf("CREATE TABLE %s (%s)", table, s.Result.Definition())), err
 	}
 
@@ -74,6 +74,11 @@ func (d *dialect) Statements(ctx context.Context, conn *sql.Conn, s *sqltarget.S
 		alter("ADD COLUMN %s DEFAULT %s", real.Definition(), literal(c, real.Type))
 		alter("ALTER COLUMN %s DROP DEFAULT", quote(c.Name))
 	}
+	dropIndexes, createIndexes, err := d.refitIndexes(ctx, conn, s)
+	if err != nil {
+		return nil, err
+	}
+	out = append(out, dropIndexes...)
 	for _, c := range s.Retypes {
 		using := ""
 		if c.Empty || s.Truncate {
@@ -99,18 +104,18 @@ func (d *dialect) Statements(ctx context.Context, conn *sql.Conn, s *sqltarget.S
 	if s.Rekey && len(s.Result.Key) > 0 {
 		alter("ADD PRIMARY KEY (%s)", sqltarget.QuoteAll(s.Result.Key))
 	}
-	return out, nil
+	return append(out, createIndexes...), nil
 }
 
 // rename gives a table its new name. On its way to another schema it has a name that neither uses.
 func (d *dialect) rename(ctx context.Context, conn *sql.Conn, s *sqltarget.Steps) (out []string, err error) {
 	at := s.From
 	move := func(to schema.Name, clause, name string) {
-		out = append(out, fmt.Sprintf("ALTER TABLE %s %s %s", d.Table(at), clause, sqltarget.Quote(d.Column(name))))
+		out = append(out, fmt.Sprintf("ALTER TABLE %s %s %s", d.Table(at), clause, sqltarget.Quote(relationName(name))))
 		at = to
 	}
-	if d.Column(at.Owner) != d.Column(s.To.Owner) {
-		out, err = createSchema(ctx, conn, d.Column(s.To.Owner))
+	if relationName(at.Owner) != relationName(s.To.Owner) {
+		out, err = createSchema(ctx, conn, relationName(s.To.Owner))
 		moving := fmt.Sprint("_redoline_moving_", s.Wanted.ID)
 		move(schema.Name{Owner: at.Owner, Table: moving}, "RENAME TO", moving)
 		move(schema.Name{Owner: s.To.Owner, Table: moving}, "SET SCHEMA", s.To.Owner)

@@ -7,16 +7,13 @@
 package postgres
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 
@@ -31,29 +28,19 @@ var ErrURL = errors.New("it is not of the form postgres://user:password@host:543
 
 // Open connects to a database. owner names the sink whose progress it keeps there.
 func Open(ctx context.Context, url, owner string) (sink.Target, error) {
-	config, err := pgx.ParseConfig(url)
+	address, err := Parse(url)
 	if err != nil {
-		return nil, ErrURL // the parser's own error may quote the password
+		return nil, err
 	}
-	for name, value := range map[string]string{
-		"application_name": "redoline",
-		// A DDL that waits for a lock makes every reader of its table wait too.
-		"lock_timeout": "5s",
-		// A frozen task must not keep the progress locked from its successor.
-		"idle_in_transaction_session_timeout": "60s",
-	} {
-		if config.RuntimeParams[name] == "" {
-			config.RuntimeParams[name] = value
-		}
+	if err := address.AllowForPooler(ctx); err != nil {
+		return nil, fmt.Errorf("open PostgreSQL: %w; check the URL", err)
 	}
-	config.RuntimeParams["client_encoding"], config.RuntimeParams["standard_conforming_strings"] = "UTF8", "on"
-	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 30*time.Second)
-	db := stdlib.OpenDB(*config)
+	db := stdlib.OpenDB(*address.Config)
 	db.SetMaxOpenConns(1)
 	t := &sqltarget.Target{
-		DB: db, Dialect: &dialect{writers: map[int64]*writer{}}, Sink: owner,
+		DB: db, Dialect: &dialect{firesTriggers: address.FiresTriggers, writers: map[int64]*writer{}}, Sink: owner,
 		Tables: "redoline._tables", Offsets: "redoline._offsets",
-		Begin: "BEGIN ISOLATION LEVEL READ COMMITTED", ShareLock: "FOR SHARE",
+		Begin: address.Begin(), ShareLock: "FOR SHARE",
 	}
 	if err := t.Transact(ctx, func(conn *sql.Conn) error { return createProgress(ctx, conn, t) }); err != nil {
 		return nil, errors.Join(fmt.Errorf("open PostgreSQL: %w; check the URL, and that the user may create the schema redoline", err), db.Close())
@@ -89,14 +76,27 @@ func createSchema(ctx context.Context, conn *sql.Conn, name string) ([]string, e
 }
 
 type dialect struct {
-	writers map[int64]*writer // by table id
+	firesTriggers bool
+	writers       map[int64]*writer // by table id
 }
 
 func (d *dialect) Table(n schema.Name) string {
-	return sqltarget.Quote(d.Column(n.Owner)) + "." + sqltarget.Quote(d.Column(n.Table))
+	return sqltarget.Quote(relationName(n.Owner)) + "." + sqltarget.Quote(relationName(n.Table))
 }
 
-func (*dialect) Column(name string) string { return strings.ToLower(name) }
+// systemColumns are those that every table has, and whose names no other can take.
+var systemColumns = []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
+
+// Column puts a name in lower case, unless it would then be that of a system column.
+func (*dialect) Column(name string) string {
+	if slices.Contains(systemColumns, relationName(name)) {
+		return strings.ToUpper(name)
+	}
+	return relationName(name)
+}
+
+// relationName returns the unquoted name of a schema or table.
+func relationName(name string) string { return strings.ToLower(name) }
 
 func (d *dialect) Describe(ctx context.Context, conn *sql.Conn, name schema.Name) (*sqltarget.Real, error) {
 	real := &sqltarget.Real{}
@@ -114,7 +114,7 @@ func (d *dialect) Describe(ctx context.Context, conn *sql.Conn, name schema.Name
 		JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum > 0 AND NOT a.attisdropped
 		LEFT JOIN pg_constraint k ON k.conrelid = t.oid AND k.contype = 'p'
 		WHERE n.nspname = $1::text AND t.relname = $2::text AND t.relkind IN ('r', 'p')
-		ORDER BY a.attnum`, d.Column(name.Owner), d.Column(name.Table))
+		ORDER BY a.attnum`, relationName(name.Owner), relationName(name.Table))
 	if err != nil || len(real.Columns) == 0 {
 		return nil, err
 	}
@@ -125,13 +125,15 @@ func (d *dialect) Describe(ctx context.Context, conn *sql.Conn, name schema.Name
 var refusalClasses = []string{"0A", "21", "22", "23", "27", "2B", "3F", "42", "44", "54", "55", "P0"}
 
 func (*dialect) Refusal(err error) *sink.Refusal {
-	const lockNotAvailable, deadlock = "55P03", "40P01"
+	const lockNotAvailable, deadlock, limitExceeded = "55P03", "40P01", "54000"
 	e, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok || len(e.Code) != 5 || e.Code != deadlock && !slices.Contains(refusalClasses, e.Code[:2]) {
 		return nil
 	}
 	reason := e.Message
-	if e.Detail != "" && e.Code[:2] != "23" { // there it would quote the whole row
+	if e.Code == limitExceeded && sqltarget.IsOurIndex(e.ConstraintName) {
+		reason += "; that index only copies one of the source's, so drop it"
+	} else if e.Detail != "" && e.Code[:2] != "23" { // there it would quote the whole row
 		reason += " (" + e.Detail + ")"
 	}
 	return &sink.Refusal{Reason: reason, Code: e.Code, Busy: e.Code == lockNotAvailable || e.Code == deadlock}

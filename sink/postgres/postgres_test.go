@@ -90,6 +90,7 @@ func TestLockedTableIsBusy(t *testing.T) {
 
 func TestDeferredConstraintIsARefusal(t *testing.T) {
 	table := filled(t, "")
+	table = table.Through(table.Address+"&triggers=fire", postgres.Open) // a trigger checks it
 	table.ByHand("ALTER TABLE app.t ADD UNIQUE (v) DEFERRABLE INITIALLY DEFERRED")
 	table.Refused(table.Insert("2", "a"), "duplicate key")
 }

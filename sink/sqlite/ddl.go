@@ -77,7 +77,11 @@ func (d dialect) Statements(ctx context.Context, conn *sql.Conn, s *sqltarget.St
 		add("UPDATE %s SET %s = %s", table, sqltarget.Quote(c.Name), literal(c))
 	}
 	if rebuild {
-		out = append(append(out, d.rebuild(s)...), attached...)
+		definition, err := d.rebuiltDefinition(ctx, conn, s)
+		if err != nil {
+			return nil, err
+		}
+		out = slices.Concat(out, d.rebuild(s, definition), attached)
 	} else {
 		for _, name := range s.Drops {
 			add("ALTER TABLE %s DROP COLUMN %s", table, sqltarget.Quote(name))
@@ -133,7 +137,7 @@ func attachments(ctx context.Context, conn *sql.Conn, table schema.Name) (theirs
 
 // rebuild copies the table into a new one, since SQLite cannot alter a type, a
 // key or a NOT NULL in place.
-func (d dialect) rebuild(s *sqltarget.Steps) []string {
+func (d dialect) rebuild(s *sqltarget.Steps, definition string) []string {
 	var values []string
 	for _, c := range s.Result.Columns {
 		value := sqltarget.Quote(c.Name)
@@ -144,7 +148,7 @@ func (d dialect) rebuild(s *sqltarget.Steps) []string {
 	}
 	table := d.Table(s.To)
 	return []string{
-		fmt.Sprintf("CREATE TABLE _redoline_new (%s)", s.Result.Definition()),
+		fmt.Sprintf("CREATE TABLE _redoline_new (%s)", definition),
 		fmt.Sprintf("INSERT INTO _redoline_new SELECT %s FROM %s", strings.Join(values, ", "), table),
 		"DROP TABLE " + table,
 		// Without the pragma, a view on the table that is gone for the moment would fail the rename.

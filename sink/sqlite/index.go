@@ -14,8 +14,8 @@ func (dialect) Indexes(ctx context.Context, conn *sql.Conn, table schema.Name) (
 		FROM pragma_index_list($1) i, pragma_index_info(i.name) c ORDER BY i.name, c.seqno`, tableName(table))
 }
 
-func (d dialect) CreateIndex(table schema.Name, _ *sqltarget.Real, index sqltarget.RealIndex) string {
-	return fmt.Sprintf("CREATE INDEX %s ON %s (%s)", sqltarget.Quote(index.Name), d.Table(table), sqltarget.QuoteAll(index.Columns))
+func (d dialect) CreateIndex(table *schema.Table, _ *sqltarget.Real, index sqltarget.RealIndex) string {
+	return fmt.Sprintf("CREATE INDEX %s ON %s (%s)", sqltarget.Quote(index.Name), d.Table(table.Name), sqltarget.QuoteAll(index.Columns))
 }
 
 func (dialect) DropIndex(_ schema.Name, name string) string {
@@ -30,7 +30,7 @@ func (d dialect) carryIndexes(ctx context.Context, conn *sql.Conn, s *sqltarget.
 		if index, kept := s.Carry(index); !kept {
 			drops = append(drops, d.DropIndex(s.From, index.Name))
 		} else if rebuild {
-			creates = append(creates, d.CreateIndex(s.To, s.Result, index))
+			creates = append(creates, d.CreateIndex(s.Wanted, s.Result, index))
 		}
 	}
 	return drops, creates, err

@@ -21,17 +21,22 @@ import (
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
-// Open opens or creates a database file. owner names the sink whose progress it keeps there.
+// Open opens or creates a database file, whose path may end in ?triggers=fire.
+// owner names the sink whose progress it keeps there.
 func Open(ctx context.Context, path, owner string) (sink.Target, error) {
+	path, fire, err := sink.CutTriggers(path)
+	if err != nil {
+		return nil, err
+	}
 	// In WAL mode a power cut may lose the last commits, but their progress goes with them.
-	options := url.Values{"_pragma": {"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(NORMAL)"}}
+	options := url.Values{"_pragma": {"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(NORMAL)", "foreign_keys(0)"}}
 	db, err := sql.Open("sqlite", "file:"+url.PathEscape(path)+"?"+options.Encode())
 	if err != nil {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
 	t := &sqltarget.Target{
-		DB: db, Dialect: dialect{}, Sink: owner,
+		DB: db, Dialect: dialect{firesTriggers: fire}, Sink: owner,
 		Tables: "_redoline_tables", Offsets: "_redoline_offsets", Begin: "BEGIN IMMEDIATE",
 	}
 	if err := t.Transact(ctx, func(conn *sql.Conn) error { return t.CreateProgress(ctx, conn) }); err != nil {
@@ -43,7 +48,7 @@ func Open(ctx context.Context, path, owner string) (sink.Target, error) {
 // Dry returns a target that only plans DDL, for sink.Rehearse.
 func Dry() sink.Target { return sqltarget.Dry(dialect{}) }
 
-type dialect struct{}
+type dialect struct{ firesTriggers bool }
 
 func tableName(n schema.Name) string { return strings.ToLower(n.Owner + "_" + n.Table) }
 

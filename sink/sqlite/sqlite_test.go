@@ -38,6 +38,7 @@ func TestRebuildKeepsWhatOthersHaveAttached(t *testing.T) {
 	} {
 		t.Run(statements[len(statements)-1], func(t *testing.T) {
 			table := filled(t)
+			table = table.Through(table.Address+"?triggers=fire", open)
 			table.ByHand("CREATE UNIQUE INDEX theirs ON app_t (v)", "CREATE VIEW seen AS SELECT w FROM app_t", "CREATE TABLE log (w)",
 				"CREATE TRIGGER logging AFTER INSERT ON app_t BEGIN INSERT INTO log VALUES (new.w); END")
 			table.Must(table.Follow(statements...))

@@ -119,7 +119,7 @@ func (a *alteration) chooseTypes() error {
 			real.Type = a.Type(c.Type)
 		}
 	}
-	a.fitRow(a.Result, changing)
+	a.fitAltered(changing)
 	return a.checkKey(a.Result)
 }
 

@@ -14,8 +14,8 @@ func (d *dialect) Indexes(ctx context.Context, conn *sql.Conn, table schema.Name
 		`ORDER BY index_name, seq_in_index`, d.Column(table.Owner), d.Column(table.Table))
 }
 
-func (d *dialect) CreateIndex(table schema.Name, real *sqltarget.Real, index sqltarget.RealIndex) string {
-	return "ALTER TABLE " + d.Table(table) + " " + addIndex(real, index)
+func (d *dialect) CreateIndex(table *schema.Table, real *sqltarget.Real, index sqltarget.RealIndex) string {
+	return "ALTER TABLE " + d.Table(table.Name) + " " + addIndex(real, index)
 }
 
 // CheckIndex implements sqltarget.IndexChecker.

@@ -26,7 +26,11 @@ var ErrURL = errors.New("it is not of the form mysql://user:password@host:3306/d
 // Open connects to a server. owner names the sink whose progress it keeps, in
 // the URL's database or else in one called redoline.
 func Open(ctx context.Context, f Flavor, url, owner string) (*sqltarget.Stepwise, error) {
-	d := &dialect{Flavor: f, writers: map[int64]*writer{}}
+	url, fire, err := sink.CutTriggers(url)
+	if err != nil {
+		return nil, err
+	}
+	d := &dialect{Flavor: f, firesTriggers: fire, triggersHidden: map[int64]bool{}, writers: map[int64]*writer{}}
 	config, err := d.parseURL(url)
 	if err != nil {
 		return nil, ErrURL // the parsers' own errors may quote the password
@@ -35,7 +39,7 @@ func Open(ctx context.Context, f Flavor, url, owner string) (*sqltarget.Stepwise
 	if err != nil {
 		return nil, ErrURL
 	}
-	db := sql.OpenDB(connector{plain})
+	db := sql.OpenDB(connector{Connector: plain, cascades: fire})
 	db.SetMaxOpenConns(1)
 	db.SetConnMaxIdleTime(30 * time.Second) // before wait_timeout ends it
 
@@ -103,7 +107,11 @@ func (d *dialect) parseURL(url string) (*driver.Config, error) {
 }
 
 // A connector gives each session the settings that exactness depends on, whatever the URL or the server says.
-type connector struct{ sqldriver.Connector }
+type connector struct {
+	sqldriver.Connector
+	// cascades has foreign keys act, and be checked.
+	cascades bool
+}
 
 func (c connector) Connect(ctx context.Context) (sqldriver.Conn, error) {
 	conn, err := c.Connector.Connect(ctx)
@@ -112,8 +120,10 @@ func (c connector) Connect(ctx context.Context) (sqldriver.Conn, error) {
 	}
 	for _, statement := range []string{
 		// ANSI_QUOTES is for the conditions that sqltarget writes.
-		`SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,ANSI_QUOTES', sql_notes = 1, autocommit = 1,
-			sql_safe_updates = 0, sql_select_limit = 18446744073709551615, time_zone = '+00:00'`,
+		`SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO,ANSI_QUOTES', sql_notes = 1, autocommit = 1,
+			sql_auto_is_null = 0, unique_checks = 1, sql_safe_updates = 0,
+			sql_select_limit = 18446744073709551615, time_zone = '+00:00'`,
+		fmt.Sprint(`SET SESSION foreign_key_checks = `, c.cascades),
 		`SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED`,
 	} {
 		if _, err := conn.(sqldriver.ExecerContext).ExecContext(ctx, statement, nil); err != nil {
@@ -127,6 +137,10 @@ type dialect struct {
 	Flavor
 	// extremes makes text of floats and times, for NaN, infinities and years before 1.
 	extremes bool
+	// firesTriggers is set if the target's own triggers are wanted.
+	firesTriggers bool
+	// triggersHidden holds, by id, the tables whose triggers the user may not be shown.
+	triggersHidden map[int64]bool
 	// exact is the server's collation of utf8mb4 that tells 'a' from 'A' and 'a '.
 	exact string
 	// packet is the server's max_allowed_packet.
@@ -146,13 +160,17 @@ func (d *dialect) setUp(ctx context.Context, t *sqltarget.Stepwise, home string)
 			return err
 		}
 	}
-	err = conn.QueryRowContext(ctx, `SELECT collation_name, @@max_allowed_packet FROM information_schema.collations
+	var showsWarnings bool
+	err = conn.QueryRowContext(ctx, `SELECT collation_name, @@max_allowed_packet, @@max_error_count > 0 FROM information_schema.collations
 		WHERE collation_name IN (?, ?) ORDER BY 1 DESC LIMIT 1`,
-		cmp.Or(d.Collation, "utf8mb4_nopad_bin"), cmp.Or(d.Collation, "utf8mb4_0900_bin")).Scan(&d.exact, &d.packet)
+		cmp.Or(d.Collation, "utf8mb4_nopad_bin"), cmp.Or(d.Collation, "utf8mb4_0900_bin")).Scan(&d.exact, &d.packet, &showsWarnings)
 	if errors.Is(err, sql.ErrNoRows) {
 		return errors.New("the server would take 'a' and 'a ' for one key, and must be MySQL 8.0.23, MariaDB 10.6 or later")
 	} else if err != nil {
 		return err
+	}
+	if !showsWarnings {
+		return errors.New("the server's max_error_count is 0, so it would not tell when it cuts or rounds a value; raise that")
 	}
 	statements, err := d.createDatabase(ctx, conn, home)
 	if err != nil {

@@ -36,7 +36,7 @@ func (a *alteration) remake() ([]string, error) {
 	all, err := a.Indexes(a.ctx, a.conn, a.From)
 	for _, old := range all {
 		if index, kept := a.Carry(old); kept {
-			statements = append(statements, a.CreateIndex(a.To, a.Result, index))
+			statements = append(statements, a.CreateIndex(a.Wanted, a.Result, index))
 		}
 	}
 	return statements, err

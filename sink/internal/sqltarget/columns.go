@@ -8,6 +8,7 @@ import (
 
 // columns works out the steps for the columns and key of a table that exists.
 func (r reconciler) columns(s *Steps, before *schema.Table) error {
+	s.Before = before
 	diff := schema.Compare(before, s.Wanted)
 	for _, c := range diff.Dropped {
 		s.drop(c, before)
@@ -30,7 +31,12 @@ func (r reconciler) columns(s *Steps, before *schema.Table) error {
 	if s.Rekey = !slices.Equal(slices.Sorted(slices.Values(key)), slices.Sorted(slices.Values(s.Result.Key))); s.Rekey {
 		s.Result.Key = key
 	}
-	return nil
+	if !s.Truncate && len(s.Fills)+len(s.Pads)+len(s.Retypes) == 0 { // no row is written
+		return nil
+	}
+	present := *before
+	present.Name = s.From
+	return r.guard(&present, s.Truncate)
 }
 
 func (r reconciler) add(s *Steps, c schema.Column) error {

@@ -3,7 +3,6 @@ package sqltarget
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -52,20 +51,11 @@ func (t *Target) guard(ctx context.Context, conn *sql.Conn, batches []sink.Batch
 			continue
 		}
 		if err := g.Guard(ctx, conn, b.Table, deletes); err != nil {
-			return t.unfitBatch(i, err)
+			return ofBatch(i, t.refusal(err))
 		}
 		passed[use{b.Table.ID, deletes}] = true
 	}
 	return nil
-}
-
-// unfitBatch is ofBatch for the error of a guard, for which no row is to blame.
-func (t *Target) unfitBatch(i int, err error) error {
-	refusal, refused := errors.AsType[*sink.Refusal](ofBatch(i, t.refusal(err)))
-	if !refused {
-		return err
-	}
-	return sink.Unfit{Refusal: refusal}
 }
 
 // guard asks the dialect about a table whose rows a change is to write.

@@ -17,7 +17,7 @@ import (
 type Indexer interface {
 	// Indexes returns those of a table's indexes for which IsOurIndex holds.
 	Indexes(ctx context.Context, conn *sql.Conn, table schema.Name) ([]RealIndex, error)
-	CreateIndex(table schema.Name, real *Real, index RealIndex) string
+	CreateIndex(table *schema.Table, real *Real, index RealIndex) string
 	DropIndex(table schema.Name, name string) string
 }
 
@@ -97,7 +97,7 @@ func (t *Target) planIndex(ctx context.Context, conn *sql.Conn, c sink.Change) (
 			return nil, err
 		}
 	}
-	return []string{d.CreateIndex(table, real, index)}, nil
+	return []string{d.CreateIndex(c.After, real, index)}, nil
 }
 
 // Carry returns an index with its columns' new names, and whether the steps keep all of those.

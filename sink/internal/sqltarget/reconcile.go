@@ -79,9 +79,9 @@ type Steps struct {
 	// Nullability holds the columns whose NotNull is to change.
 	Nullability []schema.Column
 
-	// Was is the table as it is, Result as it will be, and Wanted its definition.
-	Was, Result *Real
-	Wanted      *schema.Table
+	// Was is the table as it is, and Result as it will be. Before and Wanted are their definitions.
+	Was, Result    *Real
+	Before, Wanted *schema.Table
 }
 
 // A Retype is a column that gets another type.

@@ -44,6 +44,9 @@ func (r reconciler) remove(c sink.Change) ([]string, error) {
 	if real == nil || real.Column(name) == nil {
 		return nil, Refuse("table %s has no column %s", table, Quote(name))
 	}
+	if err := r.guard(c.After, true); err != nil {
+		return nil, err
+	}
 	conditions := []string{}
 	for i, text := range []string{span.From, span.Below} {
 		if text == "" {

@@ -34,6 +34,21 @@ func Open(t *testing.T, address string, open func(ctx context.Context, address, 
 	return &Table{T: t, Address: address, Target: target}
 }
 
+// Through returns the table as a task has it that uses another address of the same database.
+func (t *Table) Through(address string, open func(ctx context.Context, address, owner string) (sink.Target, error)) *Table {
+	t.Helper()
+	other := *t
+	other.Target = Open(t.T, address, open).Target
+	return &other
+}
+
+// Adopt takes on a table that the target has, for the source's of that statement.
+func (t *Table) Adopt(create string) error {
+	c := t.Change(create)
+	c.Adopt = true
+	return t.Alter(c)
+}
+
 // Change returns the one change that some of Oracle's statements make together.
 func (t *Table) Change(statements ...string) sink.Change {
 	t.Helper()
@@ -65,10 +80,22 @@ func (t *Table) Follow(statements ...string) error { return t.Alter(t.Change(sta
 
 // Insert stores a row.
 func (t *Table) Insert(values ...string) error {
-	c := schema.RowChange{Op: schema.Insert}
+	return t.write(schema.RowChange{Op: schema.Insert, After: row(values)})
+}
+
+// Delete removes a row.
+func (t *Table) Delete(values ...string) error {
+	return t.write(schema.RowChange{Op: schema.Delete, Before: row(values)})
+}
+
+func row(values []string) (r schema.Row) {
 	for _, text := range values {
-		c.After = append(c.After, schema.Text(text))
+		r = append(r, schema.Text(text))
 	}
+	return r
+}
+
+func (t *Table) write(c schema.RowChange) error {
 	return t.Target.Write(t.Context(), []sink.Batch{{Table: t.Def, Revision: t.Revision, Changes: []schema.RowChange{c}}}, nil)
 }
 
@@ -108,6 +135,15 @@ func (t *Table) Must(err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+// Unfit checks that an error refuses the whole table, for a reason with those words.
+func (t *Table) Unfit(err error, words string) {
+	t.Helper()
+	t.Refused(err, words)
+	if _, ok := errors.AsType[sink.Unfit](err); !ok {
+		t.Fatalf("the refusal %q blames a row, and not the table", err)
 	}
 }
 

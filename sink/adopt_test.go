@@ -1,0 +1,70 @@
+package sink_test
+
+import (
+	"log/slog"
+	"strings"
+	"testing"
+
+	"github.com/redoline/redoline/sink"
+)
+
+const surrogateKey = `hand CREATE SCHEMA s
+	hand CREATE TABLE {t} (sk bigserial PRIMARY KEY, id int NOT NULL UNIQUE, v text NOT NULL)
+	CREATE TABLE t (id NUMBER(9) PRIMARY KEY, v VARCHAR2(9))
+	+ t 7 a
+	`
+
+func TestAdoptionAltersATableOnlyWithLeaveAndLogsIt(t *testing.T) {
+	t.Parallel()
+	const paused = `= t sk id v:
+		? paused since .* has the table already.* follow: ALTER TABLE "s"."t" DROP CONSTRAINT "t_pkey"
+		ask t retry
+		? paused since
+		hand DO $$ BEGIN ASSERT (SELECT conkey[1] = 1 FROM pg_constraint WHERE conname = 't_pkey'); END $$
+		ask t follow
+		`
+	for choice, steps := range map[sink.Choice]string{sink.Follow: "", sink.Pause: paused, sink.Ignore: paused} {
+		t.Run(string(choice), func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, "postgres")
+			var log strings.Builder
+			logger := slog.New(slog.NewTextHandler(&log, nil))
+			r.tune = func(c *sink.Config) { c.Log = logger }
+			r.policy = sink.Policy{AddColumn: choice, DropColumn: choice, RetypeColumn: choice}
+			r.play(surrogateKey + steps + "= t sk id v: 1 7 a")
+			_, line, _ := strings.Cut(log.String(), "altered a table that the target had already")
+			if !strings.Contains(line, "DROP CONSTRAINT") || !strings.Contains(line, "DROP NOT NULL") {
+				t.Errorf("the log does not say what was altered:\n%s", &log)
+			}
+		})
+	}
+}
+
+func TestATableThatFitsIsAdoptedUnderAnyPolicy(t *testing.T) {
+	t.Parallel()
+	newRig(t, "sqlite").play(`policy add=pause drop=pause retype=pause
+		hand CREATE TABLE {t} (id INTEGER NOT NULL PRIMARY KEY, v TEXT, more TEXT)
+		CREATE TABLE t (id NUMBER(9) PRIMARY KEY, v VARCHAR2(9))
+		+ t 7 a
+		= t id v more: 7 a -`)
+}
+
+func TestNoRowIsSetAsideForATrigger(t *testing.T) {
+	t.Parallel()
+	for mode, transactional := range map[string]bool{"key": false, "transaction": true} {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, "sqlite")
+			r.tune = func(c *sink.Config) {
+				c.DeadLetters = true
+				c.Transactional = transactional
+			}
+			r.play(family + `hand CREATE TRIGGER stamped AFTER INSERT ON {child} BEGIN UPDATE {child} SET parent = 0; END
+				+ parent 1 0 & + child 1 1 & + child 2 1
+				? S.CHILD is paused .* has the trigger "stamped".* triggers=fire
+				hand DROP TRIGGER stamped
+				ask child retry
+				= child id parent: 1 1, 2 1`)
+		})
+	}
+}
