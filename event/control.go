@@ -42,8 +42,7 @@ type Claim struct {
 }
 
 // Evidence is a sink's word that the target's table was not as the source's
-// changes expected. It is written after those changes are committed in the
-// target. The counts are of those since the task's last Evidence on the table.
+// changes expected. The counts are of those since the task's last Evidence on the table.
 type Evidence struct {
 	// Updates and Deletes found no row, and Inserts found one.
 	Updates int64 `json:"updates,omitempty"`
@@ -52,7 +51,7 @@ type Evidence struct {
 
 	// The rest describes the last batch that had such changes.
 
-	// Seen is when it was committed in the target.
+	// Seen is when it was written to the target.
 	Seen time.Time `json:"seen"`
 	// Version is the table's.
 	Version int64 `json:"version"`

@@ -66,7 +66,7 @@ func (p Pipeline) Order(ctx context.Context, o Order) (*Receipt, error) {
 	for _, t := range chosen {
 		control.Order.Tables, receipt.Tables = append(control.Order.Tables, t.ID), append(receipt.Tables, t.Name)
 	}
-	offsets, err := p.write(ctx, control)
+	offsets, err := p.cluster().WriteControls(ctx, p.Prefix, control)
 	if err != nil {
 		return nil, err
 	}
@@ -114,27 +114,6 @@ func (o Order) address(tables []*Table) ([]*Table, error) {
 		}
 	}
 	return chosen, nil
-}
-
-// write puts records on the control topic, and returns their offsets.
-func (p Pipeline) write(ctx context.Context, controls ...event.Control) (offsets []int64, err error) {
-	client, err := p.cluster().Client()
-	if err != nil {
-		return nil, err
-	}
-	defer client.Close()
-	for _, control := range controls {
-		control.Time = time.Now().UTC()
-		record, err := control.Record(p.Prefix)
-		if err == nil {
-			err = client.ProduceSync(ctx, record).FirstErr()
-		}
-		if err != nil {
-			return nil, fmt.Errorf("write to %s: %w", p.Prefix.Control(), err)
-		}
-		offsets = append(offsets, record.Offset)
-	}
-	return offsets, nil
 }
 
 // SourceRuns reports whether a source task runs, or was killed only seconds ago.

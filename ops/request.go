@@ -74,7 +74,7 @@ func (p Pipeline) send(ctx context.Context, answers []Answer, by string) ([]Answ
 		}
 		controls = append(controls, event.Control{By: by, Sink: p.Sink, TableID: a.Table.ID, Table: a.Table.Name, Request: request})
 	}
-	offsets, err := p.write(ctx, controls...)
+	offsets, err := p.cluster().WriteControls(ctx, p.Prefix, controls...)
 	if err != nil {
 		return nil, err
 	}

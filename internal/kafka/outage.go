@@ -35,7 +35,7 @@ func (c Cluster) ReportOutages(ctx context.Context, p event.Prefix, sink string)
 			if now.Since.Equal(told.Since) && (now.Since.IsZero() || time.Since(at) < event.OutageRepeat) {
 				continue
 			}
-			if c.tell(ctx, p, event.Control{Time: time.Now().UTC(), By: task, Sink: sink, Outage: &now}) == nil {
+			if c.tell(ctx, p, event.Control{By: task, Sink: sink, Outage: &now}) == nil {
 				told, at = now, time.Now()
 			}
 		}
@@ -47,15 +47,6 @@ func (c Cluster) ReportOutages(ctx context.Context, p event.Prefix, sink string)
 func (c Cluster) tell(ctx context.Context, p event.Prefix, control event.Control) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
-	record, err := control.Record(p)
-	if err != nil {
-		return err
-	}
-	client, err := c.Client()
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	defer context.AfterFunc(ctx, client.Close)() // a record in flight outlasts its context
-	return client.ProduceSync(ctx, record).FirstErr()
+	_, err := c.WriteControls(ctx, p, control)
+	return err
 }

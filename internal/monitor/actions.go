@@ -69,9 +69,9 @@ func (s *server) act(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	host, _, _ := net.SplitHostPort(r.RemoteAddr)
-	control.Time, control.By = time.Now().UTC(), fmt.Sprintf("%s@%s (status page)", cmp.Or(strings.TrimSpace(a.Name), "operator"), host)
+	control.By = fmt.Sprintf("%s@%s (status page)", cmp.Or(strings.TrimSpace(a.Name), "operator"), host)
 	if err := s.write(r.Context(), control); err != nil {
-		refuse(w, http.StatusServiceUnavailable, "write to %s: %v; look under Decisions before you try again", s.Pipeline.Prefix.Control(), err)
+		refuse(w, http.StatusServiceUnavailable, "%v; look under Decisions before you try again", err)
 		return
 	}
 	select {
@@ -107,15 +107,7 @@ func (a action) control(p *picture) (*event.Control, error) {
 func (s *server) write(ctx context.Context, c *event.Control) error {
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
-	record, err := c.Record(s.Pipeline.Prefix)
-	if err != nil {
-		return err
-	}
-	client, err := kafka.Cluster{Brokers: s.Pipeline.Brokers, KafkaOptions: s.Pipeline.Kafka}.Client()
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	defer context.AfterFunc(ctx, client.Close)() // a record in flight outlasts its context
-	return client.ProduceSync(ctx, record).FirstErr()
+	cluster := kafka.Cluster{Brokers: s.Pipeline.Brokers, KafkaOptions: s.Pipeline.Kafka}
+	_, err := cluster.WriteControls(ctx, s.Pipeline.Prefix, *c)
+	return err
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
@@ -68,7 +67,7 @@ func (v *verifier) repair(ctx context.Context, t *Table) error {
 		}
 		order.Keys = append(order.Keys, key)
 	}
-	control := event.Control{Time: time.Now().UTC(), By: v.By, Sink: v.Sink.Name, TableID: t.id, Table: t.Name, Order: order}
+	control := event.Control{By: v.By, Sink: v.Sink.Name, TableID: t.id, Table: t.Name, Order: order}
 	record, err := control.Record(v.Sink.Prefix)
 	if err != nil {
 		return err
@@ -88,19 +87,17 @@ func (v *verifier) repair(ctx context.Context, t *Table) error {
 		return nil
 	} else if t.Repair.Backfill != "" {
 		control.Order = &event.Order{Action: event.ActionSnapshot, Tables: order.Tables}
-		if record, err = control.Record(v.Sink.Prefix); err != nil {
-			return err
-		}
 	}
 
-	if err := v.write(ctx, record); err != nil {
+	offsets, err := v.cluster.WriteControls(ctx, v.Sink.Prefix, control)
+	if err != nil {
 		return err
 	}
-	answer, err := v.await(ctx, func(c *event.Checkpoint) bool { return c.Answered > record.Offset })
+	answer, err := v.await(ctx, func(c *event.Checkpoint) bool { return c.Answered > offsets[0] })
 	if err != nil {
 		return fmt.Errorf("the repair of %s is ordered, but not yet made: %w", t.Name, err)
 	}
-	if why := answer.Refusals[record.Offset]; why != "" {
+	if why := answer.Refusals[offsets[0]]; why != "" {
 		t.Repair.Refused = "the source refused: " + why
 	}
 	return nil
