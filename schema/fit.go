@@ -8,8 +8,9 @@ import (
 // Holds reports whether a column of this type can store a value, given as the
 // type's canonical text, without rounding or cutting it.
 func (t Type) Holds(text string) bool {
+	t = t.withLimits()
 	if t.IsSpecial(text) {
-		return t.hasSpecials() && (t.Precision == 0 || text == "NaN") && fractionDigits(text) <= t.Scale
+		return t.hasSpecials() && (t.Precision == 0 || text == "NaN") && fractionDigits(text) <= max(t.Scale, 0)
 	}
 	switch t.Kind {
 	case Number:
@@ -91,6 +92,7 @@ const (
 
 // ConversionTo says what becomes of values of type t when their column is retyped.
 func (t Type) ConversionTo(to Type) Conversion {
+	t, to = t.withLimits(), to.withLimits()
 	wallClock := func(t Type) bool { return t.Kind == Date || t.Kind == Timestamp }
 	switch {
 	case t == to:

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +22,14 @@ func (t Type) IsNumeric() bool { return t.Kind == Number && strings.HasPrefix(t.
 
 // KeepsScale reports whether canonical texts keep the zeros at the end of a fraction, as in 19.90.
 func (t Type) KeepsScale() bool { return t.Precision == 0 && t.IsNumeric() }
+
+// withLimits returns a numeric that is too wide for a NUMBER with the precision and scale that only its Name tells.
+func (t Type) withLimits() Type {
+	if t.KeepsScale() {
+		_, _ = fmt.Sscanf(t.Name, "numeric(%d,%d)", &t.Precision, &t.Scale) // it may have none
+	}
+	return t
+}
 
 // TrimScale returns a canonical text of the type without those zeros. Equal numbers then have equal texts.
 func (t Type) TrimScale(text string) string {

@@ -9,6 +9,7 @@ import (
 func TestOnlyPostgresTypesTakeSpecialValues(t *testing.T) {
 	numeric := schema.Type{Kind: schema.Number, Name: "numeric"}
 	cents := schema.Type{Kind: schema.Number, Precision: 10, Scale: 2, Name: "numeric(10,2)"}
+	wide := schema.Type{Kind: schema.Number, Name: "numeric(39,2)"}
 	date := schema.Type{Kind: schema.Date, Name: "date"}
 	for _, tt := range []struct {
 		to, from schema.Type
@@ -19,6 +20,9 @@ func TestOnlyPostgresTypesTakeSpecialValues(t *testing.T) {
 		{cents, numeric, "19.9000", true},
 		{cents, numeric, "19.901", false},
 		{cents, numeric, "NaN", true},
+		{wide, numeric, "19.900", true},
+		{wide, numeric, "19.901", false},
+		{wide, numeric, "Infinity", false},
 		{cents, numeric, "Infinity", false},
 		{schema.Type{Kind: schema.Number}, numeric, "NaN", false},
 		{schema.Type{Kind: schema.Number, Precision: 10, Name: "integer"}, numeric, "NaN", false},
@@ -29,6 +33,22 @@ func TestOnlyPostgresTypesTakeSpecialValues(t *testing.T) {
 	} {
 		if got := tt.to.Takes(tt.from, tt.text); got != tt.want {
 			t.Errorf("%s %q takes %s: %v", tt.to, tt.to.Name, tt.text, got)
+		}
+	}
+}
+
+func TestTheLimitsOfAWideNumericDecideItsConversion(t *testing.T) {
+	for _, tt := range []struct {
+		from, to string
+		want     schema.Conversion
+	}{
+		{"numeric(39,2)", "numeric", schema.Keep},
+		{"numeric(39,2)", "numeric(45,4)", schema.Keep},
+		{"numeric(39,2)", "numeric(45,1)", schema.Undefined},
+		{"numeric", "numeric(39,2)", schema.Undefined},
+	} {
+		if got := (schema.Type{Kind: schema.Number, Name: tt.from}).ConversionTo(schema.Type{Kind: schema.Number, Name: tt.to}); got != tt.want {
+			t.Errorf("%s to %s is conversion %d, want %d", tt.from, tt.to, got, tt.want)
 		}
 	}
 }

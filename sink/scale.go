@@ -32,7 +32,7 @@ func (k *task) trimInitials(t *schema.Table) {
 func (s *Standing) TrimScale(row schema.Row, scaled []int) {
 	for i, source := range s.Sources {
 		own := s.Table.Columns[i].Type
-		if source.KeepsScale() != own.KeepsScale() || own.KeepsScale() && !slices.Contains(scaled, i) {
+		if source != own || !slices.Contains(scaled, i) {
 			row[i].Text = own.TrimScale(source.TrimScale(row[i].Text))
 		}
 	}

@@ -3,8 +3,6 @@ package postgres
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -106,24 +104,10 @@ func widens(from, to schema.Type) bool {
 		return true
 	case from.ConversionTo(to) != schema.Keep:
 		return false
-	case to.KeepsScale() && to.Name != "numeric": // its limits, which only its name tells, may round
-		return from.Name != "boolean" && declaredScale(from) <= declaredScale(to)
 	case from.IsDecimal():
 		return from.Name != "boolean" && (strings.HasPrefix(to.Name, "numeric") || to.Precision > from.Precision)
 	case isString(from) && isString(to):
 		return !strings.Contains(to.Name, "(") || from.Length > 0 && (to.Length == 0 || to.Length >= from.Length)
 	}
 	return strings.HasPrefix(from.Name, "timestamp")
-}
-
-// declaredScale returns the most fractional digits that a number of a type can have.
-func declaredScale(t schema.Type) int {
-	if !t.KeepsScale() {
-		return t.Scale
-	}
-	var digits, scale int
-	if _, err := fmt.Sscanf(t.Name, "numeric(%d,%d)", &digits, &scale); err != nil {
-		return math.MaxInt
-	}
-	return scale
 }
