@@ -1,6 +1,7 @@
 package orasim
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/redoline/redoline/internal/orasim/query"
@@ -19,7 +20,7 @@ var dictionaryViews = map[string]view{
 	"ALL_TAB_COLS": {
 		`OWNER TABLE_NAME COLUMN_NAME DATA_TYPE DATA_TYPE_OWNER DATA_LENGTH DATA_PRECISION DATA_SCALE CHAR_LENGTH
 		CHAR_USED NULLABLE DATA_DEFAULT DEFAULT_LENGTH COLUMN_ID SEGMENT_COLUMN_ID INTERNAL_COLUMN_ID HIDDEN_COLUMN
-		VIRTUAL_COLUMN USER_GENERATED`, perTable(columnRows),
+		VIRTUAL_COLUMN USER_GENERATED COLLATION`, perTable(columnRows),
 	},
 	"ALL_CONSTRAINTS":              {constraintColumns, perTable(constraintRows)},
 	"ALL_EXTERNAL_TABLES":          {"OWNER TABLE_NAME", perTable(externalRows)},
@@ -115,6 +116,7 @@ func columnRows(t *table) []query.Tuple {
 			when(c.Type.isString(), c.Type.size, 0), charUsed, when(d.nullable(c), "Y", "N"),
 			c.defaultText, when[any](c.defaultText == "", nil, len(c.defaultText)),
 			columnID, slot + 1, slot + 1, yesNo(c.hidden()), "NO", yesNo(!c.hidden()),
+			when[any](c.Type.isString(), cmp.Or(c.Collation, "USING_NLS_COMP"), nil),
 		})
 	}
 	return rows
