@@ -22,8 +22,10 @@ type ownedName struct{ owner, column string }
 
 type filteredTable struct {
 	name    schema.Name
-	rule    Place
+	rule    tableRule
 	columns []string
+	// since is the SCN at which it was met.
+	since int64
 }
 
 // ownersOf returns a table's owner and those of its ancestors.
@@ -37,9 +39,9 @@ func ownersOf(t *schema.Table) []string {
 	return owners
 }
 
-// Note takes in what a table's rules hide, and reports whether any of that is news.
-// It comes before any Withhold of that Binding.
-func (h *Hidden) Note(b *Binding) (news bool) {
+// Note takes in what a table's rules hide at an SCN, and reports whether that includes
+// a new name of a column. It comes before any Withhold of that Binding.
+func (h *Hidden) Note(b *Binding, scn int64) (news bool) {
 	if b.restrictions == nil {
 		return false
 	}
@@ -56,10 +58,9 @@ func (h *Hidden) Note(b *Binding) (news bool) {
 			}
 		}
 		for _, rule := range b.restrictions {
-			known := func(other filteredTable) bool { return other.rule == rule.Place && other.isWithin(b.source) }
+			known := func(other filteredTable) bool { return other.rule.is(rule) && other.resembles(b.source) }
 			if rule.where != nil && len(b.source.Columns) > 0 && !slices.ContainsFunc(h.filtered[owner], known) {
-				h.filtered[owner] = append(h.filtered[owner], filteredTable{b.source.Name, rule.Place, columnNames(b.source)})
-				news = true
+				h.filtered[owner] = append(h.filtered[owner], filteredTable{b.source.Name, rule, columnNames(b.source), scn})
 			}
 		}
 	}
@@ -73,18 +74,19 @@ func columnNames(t *schema.Table) (names []string) {
 	return names
 }
 
-// isWithin reports whether a table has all the columns of the filtered one, as a copy does.
-func (f filteredTable) isWithin(t *schema.Table) bool {
-	return !slices.ContainsFunc(f.columns, func(name string) bool { return resolve(t, name) == nil })
+// resembles reports whether a table has all the columns of the filtered one, and fewer others, as a copy does.
+func (f filteredTable) resembles(t *schema.Table) bool {
+	lacks := func(name string) bool { return resolve(t, name) == nil }
+	return len(t.Columns) < 2*len(f.columns) && !slices.ContainsFunc(f.columns, lacks)
 }
 
 // LeavesOutColumns reports whether the Binding lacks any column of the source's table.
 func (b *Binding) LeavesOutColumns() bool { return len(b.from) < len(b.source.Columns) }
 
-// Withhold returns why a table must wait until a rule names it, or nil. It takes the columns
+// Withhold returns why a table must wait at an SCN until a rule names it, or nil. It takes the columns
 // in question out of the Binding, which is then of no use for rows. published has the
 // columns that have been let out so far, under the source's names, and is nil for a new table.
-func (h *Hidden) Withhold(b *Binding, published *schema.Table) error {
+func (h *Hidden) Withhold(b *Binding, published *schema.Table, scn int64) error {
 	t := b.source
 	if !b.Mapped {
 		return nil
@@ -103,8 +105,8 @@ func (h *Hidden) Withhold(b *Binding, published *schema.Table) error {
 	}
 	for _, owner := range ownersOf(t) {
 		for _, other := range h.filtered[owner] {
-			if !b.isRestrictedBy(other.rule) && other.isWithin(t) {
-				return b.undecided(fmt.Sprintf("only a wildcard lists it, and it may be a copy of %s, of which a WHERE hides rows (%s)", other.name, other.rule),
+			if scn > other.since && !b.isRestrictedBy(other.rule) && other.resembles(t) {
+				return b.undecided(fmt.Sprintf("only a wildcard lists it, and it may be a copy of %s, of which a WHERE hides rows (%s)", other.name, other.rule.Place),
 					", WHERE (…)")
 			}
 		}

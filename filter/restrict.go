@@ -62,7 +62,7 @@ func (b *Binding) restrict() {
 
 // inherit has the table hide what a rule that is not its own does.
 func (b *Binding) inherit(rule tableRule) {
-	if b.isRestrictedBy(rule.Place) {
+	if b.isRestrictedBy(rule) {
 		return
 	}
 	if m := rule.colmap; m != nil && !m.defaults {
@@ -78,8 +78,11 @@ func (b *Binding) inherit(rule tableRule) {
 	b.restrictions = append(b.restrictions, rule)
 }
 
-func (b *Binding) isRestrictedBy(at Place) bool {
-	return slices.ContainsFunc(b.restrictions, func(rule tableRule) bool { return rule.Place == at })
+func (b *Binding) isRestrictedBy(rule tableRule) bool { return slices.ContainsFunc(b.restrictions, rule.is) }
+
+// is tells rules apart by their patterns too, as a line may hold several.
+func (r tableRule) is(other tableRule) bool {
+	return r.Place == other.Place && r.source.String() == other.source.String()
 }
 
 // excludedAncestor returns the name of a table that the rules exclude, and of which

@@ -13,14 +13,14 @@ import (
 func (k *task) noteHidden(e *event.DDL) {
 	if e.After != nil && k.Rules.Hides() {
 		b, _ := k.Rules.In(e.Container).Bind(e.After) // even a rule that does not fit says what it hides
-		k.hidden.Note(b)
+		k.hidden.Note(b, e.SCN)
 	}
 }
 
 // conceal keeps from the target what the rules hide, in this table or in another
 // of its owner. s is the state before the view's event.
 func (k *task) conceal(v *view, s state) {
-	if err := k.hidden.Withhold(v.binding, written(v.DDL, s)); err != nil {
+	if err := k.hidden.Withhold(v.binding, written(v.DDL, s), v.SCN); err != nil {
 		v.misfit = cmp.Or(v.misfit, fmt.Errorf("%w, then restart the sink, and resume with --retry", err))
 	}
 	if v.ObjectType == "TABLE" && v.binding.LeavesOutColumns() { // files and copies of the topics keep the statement

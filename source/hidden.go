@@ -29,16 +29,16 @@ func (t *table) published() *schema.Table {
 
 // decide binds a table's next definition, which it completes from its siblings.
 // The Binding lacks the columns that wait for a decision.
-func (f *feed) decide(t *table, def *schema.Table) (*filter.Binding, error) {
+func (f *feed) decide(t *table, def *schema.Table, scn int64) (*filter.Binding, error) {
 	siblings := f.tables.siblingsOf(def)
 	for _, sibling := range siblings {
 		learnFromSibling(def, sibling.def)
 	}
 	b, misfit := f.Rules.Bind(def)
-	if f.tables.hidden.Note(b) {
+	if f.tables.hidden.Note(b, scn) {
 		f.withholdDefined(def.ID)
 	}
-	undecided := f.tables.hidden.Withhold(b, t.published())
+	undecided := f.tables.hidden.Withhold(b, t.published(), scn)
 	switch {
 	case misfit != nil:
 		return b, misfit
@@ -75,7 +75,7 @@ func (f *feed) withholdDefined(next int64) {
 		}
 		t := f.tables.byID[d.TableID]
 		b, _ := f.Rules.Bind(t.def) // it streams, so the rule fits
-		if err := f.tables.hidden.Withhold(b, nil); err != nil {
+		if err := f.tables.hidden.Withhold(b, nil, d.SCN); err != nil {
 			d.After, d.Whole = b.Table, withoutHiddenValues(t.def, b)
 			d.Encoding, d.Snapshot, t.topic = nil, nil, ""
 			d.Stopped = f.stopMessage(d.Name, SCN(d.SCN), awaitDecision(err))
@@ -114,6 +114,9 @@ func (f *feed) planRelease(t *table, d *event.DDL, verdict error) {
 	}
 }
 
+// beforeAll is less than any SCN.
+const beforeAll = -1
+
 // noteHidden takes in what the rules hide in the tables of the history, dropped ones too.
 func (f *feed) noteHidden() {
 	if !f.Rules.Hides() {
@@ -123,7 +126,7 @@ func (f *feed) noteHidden() {
 		t := f.tables.byID[id]
 		for _, def := range slices.Compact([]*schema.Table{t.first, t.def}) {
 			b, _ := f.Rules.Bind(def) // even a rule that does not fit says what it hides
-			f.tables.hidden.Note(b)
+			f.tables.hidden.Note(b, beforeAll)
 		}
 	}
 }
@@ -134,7 +137,7 @@ func (f *feed) reconsider(ctx context.Context, t *table) error {
 	if !t.wanted && t.published() == nil {
 		return f.emit(ctx, t, scn, &event.DDL{Kind: event.Dropped}, nil)
 	}
-	if _, err := f.decide(t, t.def.Clone()); err != nil || !t.wanted || f.Scanner == nil {
+	if _, err := f.decide(t, t.def.Clone(), f.mark.SCN); err != nil || !t.wanted || f.Scanner == nil {
 		return nil //nolint:nilerr // it goes on waiting
 	}
 	return f.emit(ctx, t, scn, &event.DDL{Kind: event.Stopped, After: t.def.Clone()}, nil)

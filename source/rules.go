@@ -20,7 +20,7 @@ func (f *feed) narrow(t *table, d *event.DDL) error {
 		noteFormerNames(t.def, whole)
 		keepAncestors(t.def, whole)
 	}
-	b, err := f.decide(t, whole)
+	b, err := f.decide(t, whole, d.SCN)
 	whole.Storage.Details.Filter = b.Fingerprint()
 	b.Table.Storage.Details.Filter = b.Fingerprint()
 	if d.Kind == event.Defined || d.Kind == event.Created {
@@ -95,7 +95,7 @@ func (f *feed) followSettings(ctx context.Context) error {
 			err = f.stop(ctx, t.def, SCN(f.mark.SCN), errUnlisted)
 		case err != nil:
 			return retry.Permanent(err)
-		case !schema.Compare(t.shape, b.Table).Empty(), t.def.Storage.Details.Filter != b.Fingerprint(), f.tables.hidden.Withhold(b, t.published()) != nil:
+		case !schema.Compare(t.shape, b.Table).Empty(), t.def.Storage.Details.Filter != b.Fingerprint(), f.tables.hidden.Withhold(b, t.published(), f.mark.SCN) != nil:
 			err = f.emit(ctx, t, SCN(f.mark.SCN), &event.DDL{Kind: event.Altered, After: t.def.Clone()}, nil)
 		}
 		if f.warn(b.Warnings); err != nil {
