@@ -13,15 +13,19 @@ import (
 // noDataFound is the Code of a Refusal whose row the target cannot find.
 const noDataFound = "1403"
 
-// isAmbiguous reports whether a change to a table without a key was refused though
-// the target may be right: it lacks old values, which may be all that tells its row from another.
+// isAmbiguous reports whether a change was refused for want of its row though the target may
+// be blameless. The source may have missed that row. Or the table has no key, and the change
+// lacks old values, which may be all that tells its row from another.
 func (t *table) isAmbiguous(r *kgo.Record, cause error) bool {
 	refusal, _ := errors.AsType[*Refusal](cause)
-	if refusal.Code != noDataFound || t.projection == nil || len(t.Target.Key) > 0 {
+	if refusal.Code != noDataFound || t.projection == nil {
 		return false
 	}
+	if t.current.After.Storage.Details.Unproven {
+		return true
+	}
 	row, err := t.projection.codec.Decode(r)
-	return err == nil && slices.Contains(row.Before, schema.Value{State: schema.Unknown})
+	return err == nil && len(t.Target.Key) == 0 && slices.Contains(row.Before, schema.Value{State: schema.Unknown})
 }
 
 // mayResync reports whether the sink can have a table emptied and filled anew without asking an operator.

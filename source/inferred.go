@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/redoline/redoline/event"
@@ -25,6 +26,9 @@ func (f *feed) inferred(ctx context.Context, scn SCN, c *drift.Change) error {
 	}
 	d := &event.DDL{Kind: c.Kind}
 	switch text := c.Statement(); {
+	case c.SetUp:
+		return f.resume(ctx, t)
+	case text == "" && c.Kind == event.Altered:
 	case text == "" && t != nil && problem == nil:
 		return f.begin(ctx, t, &event.Snapshot{Reason: c.Reread})
 	case text == "" && t != nil:
@@ -41,7 +45,7 @@ func (f *feed) inferred(ctx context.Context, scn SCN, c *drift.Change) error {
 		d.After = c.After.Clone()
 		d.After.Key = d.After.NaturalKey()
 	}
-	if c.Kind == event.Altered && t.mayLetOut(d.After) && c.Resync+c.Reread != "" {
+	if c.Kind == event.Altered && t.mayLetOut(d.After) && (c.Guessed || c.Resync+c.Reread != "") {
 		d.Kind, d.After, problem = event.Stopped, t.def.Clone(), errMayLetOut
 	}
 	if c.Reread != "" && problem == nil {
@@ -52,6 +56,20 @@ func (f *feed) inferred(ctx context.Context, scn SCN, c *drift.Change) error {
 		return err
 	}
 	return f.truncated(ctx, t, scn)
+}
+
+// NotSetUp returns the Problem of a table whose changes the database does not
+// give. The table is re-synced once the reader tells by drift.SetUp that it does.
+func NotSetUp(cause error) error {
+	return fmt.Errorf("%w%w", cause, coded{cause: event.CauseSetUp})
+}
+
+// resume brings back a table that is stopped by NotSetUp.
+func (f *feed) resume(ctx context.Context, t *table) error {
+	if t.stopCause != event.CauseSetUp || t.snapshot != nil {
+		return nil
+	}
+	return f.begin(ctx, t, snapshotFor(errMissedChanges, true))
 }
 
 var errMayLetOut = coded{event.CauseHiddenColumn, "a column that the rules leave out is gone, and a new one may be the same under another name; check the rules"}

@@ -2,119 +2,107 @@ package postgres
 
 import (
 	"cmp"
-	"context"
-	"fmt"
-	"maps"
 	"slices"
 
-	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/internal/drift"
 )
 
-// compare returns the change from a definition to one that was found, or nil. now is the table in
-// a catalog that is no older than that. doubt, if set, is why the targets' values may be wrong.
-func (s *stream) compare(t, found *schema.Table, now *table, c *catalog, doubt string) *drift.Change {
-	was, old := s.at.Tables[now.oid], drift.Numbered(t)
+// compare returns the change from a definition to one that was found within a span, or nil.
+func compare(t, found *schema.Table, p span) *drift.Change {
+	old := drift.Numbered(t)
 	found = found.Clone()
 	for i, column := range found.Columns {
 		if old.Index(column.Slot) < 0 {
-			found.Columns[i].Initial = now.initial(column, was)
+			found.Columns[i].Initial = p.initial(column)
 		}
 	}
 	change := drift.Altered(t, found, drift.BySlot)
-	if change != nil {
-		for _, column := range schema.Compare(t, change.After).Changed {
-			if !widens(column.Before.Type, column.After.Type) {
-				change.Resync = "the new type of " + column.After.Name + " may have changed its values"
-			}
+	if change == nil {
+		return nil
+	}
+	for _, column := range schema.Compare(t, change.After).Changed {
+		if !widens(column.Before.Type, column.After.Type) {
+			change.Resync = "the new type of " + column.After.Name + " may have changed its values"
 		}
-	}
-
-	// ALTER COLUMN … TYPE … USING can give a column any values, even under the type that it had.
-	inKey := false
-	for _, column := range t.Columns {
-		by, there := now.changedBy[column.Slot]
-		if there && now.File != was.File && by-s.at.Horizon < c.next-s.at.Horizon {
-			doubt, inKey = "it has been rewritten, which may have changed the values of "+column.Name, inKey || slices.Contains(t.Key, column.ID)
-		}
-	}
-	if was.Member != now.Member {
-		return drift.Doubted(t, "it may have been out of the publication")
-	}
-	switch {
-	case doubt == "":
-	case inKey || len(t.Key) == 0: // the changes that follow may not find their rows
-		return drift.Doubted(t, doubt)
-	case s.reread[now.oid] != now.mark:
-		s.reread[now.oid], change = now.mark, cmp.Or(change, drift.Resync(t, ""))
-		change.Reread = doubt
 	}
 	return change
 }
 
 // initial returns what the rows that are older than a new column hold in it.
-func (t *table) initial(c schema.Column, was stamp) schema.Value {
-	i := t.def.Index(c.Slot)
-	if fill, ok := t.fills[c.Slot]; i >= 0 && t.def.Columns[i].Type == c.Type && c.Slot > was.Width && (ok || t.File == was.File) {
+func (p span) initial(c schema.Column) schema.Value {
+	i := p.now.def.Index(c.Slot)
+	fill, filled := p.now.fills[c.Slot]
+	if i >= 0 && p.now.def.Columns[i].Type == c.Type && c.Slot > p.was.Width && (filled || p.now.File == p.was.File) {
 		return fill
 	}
 	return unknown // a rewrite has given each row its own value, and has made the catalog forget the default
 }
 
-// introduce begins the capture of a table.
-func (s *stream) introduce(c *catalog, t *table) error {
-	untouched := t.File == t.oid && t.Width == len(t.def.Columns)+len(t.generated)
+// unloggedValues says why a column's values may have changed within a span without being logged, or nothing.
+func (s *stream) unloggedValues(column schema.Column, p span, c *catalog) string {
 	switch {
-	case c.allTables && s.at.Tables != nil && t.oid > s.at.Newest && untouched && t.problem == nil:
-		return s.pass(source.Change{Drift: drift.Created(t.def)})
-	case s.settled != nil && t.problem == nil:
-		return s.pass(source.Change{Drift: drift.Appeared(t.def)})
+	case column.LeftOut:
+	case p.mayBeRewritten() && p.holds(p.now.changedBy[column.Slot]): // ALTER COLUMN … USING can give any values, even under the same type
+		return "it has been rewritten, which may have changed the values of " + column.Name
+	case s.hasAltered(c, p.now.userTypes[column.Slot]):
+		return typeAltered(column)
 	}
-	return s.pass(source.Change{Found: t.found()}) // the settings say whether it gets a snapshot
+	return ""
 }
 
-// vacate takes a name from any other table that has it, as that must have been dropped or renamed.
-func (s *stream) vacate(ctx context.Context, name schema.Name, taker uint32) error {
-	holder := s.captured.Named(name)
-	if holder == nil || oidOf(holder) == taker {
-		return nil
-	}
-	var c *catalog
-	err := retry.Do(ctx, s.log, reading, func() (err error) {
-		c, err = s.db.readPresent(ctx, []uint32{oidOf(holder)}, anyTable, s.last)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	now := c.tables[oidOf(holder)]
-	if now == nil {
-		return s.drop(holder)
-	}
-	to := now.def.Name
-	if s.captured.Named(to) != nil { // as when two tables swap names
-		to = schema.Name{Owner: name.Owner, Table: fmt.Sprint("redoline_renamed_", now.oid)}
-	}
-	return s.rename(holder, to)
+func typeAltered(column schema.Column) string {
+	return "the type of " + column.Name + " has been altered, which may have changed its values"
 }
 
-func (s *stream) rename(t *schema.Table, to schema.Name) error {
-	renamed := t.Clone()
-	renamed.Name = to
-	return s.alter(drift.Altered(t, renamed, drift.BySlot))
+// findsRows reports whether a target finds a table's rows by a column.
+func findsRows(t *schema.Table, column schema.Column) bool {
+	return len(t.Key) == 0 || slices.Contains(t.Key, column.ID)
 }
 
-func (s *stream) drop(t *schema.Table) error {
-	if r := s.relations[oidOf(t)]; r != nil {
-		r.bound = false
+// lostRows says why the targets may have other rows than the table after a span, or nothing.
+func (s *stream) lostRows(t *schema.Table, p span, c *catalog) string {
+	if s.at.Skipped {
+		return "some changes could not be read while the publication was missing"
 	}
-	return s.alter(drift.Dropped(t))
+	return cmp.Or(p.lapse(), s.missedRows(t, p, c))
 }
 
-func with(stamps map[uint32]stamp, oid uint32, s stamp) map[uint32]stamp {
-	stamps = maps.Clone(stamps)
-	stamps[oid] = s
-	return stamps
+// missedRows says why the changes of a span may not have found their rows in the targets, or nothing.
+func (s *stream) missedRows(t *schema.Table, p span, c *catalog) (why string) {
+	for _, column := range t.Columns {
+		if why == "" && findsRows(t, column) {
+			why = s.unloggedValues(column, p, c)
+		}
+	}
+	return why
+}
+
+// staleValues says why some of the targets' values may be wrong after a span, or nothing.
+func (s *stream) staleValues(t *schema.Table, p span, c *catalog) string {
+	why := p.was.Reread
+	for _, column := range t.Columns {
+		if why == "" && p.now.def.Index(column.Slot) >= 0 {
+			why = s.unloggedValues(column, p, c)
+		}
+	}
+	return why
+}
+
+// judge returns what has become of a table up to a survey that the stream has passed, or nil.
+func (s *stream) judge(t *schema.Table, p span, c *catalog) *drift.Change {
+	change := compare(t, p.now.def, p)
+	lost, stale := s.lostRows(t, p, c), s.staleValues(t, p, c)
+	if lost+stale == "" {
+		return change
+	}
+	if change == nil {
+		change = drift.Resync(t, "")
+	}
+	if lost != "" || len(t.Key) == 0 {
+		change.Resync = cmp.Or(change.Resync, lost, stale)
+	} else {
+		change.Reread = stale
+	}
+	return change
 }

@@ -17,6 +17,7 @@ const twoTables = `CREATE TABLE t (id int PRIMARY KEY, a int, b varchar(10)); IN
 	CREATE TABLE k (a int, b text); ALTER TABLE k REPLICA IDENTITY FULL; INSERT INTO k VALUES (1, 'x'), (1, 'x'), (2, NULL)`
 
 // TestDDLIsInferred makes each change while the source is down, so that the catalog has moved on when its rows are read.
+// Its publication is of all tables, so a rewrite may hide a time without a log.
 func TestDDLIsInferred(t *testing.T) {
 	tests := []struct{ name, script, statement, work string }{
 		{"a rename", "ALTER TABLE t RENAME a TO c\nUPDATE t SET c = 7 WHERE id = 1", "RENAME COLUMN a TO c", "nothing"},
@@ -25,7 +26,7 @@ func TestDDLIsInferred(t *testing.T) {
 		{"columns swap names", "ALTER TABLE t RENAME a TO x; ALTER TABLE t RENAME b TO a; ALTER TABLE t RENAME x TO b; INSERT INTO t VALUES (3, 3, 'c')", "a TO b, RENAME COLUMN b TO a", "nothing"},
 		{"a constant default", "ALTER TABLE t ADD c text NOT NULL DEFAULT 'it''s, {so}'\nINSERT INTO t VALUES (3)", "ADD COLUMN c text", "nothing"},
 		{"a default that is evaluated once", "ALTER TABLE t ADD c timestamptz DEFAULT now(), ADD d int[] DEFAULT '{1,2}'", "ADD COLUMN c timestamp with time zone", "nothing"},
-		{"a default for each row", "ALTER TABLE t ADD c uuid NOT NULL DEFAULT gen_random_uuid()\nINSERT INTO t VALUES (3)", "ADD COLUMN c uuid", "reread"},
+		{"a default for each row", "ALTER TABLE t ADD c uuid NOT NULL DEFAULT gen_random_uuid()\nINSERT INTO t VALUES (3)", "ADD COLUMN c uuid", "resync"},
 		{"a drop", "UPDATE t SET a = 7\nALTER TABLE t DROP a\nINSERT INTO t VALUES (3, 'c')", "DROP COLUMN a", "nothing"},
 		{"a drop and an add with no row about", "ALTER TABLE t DROP b, ADD c varchar(10)", "DROP COLUMN b, ADD COLUMN c", "nothing"},
 		{"a drop and an add that look like a rename", "ALTER TABLE t DROP b, ADD c varchar(10)\nINSERT INTO t VALUES (3, 3, 'c')", "DROP COLUMN b, ADD COLUMN c", "reread"},
@@ -34,8 +35,8 @@ func TestDDLIsInferred(t *testing.T) {
 		{"a column that has come and gone", "ALTER TABLE t ADD c int\nUPDATE t SET c = 1, a = 9\nALTER TABLE t DROP c", "ADD COLUMN c integer; ALTER TABLE t DROP COLUMN c", "reread"},
 		{"names that tell nothing", "ALTER TABLE t RENAME b TO x\nUPDATE t SET x = 'x'\nALTER TABLE t DROP x, ADD y int DEFAULT 1", "", "resync"},
 		{"a longer string", "ALTER TABLE t ALTER b TYPE varchar(20)\nUPDATE t SET b = repeat('x', 20) WHERE id = 1", "ALTER COLUMN b TYPE character varying(20)", "nothing"},
-		{"a wider number, which rewrites", "ALTER TABLE t ALTER a TYPE bigint USING a * 1000\nINSERT INTO t VALUES (3, 9223372036854775807)", "ALTER COLUMN a TYPE bigint", "reread"},
-		{"new values under the same type", "ALTER TABLE t ALTER a TYPE int USING -a", "", "reread"},
+		{"a wider number, which rewrites", "ALTER TABLE t ALTER a TYPE bigint USING a * 1000\nINSERT INTO t VALUES (3, 9223372036854775807)", "ALTER COLUMN a TYPE bigint", "resync"},
+		{"new values under the same type", "ALTER TABLE t ALTER a TYPE int USING -a", "", "resync"},
 		{"new values of the key", "UPDATE t SET a = 5\nALTER TABLE t ALTER id TYPE int USING id + 10\nDELETE FROM t WHERE id = 11", "", "resync"},
 		{"new values in a table without one", "ALTER TABLE k ALTER a TYPE int USING -a\nDELETE FROM k WHERE a = -2", "", "resync"},
 		{"another type", "ALTER TABLE t ALTER b TYPE uuid USING md5(b)::uuid\nINSERT INTO t VALUES (3)", "ALTER COLUMN b TYPE uuid", "resync"},

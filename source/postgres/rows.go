@@ -45,13 +45,18 @@ func (s *stream) row(ctx context.Context, kind pglogrepl.MessageType, message st
 	} else if err != nil {
 		return s.pass(source.Change{Table: r.table, Problem: err})
 	}
+	if problem := r.lacksIdentity(row); problem != nil {
+		return s.unidentified(r, problem)
+	}
 	markUnknown(row.Before)
 	markUnknown(row.After)
 	if loose := loosened(r.table, row); loose != nil { // it has allowed NULL for a while
-		if err := s.alter(drift.Altered(r.table, loose, drift.BySlot)); err != nil {
+		if err := s.redefine(r, loose); err != nil {
 			return err
 		}
-		r.table = s.captured.Object(int64(oid))
+	}
+	if err := s.vet(ctx, r, row); err != nil {
+		return err
 	}
 	return s.pass(source.Change{SCN: source.SCN(s.wire.from.Next), Table: r.table, Row: row, Step: s.wire.step})
 }
@@ -72,7 +77,6 @@ func (r *relation) change(kind pglogrepl.MessageType, message string, convert co
 	switch {
 	case kind == pglogrepl.MessageTypeInsert && c.After != nil:
 		c.Op = schema.Insert
-		return c, nil
 	case kind == pglogrepl.MessageTypeDelete && c.Before != nil:
 		c.Op = schema.Delete
 	case kind == pglogrepl.MessageTypeUpdate && c.After != nil:
@@ -81,13 +85,32 @@ func (r *relation) change(kind pglogrepl.MessageType, message string, convert co
 	default:
 		return c, errMessage
 	}
+	return c, nil
+}
+
+// lacksIdentity says why a change does not tell which row it is for, or returns nil.
+func (r *relation) lacksIdentity(c schema.RowChange) error {
+	if c.Op == schema.Insert {
+		return nil
+	}
+	if len(r.table.Key) == 0 && r.ReplicaIdentity != 'f' {
+		return errors.New("a change does not tell its row, as its key has a generated column")
+	}
 	for _, id := range r.table.Key {
 		if i := r.table.Index(id); c.Before[i] == unknown {
-			return c, fixable{fmt.Errorf("a change lacks the old value of its key column %s", r.table.Columns[i].Name),
-				"ALTER TABLE " + qualified(r.table.Name) + " REPLICA IDENTITY FULL"}
+			return fmt.Errorf("a change lacks the old value of its key column %s", r.table.Columns[i].Name)
 		}
 	}
-	return c, nil
+	return nil
+}
+
+// unidentified stops the table of such a change, or has it re-synced if its later changes will tell their rows.
+func (s *stream) unidentified(r *relation, problem error) error {
+	now := r.catalog.tables[r.RelationID]
+	if now == nil || now.identity == "f" || len(r.table.Key) == 0 && !now.GeneratedKey {
+		return s.alter(drift.Doubted(r.table, problem.Error()))
+	}
+	return s.pass(source.Change{Table: r.table, Problem: s.db.withWholeRow(problem, r.catalog.publication, now)})
 }
 
 // complete fills in what an update's two images tell of each other. Without an old one, the
@@ -122,36 +145,56 @@ func identifies(c *pglogrepl.RelationMessageColumn) bool { return c.Flags&1 != 0
 
 func (r *relation) tuple(message string, keyOnly bool, convert converter) (row schema.Row, rest string, err error) {
 	n, rest := number(message, 2)
-	if n != len(r.Columns) {
+	if n != len(r.sent) {
 		return nil, "", errMessage
 	}
-	row = make(schema.Row, n)
-	for i := range row {
-		var kind, size int
-		switch kind, rest = number(rest, 1); {
-		case kind == 'u', kind == 'n' && keyOnly && !identifies(r.Columns[i]):
-			row[i] = unknown
-		case kind == 't':
-			if size, rest = number(rest, 4); size < 0 || size > len(rest) {
-				return nil, "", errMessage
-			}
-			text, err := convert(rest[:size])
-			if err != nil {
-				return nil, "", err
-			}
-			column := &r.table.Columns[i]
-			row[i], err = decode(column, text)
-			if err != nil && column.LeftOut {
-				row[i] = unreadable
-			} else if err != nil {
-				return nil, "", err
-			}
-			rest = rest[size:]
-		case kind != 'n':
+	row = make(schema.Row, len(r.Columns))
+	i := 0
+	for _, sent := range r.sent {
+		var kind int
+		var text string
+		if kind, text, rest = cutValue(rest); kind < 0 {
 			return nil, "", errMessage
 		}
+		if i == len(r.Columns) || sent != r.Columns[i] { // it is generated
+			continue
+		}
+		switch {
+		case kind == 'u', kind == 'n' && keyOnly && !identifies(sent):
+			row[i] = unknown
+		case kind == 't':
+			if row[i], err = valueOf(&r.table.Columns[i], text, convert); err != nil {
+				return nil, "", err
+			}
+		}
+		i++
 	}
 	return row, rest, nil
+}
+
+// cutValue cuts a value off a tuple. Its kind is t for a text, n for NULL, u for one that is unchanged, or else negative.
+func cutValue(tuple string) (kind int, text, rest string) {
+	kind, rest = number(tuple, 1)
+	if kind == 'n' || kind == 'u' {
+		return kind, "", rest
+	}
+	size, rest := number(rest, 4)
+	if kind != 't' || size < 0 || size > len(rest) {
+		return -1, "", ""
+	}
+	return kind, rest[:size], rest[size:]
+}
+
+func valueOf(column *schema.Column, text string, convert converter) (schema.Value, error) {
+	text, err := convert(text)
+	if err != nil {
+		return schema.Value{}, err
+	}
+	value, err := decode(column, text)
+	if err != nil && column.LeftOut {
+		return unreadable, nil
+	}
+	return value, err
 }
 
 // loosened returns the definition that a change needs if it has NULL where none is allowed, or else nil.

@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"sync"
@@ -25,8 +24,11 @@ const surveying = "reading PostgreSQL's catalog"
 // A survey is the captured tables and those that should be, before a place in the log.
 type survey struct {
 	*catalog
-	at   lsn
-	slot *slot
+	// began is a place in the log from before it was read, and at one from after.
+	began, at lsn
+	// withOldRows holds the tables that have another file than at the last survey, but rows from before that.
+	withOldRows map[uint32]bool
+	slot        *slot
 	took time.Duration
 	err  error
 }
@@ -42,11 +44,40 @@ type surveyor struct {
 	// last is the catalog that was settled last, and settled the definitions that agreed with it.
 	last    *catalog
 	settled map[*table]*schema.Table
+	// inquiries holds the last on each table since the survey began.
+	inquiries map[uint32]inquiry
 	// published is when the position last was, and mined the time of the last commit.
 	published, mined time.Time
 }
 
 func (s *surveyor) abandon() { s.underWay, s.pending, s.due = nil, nil, s.soonest }
+
+// An inquiry is the stream's look at a table in the catalog, for a transaction that has changed its rows.
+type inquiry struct {
+	xid       uint32
+	shapeMark string
+}
+
+func (s *stream) noteInquiry(r *relation) {
+	if s.inquiries == nil {
+		return
+	}
+	last := inquiry{xid: s.xid}
+	if !r.isDropped() {
+		last.shapeMark = r.catalog.tables[r.RelationID].shapeMark
+	}
+	s.inquiries[r.RelationID] = last
+}
+
+// isOvertaken reports whether the stream has passed rows that may break a key or a NOT NULL which a survey still shows.
+func (s *surveyor) isOvertaken(v *survey) bool {
+	for oid, last := range s.inquiries {
+		if t := v.tables[oid]; t != nil && !v.sees(last.xid) && t.shapeMark != last.shapeMark {
+			return true
+		}
+	}
+	return false
+}
 
 // look does what is due between two transactions.
 func (s *stream) look(ctx context.Context) error {
@@ -67,10 +98,14 @@ func (s *stream) look(ctx context.Context) error {
 		s.survey(ctx)
 	}
 
+	if s.pending != nil && s.isOvertaken(s.pending) {
+		s.abandon()
+	}
+
 	tx := source.Transaction{SCN: before(s.wire.from.Next)}
 	work := func() error { return nil }
 	if v := s.pending; v != nil && v.at <= s.wire.from.Next {
-		tx.Through, tx.Health, work = before(v.at), s.health(v), func() error { return s.settle(ctx, v) }
+		tx.Through, tx.Health, work = before(min(v.began, v.at)), s.health(v), func() error { return s.settle(ctx, v) }
 	} else if s.at.Tables == nil || now.Sub(s.published) < time.Second { // the position moves even while no survey is settled
 		return nil
 	}
@@ -83,72 +118,45 @@ func (s *stream) survey(ctx context.Context) {
 	case <-s.db.wanted:
 	default:
 	}
-	result, known, last := make(chan survey, 1), s.at.Tables, s.last
-	s.underWay = result
+	captured := map[uint32]bool{}
+	for t := range s.captured.Tables() {
+		captured[oidOf(t)] = true
+	}
+	wanted := func(oid uint32, n schema.Name) bool { return captured[oid] || s.tables.Match(n) }
+	result, previous, last := make(chan survey, 1), s.at.surveyed, s.last
+	s.underWay, s.inquiries = result, map[uint32]inquiry{}
 	s.background.Go(func() {
 		var v survey
 		began := time.Now()
-		v.catalog, v.err = s.db.readPresent(ctx, nil, func(oid uint32, n schema.Name) bool {
-			_, captured := known[oid]
-			return captured || s.tables.Match(n)
-		}, last)
-		if v.err == nil {
-			v.at, v.err = s.db.now(ctx)
-		}
-		if v.err == nil {
-			v.slot, v.err = s.db.readSlot(ctx)
-		}
+		v.err = v.take(ctx, s.db, wanted, previous, last)
 		v.took = time.Since(began)
 		result <- v
 	})
 }
 
-// settle publishes how the definitions differ from a survey that the stream has passed.
-func (s *stream) settle(ctx context.Context, v *survey) error {
-	for _, oid := range slices.Sorted(maps.Keys(s.at.Tables)) {
-		if t := s.table(oid); t != nil && v.tables[oid] == nil {
-			if err := s.drop(t); err != nil {
-				return err
-			}
-		}
-	}
-	stamps, settled := map[uint32]stamp{}, map[*table]*schema.Table{}
-	for _, now := range v.inOrder() {
-		if t := s.table(now.oid); t == nil || s.settled[now] != t {
-			if err := s.settleTable(ctx, v.catalog, now, t); err != nil {
-				return err
-			}
-		}
-		if t := s.table(now.oid); t != nil {
-			stamps[now.oid], settled[now] = now.stamp, t
-		}
-	}
-	s.at.Tables, s.at.Horizon, s.at.Newest = stamps, v.oldest, max(s.at.Newest, v.newest)
-	s.last, s.settled, s.pending = v.catalog, settled, nil
-	clear(s.reread)
-	return nil
-}
-
-// settleTable does so for one table, whose definition is nil if it is not captured.
-func (s *stream) settleTable(ctx context.Context, c *catalog, now *table, t *schema.Table) error {
-	if t == nil && (now.Member == 0 || !s.tables.Match(now.def.Name)) {
-		return nil
-	}
-	if err := s.vacate(ctx, now.def.Name, now.oid); err != nil {
+// take runs in the background. previous and last are of the survey before.
+func (v *survey) take(ctx context.Context, d *database, wanted func(uint32, schema.Name) bool, previous surveyed, last *catalog) (err error) {
+	if err = d.pool.QueryRow(ctx, `SELECT pg_current_wal_insert_lsn()::text`).Scan(&v.began); err != nil {
 		return err
 	}
-	switch {
-	case t == nil:
-		return s.introduce(c, now)
-	case s.captured.Stopped(t):
-		if err := s.rename(t, now.def.Name); err != nil || s.settled != nil || !s.tables.Match(now.def.Name) {
+	if v.catalog, err = d.readPresent(ctx, nil, wanted, last); err != nil {
+		return err
+	}
+	v.withOldRows = map[uint32]bool{}
+	for oid, now := range v.tables {
+		was, known := previous.Tables[oid]
+		if !known || now.problem != nil || !(span{was: was, now: now}).mayBeRewritten() {
+			continue
+		}
+		if v.withOldRows[oid], err = d.hasOldRows(ctx, now, previous.Horizon); err != nil {
 			return err
 		}
-		return s.pass(source.Change{Found: now.found()}) // a start is its chance to come back
-	case now.problem != nil:
-		return s.pass(source.Change{Table: t, Problem: now.problem})
 	}
-	return s.alter(s.compare(t, now.def, now, c, ""))
+	if v.at, err = d.now(ctx); err != nil {
+		return err
+	}
+	v.slot, err = d.readSlot(ctx)
+	return err
 }
 
 func (s *stream) health(v *survey) *event.Health {

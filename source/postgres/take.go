@@ -14,12 +14,12 @@ import (
 // A follower is what a stream knows of the tables whose changes it meets.
 type follower struct {
 	relations map[uint32]*relation
-	// reread holds the mark of each table that is to be read anew for some DDL, until the next survey is settled.
-	reread map[uint32]string
+	// xid is the transaction that is being read.
+	xid uint32
 }
 
 func newFollower() follower {
-	return follower{relations: map[uint32]*relation{}, reread: map[uint32]string{}}
+	return follower{relations: map[uint32]*relation{}}
 }
 
 // take deals with a message of a transaction.
@@ -29,25 +29,33 @@ func (s *stream) take(ctx context.Context, message []byte) error {
 		return s.row(ctx, kind, string(message[1:]))
 	case pglogrepl.MessageTypeRelation:
 		r := &relation{}
-		err := r.Decode(message[1:])
+		if err := r.Decode(message[1:]); err != nil {
+			return err
+		}
+		r.sent = r.Columns
 		s.relations[r.RelationID] = r
-		return err
+		return s.convertNames(ctx, &r.RelationMessage)
 	case pglogrepl.MessageTypeTruncate:
 		var truncate pglogrepl.TruncateMessage
 		if err := truncate.Decode(message[1:]); err != nil {
 			return err
 		}
 		for _, oid := range truncate.RelationIDs {
-			r, err := s.bind(ctx, oid)
-			if err == nil && r != nil { // which no survey can contradict
-				err = s.pass(source.Change{Drift: drift.Truncated(r.table)})
-			}
-			if err != nil {
+			if err := s.truncate(ctx, oid); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func (s *stream) truncate(ctx context.Context, oid uint32) error {
+	r, err := s.bind(ctx, oid)
+	if r == nil {
+		return err
+	}
+	s.at.restamp(oid, func(now *stamp) { now.TruncatedBy = s.xid })
+	return s.pass(source.Change{Drift: drift.Truncated(r.table)}) // which no survey can contradict
 }
 
 // table returns the definition of a captured table, or nil.

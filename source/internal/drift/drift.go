@@ -35,6 +35,10 @@ type Change struct {
 	// Unreadable says that the definition is in doubt too. The table's rows are
 	// then passed over, until the Scanner has described it anew.
 	Unreadable bool
+	// Guessed says that nothing proves which of its columns are which of the former ones.
+	Guessed bool
+	// SetUp says that the database gives all of the table's changes. One that is stopped for want of that comes back.
+	SetUp bool
 	// Problem stops the table. It gives the cause and remedy.
 	Problem error
 }
@@ -69,15 +73,18 @@ func Doubted(t *schema.Table, why string) *Change {
 	return &Change{Kind: event.Stopped, Before: t, After: t.Clone(), Resync: why, Unreadable: true}
 }
 
+// SetUp is a stopped table whose changes the database gives.
+func SetUp(t *schema.Table) *Change { return &Change{Kind: event.Snapshotting, Before: t, SetUp: true} }
+
 // Altered returns the change from the Catalog's definition to one that was
-// found, or nil if their shapes are the same. The found table's column ids need
+// found, or nil if they agree in all that bears on rows. The found table's column ids need
 // only agree with its own constraints, which give the key. A new column keeps its Initial.
 func Altered(before, found *schema.Table, by Identity) *Change {
 	after := Adopt(before, found, by)
 	natural := *before
 	natural.Key = before.NaturalKey() // the Catalog's is that of the rules
 	diff := schema.Compare(&natural, after)
-	if diff.Empty() {
+	if diff.Empty() && !detailsDiffer(&natural, after) {
 		return nil
 	}
 	for i, c := range after.Columns {
@@ -95,6 +102,18 @@ func Altered(before, found *schema.Table, by Identity) *Change {
 	return change
 }
 
+// detailsDiffer reports whether the rules or the sinks must hear of a change that leaves a table's shape alone.
+func detailsDiffer(before, after *schema.Table) bool {
+	was, now := before.Storage.Details, after.Storage.Details
+	return len(newAncestors(before, after)) > 0 || was.Unproven != now.Unproven || !slices.Equal(was.Collated, now.Collated)
+}
+
+// newAncestors returns those that a table has gained, or that have a new name.
+func newAncestors(before, after *schema.Table) []schema.Ancestor {
+	known := func(a schema.Ancestor) bool { return slices.Contains(before.Storage.Details.Ancestors, a) }
+	return slices.DeleteFunc(slices.Clone(after.Storage.Details.Ancestors), known)
+}
+
 // Numbered returns a definition with each column's Slot as its id, and its natural key.
 func Numbered(t *schema.Table) *schema.Table {
 	n := t.Clone()
@@ -102,9 +121,12 @@ func Numbered(t *schema.Table) *schema.Table {
 	for _, id := range t.NaturalKey() {
 		n.Key = append(n.Key, t.Columns[t.Index(id)].Slot)
 	}
+	slots := map[int]int{}
 	for i, c := range n.Columns {
+		slots[c.ID] = c.Slot
 		n.Columns[i].ID = c.Slot
 	}
+	renumber(&n.Storage.Details, slots)
 	return n
 }
 
@@ -153,6 +175,13 @@ func renumber(details *schema.Details, ids map[int]int) {
 	for i, c := range details.NotNulls {
 		details.NotNulls[i].Column = ids[c.Column]
 	}
+	var collated []int
+	for _, id := range details.Collated {
+		if ids[id] != 0 {
+			collated = append(collated, ids[id])
+		}
+	}
+	details.Collated = collated
 	for i, key := range details.ForeignKeys {
 		columns := make([]int, len(key.Columns))
 		for j, id := range key.Columns {

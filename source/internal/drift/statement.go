@@ -24,7 +24,11 @@ func (c *Change) Statement() string {
 		}
 		text = "CREATE TABLE " + qualified(c.After.Name) + " (" + strings.Join(parts, ", ") + ")"
 	case event.Altered:
-		text = "ALTER TABLE " + qualified(c.Before.Name) + " " + strings.Join(clauses(c.Before, c.After), ", ")
+		all := clauses(c.Before, c.After)
+		if len(all) == 0 {
+			return ""
+		}
+		text = "ALTER TABLE " + qualified(c.Before.Name) + " " + strings.Join(all, ", ")
 	case event.Truncated:
 		text = "TRUNCATE TABLE " + qualified(c.Before.Name)
 	case event.Dropped:
@@ -70,6 +74,11 @@ func clauses(before, after *schema.Table) (all []string) {
 	}
 	if rekeyed && len(after.Key) > 0 {
 		all = append(all, "ADD "+primaryKey(after))
+	}
+	for _, a := range newAncestors(before, after) {
+		if a.Name.Table != "" {
+			all = append(all, "INHERIT "+qualified(a.Name))
+		}
 	}
 	return all
 }

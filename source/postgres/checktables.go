@@ -1,0 +1,74 @@
+package postgres
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/redoline/redoline/internal/check/report"
+	"github.com/redoline/redoline/schema"
+)
+
+// checkTables reports on a catalog's tables, and returns those that can be captured.
+func (r *Reader) checkTables(area report.Area, c *catalog) (tables []*schema.Table) {
+	var names []schema.Name
+	for _, t := range c.inOrder() {
+		name := t.def.Name
+		names = append(names, name)
+		r.db.checkIdentity(area, c.publication, t)
+		if len(t.generated) > 0 {
+			area.Add(report.Warning, name.String(), "its generated columns are not replicated: "+report.List(t.def.Storage.Virtual))
+		}
+		if t.problem == nil || c.id == 0 && t.canBeIdentified() {
+			tables = append(tables, t.def)
+		} else {
+			r.db.fail(area, name.String(), t.problem)
+		}
+	}
+	for _, pattern := range r.tables.Unmatched(names) {
+		area.Add(report.Warning, pattern, "it matches no table; a partitioned one goes by the names of its partitions")
+	}
+	if c.id == 0 {
+		r.db.fail(area, "publication", fixable{errors.New("there is none called " + r.db.publication), r.db.createPublication(c)})
+	}
+	return tables
+}
+
+// checkIdentity warns of a table whose updates and deletes fail, or cannot be replicated, while it is published.
+func (d *database) checkIdentity(area report.Area, p publication, t *table) {
+	name := t.def.Name.String()
+	trouble := "it has no replica identity, so PostgreSQL refuses its updates and deletes while it is published"
+	switch {
+	case t.GeneratedKey:
+		trouble = "its key has a generated column, so its updates and deletes cannot be replicated"
+	case t.identity == "f":
+		trouble = "its replica identity has a generated column that is not published, so PostgreSQL refuses its updates and deletes"
+	}
+	if !t.canBeIdentified() {
+		area.Add(report.Warning, name, trouble+"; "+adviceOnVirtual)
+		return
+	}
+	p.sendsGenerated = p.sendsGenerated || p.id == 0 // createPublication sees to that
+	if statements := d.identify(p, t); statements != nil {
+		area.Add(report.Warning, name, trouble, d.fix(strings.Join(statements, "; ")))
+	}
+}
+
+// createPublication returns the statement that publishes those tables of a catalog whose updates will still work.
+func (d *database) createPublication(c *catalog) string {
+	var names []string
+	var options string
+	for _, t := range c.inOrder() {
+		if !t.canBeIdentified() {
+			continue
+		}
+		names = append(names, qualified(t.def.Name))
+		if t.needsWholeRow() && t.needsGenerated(c.publication) {
+			options = " WITH " + sendGenerated
+		}
+	}
+	create := "CREATE PUBLICATION " + quote(d.publication)
+	if names == nil {
+		return create
+	}
+	return create + " FOR TABLE " + strings.Join(names, ", ") + options
+}

@@ -1,0 +1,86 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/source"
+)
+
+// A publication is a row of pg_publication. Its id is 0 if there is none.
+type publication struct {
+	id uint32
+	// changedBy is the transaction that made it, or last changed its name, owner or options.
+	changedBy uint32
+	// allTables is set if it takes every table from its creation on, and whole if it takes every kind of change.
+	allTables, whole bool
+	// sendsGenerated is set if the stream has the stored generated columns. From
+	// version 18 on it must, if they are in the replica identity: requiresGenerated.
+	sendsGenerated, requiresGenerated bool
+}
+
+func (d *database) readPublication(ctx context.Context, tx pgx.Tx, c *catalog) error {
+	const query = `SELECT (SELECT oid FROM pg_class ORDER BY 1 DESC LIMIT 1), coalesce(p.oid, 0), coalesce(p.xmin, '0'), coalesce(puballtables, false),
+			coalesce(pubinsert AND pubupdate AND pubdelete AND pubtruncate AND NOT pubviaroot, false),
+			coalesce(to_jsonb(p) ->> 'pubgencols' = 's', false), current_setting('server_version_num')::int >= 180000
+		FROM (SELECT) one LEFT JOIN pg_publication p ON pubname = $1`
+	p := &c.publication
+	return tx.QueryRow(ctx, query, d.publication).Scan(&c.newest, &p.id, &p.changedBy, &p.allTables, &p.whole, &p.sendsGenerated, &p.requiresGenerated)
+}
+
+// A fixable is a problem that a statement puts right.
+type fixable struct {
+	error
+	statement string
+}
+
+func (f fixable) Error() string { return f.error.Error() + "; run " + f.statement }
+
+// problem returns why a table's changes cannot be read, or nil.
+func (d *database) problem(p publication, t *table) error {
+	name := t.def.Name
+	var problem error
+	switch {
+	case !hasValidNames(t.def):
+		problem = errors.New("its name, or that of a column, has bytes that are not UTF-8; rename it")
+	case t.Member == 0:
+		problem = d.unpublished(p, t)
+	case t.filtered:
+		problem = errors.New("the publication has a list of columns or a WHERE for it; remove that, and use COLS or WHERE in the rules")
+	case !p.whole:
+		problem = fixable{errors.New("the publication leaves out some changes, or hides partitions"),
+			d.alterPublication("SET (publish = 'insert, update, delete, truncate', publish_via_partition_root = false)")}
+	case !t.readable:
+		user := quote(d.pool.Config().ConnConfig.User)
+		problem = fixable{errors.New("the user may not read it"), "GRANT USAGE ON SCHEMA " + quote(name.Owner) + " TO " + user + "; GRANT SELECT ON " + qualified(name) + " TO " + user}
+	default:
+		return nil
+	}
+	return source.NotSetUp(problem)
+}
+
+// unpublished advises on a table that is not in the publication. Its updates and deletes must still work once it is.
+func (d *database) unpublished(p publication, t *table) error {
+	cause := fmt.Errorf("it is unlogged, or not in the publication %s", d.publication)
+	if !t.canBeIdentified() {
+		return fmt.Errorf("%w; before you add it, %s", cause, adviceOnVirtual)
+	}
+	statements := append(d.identify(p, t), d.alterPublication("ADD TABLE "+qualified(t.def.Name)))
+	return fixable{cause, strings.Join(statements, "; ")}
+}
+
+func (d *database) alterPublication(clause string) string {
+	return "ALTER PUBLICATION " + quote(d.publication) + " " + clause
+}
+
+func hasValidNames(t *schema.Table) bool {
+	invalid := func(c schema.Column) bool { return !utf8.ValidString(c.Name) }
+	return utf8.ValidString(t.Name.String()) && !slices.ContainsFunc(t.Columns, invalid)
+}
