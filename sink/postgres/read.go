@@ -17,7 +17,7 @@ import (
 func (*dialect) Freeze(ctx context.Context, conn *sql.Conn, work func() error) error {
 	return sqltarget.Within(ctx, conn, work, "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY",
 		"SET LOCAL idle_in_transaction_session_timeout = 0", "SET LOCAL intervalstyle = iso_8601", "SET LOCAL row_security = off",
-		"SET LOCAL timezone = 'UTC'", "SET LOCAL datestyle = iso")
+		"SET LOCAL timezone = 'UTC'", "SET LOCAL datestyle = iso", "SET LOCAL extra_float_digits = 3", "SET LOCAL bytea_output = hex")
 }
 
 // Select implements sqltarget.Reader.
