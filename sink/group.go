@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -26,6 +27,8 @@ type queue struct {
 	// throttled is set while the partition is not fetched, and lost if it cannot be.
 	throttled, lost bool
 	lostAt          int64
+	// committed is the group's offset. After a restore of the target, that is ahead.
+	committed int64
 }
 
 func (q *queue) discardBefore(offset int64) {
@@ -63,9 +66,10 @@ func (k *task) assigned(_ context.Context, starts map[string]map[int32]kgo.Offse
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for topic, partitions := range starts {
-		for index := range partitions {
+		for index, group := range partitions {
 			p := Partition{topic, index}
-			partitions[index], k.queues[p] = kgo.NewOffset().At(k.offsets[p]), &queue{}
+			k.queues[p] = &queue{committed: max(group.EpochOffset().Offset, 0)}
+			partitions[index] = kgo.NewOffset().At(k.offsets[p])
 		}
 	}
 	return starts, nil
@@ -140,9 +144,9 @@ func (k *task) throttle() {
 func (k *task) uncommitted() map[string]map[int32]kgo.EpochOffset {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	offsets, committed := map[string]map[int32]kgo.EpochOffset{}, k.rows.CommittedOffsets()
-	for p := range k.queues {
-		if offset := k.offsets[p]; offset != committed[p.Topic][p.Index].Offset {
+	offsets := map[string]map[int32]kgo.EpochOffset{}
+	for p, q := range k.queues {
+		if offset := k.offsets[p]; offset != q.committed {
 			if offsets[p.Topic] == nil {
 				offsets[p.Topic] = map[int32]kgo.EpochOffset{}
 			}
@@ -157,5 +161,22 @@ func (k *task) uncommitted() map[string]map[int32]kgo.EpochOffset {
 func (k *task) commitOffsets(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	k.rows.CommitOffsetsSync(ctx, k.uncommitted(), func(*kgo.Client, *kmsg.OffsetCommitRequest, *kmsg.OffsetCommitResponse, error) {})
+	offsets := k.uncommitted()
+	var stored bool
+	k.rows.CommitOffsetsSync(ctx, offsets, func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
+		stored = err == nil && !slices.ContainsFunc(response.Topics, hasFailedPartition)
+	})
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for topic, partitions := range offsets {
+		for index, offset := range partitions {
+			if q := k.queues[Partition{topic, index}]; q != nil && stored {
+				q.committed = offset.Offset
+			}
+		}
+	}
+}
+
+func hasFailedPartition(topic kmsg.OffsetCommitResponseTopic) bool {
+	return slices.ContainsFunc(topic.Partitions, func(p kmsg.OffsetCommitResponseTopicPartition) bool { return p.ErrorCode != 0 })
 }

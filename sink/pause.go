@@ -30,6 +30,7 @@ const (
 	pauseMisfit   pauseKind = "misfit" // a value does not fit a type that was kept
 	pauseLost     pauseKind = "lost"   // Kafka no longer has the rows
 	pauseLarge    pauseKind = "large"  // a transaction does not fit in memory
+	pauseTaken    pauseKind = "taken"    // another sink owns the target's table
 )
 
 // waysOn are the actions that end each kind of pause. The first is the usual one.
@@ -44,6 +45,7 @@ var waysOn = map[pauseKind][]event.Action{
 	pauseMisfit:   {event.ActionFollow, event.ActionDone, event.ActionSkipRow},
 	pauseLost:     {event.ActionRetry},
 	pauseLarge:    {event.ActionRetry},
+	pauseTaken:    {event.ActionRetry, event.ActionFollow, event.ActionIgnore},
 }
 
 func (k *task) pause(ctx context.Context, t *table, s state, kind pauseKind, place string, p event.Pause) error {
@@ -101,6 +103,9 @@ func (k *task) takeControl(r *kgo.Record) {
 	c, err := event.ReadControl(r)
 	if err != nil {
 		k.Log.Warn("passing over a record on the control topic", "error", err)
+	}
+	if err == nil && c.Sink == k.Name && c.Claim != nil {
+		k.takeClaim(*c.Claim, r.Offset)
 	}
 	if err != nil || c.Sink != k.Name || c.Request == nil && c.Report == nil {
 		return
@@ -165,6 +170,11 @@ func (k *task) answer(ctx context.Context, t *table, r request) error {
 	}
 	kind, place := t.pauseKind()
 	s.Pause = nil
+	if kind == pauseTaken {
+		if err := k.answerTaken(ctx, t, place, r.Action); err != nil {
+			return err
+		}
+	}
 
 	switch {
 	case r.Action == event.ActionSnapshot:
@@ -181,7 +191,7 @@ func (k *task) answer(ctx context.Context, t *table, r request) error {
 		}
 	case r.Action == event.ActionSkipRow:
 		s.Skip = place
-	case (kind == pauseConflict || kind == pauseRules) && r.Action == event.ActionIgnore:
+	case (kind == pauseConflict || kind == pauseRules || kind == pauseTaken) && r.Action == event.ActionIgnore:
 		s.Detached = true
 	case t.pausedAtDDL():
 		return k.alter(ctx, t, s, decision{asked: r.Action, after: kind})

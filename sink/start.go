@@ -25,6 +25,19 @@ func execute(ctx context.Context, c Config, target Target, onExit bool) error {
 	return nil
 }
 
+// openRegisters prepares those of a Shared target, and reads nothing yet.
+func (k *task) openRegisters() {
+	shared, ok := k.target.(Shared)
+	if !ok {
+		return
+	}
+	k.sinks = newRegister[identity](shared, sinksOwner)
+	if !k.relays {
+		k.owners = &owners{register: newRegister[ownership](shared, tablesOwner), sink: k.Owner()}
+		k.otherSinks = map[string]map[string]*otherTable{}
+	}
+}
+
 // checkTables compares, at the start, each stored definition with what the
 // rules give now, and with the target's real table.
 func (k *task) checkTables(ctx context.Context) error {
@@ -37,7 +50,7 @@ func (k *task) checkTables(ctx context.Context) error {
 		case t.Target != nil && len(t.pending) == 0: // a pending event makes the same comparison, and may have been done by hand
 			err = k.checkDrift(ctx, t, t.state)
 		}
-		if err == nil {
+		if err = k.pauseIfTaken(ctx, err); err == nil {
 			err = k.report(ctx, t)
 		}
 		if err != nil {

@@ -28,6 +28,14 @@ type Config struct {
 	Policy Policy
 	Rules  filter.Rules
 
+	// Address says where the target is, without secrets. Replaces is the id of
+	// the target that had the sink's name, if this one is to take it over.
+	Address, Replaces string
+	// SharedTables lists the tables that other sinks are meant to write too.
+	SharedTables filter.Tables
+	// Recheck is how often the target is compared with what the task knows of it: by default every 5 s.
+	Recheck time.Duration
+
 	// InstanceID, if set, lets a task that restarts under it keep its partitions.
 	InstanceID string
 	// Transactional has one task apply whole transactions of the source, in their order.
@@ -69,10 +77,11 @@ func Run(ctx context.Context, c Config, target Target) error {
 	}
 	ctx, stop := c.cluster().ReportOutages(ctx, c.Prefix, c.Name)
 	defer stop()
+	var claimant claimant
 	err := retry.Do(ctx, c.Log, taskName, func() error {
 		err := errMoved
 		for errors.Is(err, errMoved) {
-			err = newTask(c, target).run(ctx)
+			err = newTask(c, target).run(ctx, &claimant)
 		}
 		return err
 	})
@@ -122,6 +131,16 @@ type task struct {
 	// asked is set while a table may have a request to answer.
 	asked bool
 
+	// sinks and owners are the target's registers. Both are nil unless it is Shared and the task runs, and a Relay needs no owners.
+	sinks  *register[identity]
+	owners *owners
+	// otherSinks holds what has been read of their progress. ownersChecked is revisions plus one as of the last checkOwners, or 0.
+	otherSinks    map[string]map[string]*otherTable
+	ownersChecked int64
+	claimant      *claimant
+	naming        naming
+	recheckAt     time.Time
+
 	// hidden is what the rules hide in the tables.
 	hidden filter.Hidden
 
@@ -145,7 +164,9 @@ type task struct {
 	goal *goal
 }
 
-func (k *task) run(ctx context.Context) (err error) {
+func (k *task) run(ctx context.Context, claimant *claimant) (err error) {
+	k.claimant = claimant
+	k.openRegisters()
 	if err := k.reload(ctx); err != nil {
 		return err
 	}
@@ -153,9 +174,12 @@ func (k *task) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer k.own.Close()
-	if err := k.checkTables(ctx); err != nil {
-		return err
+	for _, step := range []func(context.Context) error{k.claimName, k.checkOwners, k.checkTables} {
+		if err := step(ctx); err != nil {
+			return err
+		}
 	}
+	k.recheckAt = time.Now().Add(k.recheckInterval())
 	if _, err := k.bridgeGaps(ctx, slices.Collect(maps.Keys(k.topics))); err != nil {
 		return err
 	}
@@ -216,8 +240,12 @@ func (k *task) turn(ctx context.Context, fetches kgo.Fetches) (finished bool, er
 	}
 	for k.progressed = true; k.progressed; {
 		k.progressed = false
-		for _, step := range steps {
-			if err := step(ctx); errors.Is(err, ErrFenced) {
+		for _, step := range append([]func(context.Context) error{k.defendName, k.recheckWhenDue}, steps...) {
+			err := k.checkOwners(ctx) // the step before may have ended a pause
+			if err == nil {
+				err = step(ctx)
+			}
+			if err := k.pauseIfTaken(ctx, err); errors.Is(err, ErrFenced) {
 				return false, k.reload(ctx)
 			} else if err != nil {
 				return false, err
@@ -225,7 +253,10 @@ func (k *task) turn(ctx context.Context, fetches kgo.Fetches) (finished bool, er
 		}
 	}
 	k.throttle()
-	return k.finished(ctx)
+	if finished, err = k.finished(ctx); finished && err == nil {
+		err = k.recheck(ctx)
+	}
+	return finished, err
 }
 
 // waiting reports whether anything is held up that another task could release.

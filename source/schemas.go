@@ -24,7 +24,7 @@ func (f *feed) renewSchemas(ctx context.Context) error {
 		lookups.SetLimit(parallelLookups)
 		for i, t := range tables {
 			lookups.Go(func() (err error) {
-				held[i], err = f.registry.(*event.Registry).Holds(ctx, t.shape, t.encoding)
+				held[i], err = f.registry.Holds(ctx, t.shape, t.encoding)
 				return err
 			})
 		}

@@ -55,6 +55,8 @@ type settings struct {
 	Partitions  int          `env:"PARTITIONS" envDefault:"4" range:"1 10000"`
 	SinkName    string       `env:"SINK_NAME" envDefault:"sink"`
 
+	SinkReplaces   string `env:"SINK_REPLACES"`
+	SharedTables   string `env:"SHARED_TABLES"`
 	InstanceID     string `env:"INSTANCE_ID"`
 	Consistency    string `env:"CONSISTENCY" envDefault:"key" choices:"key transaction"`
 	PauseScope     string `env:"PAUSE_SCOPE" envDefault:"table" choices:"table sink"`
@@ -76,6 +78,7 @@ type settings struct {
 
 	log    *slog.Logger
 	listed filter.Tables
+	shared filter.Tables
 	start  source.SCN
 	// scanner is the source's, once its reader has been made, if it has one.
 	scanner source.Scanner
@@ -156,6 +159,9 @@ func prepare(given map[string]string) (known []string, err error) {
 func (s *settings) check() (err error) {
 	if s.listed, err = filter.ParseTables(s.Tables); err != nil {
 		return usagef("REDOLINE_TABLES: %w", err)
+	}
+	if s.shared, err = filter.ParseTables(s.SharedTables); err != nil {
+		return usagef("REDOLINE_SHARED_TABLES: %w", err)
 	}
 	switch scn, err := strconv.ParseInt(s.Start, 10, 64); {
 	case strings.EqualFold(s.Start, "latest"):

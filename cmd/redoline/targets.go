@@ -108,7 +108,7 @@ func (s *settings) target(ctx context.Context) (sink.Target, error) {
 	if _, err := kind.dry(rest); err != nil {
 		return nil, usagef("REDOLINE_SINK: %w", err)
 	}
-	target, err := kind.open(ctx, rest, string(s.Prefix)+"/"+s.SinkName)
+	target, err := kind.open(ctx, rest, s.sinkConfig().Owner())
 	if errors.Is(err, postgres.ErrURL) || errors.Is(err, mysql.ErrURL) {
 		return nil, usagef("REDOLINE_SINK: %w", err)
 	}

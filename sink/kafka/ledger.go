@@ -85,6 +85,8 @@ type ledger struct {
 	head    head
 	ends    map[string][]int64
 	events  map[int64]*event.DDL
+	// others holds the states of other owners.
+	others map[string]map[int64]sink.TableState
 }
 
 func (l *ledger) forget() {
@@ -92,7 +94,8 @@ func (l *ledger) forget() {
 		l.client.Close()
 	}
 	*l = ledger{cluster: l.cluster, topic: l.topic, owner: l.owner, states: map[int64]sink.TableState{},
-		offsets: map[sink.Partition]int64{}, ends: map[string][]int64{}, events: map[int64]*event.DDL{}}
+		offsets: map[sink.Partition]int64{}, ends: map[string][]int64{}, events: map[int64]*event.DDL{},
+		others: map[string]map[int64]sink.TableState{}}
 }
 
 // end returns the offset after all that is committed, or with open set after all that is written. A missing topic is empty.
@@ -164,6 +167,11 @@ func (l *ledger) take(r *kgo.Record) error {
 			return err
 		}
 		l.events[d.TableID] = d
+	case e.Owner != l.owner && e.State != nil:
+		if l.others[e.Owner] == nil {
+			l.others[e.Owner] = map[int64]sink.TableState{}
+		}
+		l.others[e.Owner][e.State.ID] = sink.TableState(*e.State)
 	case e.Owner != l.owner:
 	case e.State != nil:
 		l.states[e.State.ID] = sink.TableState(*e.State)
@@ -179,8 +187,10 @@ func (l *ledger) record(e entry) (*kgo.Record, error) {
 	return &kgo.Record{Topic: l.topic, Key: []byte(e.key), Value: value}, err
 }
 
-func (l *ledger) stateEntry(s sink.TableState) entry {
-	return entry{key: fmt.Sprintf("state %d %s", s.ID, l.owner), Owner: l.owner, State: new(state(s))}
+func (l *ledger) stateEntry(s sink.TableState) entry { return stateEntryOf(l.owner, s) }
+
+func stateEntryOf(owner string, s sink.TableState) entry {
+	return entry{key: fmt.Sprintf("state %d %s", s.ID, owner), Owner: owner, State: new(state(s))}
 }
 
 func (l *ledger) offsetEntry(m sink.Move) entry {

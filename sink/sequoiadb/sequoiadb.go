@@ -32,7 +32,9 @@ func Open(ctx context.Context, url, owner string) (sink.Target, error) {
 	return struct {
 		sink.Target
 		sink.Executor
-	}{t, t}, nil
+		sink.Shared
+		sink.Summed
+	}{t, t, t, t}, nil
 }
 
 // Dry returns a target that only plans DDL, for sink.Rehearse. The URL's options shape the statements.

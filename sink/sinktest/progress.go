@@ -17,6 +17,7 @@ const (
 )
 
 func testProgress(d *database) {
+	testSharing(d)
 	d.test("a state is stored as it is", func(k *task) {
 		for i, data := range []string{"", hostile, strings.Repeat("Жук😀", 20_000)} {
 			state := sink.TableState{ID: math.MaxInt64, Revision: int64(i + 1), Data: data}

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"math/big"
 	"slices"
 	"strings"
 )
@@ -110,7 +111,7 @@ func (p *parser) term() expr {
 	if isWord && (name == "DATE" || name == "TIMESTAMP") && p.peek().kind == constant {
 		return p.literal(name)
 	}
-	if p.sees("(") && (name == "MIN" || name == "MAX" || name == "COUNT") {
+	if p.sees("(") && (name == "MIN" || name == "MAX" || name == "COUNT" || name == "SUM") {
 		return p.aggregate(name)
 	}
 	if isWord && name == "XMLSERIALIZE" {
@@ -224,13 +225,17 @@ func (p *parser) aggregate(name string) expr {
 
 	var count int64
 	var best any
+	sum := new(big.Rat) // only whole numbers are added up
 	p.plan.aggregates = append(p.plan.aggregates, func(f *frame) {
 		value := arg(f)
 		if value == nil {
 			return
 		}
 		count++
-		if best == nil || (f.compare(value, best) < 0) == (name == "MIN") {
+		if name == "SUM" {
+			sum.Add(sum, f.number(value))
+			best = Number(sum.RatString())
+		} else if best == nil || (f.compare(value, best) < 0) == (name == "MIN") {
 			best = value
 		}
 	})

@@ -32,15 +32,8 @@ func (s session) set(table, statement string, args ...any) error {
 
 // progress reads the tables first, so that the offsets are never older than they are.
 func (s session) progress() (sink.Progress, error) {
-	p := sink.Progress{Offsets: map[sink.Partition]int64{}}
-	err := Each(s.ctx, s.conn, func(rows *sql.Rows) error {
-		var state sink.TableState
-		var data sql.NullString // Oracle's empty text is NULL
-		err := rows.Scan(&state.ID, &state.Revision, &data)
-		state.Data = data.String
-		p.Tables = append(p.Tables, state)
-		return err
-	}, s.spell(s.Tables, `SELECT table_id, revision, state FROM @ WHERE sink = ?`), s.Sink)
+	states, err := s.states(s.Tables)
+	p := sink.Progress{Tables: states, Offsets: map[sink.Partition]int64{}}
 	if err != nil {
 		return p, err
 	}
@@ -50,6 +43,18 @@ func (s session) progress() (sink.Progress, error) {
 		p.Offsets[m.Partition] = m.To
 		return err
 	}, s.spell(s.Offsets, `SELECT topic, part, next_offset FROM @ WHERE sink = ?`), s.Sink)
+}
+
+func (s session) states(table string) (all []sink.TableState, err error) {
+	err = Each(s.ctx, s.conn, func(rows *sql.Rows) error {
+		var state sink.TableState
+		var data sql.NullString // Oracle's empty text is NULL
+		err := rows.Scan(&state.ID, &state.Revision, &data)
+		state.Data = data.String
+		all = append(all, state)
+		return err
+	}, s.spell(table, `SELECT table_id, revision, state FROM @ WHERE sink = ?`), s.Sink)
+	return all, err
 }
 
 // checkRevision returns ErrFenced unless the table has that revision, which is 0 before its first state.
