@@ -40,6 +40,10 @@ type table struct {
 	layout int64
 	// since is the SCN of its first definition, if that came from the database's catalog.
 	since SCN
+	// readAt is the SCN at which its capture or its last whole snapshot began, and
+	// switchedLogging is set if a statement has said LOGGING or NOLOGGING since.
+	readAt          SCN
+	switchedLogging bool
 	// hasUndeclaredKey is set if the history has a key that none of its statements made.
 	hasUndeclaredKey bool
 	// doubted holds its columns at the last ErrMismatch.
@@ -103,6 +107,7 @@ func (c *catalog) record(d *event.DDL) {
 	if t.snapshot = d.Snapshot; t.snapshot != nil {
 		c.unsynced[d.TableID] = t
 	}
+	t.noteLoads(d)
 	if d.Kind == event.Defined {
 		t.since = SCN(d.SCN)
 	}

@@ -42,6 +42,7 @@ type feed struct {
 	history   []*event.DDL
 	copier    copier
 	lastAudit *audit
+	loadWatch *loadWatch
 	// past is set during a rewind.
 	past *past
 	// orders are the operators', as they arrive.
@@ -156,6 +157,9 @@ func (f *feed) useScanner(ctx context.Context, through SCN) error {
 		return err
 	}
 	if err := f.audit(ctx, through); err != nil {
+		return err
+	}
+	if err := f.watchLoads(ctx, through); err != nil {
 		return err
 	}
 	return f.copyRows(ctx, through)

@@ -16,9 +16,10 @@ var partitionViews = map[string]view{
 	"ALL_PART_KEY_COLUMNS": {"OWNER NAME OBJECT_TYPE COLUMN_NAME COLUMN_POSITION", perPartitioned(func(d *definition) []query.Tuple {
 		return []query.Tuple{{d.owner, d.name, "TABLE", d.columnByID(d.partitionBy).Name, 1}}
 	})},
-	"ALL_TAB_PARTITIONS": {"TABLE_OWNER TABLE_NAME PARTITION_NAME PARTITION_POSITION INTERVAL HIGH_VALUE", perPartitioned(func(d *definition) (rows []query.Tuple) {
+	"ALL_TAB_SUBPARTITIONS": {"TABLE_OWNER TABLE_NAME TABLESPACE_NAME LOGGING", fixed()},
+	"ALL_TAB_PARTITIONS": {"TABLE_OWNER TABLE_NAME PARTITION_NAME PARTITION_POSITION INTERVAL HIGH_VALUE TABLESPACE_NAME LOGGING", perPartitioned(func(d *definition) (rows []query.Tuple) {
 		for i, s := range d.segments {
-			rows = append(rows, query.Tuple{d.owner, d.name, s.Name, i + 1, "NO", cmp.Or(s.Below, "MAXVALUE")})
+			rows = append(rows, query.Tuple{d.owner, d.name, s.Name, i + 1, "NO", cmp.Or(s.Below, "MAXVALUE"), d.tablespace, "YES"})
 		}
 		return rows
 	})},

@@ -7,7 +7,7 @@ func (s *session) lockedObjects() []query.Tuple {
 	var rows []query.Tuple
 	for _, tx := range s.db.open {
 		for _, t := range when(s.sees(tx.catalog), tx.tables, nil) {
-			rows = append(rows, query.Tuple{int64(tx.origin.xid.segment), int64(tx.origin.xid.slot), t.id})
+			rows = append(rows, query.Tuple{int64(tx.origin.xid.segment), int64(tx.origin.xid.slot), t.id, when(tx.loadsDirectly, 6, 3)})
 		}
 	}
 	return rows

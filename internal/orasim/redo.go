@@ -55,6 +55,9 @@ const strandCapacity = 12
 
 // log writes records that share one SCN and one address.
 func (tx *Tx) log(records ...*record) {
+	if tx.loadsDirectly && records[0].table != nil {
+		return
+	}
 	if tx.endsStatement(records[0]) {
 		tx.finishStatement()
 	}

@@ -21,6 +21,9 @@ type catalog struct {
 	history  []string              // of DDL
 	locks    map[int64]*session    // of DBMS_LOCK
 
+	// unrecoverable holds the SCN of the last direct load into each tablespace.
+	unrecoverable map[string]int64
+
 	setup *Setup // shared by all containers, or nil
 
 	spared    int          // how many more flashback queries SnapshotTooOld lets pass

@@ -9,6 +9,9 @@ import (
 // A Tx is a transaction. It writes no redo until its first change, and keeps
 // DDL off every table that it has changed until it ends.
 type Tx struct {
+	// loadsDirectly is set from its first DirectLoad on.
+	loadsDirectly bool
+
 	db      *DB
 	catalog *catalog
 	ended   bool

@@ -18,7 +18,7 @@ type view struct {
 var views = map[string]view{}
 
 func init() {
-	for _, some := range []map[string]view{instanceViews, dictionaryViews, partitionViews, charsetViews, outboundViews} {
+	for _, some := range []map[string]view{instanceViews, dictionaryViews, partitionViews, charsetViews, outboundViews, datafileViews} {
 		maps.Copy(views, some)
 	}
 }
@@ -45,7 +45,7 @@ var instanceViews = map[string]view{
 	"GV$INSTANCE":            {"INST_ID THREAD#", (*session).instances},
 	"GV$SESSION":             {"INST_ID STATE EVENT", (*session).waits},
 	"GV$TRANSACTION":         {"START_SCN XID CON_ID INST_ID XIDUSN XIDSLOT", (*session).transactions},
-	"GV$LOCKED_OBJECT":       {"XIDUSN XIDSLOT OBJECT_ID", (*session).lockedObjects},
+	"GV$LOCKED_OBJECT":       {"XIDUSN XIDSLOT OBJECT_ID LOCKED_MODE", (*session).lockedObjects},
 	"V$TRANSACTION":          {"START_SCN XID CON_ID", (*session).localTransactions},
 	"DBA_2PC_PENDING":        {"LOCAL_TRAN_ID STATE", (*session).inDoubt},
 	"V$CONTAINERS":           {"CON_ID NAME", (*session).containers},

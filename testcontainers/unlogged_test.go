@@ -1,0 +1,60 @@
+package testcontainers
+
+import (
+	"testing"
+
+	"github.com/redoline/redoline/internal/kafka"
+	"github.com/redoline/redoline/internal/orasim"
+	"github.com/redoline/redoline/internal/pipeline"
+)
+
+func (s *simScene) loadDirectly(id string) *orasim.Tx {
+	tx := s.db.Begin()
+	s.must(nil, tx.DirectLoad("APP.T", orasim.Values{"ID": id, "V": "loaded"}))
+	return tx
+}
+
+func (s *simScene) snapshotsBegun() map[string]int {
+	history, err := kafka.At(s.ops.Brokers).History(s.Context(), s.Prefix)
+	s.must(nil, err)
+	begun := map[string]int{}
+	for _, d := range history {
+		if d.BeginsSnapshot() {
+			begun[d.Name.Table]++
+		}
+	}
+	return begun
+}
+
+func TestRowsOfANoLoggingLoadAreReadFromTheTable(t *testing.T) {
+	s := newSimScene(t)
+	s.must(nil, s.db.ShowNoLogging("APP.T"))
+	s.tune = func(p *pipeline.Pipeline) { p.Source.DriftCheck = 1 }
+	s.start(t, s.db)
+	s.awaitSynced()
+
+	load := s.loadDirectly("1")
+	for id := range 5 { // the source looks again and again, while the load has not committed
+		s.insert("APP.OTHER", id)
+		s.awaitSynced()
+	}
+	s.must(nil, load.Commit())
+	s.awaitCopy()
+	s.awaitSynced()
+	if begun := s.snapshotsBegun(); len(begun) != 1 || begun["T"] != 1 {
+		t.Errorf("the snapshots were %v, want one of T", begun)
+	}
+}
+
+func TestANoLoggingLoadIsFoundAtAStartThoughTheTableIsLoggedAgain(t *testing.T) {
+	s := newSimScene(t)
+	stop := s.start(t, s.db)
+	s.awaitSynced()
+	stop()
+
+	s.must(nil, s.db.Exec("APP", "alter table t nologging"))
+	s.must(nil, s.loadDirectly("1").Commit())
+	s.must(nil, s.db.Exec("APP", "alter table t logging"))
+	s.start(t, s.db)
+	s.awaitCopy()
+}
