@@ -44,7 +44,7 @@ func (f *feed) complete(ctx context.Context, t *table, c *Change) error {
 	cause := errors.New("it has no key to find the row by")
 	if len(t.shape.Key) > 0 {
 		var found bool
-		if found, cause = f.fetch(ctx, t, f.tx.SCN, c.Row.After, wanted); cause == nil {
+		if found, cause = f.fetchOwn(ctx, t, c, wanted); cause == nil {
 			if !found && isNew {
 				f.vanish(t, c)
 			}
@@ -108,6 +108,32 @@ func (t *table) lacking(c *Change) (places []int, isNew bool) {
 	return places, isNew
 }
 
+var errOnlyPresent = errors.New("the table can only be read as it is now, when the key may be another row's")
+
+// fetchOwn is fetch for the new row of a change. It never gives that the values of a row that has taken its key later.
+func (f *feed) fetchOwn(ctx context.Context, t *table, c *Change, places []int) (found bool, err error) {
+	if !f.readsPresent() {
+		return f.fetch(ctx, t, f.tx.SCN, c.Row.After, places)
+	}
+	if f.tx.Stays == nil {
+		return false, errOnlyPresent
+	}
+	row := slices.Clone(c.Row.After)
+	if _, err := f.fetch(ctx, t, f.tx.SCN, row, places); err != nil {
+		return false, err
+	}
+	if err := f.tx.Stays(ctx, *c); err != nil {
+		return false, err
+	}
+	copy(c.Row.After, row)
+	return true, nil
+}
+
+func (f *feed) readsPresent() bool {
+	_, pins := f.Scanner.(Pinner)
+	return pins
+}
+
 // fetch fills in some of a row's values, as they were at an SCN.
 func (f *feed) fetch(ctx context.Context, t *table, scn SCN, row schema.Row, places []int) (found bool, err error) {
 	narrow, keyAt := *t.readers, t.readers.KeyIndexes()
@@ -127,7 +153,7 @@ func (f *feed) fetch(ctx context.Context, t *table, scn SCN, row schema.Row, pla
 			return nil
 		})
 	})
-	if _, present := f.Scanner.(Pinner); present && err == nil && values == nil {
+	if f.readsPresent() && err == nil && values == nil {
 		err = errors.New("the row is gone by now") // but later transactions may yet change it
 	}
 	if err != nil || values == nil {

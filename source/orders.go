@@ -219,6 +219,7 @@ func (f *feed) resync(ctx context.Context, ids []int64, s event.Snapshot) error 
 // skipToLatest gives up the position. What the log holds from there to its end is made up for by snapshots.
 func (f *feed) skipToLatest(ctx context.Context) error {
 	f.mark.Position, f.mark.Rewind, f.mark.Former, f.mark.Partial, f.skip = nil, nil, nil, nil, nil
+	f.mark.SCN, f.mark.Through = 0, 0 // a restored database's log may be shorter than the one that was read
 	for _, t := range f.tables.inOrder() {
 		if err := f.stop(ctx, t.def, 0, curable{errors.New("an operator has skipped part of the log"), true}); err != nil {
 			return err

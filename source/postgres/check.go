@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/redoline/redoline/internal/check/report"
 	"github.com/redoline/redoline/schema"
@@ -31,36 +30,12 @@ func (r *Reader) Check(ctx context.Context, to *report.Report) []*schema.Table {
 		return nil
 	}
 
-	area = to.Area("tables")
-	var names []schema.Name
-	var quoted []string
-	var tables []*schema.Table
-	for _, t := range c.inOrder() {
-		name := t.def.Name
-		names, quoted = append(names, name), append(quoted, qualified(name))
-		if len(t.def.Key) == 0 && t.identity != "f" {
-			area.Add(report.Warning, name.String(), "it has no replica identity, so PostgreSQL refuses its updates and deletes while it is published",
-				d.fix("ALTER TABLE "+qualified(name)+" REPLICA IDENTITY FULL"))
-		}
-		if len(t.generated) > 0 {
-			area.Add(report.Warning, name.String(), "its generated columns are not replicated: "+report.List(t.def.Storage.Virtual))
-		}
-		if t.problem == nil || unpublished {
-			tables = append(tables, t.def)
-		} else {
-			d.fail(area, name.String(), t.problem)
-		}
+	if d.synchronous.Load() {
+		area.Add(report.Warning, "standbys", "synchronous_standby_names takes Redoline for a standby, so a commit may return once Kafka has it, "+
+			"though no real standby does; list the standbys by name")
 	}
-	for _, pattern := range r.tables.Unmatched(names) {
-		area.Add(report.Warning, pattern, "it matches no table; a partitioned one goes by the names of its partitions")
-	}
-	if create := "CREATE PUBLICATION " + quote(d.publication); unpublished {
-		if quoted != nil {
-			create += " FOR TABLE " + strings.Join(quoted, ", ")
-		}
-		d.fail(area, "publication", fixable{errors.New("there is none called " + d.publication), create})
-	}
-	return tables
+
+	return r.checkTables(to.Area("tables"), c)
 }
 
 func (d *database) fix(statement string) report.Statement {
@@ -93,7 +68,7 @@ func (d *database) checkSlots(ctx context.Context, area report.Area) {
 	case err != nil:
 		area.Add(report.Failed, "slot", err.Error())
 	case s != nil && !s.fits:
-		area.Add(report.Failed, "slot", d.slot+" is for another database or plug-in; name another with the option slot")
+		area.Add(report.Failed, "slot", d.errUnfitSlot().Error())
 	case s != nil && s.lost:
 		area.Add(report.Failed, "slot", d.slot+" has lost log that it needs; "+toResync)
 	case most-used < 2:

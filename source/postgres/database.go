@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pglogrepl"
@@ -24,6 +25,10 @@ type database struct {
 	// types holds the schema.Type of each declared that has been looked up.
 	types sync.Map
 	passed
+	// synchronous is set while the server takes our stream for a synchronous standby.
+	synchronous atomic.Bool
+	// openWriters holds the writers of each table whose snapshot has begun, by its id.
+	openWriters sync.Map
 	// wanted tells the reader that a snapshot waits for its next survey.
 	wanted chan struct{}
 }
@@ -43,10 +48,19 @@ func (d *database) now(ctx context.Context) (at lsn, err error) {
 	return at, err
 }
 
+// heartbeat is now, but always has the stream send a commit. A position that cites that commit
+// holds only for a database that also has all that queries have seen so far.
+func (d *database) heartbeat(ctx context.Context) (at lsn, err error) {
+	err = d.pool.QueryRow(ctx, `SELECT pg_logical_emit_message(true, 'redoline', ''::text)::text`).Scan(&at)
+	return at, err
+}
+
 // replicate opens a session that speaks the replication protocol.
 func (d *database) replicate(ctx context.Context) (*pgconn.PgConn, error) {
 	config := d.pool.Config().ConnConfig.Config.Copy()
 	config.RuntimeParams["replication"] = "database"
+	config.RuntimeParams["lock_timeout"] = "0" // a new slot waits for the open transactions, and holds up nobody
+	config.AfterConnect = withoutTimeouts(d.prepareStream)
 	return pgconn.ConnectConfig(ctx, config)
 }
 

@@ -3,6 +3,8 @@ package postgres
 import (
 	"encoding/json"
 	"errors"
+
+	"github.com/jackc/pglogrepl"
 )
 
 const positionFormat = 1
@@ -10,13 +12,42 @@ const positionFormat = 1
 // A position is what a checkpoint keeps.
 type position struct {
 	Format int `json:"postgres"`
-	// System and Database say which log it is a place in.
+	logPlace
+	surveyed
+}
+
+// A logPlace says how far the log has been read, and which log that is.
+// The first release stored only System, Database and Next.
+type logPlace struct {
 	System   string `json:"system"`
 	Database string `json:"database"`
+	Timeline int32  `json:"timeline,omitempty"`
 	// Next is where the commits that are yet to be published begin.
 	Next lsn `json:"next"`
 
-	surveyed
+	// Last is the latest commit that the stream has begun to send, if there has been one since Floor.
+	Last commit `json:"last,omitzero"`
+	// Floor is where the reading began, or last went on after a gap. Publication has been read since.
+	Floor       lsn    `json:"floor,omitempty"`
+	Publication string `json:"publication,omitempty"`
+}
+
+// A commit tells a transaction from any that another copy of the database has at the same place.
+type commit struct {
+	LSN    lsn    `json:"lsn"`
+	XID    uint32 `json:"xid"`
+	Micros int64  `json:"micros"`
+}
+
+func commitOf(begin pglogrepl.BeginMessage) commit {
+	return commit{LSN: begin.FinalLSN, XID: begin.Xid, Micros: begin.CommitTime.UnixMicro()}
+}
+
+// jump moves to a place without regard to what lies before it.
+func (p *logPlace) jump(to lsn) {
+	p.Next = to
+	p.Floor = to
+	p.Last = commit{}
 }
 
 func parsePosition(text json.RawMessage) (p position, err error) {

@@ -16,6 +16,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/redoline/redoline/filter"
@@ -53,6 +54,20 @@ var sessionSettings = map[string]string{
 	"application_name": applicationName, "client_encoding": "UTF8", "search_path": "pg_catalog", "standard_conforming_strings": "on",
 	"DateStyle": "ISO", "TimeZone": "UTC", "IntervalStyle": "iso_8601", "extra_float_digits": "3", "bytea_output": "hex",
 	"row_security": "off", "statement_timeout": "0", "idle_in_transaction_session_timeout": "0", "synchronous_commit": "local", "jit": "off",
+	"lock_timeout": "5s", "default_transaction_isolation": "read committed",
+}
+
+// withoutTimeouts prepares a session after it has turned off the timeouts that not
+// every version has, and that a session therefore cannot ask for as it connects.
+func withoutTimeouts(prepare pgconn.AfterConnectFunc) pgconn.AfterConnectFunc {
+	return func(ctx context.Context, conn *pgconn.PgConn) error {
+		err := conn.Exec(ctx, `SELECT set_config(name, '0', false) FROM unnest('{transaction_timeout,idle_session_timeout}'::text[]) name
+			WHERE current_setting(name, true) IS NOT NULL`).Close()
+		if err != nil {
+			return err
+		}
+		return prepare(ctx, conn)
+	}
 }
 
 var (
@@ -82,6 +97,7 @@ func New(c Config) (*Reader, source.Scanner, error) {
 	for name, value := range sessionSettings {
 		params[name] = value
 	}
+	config.ConnConfig.AfterConnect = withoutTimeouts(prepareQueries)
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 30*time.Second)
 	config.MaxConns, config.MaxConnIdleTime = 1000, time.Minute // the snapshots' limits bound them
 	if db.pool, err = pgxpool.NewWithConfig(context.Background(), config); err != nil {

@@ -35,8 +35,8 @@ func (r *Reader) Read(ctx context.Context, from json.RawMessage, tables source.C
 		return err
 	}
 	s := &stream{
-		Reader: r, wire: &wire{db: r.db, log: r.log, from: at}, captured: tables, send: publish,
-		follower: newFollower(),
+		Reader: r, wire: &wire{db: r.db, log: r.log, from: at.logPlace}, captured: tables, send: publish,
+		at: at, follower: newFollower(),
 	}
 	var background sync.WaitGroup
 	ctx, cancel := context.WithCancel(ctx)
@@ -46,18 +46,19 @@ func (r *Reader) Read(ctx context.Context, from json.RawMessage, tables source.C
 	s.store = spill.New(r.spillDir, r.memoryBytes)
 	defer s.store.Close()
 	s.background = &background
-	s.wire.stored.Store(uint64(at.Next))
 
-	if _, err = s.wire.next(ctx); err == nil { // which connects
-		s.at = s.wire.from
+	if from == nil {
+		err = s.begin(ctx)
+	} else {
+		s.wire.feedback.store(at.logPlace)
 	}
 	for err == nil {
 		var message []byte
-		if message, err = s.wire.next(ctx); err != nil {
+		if message, err = s.next(ctx); err != nil {
 			break
 		}
 		if message == nil {
-			err = s.look(ctx)
+			err = s.idle(ctx)
 		} else if pglogrepl.MessageType(message[0]) == pglogrepl.MessageTypeBegin {
 			err = s.transaction(ctx, message)
 		}
@@ -65,30 +66,51 @@ func (r *Reader) Read(ctx context.Context, from json.RawMessage, tables source.C
 	return err
 }
 
-// A place is a position that is known once a transaction's changes have been drawn.
-type place struct {
-	position
-	wire *wire
+// next is the wire's, and has the tables re-synced if that has passed over some of the log.
+func (s *stream) next(ctx context.Context) ([]byte, error) {
+	message, err := s.wire.next(ctx)
+	if s.wire.skipped {
+		s.log.Warn("the server cannot send the changes that were made while the publication was missing; re-syncing every table", "publication", s.db.publication)
+		s.wire.skipped = false
+		s.at.Skipped = true
+		s.abandon()
+	}
+	return message, err
 }
 
-func (p *place) stored() { p.wire.stored.Store(uint64(p.Next)) }
+// idle does what is due at a tick.
+func (s *stream) idle(ctx context.Context) error {
+	if err := s.look(ctx); err != nil {
+		return err
+	}
+	if s.db.synchronous.Load() && s.wire.from.Next > s.at.Next { // commits that we are not sent wait for us too
+		return s.publishPosition()
+	}
+	return nil
+}
 
 var errEnded = errors.New("no more changes are wanted")
 
-// publish passes on a transaction, whose changes work makes.
+// publish passes on a transaction, whose changes work makes. Its position is known once those have been drawn.
 func (s *stream) publish(tx source.Transaction, work func() error) error {
-	after := &place{wire: s.wire}
-	tx.Connector, tx.Database, tx.Position, tx.Stored = "postgresql", s.at.Database, &after.position, after.stored
-	changes := func(yield func(source.Change, error) bool) {
+	after := new(position)
+	tx.Connector, tx.Database = "postgresql", s.wire.from.Database
+	tx.Position = after
+	tx.Stored = func() { s.wire.feedback.store(after.logPlace) }
+	tx.Urgent = s.db.synchronous.Load()
+	tx.Changes = s.untangled(func(yield func(source.Change, error) bool) {
 		s.yield = yield
 		if err := work(); err != nil && !errors.Is(err, errEnded) {
 			yield(source.Change{}, err)
 		}
-		s.at.Next = s.wire.from.Next
-		after.position = s.at
-	}
-	tx.Changes = s.untangled(changes)
+		s.at.logPlace = s.wire.from
+		*after = s.at
+	})
 	return s.send(tx)
+}
+
+func (s *stream) publishPosition() error {
+	return s.publish(source.Transaction{SCN: before(s.wire.from.Next)}, func() error { return nil })
 }
 
 func (s *stream) pass(c source.Change) error {
@@ -104,18 +126,27 @@ func (s *stream) transaction(ctx context.Context, message []byte) error {
 		return err
 	}
 	s.wire.from.Next = begin.FinalLSN
+	s.wire.from.Last = commitOf(begin)
 	if err := s.look(ctx); err != nil {
 		return err
 	}
+	if err := s.publishPosition(); err != nil { // which cites the transaction, in case Kafka gets only a part of that
+		return err
+	}
 	s.db.pass(begin.Xid)
+	s.xid = begin.Xid
 	s.mined = begin.CommitTime
 	tx := source.Transaction{
 		ID: strconv.FormatUint(uint64(begin.Xid), 10), SCN: source.SCN(begin.FinalLSN), Time: begin.CommitTime,
-		Skip: func(step int64) { s.wire.done = step },
+		Skip: func(step int64) { s.wire.done = step }, Stays: s.stays,
 	}
+	ctx = allowUnseen(ctx)
 	return s.publish(tx, func() (err error) {
 		for s.wire.open && err == nil {
-			if message, err = s.wire.next(ctx); message != nil {
+			if message, err = s.next(ctx); message == nil {
+				continue
+			}
+			if err = s.doubtUnseenDDL(ctx, message); err == nil {
 				err = s.take(ctx, message)
 			}
 		}

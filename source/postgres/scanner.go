@@ -25,7 +25,7 @@ type scanner struct{ db *database }
 func (s scanner) Close() { s.db.pool.Close() }
 
 func (s scanner) Now(ctx context.Context) (source.SCN, error) {
-	at, err := s.db.now(ctx)
+	at, err := s.db.heartbeat(ctx)
 	select {
 	case s.db.wanted <- struct{}{}:
 	default:
@@ -57,12 +57,15 @@ func (s scanner) Estimate(ctx context.Context, t *schema.Table) (rows int64, err
 }
 
 func (s scanner) Bound(ctx context.Context, t *schema.Table, after source.Key, n int) (key source.Key, err error) {
+	if err := s.db.awaitWriters(ctx, oidOf(t)); err != nil {
+		return nil, err
+	}
 	narrow := *t
 	narrow.Columns = nil
 	for _, i := range t.KeyIndexes() {
 		narrow.Columns = append(narrow.Columns, t.Columns[i])
 	}
-	err = s.db.present(ctx, func(tx pgx.Tx, _ snapshot) error {
+	err = s.db.politely(ctx, func(tx pgx.Tx) error {
 		return s.db.rows(ctx, tx, &narrow, source.Range{After: after}, n, func(row schema.Row) error {
 			for _, v := range row {
 				key = append(key, v.Text)
@@ -74,10 +77,16 @@ func (s scanner) Bound(ctx context.Context, t *schema.Table, after source.Key, n
 }
 
 func (s scanner) Scan(ctx context.Context, t *schema.Table, _ source.SCN, keys source.Range, visit func(schema.Row) error) error {
-	return s.db.present(ctx, func(tx pgx.Tx, _ snapshot) error { return s.db.rows(ctx, tx, t, keys, 0, visit) })
+	if keys.Only == nil {
+		if err := s.db.awaitWriters(ctx, oidOf(t)); err != nil {
+			return err
+		}
+	}
+	return s.db.politely(ctx, func(tx pgx.Tx) error { return s.db.rows(ctx, tx, t, keys, 0, visit) })
 }
 
 // Pin makes a slot for a moment, since only that ties a snapshot to a place in the log.
+// The server first waits for all transactions that are open.
 func (s scanner) Pin(ctx context.Context) (source.Scanner, error) {
 	conn, err := s.db.replicate(ctx)
 	if err != nil {
@@ -96,6 +105,7 @@ func (s scanner) Pin(ctx context.Context) (source.Scanner, error) {
 	if p.tx, err = s.db.pool.BeginTx(ctx, oneMoment); err != nil {
 		return nil, err
 	}
+	p.watch = s.db.giveWay(p.tx)
 	if _, err := p.tx.Exec(ctx, "SET TRANSACTION SNAPSHOT "+literal(slot.SnapshotName)); err != nil {
 		p.Close()
 		return nil, err
@@ -107,19 +117,24 @@ func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "'
 
 type pinned struct {
 	scanner
-	at lsn
-	mu sync.Mutex
-	tx pgx.Tx
+	at    lsn
+	mu    sync.Mutex
+	tx    pgx.Tx
+	watch *lockWatch
 }
 
-func (p *pinned) Close() { _ = p.tx.Rollback(context.Background()) } // it has only read
+func (p *pinned) Close() {
+	p.watch.stop()
+	_ = p.tx.Rollback(context.Background()) // it has only read
+}
 
 func (p *pinned) Now(context.Context) (source.SCN, error) { return before(p.at), nil }
 
 func (p *pinned) Scan(ctx context.Context, t *schema.Table, _ source.SCN, keys source.Range, visit func(schema.Row) error) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return pgx.BeginFunc(ctx, p.tx, func(tx pgx.Tx) error { return p.db.rows(ctx, tx, t, keys, 0, visit) }) // an error then leaves the moment usable
+	err := pgx.BeginFunc(ctx, p.tx, func(tx pgx.Tx) error { return p.db.rows(ctx, tx, t, keys, 0, visit) }) // an error then leaves the moment usable
+	return p.watch.explain(err)
 }
 
 var errAltered = errors.New("the table has been altered or dropped meanwhile")
@@ -206,8 +221,8 @@ func hopeless(err error) error {
 	switch stateOf(err) {
 	case notAllowed:
 		return retry.Permanent(fmt.Errorf("%w; the user needs SELECT on it, and BYPASSRLS if it has row security", err))
-	case badEncoding:
-		return fmt.Errorf("%w: %w", source.ErrValue, err)
+	case badEncoding, untranslatable:
+		return fmt.Errorf("%w: %w; correct the value, or leave its column out with COLSEXCEPT", source.ErrValue, err)
 	}
 	return err
 }

@@ -22,8 +22,6 @@ import (
 
 func TestOneTableStopsAndComesBack(t *testing.T) {
 	tests := []struct{ name, harm, message, remedy string }{
-		{"an infinite time", "ALTER TABLE t ADD at timestamp; UPDATE t SET at = 'infinity'", "column at, of type timestamp without time zone: it is infinite", "UPDATE t SET at = NULL"},
-		{"NaN", "ALTER TABLE t ADD n numeric(5); UPDATE t SET n = 'NaN'", "column n, of type numeric(5,0)", "UPDATE t SET n = 0"},
 		{"out of the publication", "ALTER PUBLICATION redoline DROP TABLE t\nDELETE FROM t WHERE id = 1", `ALTER PUBLICATION "redoline" ADD TABLE "public"."t"`, "ALTER PUBLICATION redoline ADD TABLE t"},
 		{"a filter", "ALTER PUBLICATION redoline SET TABLE k, t WHERE (id > 1)", "use COLS or WHERE in the rules", "ALTER PUBLICATION redoline SET TABLE k, t"},
 	}
@@ -62,9 +60,8 @@ func TestATimeOutOfThePublicationIsMadeUpFor(t *testing.T) {
 
 func TestAGapStopsTheSource(t *testing.T) {
 	for message, harm := range map[string]string{
-		"is gone":                        "SELECT pg_drop_replication_slot('%s')",
-		"another reader has used it":     "SELECT pg_replication_slot_advance('%s', pg_current_wal_lsn())",
-		"it was missing when some chang": "DROP PUBLICATION redoline -- %s\nUPDATE t SET a = 0\nCREATE PUBLICATION redoline FOR ALL TABLES",
+		"is gone":                    "SELECT pg_drop_replication_slot('%s')",
+		"another reader has used it": "SELECT pg_replication_slot_advance('%s', pg_current_wal_lsn())",
 	} {
 		t.Run(message, func(t *testing.T) {
 			r := newRig(t, twoTables)

@@ -29,6 +29,8 @@ type passed struct {
 	mu     sync.Mutex
 	unseen []uint32
 	latest snapshot
+	// passedAt is when the last one was streamed.
+	passedAt time.Time
 }
 
 func (p *passed) pass(xid uint32) {
@@ -36,7 +38,15 @@ func (p *passed) pass(xid uint32) {
 	defer p.mu.Unlock()
 	if !p.latest.sees(xid) {
 		p.unseen = append(p.unseen, xid)
+		p.passedAt = time.Now()
 	}
+}
+
+// overdue reports whether a real standby would have let queries see them all by now.
+func (p *passed) overdue() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return time.Since(p.passedAt) > standbyPatience
 }
 
 func (p *passed) soFar() []uint32 {
@@ -53,21 +63,29 @@ func (p *passed) note(s snapshot) {
 
 var oneMoment = pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
 
-// present does work in a transaction that sees all that has been streamed.
+// present does work in a transaction that sees all that has been streamed. Where those commits may
+// be waiting for us, it soon fails instead, or does without them if the context allows that.
 func (d *database) present(ctx context.Context, work func(pgx.Tx, snapshot) error) error {
 	due := d.soFar()
 	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
 		current := false
 		err := pgx.BeginTxFunc(ctx, d.pool, oneMoment, func(tx pgx.Tx) error {
 			var s snapshot
-			err := tx.QueryRow(ctx, `SELECT pg_snapshot_xmin(s)::xid, pg_snapshot_xmax(s)::xid, ARRAY(SELECT pg_snapshot_xip(s)::xid)
-				FROM pg_current_snapshot() s`).Scan(&s.oldest, &s.next, &s.running)
+			var standbys string
+			err := tx.QueryRow(ctx, `SELECT pg_snapshot_xmin(s)::xid, pg_snapshot_xmax(s)::xid, ARRAY(SELECT pg_snapshot_xip(s)::xid),
+				current_setting('synchronous_standby_names') FROM pg_current_snapshot() s`).Scan(&s.oldest, &s.next, &s.running, &standbys)
 			if err != nil {
 				return err
 			}
 			d.note(s)
-			if due = slices.DeleteFunc(due, s.sees); len(due) > 0 {
+			d.synchronous.Store(namesUs(standbys))
+			due = slices.DeleteFunc(due, s.sees)
+			switch {
+			case len(due) == 0:
+			case !d.synchronous.Load() || !d.overdue():
 				return nil
+			case !allowsUnseen(ctx):
+				return errUnseen
 			}
 			current = true
 			return work(tx, s)

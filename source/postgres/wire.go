@@ -3,14 +3,11 @@ package postgres
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/redoline/redoline/internal/retry"
 )
@@ -29,12 +26,16 @@ type wire struct {
 	log  *slog.Logger
 	conn *pgconn.PgConn
 	// from is where a new session starts: all commits before its Next have been passed on.
-	from position
-	// stored is the place that Kafka has, and confirmed what the server has been told, and when.
-	stored    atomic.Uint64
-	confirmed lsn
-	told      time.Time
-	quiet     int
+	from logPlace
+	// toLatest is set while the next session is to start at the end of the log instead, and skipped once one has.
+	toLatest, skipped bool
+
+	feedback feedback
+	// told is when the server was last asked or answered, and quiet counts the ticks since it has spoken.
+	told  time.Time
+	quiet int
+	// ahead holds what has been received before its turn.
+	ahead backlog
 
 	// open is set between a begin and its commit. step counts its changes, of which those up to done are left out.
 	open       bool
@@ -43,8 +44,10 @@ type wire struct {
 
 func (w *wire) close() {
 	if w.conn != nil {
+		w.feedback.detach()
 		hangUp(w.conn)
 		w.conn = nil
+		w.ahead = backlog{}
 	}
 }
 
@@ -56,12 +59,18 @@ func (w *wire) next(ctx context.Context) (message []byte, err error) {
 		}
 	}
 	return nil, retry.Do(ctx, w.log, reading, func() error {
-		if failed := err; failed != nil {
-			err = nil
-			w.close()
-			return w.db.judge(failed)
+		failed := err
+		err = nil
+		if failed == nil {
+			failed = w.connect(ctx)
 		}
-		return w.db.judge(w.connect(ctx))
+		if failed != nil {
+			w.close()
+		}
+		if lacksPublication(failed) {
+			w.toLatest = true
+		}
+		return judge(failed)
 	})
 }
 
@@ -69,74 +78,88 @@ func (w *wire) connect(ctx context.Context) (err error) {
 	if w.conn, err = w.db.replicate(ctx); err != nil {
 		return err
 	}
-	if err = w.db.start(ctx, w.conn, &w.from); err == nil {
-		w.step, w.done, w.quiet = 0, max(w.done, w.step), 0
-		err = w.conn.Conn().SetReadDeadline(time.Now().Add(tick))
+	if w.from, err = w.db.locate(ctx, w.conn, w.from, w.toLatest); err != nil {
+		return err
 	}
-	if err != nil {
-		w.close()
+	if w.toLatest {
+		w.toLatest = false
+		w.skipped = true
+		w.endTransaction()
 	}
-	return err
+	if err := w.db.startReplication(ctx, w.conn, w.from.Next); err != nil {
+		return err
+	}
+	w.feedback.attach(w.conn.Conn(), w.from.Timeline)
+	w.done = max(w.done, w.step)
+	w.step = 0
+	w.quiet = 0
+	w.told = time.Time{}
+	return w.conn.Conn().SetReadDeadline(time.Now().Add(tick))
+}
+
+func (w *wire) endTransaction() {
+	w.open = false
+	w.step, w.done = 0, 0
 }
 
 func (w *wire) receive(ctx context.Context) ([]byte, error) {
 	for {
-		received, err := w.conn.ReceiveMessage(context.Background()) // to watch a context costs more than a message does
-		if pgconn.Timeout(err) {
-			return nil, w.tick(ctx)
-		}
-		switch m := received.(type) {
-		case nil:
-			return nil, err
-		case *pgproto3.ErrorResponse:
-			return nil, pgconn.ErrorResponseToPgError(m)
-		case *pgproto3.CopyDone, *pgproto3.CommandComplete:
-			return nil, errors.New("the server is shutting down")
-		case *pgproto3.CopyData:
-			w.quiet = 0
-			if message, err := w.unwrap(m.Data); message != nil || err != nil {
-				return message, err
+		f, waiting := w.ahead.pop()
+		if !waiting {
+			var err error
+			if f, err = w.read(ctx); err != nil || f.isTick() {
+				return nil, err
 			}
+		}
+		if message, err := w.unwrap(f); message != nil || err != nil {
+			return message, err
 		}
 	}
 }
 
+// read returns the server's next frame, or the zero one at a tick.
+func (w *wire) read(ctx context.Context) (frame, error) {
+	f, err := receiveFrame(context.Background(), w.conn) // to watch a context costs more than a message does
+	if pgconn.Timeout(err) {
+		return frame{}, w.tick(ctx)
+	}
+	w.quiet = 0
+	if err != nil || f.message != nil {
+		return f, err
+	}
+	w.feedback.receive(f.reached)
+	if f.wantsReply && time.Since(w.told) > tick { // a server that shuts down asks without end
+		err = w.tell(false)
+	}
+	return f, err
+}
+
 func (w *wire) tick(ctx context.Context) error {
-	if w.quiet++; w.quiet > silence {
+	w.quiet++
+	if w.quiet > silence {
 		return errors.New("the server does not answer")
 	}
-	if lsn(w.stored.Load()) != w.confirmed || time.Since(w.told) > 5*time.Second {
-		if err := w.confirm(true); err != nil {
+	if time.Since(w.told) > 5*time.Second {
+		if err := w.tell(true); err != nil {
 			return err
 		}
 	}
 	return errors.Join(ctx.Err(), w.conn.Conn().SetReadDeadline(time.Now().Add(tick)))
 }
 
-// confirm tells the server what Kafka has. With ask, the server says how far it has come.
-func (w *wire) confirm(ask bool) error {
-	w.confirmed, w.told = lsn(w.stored.Load()), time.Now()
-	return pglogrepl.SendStandbyStatusUpdate(context.Background(), w.conn, pglogrepl.StandbyStatusUpdate{WALWritePosition: w.confirmed, ReplyRequested: ask})
+// tell tells the server how far we are. With ask, the server says how far it has come.
+func (w *wire) tell(ask bool) error {
+	w.told = time.Now()
+	return w.feedback.send(ask)
 }
 
-// unwrap returns the message of pgoutput in one of the protocol's, unless there is none to pass on.
-func (w *wire) unwrap(data []byte) ([]byte, error) {
-	const header = 1 + 3*8
-	if len(data) > 0 && data[0] == pglogrepl.PrimaryKeepaliveMessageByteID {
-		alive, err := pglogrepl.ParsePrimaryKeepaliveMessage(data[1:])
-		if err == nil && !w.open {
-			w.from.Next = max(w.from.Next, alive.ServerWALEnd)
+// unwrap returns the message of pgoutput in a frame, unless there is none to pass on.
+func (w *wire) unwrap(f frame) ([]byte, error) {
+	switch f.kind() {
+	case keepalive:
+		if !w.open {
+			w.from.Next = max(w.from.Next, f.reached)
 		}
-		if err == nil && alive.ReplyRequested && time.Since(w.told) > tick { // a server that shuts down asks without end
-			err = w.confirm(false)
-		}
-		return nil, err
-	}
-	if len(data) <= header || data[0] != pglogrepl.XLogDataByteID {
-		return nil, fmt.Errorf("the server has sent an unknown message of %d bytes", len(data))
-	}
-	message := data[header:]
-	switch pglogrepl.MessageType(message[0]) {
 	case pglogrepl.MessageTypeBegin:
 		if w.open {
 			return nil, nil
@@ -144,14 +167,16 @@ func (w *wire) unwrap(data []byte) ([]byte, error) {
 		w.open = true
 	case pglogrepl.MessageTypeCommit:
 		var commit pglogrepl.CommitMessage
-		if err := commit.Decode(message[1:]); err != nil {
+		if err := commit.Decode(f.message[1:]); err != nil {
 			return nil, err
 		}
-		w.open, w.step, w.done, w.from.Next = false, 0, 0, commit.TransactionEndLSN
+		w.endTransaction()
+		w.from.Next = commit.TransactionEndLSN
 	case pglogrepl.MessageTypeInsert, pglogrepl.MessageTypeUpdate, pglogrepl.MessageTypeDelete, pglogrepl.MessageTypeTruncate:
-		if w.step++; w.step <= w.done {
+		w.step++
+		if w.step <= w.done {
 			return nil, nil
 		}
 	}
-	return message, nil
+	return f.message, nil
 }

@@ -40,6 +40,8 @@ type Rig struct {
 	Open      func() (source.Reader, source.Scanner, filter.Tables)
 	Rules     filter.Rules
 	ChunkRows int
+	// SkipSnapshot is REDOLINE_SNAPSHOT=never.
+	SkipSnapshot bool
 	// Stop ends the source.
 	Stop func()
 }
@@ -70,7 +72,7 @@ func New(t *testing.T) *Rig {
 func (r *Rig) Run(ctx context.Context) error {
 	reader, scanner, tables := r.Open()
 	return source.Run(ctx, source.Config{
-		Brokers: r.Servers.Brokers, RegistryURL: r.Servers.RegistryURL, Prefix: "p", Partitions: 2, Tables: tables, Rules: r.Rules, Log: r.Log,
+		Brokers: r.Servers.Brokers, RegistryURL: r.Servers.RegistryURL, Prefix: "p", Partitions: 2, Tables: tables, Rules: r.Rules, Log: r.Log, SkipSnapshot: r.SkipSnapshot,
 		Scanner: scanner, Snapshots: source.SnapshotLimits{ChunkRows: cmp.Or(r.ChunkRows, 40), Dir: r.TempDir()}, IdleCheckpoint: 50 * time.Millisecond,
 	}, reader)
 }

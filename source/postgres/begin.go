@@ -1,0 +1,112 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pglogrepl"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/redoline/redoline/internal/retry"
+	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/source"
+)
+
+// begin gives a stream without a position its first one. A new pipeline reads all that its slot holds.
+// One that has tables already has been told to skip to the end of the log, and has stopped those for a re-sync.
+func (s *stream) begin(ctx context.Context) error {
+	skips := slices.ContainsFunc(slices.Collect(s.captured.Tables()), s.captured.Stopped)
+	var existed bool
+	err := retry.Do(ctx, s.log, reading, func() (err error) {
+		s.wire.from, existed, err = s.db.firstPlace(ctx, skips)
+		return judge(err)
+	})
+	s.at.Format = positionFormat
+	if err != nil || skips || !existed {
+		return err
+	}
+	return s.adoptSlot(ctx)
+}
+
+// adoptSlot defines the tables before the changes of a slot that existed. Only the present definitions
+// can be had, so a table that may have been altered meanwhile is re-synced once those changes are through.
+func (s *stream) adoptSlot(ctx context.Context) error {
+	var c *catalog
+	var altered []uint32
+	err := retry.Do(ctx, s.log, surveying, func() (err error) {
+		if c, err = s.db.readPresent(ctx, nil, func(_ uint32, n schema.Name) bool { return s.tables.Match(n) }, nil); err != nil {
+			return err
+		}
+		rows, _ := s.db.pool.Query(ctx, alteredQuery, s.db.slot, s.db.publication)
+		altered, err = pgx.CollectRows(rows, pgx.RowTo[uint32])
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return s.publish(source.Transaction{SCN: before(s.wire.from.Next)}, func() error {
+		if err := s.settle(ctx, &survey{catalog: c}); err != nil {
+			return err
+		}
+		for _, oid := range altered {
+			if s.table(oid) != nil {
+				s.at.resyncLater(oid, "it may have been altered since the oldest change that the slot held")
+			}
+		}
+		return nil
+	})
+}
+
+// firstPlace returns that of a slot that existed, or else, and with toLatest, the end of the log.
+func (d *database) firstPlace(ctx context.Context, toLatest bool) (at logPlace, existed bool, err error) {
+	if problem, err := d.unfit(ctx); err != nil || problem != nil {
+		return at, false, errors.Join(err, retry.Permanent(problem))
+	}
+	conn, err := d.replicate(ctx)
+	if err != nil {
+		return at, false, err
+	}
+	defer hangUp(conn)
+	system, s, err := d.inspect(ctx, conn)
+	switch {
+	case err != nil:
+	case s == nil:
+		err = d.makeSlot(ctx, conn)
+	case s.holder != 0:
+		err = fmt.Errorf("another source task reads the slot %s; if that is another pipeline's, name another with the option slot", d.slot)
+	case s.lost && toLatest: // the server has invalidated it, and the operator has given up what it held
+		if err = pglogrepl.DropReplicationSlot(ctx, conn, quote(d.slot), pglogrepl.DropReplicationSlotOptions{}); err == nil {
+			err = d.makeSlot(ctx, conn)
+		}
+	case s.lost, s.confirmed > system.XLogPos:
+		err = retry.Permanent(fmt.Errorf("the slot %s cannot be read, as the server lacks its part of the log; "+
+			"name another with the option slot, or run SELECT pg_drop_replication_slot(%s)", d.slot, literal(d.slot)))
+	default:
+		existed = true
+	}
+	if err != nil {
+		return at, false, err
+	}
+
+	at = logPlace{System: system.SystemID, Database: system.DBName, Timeline: system.Timeline, Publication: d.publication}
+	if existed && !toLatest {
+		at.jump(s.confirmed)
+		return at, true, nil
+	}
+	now, err := d.now(ctx)
+	at.jump(now)
+	return at, existed, err
+}
+
+// alteredQuery finds the tables with a catalog row that is no older than the slot's oldest transaction.
+const alteredQuery = `SELECT DISTINCT id FROM (
+		SELECT oid, xmin FROM pg_class
+		UNION ALL SELECT attrelid, xmin FROM pg_attribute
+		UNION ALL SELECT indrelid, xmin FROM pg_index
+		UNION ALL SELECT c.oid, n.xmin FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+		UNION ALL SELECT c.oid, p.xmin FROM pg_class c, pg_publication p WHERE pubname = $2
+		UNION ALL SELECT c.oid, m.xmin FROM pg_class c, LATERAL (` + membershipQuery + `) m
+	) catalog (id, written), pg_replication_slots
+	WHERE slot_name = $1 AND age(written) BETWEEN 0 AND age(catalog_xmin)`

@@ -1,0 +1,80 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/redoline/redoline/internal/retry"
+)
+
+// A publication can be altered while a transaction that has written to its table is open. What that has
+// written is never streamed, so a snapshot must see it. We wait by asking, since to queue for a lock on the
+// table would hold up the application.
+
+// membershipQuery finds the rows that put the table c in the publication $2, by itself or by a table of which it is a partition.
+const membershipQuery = `SELECT m.oid, m.xmin FROM pg_class k, pg_publication p, LATERAL (
+			SELECT oid, xmin FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = k.oid
+			UNION ALL SELECT oid, xmin FROM pg_publication_namespace WHERE pnpubid = p.oid AND pnnspid = k.relnamespace) m
+		WHERE p.pubname = $2 AND k.oid = ANY (c.oid || CASE WHEN c.relispartition THEN ARRAY(SELECT relid::oid FROM pg_partition_ancestors(c.oid)) END)`
+
+// lockersQuery finds the transactions that have written anything, and hold a lock of the mode $2 on the table $1.
+const lockersQuery = `WITH locks AS MATERIALIZED (SELECT * FROM pg_locks WHERE granted)
+	SELECT own.transactionid FROM locks own JOIN locks held USING (virtualtransaction)
+	WHERE own.locktype = 'transactionid' AND own.mode = 'ExclusiveLock' AND held.relation = $1 AND held.mode = $2
+		AND held.database = (SELECT oid FROM pg_database WHERE datname = current_database())`
+
+func (d *database) lockers(ctx context.Context, table uint32, mode string) ([]uint32, error) {
+	rows, _ := d.pool.Query(ctx, lockersQuery, table, mode)
+	return pgx.CollectRows(rows, pgx.RowTo[uint32])
+}
+
+// writers are the transactions that had written to a table when its place in the publication was first seen, and may still be open.
+type writers struct {
+	membership string
+	open       []uint32
+}
+
+// writerPatience is how long a snapshot waits for them in one try. It must leave its session to other tables.
+const writerPatience = 100 * time.Millisecond
+
+// awaitWriters fails unless all that is open and has written to a table will be streamed in full.
+func (d *database) awaitWriters(ctx context.Context, table uint32) error {
+	var w writers
+	err := d.pool.QueryRow(ctx, `SELECT concat((SELECT xmin FROM pg_publication WHERE pubname = $2),
+		ARRAY(SELECT m.oid FROM pg_class c, LATERAL (`+membershipQuery+`) m WHERE c.oid = $1 ORDER BY 1))`, table, d.publication).Scan(&w.membership)
+	if err != nil {
+		return err
+	}
+	known, _ := d.openWriters.Load(table)
+	if earlier, ok := known.(writers); ok && earlier.membership == w.membership {
+		w = earlier
+	} else if w.open, err = d.lockers(ctx, table, "RowExclusiveLock"); err != nil {
+		return err
+	}
+
+	for began := time.Now(); err == nil && len(w.open) > 0 && time.Since(began) < writerPatience; {
+		if err = retry.Sleep(ctx, writerPatience/10); err == nil {
+			w.open, err = d.stillOpen(ctx, w.open)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	d.openWriters.Store(table, w)
+	if len(w.open) > 0 {
+		return fmt.Errorf("it waits for transaction %d to end, which may have written to it before it was in the publication", slices.Min(w.open))
+	}
+	return nil
+}
+
+func (d *database) stillOpen(ctx context.Context, xids []uint32) (open []uint32, err error) {
+	err = d.present(ctx, func(_ pgx.Tx, s snapshot) error {
+		open = slices.DeleteFunc(slices.Clone(xids), s.sees)
+		return nil
+	})
+	return open, err
+}
