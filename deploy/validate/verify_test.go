@@ -71,7 +71,8 @@ func TestComposesVerifyMendsRowsThatWereDeletedByHand(t *testing.T) {
 	shop, target := testcontainers.Postgres(t), testcontainers.Postgres(t)
 	run := func(database, statement string) { check(t, replica.Exec(t.Context(), database, statement)) }
 	const table, rows = "shop.t", "SELECT string_agg(id || v, ' ' ORDER BY id) FROM shop.t"
-	run(shop, "CREATE SCHEMA shop; CREATE TABLE shop.t (id int PRIMARY KEY, v text); INSERT INTO shop.t SELECT generate_series(1, 3), 'a'")
+	run(shop, read(t, "deploy/compose/postgres/shop.sql"))
+	run(shop, "CREATE TABLE shop.t (id int PRIMARY KEY, v text); INSERT INTO shop.t SELECT generate_series(1, 3), 'a'")
 
 	source, sink := startSinks(t, all, target)
 	source = source.swap(t, map[string]string{"SOURCE": shop})
