@@ -243,6 +243,9 @@ func (k *task) reshape(ctx context.Context, t *table, s state, v view) (state, C
 		s.Emptied = e.Version
 	}
 	if c.Before == nil || c.Before.Name != c.After.Name {
+		if err := k.claimTable(ctx, t, &c); err != nil {
+			return s, c, err
+		}
 		return s, c, k.vacate(ctx, t, c.After.Name, v.decision)
 	}
 	return s, c, nil

@@ -66,9 +66,11 @@ func TestCheckOfAnOracleTarget(t *testing.T) {
 }
 
 func TestCheckPrintsTheGrantsThatATargetNeeds(t *testing.T) {
-	for kind, tt := range map[string]struct{ createUser, ours string }{
-		"postgres": {`CREATE USER checked PASSWORD 'hunter2'`, `SELECT count(*) FROM pg_namespace WHERE nspname IN ('redoline', 'app')`},
-		"mysql":    {`CREATE USER checked IDENTIFIED BY 'hunter2'`, `SELECT count(*) FROM information_schema.schemata WHERE schema_name IN ('redoline', 'app')`},
+	for kind, tt := range map[string]struct{ createUser, forTriggers, ours string }{
+		"postgres": {`CREATE USER checked PASSWORD 'hunter2'`, "GRANT SET ON PARAMETER session_replication_role",
+			`SELECT count(*) FROM pg_namespace WHERE nspname IN ('redoline', 'app')`},
+		"mysql": {`CREATE USER checked IDENTIFIED BY 'hunter2'`, "DROP, TRIGGER ON",
+			`SELECT count(*) FROM information_schema.schemata WHERE schema_name IN ('redoline', 'app')`},
 	} {
 		t.Run(kind, func(t *testing.T) {
 			address := simTarget(t, kind)
@@ -98,7 +100,12 @@ func TestCheckPrintsTheGrantsThatATargetNeeds(t *testing.T) {
 					recordOK(t, err)
 				}
 			}
-			hasLines(t, as("hunter2").run(t, 0, "check"), "may create tables in app, redoline")
+			hasLines(t, lacking, tt.forTriggers)
+			granted := as("hunter2").run(t, 0, "check")
+			hasLines(t, granted, "may create tables in app, redoline")
+			if strings.Contains(granted, "GRANT") {
+				t.Errorf("a grant is still asked for in\n%s", granted)
+			}
 			var made int
 			if err := admin.QueryRow(tt.ours).Scan(&made); err != nil || made != 0 {
 				t.Errorf("the check made %d schemas; error %v", made, err)

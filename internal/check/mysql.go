@@ -106,7 +106,7 @@ func checkMySQLRights(ctx context.Context, area report.Area, db *sql.DB, lacks s
 			closed = append(closed, name)
 			fix = append(fix, report.Statement{
 				Server: "On the target, as an administrator:",
-				SQL:    "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP ON " + quote(name) + ".* TO " + quote(account[:max(at, 0)]) + "@" + quote(account[at+1:]) + ";",
+				SQL:    "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, TRIGGER ON " + quote(name) + ".* TO " + quote(account[:max(at, 0)]) + "@" + quote(account[at+1:]) + ";",
 			})
 		}
 	}

@@ -41,6 +41,7 @@ func TestRowsAreRefusedRatherThanChanged(t *testing.T) {
 func TestLimitsAreRefusedWithTheirRemedy(t *testing.T) {
 	table := targettest.Open(t, testcontainers.MariaDB(t), mysql.Open)
 	table.Refused(table.Follow("create table t (id varchar2(769) primary key)"), "KEYCOLS")
+	table.Refused(table.Follow("create table t (db_row_id date)"), "InnoDB's own")
 	table.Refused(table.Follow("create table mysql.t (id date)"), "the server's own")
 	table.Must(table.Follow("create table t (id varchar2(768) primary key, doc clob)"))
 	table.Refused(table.Insert("k", strings.Repeat("x", 17<<20)), "max_allowed_packet")

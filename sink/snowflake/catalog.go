@@ -26,8 +26,7 @@ const (
 
 // Describe has our own columns too, which the reconciler leaves alone like any that the source lacks.
 func (d *dialect) Describe(ctx context.Context, conn *sql.Conn, name schema.Name) (*sqltarget.Real, error) {
-	columns, err := records(ctx, conn, `SELECT * FROM information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position`,
-		d.Column(name.Owner), d.Column(name.Table))
+	columns, err := d.catalogColumns(ctx, conn, name)
 	if err != nil || columns == nil {
 		return nil, err
 	}
@@ -41,6 +40,11 @@ func (d *dialect) Describe(ctx context.Context, conn *sql.Conn, name schema.Name
 	}
 	slices.Sort(real.Key)
 	return real, err
+}
+
+func (d *dialect) catalogColumns(ctx context.Context, conn *sql.Conn, table schema.Name) ([]map[string]string, error) {
+	return records(ctx, conn, `SELECT * FROM information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position`,
+		d.Column(table.Owner), d.Column(table.Table))
 }
 
 // records returns a query's rows by the names of their columns, in lower case. NULL is empty.

@@ -46,6 +46,9 @@ func (d *dialect) Statements(ctx context.Context, conn *sql.Conn, steps *sqltarg
 	if err := d.checkNames(steps); err != nil {
 		return nil, err
 	}
+	if err := d.checkCollations(ctx, conn, steps); err != nil {
+		return nil, err
+	}
 	s := &script{dialect: d, Steps: steps, table: d.Table(steps.To)}
 	if s.Create || d.Column(s.From.Owner) != d.Column(s.To.Owner) {
 		s.add("CREATE SCHEMA IF NOT EXISTS", sqltarget.Quote(d.Column(s.To.Owner)))
@@ -57,7 +60,7 @@ func (d *dialect) Statements(ctx context.Context, conn *sql.Conn, steps *sqltarg
 		if d.softDeletes {
 			s.Result.Columns = append(s.Result.Columns, sqltarget.RealColumn{Name: deletedColumn, Type: "BOOLEAN"})
 		}
-		s.add("CREATE TABLE", s.table, "("+s.Result.Definition()+")")
+		s.add("CREATE TABLE", s.table, "("+s.Result.Definition()+")"+noCollation)
 		return s.statements, nil
 	}
 	if err := d.checkRows(ctx, conn, steps); err != nil {
@@ -129,7 +132,7 @@ func (s *script) columns() {
 		s.alter("DROP PRIMARY KEY")
 	}
 	for _, c := range s.Adds { // before the drops, as a table cannot lose its last column
-		s.alter("ADD COLUMN", sqltarget.Quote(c.Name), s.Type(c.Type))
+		s.alter("ADD COLUMN", sqltarget.Quote(c.Name), declared(s.Type(c.Type)))
 		if s.fill(c); c.NotNull {
 			s.nullability(c.Name, true)
 		}
@@ -151,7 +154,7 @@ func (s *script) columns() {
 	}
 	switch keyless, numbered := len(s.Result.Key) == 0, s.Was.Column(rowColumn) != nil; {
 	case keyless && !numbered:
-		s.alter("ADD COLUMN", sqltarget.Quote(rowColumn), textType)
+		s.alter("ADD COLUMN", sqltarget.Quote(rowColumn), declared(textType))
 		s.set(rowColumn, "UUID_STRING()")
 	case !keyless && numbered:
 		s.alter("DROP COLUMN", sqltarget.Quote(rowColumn))
@@ -175,7 +178,7 @@ func (s *script) retype(r sqltarget.Retype) {
 		s.alter("ALTER COLUMN", name, "SET DATA TYPE", real)
 		return
 	}
-	s.alter("ADD COLUMN", sqltarget.Quote(spare), real)
+	s.alter("ADD COLUMN", sqltarget.Quote(spare), declared(real))
 	if !r.Empty && !s.Truncate {
 		s.set(spare, convert(name, r.Was, real))
 	}

@@ -28,12 +28,14 @@ func TestOnFakesnow(t *testing.T) {
 var transactionControl = regexp.MustCompile(`"sqlText":"(BEGIN|COMMIT|ROLLBACK)"`)
 
 // withoutTransactions is a relay for fakesnow, whose own bookkeeping fails at a MERGE within one.
+// It also takes out the empty collation of a column, which DuckDB lacks.
 func withoutTransactions(t *testing.T, endpoint string) string {
 	to, err := url.Parse(endpoint)
 	must(t, err)
 	relay := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
 		body, _ := io.ReadAll(r.In.Body)
 		body = transactionControl.ReplaceAll(body, []byte(`"sqlText":"SELECT 1"`))
+		body = bytes.ReplaceAll(body, []byte(" COLLATE ''"), nil)
 		r.Out.Body, r.Out.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 		r.SetURL(to)
 	}})

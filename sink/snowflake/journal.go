@@ -85,7 +85,7 @@ func (j *journal) meets(alias string) string {
 }
 
 func (j *journal) create() string {
-	return "CREATE TABLE IF NOT EXISTS " + j.name + " (n BIGINT, op VARCHAR, " + list(j.all(), ", ", func(i int) string { return field(i) + " VARCHAR" }) + ")"
+	return "CREATE TABLE IF NOT EXISTS " + j.name + " (n BIGINT, op VARCHAR, " + list(j.all(), ", ", func(i int) string { return field(i) + " VARCHAR" }) + ")" + noCollation
 }
 
 // merge returns the statement that folds each key's changes into one, with the latest value that is known of each column.

@@ -35,11 +35,11 @@ const (
 
 var setUp = []string{
 	`CREATE SCHEMA IF NOT EXISTS ` + home,
-	`CREATE TABLE IF NOT EXISTS ` + tablesTable + ` (sink VARCHAR, table_id BIGINT, revision BIGINT, state VARCHAR)`,
-	`CREATE TABLE IF NOT EXISTS ` + offsetsTable + ` (sink VARCHAR, topic VARCHAR, part BIGINT, next_offset BIGINT)`,
-	`CREATE TABLE IF NOT EXISTS ` + stepsTable + ` (sink VARCHAR, table_id BIGINT, entry VARCHAR)`,
-	`CREATE TABLE IF NOT EXISTS ` + leasesTable + ` (name VARCHAR, holder VARCHAR, expires BIGINT)`,
-	`CREATE TABLE IF NOT EXISTS ` + pendingTable + ` (sink VARCHAR, table_id BIGINT, name VARCHAR, journal VARCHAR, statement VARCHAR)`,
+	`CREATE TABLE IF NOT EXISTS ` + tablesTable + ` (sink VARCHAR, table_id BIGINT, revision BIGINT, state VARCHAR)` + noCollation,
+	`CREATE TABLE IF NOT EXISTS ` + offsetsTable + ` (sink VARCHAR, topic VARCHAR, part BIGINT, next_offset BIGINT)` + noCollation,
+	`CREATE TABLE IF NOT EXISTS ` + stepsTable + ` (sink VARCHAR, table_id BIGINT, entry VARCHAR)` + noCollation,
+	`CREATE TABLE IF NOT EXISTS ` + leasesTable + ` (name VARCHAR, holder VARCHAR, expires BIGINT)` + noCollation,
+	`CREATE TABLE IF NOT EXISTS ` + pendingTable + ` (sink VARCHAR, table_id BIGINT, name VARCHAR, journal VARCHAR, statement VARCHAR)` + noCollation,
 	`CREATE TABLE IF NOT EXISTS ` + gateTable + ` AS SELECT CAST(0 AS BIGINT) AS turns`,
 }
 

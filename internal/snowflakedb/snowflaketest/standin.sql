@@ -32,7 +32,8 @@ CREATE VIEW sf_columns AS
     CASE typname WHEN 'varchar' THEN coalesce(nullif(atttypmod, -1) - 4, 16777216) END AS character_maximum_length,
     CASE typname WHEN 'numeric' THEN (atttypmod - 4) >> 16 END AS numeric_precision,
     CASE typname WHEN 'numeric' THEN (atttypmod - 4) & 65535 END AS numeric_scale,
-    CASE WHEN typname LIKE 'timestamp%' THEN 9 END AS datetime_precision, attrelid
+    CASE WHEN typname LIKE 'timestamp%' THEN 9 END AS datetime_precision,
+    (SELECT collname FROM pg_collation l WHERE l.oid = attcollation AND NOT collisdeterministic) AS collation_name, attrelid
   FROM pg_attribute JOIN pg_class c ON c.oid = attrelid JOIN pg_namespace n ON n.oid = relnamespace JOIN pg_type t ON t.oid = atttypid
   WHERE attnum > 0 AND NOT attisdropped AND relkind = 'r';
 

@@ -21,8 +21,10 @@ type binding struct {
 var (
 	token    = regexp.MustCompile(`"(?:[^"]|"")*"|'(?:[^'\\]|''|\\.)*'|\?`)
 	numbered = regexp.MustCompile(`«(\d+)»`)
-	unescape = strings.NewReplacer(`\\`, `\`, `''`, `'`, `\x00`, "\x00")
-	words    = strings.NewReplacer("NUMBER(", "numeric(", "TO_BINARY", "TO_BINARY", "BINARY", "bytea", "REGEXP_REPLACE", "sf_regexp_replace",
+	// exactText drops what PostgreSQL does unasked.
+	exactText = strings.NewReplacer(" COLLATE ''", "", " DEFAULT_DDL_COLLATION = ''", "")
+	unescape  = strings.NewReplacer(`\\`, `\`, `''`, `'`, `\x00`, "\x00")
+	words     = strings.NewReplacer("NUMBER(", "numeric(", "TO_BINARY", "TO_BINARY", "BINARY", "bytea", "REGEXP_REPLACE", "sf_regexp_replace",
 		"information_schema.columns", "sf_columns", "DATE_PART(EPOCH_SECOND, CURRENT_TIMESTAMP())", "extract(epoch FROM now())::bigint")
 )
 
@@ -46,6 +48,7 @@ func (t *translator) translate(statement string, bindings map[string]binding) st
 	var parts []string
 	var arrays [][]any
 	bound := 0
+	statement = exactText.Replace(statement)
 	text := token.ReplaceAllStringFunc(statement, func(part string) string {
 		switch part[0] {
 		case '"':

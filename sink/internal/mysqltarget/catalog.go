@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/redoline/redoline/schema"
@@ -125,6 +126,16 @@ func (d *dialect) checkName(name string) error {
 		return d.CheckName(d.Column(name))
 	}
 	return nil
+}
+
+// innoDBColumns are those that the engine keeps to itself.
+var innoDBColumns = []string{"db_row_id", "db_trx_id", "db_roll_ptr", "fts_doc_id"}
+
+func (d *dialect) checkColumnName(name string) error {
+	if d.Engine == "InnoDB" && slices.Contains(innoDBColumns, d.Column(name)) {
+		return sqltarget.Refuse("the column name %q is InnoDB's own; give the column another with COLMAP", name)
+	}
+	return d.checkName(name)
 }
 
 func (d *dialect) checkTableName(n schema.Name) error {

@@ -31,7 +31,7 @@ func (d *dialect) Statements(ctx context.Context, conn *sql.Conn, s *sqltarget.S
 	}
 	var names []string
 	for _, c := range s.Wanted.Columns {
-		if err := d.checkName(c.Name); err != nil {
+		if err := d.checkColumnName(c.Name); err != nil {
 			return nil, err
 		}
 		names = append(names, c.Name)
