@@ -78,7 +78,9 @@ func (b *Binding) inherit(rule tableRule) {
 	b.restrictions = append(b.restrictions, rule)
 }
 
-func (b *Binding) isRestrictedBy(rule tableRule) bool { return slices.ContainsFunc(b.restrictions, rule.is) }
+func (b *Binding) isRestrictedBy(rule tableRule) bool {
+	return slices.ContainsFunc(b.restrictions, rule.is)
+}
 
 // is tells rules apart by their patterns too, as a line may hold several.
 func (r tableRule) is(other tableRule) bool {

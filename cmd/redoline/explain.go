@@ -22,7 +22,8 @@ to the Avro schema, and what the sink would run or why it would pause.
 
 It reaches no database: of REDOLINE_SINK it uses just the kind. The tables are at
 first as the pipeline on Kafka has them, or as --schema defines them. It exits
-with 3 if a table would pause or stop, so it can guard a release in CI.`,
+with 3 if a table would pause or stop, or if it cannot judge a statement, so it
+can guard a release in CI. It reads the files that the script includes.`,
 		Example: "  REDOLINE_SINK=postgres: redoline explain release.sql --schema tables.sql --owner HR",
 		Args:    cobra.ExactArgs(1),
 	}

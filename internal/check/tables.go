@@ -9,6 +9,8 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/check/report"
+	"github.com/redoline/redoline/internal/embedded"
+	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/source"
@@ -46,9 +48,6 @@ func (p Plan) checkTables(ctx context.Context, area report.Area, tables []*schem
 			fit.tables = append(fit.tables, t)
 		}
 	}
-	if len(fit.tables) == len(tables) && len(tables) > 0 {
-		area.Add(report.OK, "types and topics", "every column can be carried, and the rules fit")
-	}
 
 	c := p.Source
 	c.Scanner, c.Log, fit.container = nil, slog.New(slog.DiscardHandler), p.Container
@@ -56,12 +55,61 @@ func (p Plan) checkTables(ctx context.Context, area report.Area, tables []*schem
 	if err != nil {
 		area.Add(report.Failed, "definitions", err.Error())
 	}
+	var events, undecided []*event.DDL
 	for _, e := range rehearsal.Events {
+		if e.StopCause == event.CauseUndecided {
+			undecided = append(undecided, e)
+			continue
+		}
 		if e.Encoding != nil && len(e.After.Key) > 0 {
 			e.Encoding.Partitions = c.Partitions
 		}
+		events = append(events, e)
 	}
-	return rehearsal.Events
+	if undecided != nil {
+		p.reportUndecided(ctx, area, undecided)
+	} else if len(fit.tables) == len(tables) && len(tables) > 0 {
+		area.Add(report.OK, "types and topics", "every column can be carried, and the rules fit")
+	}
+	return events
+}
+
+// ofAStop matches what only makes sense in a running source's message.
+var ofAStop = regexp.MustCompile(`^.*? stopped at SCN \d+: |, and restart the source\..*`)
+
+// reportUndecided tells of the tables that would wait until a rule names them, if they were new.
+func (p Plan) reportUndecided(ctx context.Context, area report.Area, events []*event.DDL) {
+	published := p.published(ctx)
+	unknown := len(p.Source.Brokers) == 0 && embedded.Exists(p.DataDir)
+	for _, e := range events {
+		switch cause := ofAStop.ReplaceAllString(e.Stopped, ""); {
+		case published[e.Name]:
+			area.Add(report.Warning, e.Name.String(), "it is published already, and goes on, but "+cause)
+		case unknown:
+			area.Add(report.Warning, e.Name.String(), "unless it is published already, it would wait for a decision: "+cause)
+		default:
+			area.Add(report.Failed, e.Name.String(), "it would wait for a decision: "+cause)
+		}
+	}
+}
+
+// published returns the names of the tables that stream, as far as Kafka tells.
+func (p Plan) published(ctx context.Context) map[schema.Name]bool {
+	if len(p.Source.Brokers) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, min(p.Limit, patience))
+	defer cancel()
+	cluster := kafka.Cluster{Brokers: p.Source.Brokers, KafkaOptions: p.Source.Kafka}
+	history, _ := cluster.History(ctx, p.Source.Prefix) // Kafka has items of its own
+	streams := map[schema.Name]bool{}
+	for _, e := range history {
+		if e.Before != nil {
+			delete(streams, e.Before.Name)
+		}
+		streams[e.Name] = e.Encoding != nil
+	}
+	return streams
 }
 
 // found is a source.Reader of tables alone.

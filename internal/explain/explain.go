@@ -52,6 +52,8 @@ const (
 
 // A Step is the explanation of one statement.
 type Step struct {
+	// File is set if it is in a file that the script includes.
+	File      string `json:"file,omitempty"`
 	Line      int    `json:"line"`
 	Statement string `json:"statement"`
 	Result    Result `json:"result"`
@@ -71,12 +73,14 @@ type Step struct {
 
 // A Report explains a script.
 type Report struct {
-	File  string `json:"file"`
-	Steps []Step `json:"statements"`
+	File string `json:"file"`
+	// Waiting tells of the tables that the rules hold back even before the script.
+	Waiting []string `json:"waiting,omitempty"`
+	Steps   []Step   `json:"statements"`
 }
 
 // Smooth reports whether every statement is known to go through without an operator.
-func (r Report) Smooth() bool { return !slices.ContainsFunc(r.Steps, Step.rough) }
+func (r Report) Smooth() bool { return r.Waiting == nil && !slices.ContainsFunc(r.Steps, Step.rough) }
 
 func (s Step) rough() bool { return s.Result == Pauses || s.Result == Stops || s.Result == Undecided }
 
@@ -110,6 +114,15 @@ func (r Run) Explain(ctx context.Context) (Report, error) {
 		}
 		last[e.TableID] = e
 	}
+	for i, e := range rehearsal.Events {
+		switch pause := outcomes[len(r.History)+i].Pause; {
+		case e.Statement != "":
+		case e.StopCause == event.CauseUndecided && e.Snapshot == nil && e.After != nil:
+			report.Waiting = append(report.Waiting, position.ReplaceAllString(e.Stopped, ""))
+		case pause != nil && e.Kind == event.Defined:
+			report.Waiting = append(report.Waiting, e.Name.String()+" pauses: "+position.ReplaceAllString(pause.Reason, ""))
+		}
+	}
 	return report, nil
 }
 
@@ -123,40 +136,52 @@ type reader struct {
 var notDDL = strings.Fields("SELECT WITH INSERT UPDATE DELETE MERGE CALL EXPLAIN LOCK COMMIT ROLLBACK SAVEPOINT SET BEGIN")
 
 func (r *reader) Read(_ context.Context, _ json.RawMessage, tables source.Catalog, publish func(source.Transaction) error) error {
-	one := func(c source.Change) error {
-		return publish(source.Transaction{Changes: func(yield func(source.Change, error) bool) { yield(c, nil) }})
+	commit := func(changes ...source.Change) error {
+		return publish(source.Transaction{Changes: func(yield func(source.Change, error) bool) {
+			for _, c := range changes {
+				if !yield(c, nil) {
+					return
+				}
+			}
+		}})
 	}
+	var found []source.Change
 	for _, t := range r.Tables {
 		if r.captured.Match(t.Name) {
-			if err := one(source.Change{Found: &source.Found{Table: t}}); err != nil {
-				return err
-			}
+			found = append(found, source.Change{Found: &source.Found{Table: t}})
 		}
+	}
+	if err := commit(found...); err != nil {
+		return err
 	}
 	for i, piece := range r.Script {
 		s, err := ddl.Parse(piece.Text, piece.Owner)
 		step := &r.steps[i]
 		*step = Step{Line: piece.Line, Statement: s.Text, Result: NotDDL}
+		if piece.File != r.File {
+			step.File = piece.File
+		}
 		changesTable := s.ObjectType == "TABLE" && s.Operation != "CREATE" && s.Operation != "RENAME" && s.Effect != ddl.Restore
 		switch {
+		case piece.Opaque != "":
+			step.Result, step.Notes = Undecided, []string{piece.Opaque}
+		case piece.Command != "":
 		case errors.Is(err, ddl.ErrUnclear) && s.ObjectType != "TABLE":
 			step.Result, step.Notes = Undecided, []string{err.Error()}
 		case s.Operation == "" || err != nil && s.Name.Table == "":
-			return fmt.Errorf("%s, line %d: %w", r.File, piece.Line, err)
-		case s.Operation == "BEGIN" && strings.Contains(strings.ToUpper(s.Text), "IMMEDIATE"):
-			step.Notes = []string{"any DDL that this block runs is replicated too, but cannot be explained here"}
+			return fmt.Errorf("%s, line %d: %w", piece.File, piece.Line, err)
 		case slices.Contains(notDDL, s.Operation):
 		case !utf8.ValidString(piece.Text):
-			return fmt.Errorf("%s, line %d: %w", r.File, piece.Line, sqlscript.ErrNotUTF8)
+			return fmt.Errorf("%s, line %d: %w", piece.File, piece.Line, sqlscript.ErrNotUTF8)
 		case s.Name.Owner == "" && (s.ObjectType == "TABLE" || s.Base.Table != ""):
 			return fmt.Errorf("%s, line %d: %s has no owner; give --owner, or begin the script with ALTER SESSION SET CURRENT_SCHEMA = OWNER",
-				r.File, piece.Line, s.Name.Table)
+				piece.File, piece.Line, s.Name.Table)
 		case changesTable && r.captured.Match(s.Name) && tables.Named(s.Name) == nil:
 			step.Result, step.Notes = Undecided, []string{fmt.Sprintf("there is no definition of %s; give --schema a script that has its CREATE TABLE", s.Name)}
 		case err == nil && r.captured.Match(s.Name) && step.doubt(s, tables.Named(s.Name)):
 		default:
 			name := schema.Name{Owner: cmp.Or(piece.Owner, s.Name.Owner), Table: s.Name.Table}
-			if err := one(source.Change{SCN: source.SCN(i + 1), DDL: &source.DDL{Text: piece.Text, Name: name}}); err != nil {
+			if err := commit(source.Change{SCN: source.SCN(i + 1), DDL: &source.DDL{Text: piece.Text, Name: name}}); err != nil {
 				return err
 			}
 		}

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -22,11 +23,16 @@ func (r Report) String() string {
 	var b strings.Builder
 	counts := map[Result]int{}
 	var rough []string
+	for _, table := range r.Waiting {
+		fmt.Fprintf(&b, "%s\n\n", wrap("Before the script, "+table))
+	}
 	for _, s := range r.Steps {
 		if counts[s.Result]++; s.Result != NotDDL || s.Notes != nil {
-			s.write(&b, r.File)
+			s.write(&b, cmp.Or(s.File, r.File))
 		}
-		if s.rough() {
+		if s.rough() && s.File != "" {
+			rough = append(rough, fmt.Sprintf("%s:%d", s.File, s.Line))
+		} else if s.rough() {
 			rough = append(rough, strconv.Itoa(s.Line))
 		}
 	}

@@ -3,16 +3,13 @@
 package sqlscript
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -34,42 +31,6 @@ func ReadText(path string, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), limit+1))
 }
 
-// A Statement is a piece of a script, and the schema that owns what it leaves unqualified.
-type Statement struct {
-	ddl.Piece
-	Owner string
-}
-
-var currentSchema = regexp.MustCompile(`(?is)^\s*ALTER\s+SESSION\s+SET\s+CURRENT_SCHEMA\s*=\s*(?:"([^"]+)"|(\S+))`)
-
-// Read returns a script's statements. They belong to owner until the script sets its CURRENT_SCHEMA.
-func Read(path, owner string) ([]Statement, error) {
-	text, err := ReadText(path, maxBytes)
-	if err != nil {
-		return nil, err
-	}
-	if len(text) > maxBytes {
-		return nil, fmt.Errorf("%s: the script is larger than %d MiB; keep only its DDL", path, maxBytes>>20)
-	}
-	if line := bytes.TrimSpace(text); bytes.Contains(line, []byte("\r")) && !bytes.Contains(line, []byte("\n")) {
-		// A comment would swallow the rest of the script.
-		return nil, fmt.Errorf("%s: %w", path, ErrBareCR)
-	}
-	pieces, err := ddl.Split(string(text))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	var all []Statement
-	for _, piece := range pieces {
-		if m := currentSchema.FindStringSubmatch(piece.Text); m != nil {
-			owner = m[1] + strings.ToUpper(m[2])
-		} else {
-			all = append(all, Statement{piece, owner})
-		}
-	}
-	return all, nil
-}
-
 // Tables returns the tables that a script leaves, in the order of their names.
 func Tables(path, owner string) ([]*schema.Table, error) {
 	statements, err := Read(path, owner)
@@ -79,7 +40,7 @@ func Tables(path, owner string) ([]*schema.Table, error) {
 	tables := map[schema.Name]*schema.Table{}
 	for _, s := range statements {
 		if err := s.run(tables); err != nil {
-			return nil, fmt.Errorf("%s, line %d: %w", path, s.Line, err)
+			return nil, fmt.Errorf("%s, line %d: %w", s.File, s.Line, err)
 		}
 	}
 	if len(tables) == 0 {
@@ -93,7 +54,7 @@ func (st Statement) run(tables map[schema.Name]*schema.Table) error {
 	s, err := ddl.Parse(st.Text, st.Owner)
 	before := tables[s.Name]
 	switch {
-	case s.ObjectType != "TABLE":
+	case st.Command != "", s.ObjectType != "TABLE":
 		return nil
 	case !utf8.ValidString(st.Text):
 		return ErrNotUTF8

@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/redoline/redoline/internal/sqltoken"
@@ -14,6 +15,9 @@ type Piece struct {
 	Text string
 	// Line is where the statement starts, counted from 1.
 	Line int
+	// Command is set on one of the client's own commands, to its full name.
+	// That of @ is START, and that of ! and $ is HOST. @@ has its own.
+	Command string
 }
 
 // Split cuts a SQL*Plus or SQLcl script into statements.
@@ -23,6 +27,12 @@ type Piece struct {
 // the client's own commands: REM, PROMPT, SET, SPOOL, EXEC, @file and the like.
 // Errors name the line.
 func Split(script string) ([]Piece, error) {
+	pieces, err := SplitWithCommands(script)
+	return slices.DeleteFunc(pieces, func(p Piece) bool { return p.Command != "" }), err
+}
+
+// SplitWithCommands is Split, but keeps the client's commands.
+func SplitWithCommands(script string) ([]Piece, error) {
 	var pieces []Piece
 	line, counted := 1, 0
 	for at := 0; ; {
@@ -36,8 +46,10 @@ func Split(script string) ([]Piece, error) {
 		case isComment(first) || first.Is(";") || first.Is("/"):
 			at = first.End
 			continue
-		case isCommand(script, first):
+		}
+		if command := commandOf(script, first); command != "" {
 			at = commandEnd(script, first)
+			pieces = append(pieces, Piece{Text: strings.TrimSpace(script[first.Pos:at]), Line: line, Command: command})
 			continue
 		}
 		if at, err = statementEnd(script, first.Pos); err != nil {
@@ -50,30 +62,41 @@ func Split(script string) ([]Piece, error) {
 	}
 }
 
-// commands are those of SQL*Plus, each with its shortest abbreviation.
+// commands are those of SQL*Plus and SQLcl, each with its shortest abbreviation.
 var commands = map[string]string{
 	"ACCEPT": "ACC", "BREAK": "BRE", "BTITLE": "BTI", "CLEAR": "CL", "COLUMN": "COL", "COMPUTE": "COMP",
 	"CONNECT": "CONN", "DEFINE": "DEF", "DESCRIBE": "DESC", "DISCONNECT": "DISC", "EXECUTE": "EXEC", "EXIT": "EXIT",
 	"HOST": "HO", "PASSWORD": "PASSW", "PAUSE": "PAU", "PRINT": "PRI", "PROMPT": "PRO", "QUIT": "QUIT",
 	"REMARK": "REM", "REPFOOTER": "REPF", "REPHEADER": "REPH", "SHOW": "SHO", "SHUTDOWN": "SHUTDOWN", "SPOOL": "SPO",
 	"START": "STA", "STARTUP": "STARTUP", "TIMING": "TIMI", "TTITLE": "TTI", "UNDEFINE": "UNDEF", "VARIABLE": "VAR",
-	"WHENEVER": "WHENEVER",
+	"WHENEVER": "WHENEVER", "COPY": "COPY", "GET": "GET", "RUN": "R", "SAVE": "SAV", "STORE": "STORE", "LIST": "L",
+	"CD": "CD", "DATAPUMP": "DATAPUMP", "DP": "DP", "LB": "LB", "LIQUIBASE": "LIQUIBASE", "LOAD": "LOAD", "SCRIPT": "SCRIPT",
 }
 
 var sqlSettings = setOf("TRANSACTION ROLE CONSTRAINT CONSTRAINTS")
 
-func isCommand(script string, first sqltoken.Token) bool {
-	if first.Is("SET") {
+// commandOf returns the name of the client's command that begins with a token, or nothing.
+func commandOf(script string, first sqltoken.Token) string {
+	switch rest := script[first.Pos:]; {
+	case strings.HasPrefix(rest, "@@"):
+		return "@@"
+	case first.Is("@"):
+		return "START"
+	case first.Is("!"), strings.HasPrefix(rest, "$"):
+		return "HOST"
+	case first.Is("SET"):
 		setting := strings.TrimLeft(script[first.End:], " \t\r\n")
 		second, _ := sqltoken.Next(setting[:min(len(setting), 32)], 0) // The rest need not be SQL.
-		return !sqlSettings.has(second)
+		if !sqlSettings.has(second) {
+			return "SET"
+		}
 	}
 	for full, short := range commands {
 		if first.Kind == sqltoken.Word && strings.HasPrefix(full, first.Text) && strings.HasPrefix(first.Text, short) {
-			return true
+			return full
 		}
 	}
-	return first.Is("@") || first.Is("!")
+	return ""
 }
 
 // commandEnd returns the end of a command's line, or of the last line that a
