@@ -14,19 +14,13 @@ type Hidden struct {
 	// columns holds the rule that hides a column of each name.
 	columns map[ownedName]Place
 	// filtered holds, by owner, the tables of which a WHERE hides rows.
-	filtered map[string][]filteredTable
+	filtered map[string][]original
+	// partitions holds a partition of each shape in which something is hidden.
+	partitions []original
 }
 
 // An ownedName is a column's name among one owner's tables, in lower case.
 type ownedName struct{ owner, column string }
-
-type filteredTable struct {
-	name    schema.Name
-	rule    tableRule
-	columns []string
-	// since is the SCN at which it was met.
-	since int64
-}
 
 // ownersOf returns a table's owner and those of its ancestors.
 func ownersOf(t *schema.Table) []string {
@@ -47,7 +41,7 @@ func (h *Hidden) Note(b *Binding, scn int64) (news bool) {
 	}
 	if h.columns == nil {
 		h.columns = map[ownedName]Place{}
-		h.filtered = map[string][]filteredTable{}
+		h.filtered = map[string][]original{}
 	}
 	for _, owner := range ownersOf(b.source) {
 		for i, c := range b.source.Columns {
@@ -58,26 +52,17 @@ func (h *Hidden) Note(b *Binding, scn int64) (news bool) {
 			}
 		}
 		for _, rule := range b.restrictions {
-			known := func(other filteredTable) bool { return other.rule.is(rule) && other.resembles(b.source) }
-			if rule.where != nil && len(b.source.Columns) > 0 && !slices.ContainsFunc(h.filtered[owner], known) {
-				h.filtered[owner] = append(h.filtered[owner], filteredTable{b.source.Name, rule, columnNames(b.source), scn})
+			if rule.where != nil {
+				h.filtered[owner] = withOriginal(h.filtered[owner], b.source, rule, scn)
 			}
 		}
 	}
-	return news
-}
-
-func columnNames(t *schema.Table) (names []string) {
-	for _, c := range t.Columns {
-		names = append(names, c.Name)
+	if slices.ContainsFunc(b.source.Storage.Details.Ancestors, func(a schema.Ancestor) bool { return a.Object != 0 }) {
+		for _, rule := range b.restrictions {
+			h.partitions = withOriginal(h.partitions, b.source, rule, scn)
+		}
 	}
-	return names
-}
-
-// resembles reports whether a table has all the columns of the filtered one, and fewer others, as a copy does.
-func (f filteredTable) resembles(t *schema.Table) bool {
-	lacks := func(name string) bool { return resolve(t, name) == nil }
-	return len(t.Columns) < 2*len(f.columns) && !slices.ContainsFunc(f.columns, lacks)
+	return news
 }
 
 // LeavesOutColumns reports whether the Binding lacks any column of the source's table.
@@ -103,15 +88,7 @@ func (h *Hidden) Withhold(b *Binding, published *schema.Table, scn int64) error 
 	if err := h.withholdColumns(b, published); err != nil || published != nil {
 		return err
 	}
-	for _, owner := range ownersOf(t) {
-		for _, other := range h.filtered[owner] {
-			if scn > other.since && !b.isRestrictedBy(other.rule) && other.resembles(t) {
-				return b.undecided(fmt.Sprintf("only a wildcard lists it, and it may be a copy of %s, of which a WHERE hides rows (%s)", other.name, other.rule.Place),
-					", WHERE (…)")
-			}
-		}
-	}
-	return nil
+	return h.withholdCopy(b, scn)
 }
 
 func (h *Hidden) withholdColumns(b *Binding, published *schema.Table) error {
@@ -128,7 +105,7 @@ func (h *Hidden) withholdColumns(b *Binding, published *schema.Table) error {
 	}
 	list := b.remove(places)
 	return b.undecided(fmt.Sprintf("only a wildcard lists it, and it has %s, which a rule hides elsewhere (%s)", list, by),
-		", COLSEXCEPT ("+list+")")
+		b.hidingOption())
 }
 
 // hiderOfColumn returns the rule that hides elsewhere a name of the column at a place.
@@ -187,7 +164,7 @@ func (b *Binding) WithholdRenamed(sibling *schema.Table) error {
 		return nil
 	}
 	list := b.remove(places)
-	return b.undecided(fmt.Sprintf("it lacks a column that is hidden in %s, and has %s instead", sibling.Name, list), ", COLSEXCEPT ("+list+")")
+	return b.undecided(fmt.Sprintf("it lacks a column that is hidden in %s, and has %s instead", sibling.Name, list), b.hidingOption())
 }
 
 // remove takes the columns at some places of the source's rows out of the Binding, and lists their names.
@@ -205,12 +182,26 @@ func (b *Binding) remove(places []int) string {
 	return strings.Join(names, ", ")
 }
 
+// hidingOption spells the option that leaves out all that the Binding does.
+func (b *Binding) hidingOption() string {
+	var names []string
+	for i, c := range b.source.Columns {
+		if !slices.Contains(b.from, i) {
+			names = append(names, quoted(c.Name))
+		}
+	}
+	return ", COLSEXCEPT (" + strings.Join(names, ", ") + ")"
+}
+
 // undecided adds to a cause the lines that would settle it. option is that which would hide the data.
 func (b *Binding) undecided(cause, option string) error {
 	name := spell(b.source.Name)
 	rule, exclusion := "TABLE "+name, "TABLEEXCLUDE "+name
 	if b.rules.side == Sink {
 		rule, exclusion = "MAP "+name+", TARGET "+spell(b.Table.Name), "MAPEXCLUDE "+name
+	}
+	if b.rule.hides() {
+		cause += fmt.Sprintf("; a rule of its own must repeat the options of line %d", b.rule.Line)
 	}
 	if option == "" {
 		return fmt.Errorf("%s; add `%s` to leave it out, or `%s;` to replicate it", cause, exclusion, rule)

@@ -8,7 +8,7 @@ import (
 	"github.com/redoline/redoline/schema"
 )
 
-func sourceRules(t *testing.T, text, listed string) filter.Rules {
+func rulesOf(t *testing.T, text, listed string) filter.Rules {
 	t.Helper()
 	side := filter.Source
 	if strings.HasPrefix(text, "MAP") {
@@ -83,6 +83,7 @@ func TestWhatIsHiddenFollowsTheData(t *testing.T) {
 		{"a copy in a sink", "MAP hr.payment, TARGET x.p, COLSEXCEPT (card); MAP hr.*, TARGET x.*;", "", copied, `MAP "HR"."COPY", TARGET "X"."COPY", COLSEXCEPT ("CARD");`},
 		{"a wildcard that comes too late", all + "TABLE hr.c*, COLSEXCEPT (card);", "", copied, "only a wildcard"},
 		{"the name in another case", noCard + all, "", mixed, `it has "Card"`},
+		{"a remedy that hides no less", noCard + "TABLE hr.*, COLSEXCEPT (cvv);", "", copied, "options of line 2; add `" + `TABLE "HR"."COPY", COLSEXCEPT ("CARD", "CVV");`},
 		{"a named copy", noCard + "TABLE hr.copy;" + all, "", copied, "(ID, CARD, CVV) key [1]."},
 		{"a column that COLS asks for", noCard + "TABLE hr.*, COLS (id, card);", "", copied, "(ID, CARD) key [1]."},
 		{"another owner", noCard + all, "", foreign, "(ID, CARD, CVV) key [1]."},
@@ -98,7 +99,7 @@ func TestWhatIsHiddenFollowsTheData(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			if got := outcome(sourceRules(t, tt.rules, tt.listed), payment, tt.table); !strings.Contains(got, tt.want) {
+			if got := outcome(rulesOf(t, tt.rules, tt.listed), payment, tt.table); !strings.Contains(got, tt.want) {
 				t.Errorf("got  %s\nwant %s", got, tt.want)
 			}
 		})
