@@ -28,6 +28,8 @@ type application struct {
 const applicationSchema = `
 CREATE SCHEMA aside;
 CREATE TYPE mood AS ENUM ('low', 'fine', 'high');
+CREATE DOMAIN feeling AS mood;
+CREATE TYPE moodrange AS RANGE (subtype = mood);
 CREATE TYPE pair AS (a int, b text);
 CREATE TABLE marker (id int PRIMARY KEY);
 CREATE TABLE plain (id int PRIMARY KEY, n numeric, v varchar(20), body text);
@@ -87,11 +89,20 @@ func (a *application) transactions(n int) {
 		}
 		if a.random.IntN(10) > 0 {
 			a.must("COMMIT")
-			continue
+		} else {
+			a.must("ROLLBACK")
+			a.detours = detours
 		}
-		a.must("ROLLBACK")
-		a.detours = detours
+		if a.random.IntN(10) == 0 {
+			a.maintain()
+		}
 	}
+}
+
+// maintain does what no transaction may.
+func (a *application) maintain() {
+	table := a.describe(pick(a, a.tables()...))
+	a.must(pick(a, "VACUUM FULL ", "VACUUM FREEZE ", "REINDEX TABLE ") + table.path)
 }
 
 // step changes only rows while a detour lasts, so that the way back stays open.

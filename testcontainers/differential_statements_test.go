@@ -1,6 +1,7 @@
 package testcontainers
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -24,7 +25,13 @@ func (a *application) valueOf(typ, n string) string {
 	case "integer[]":
 		forms = []string{"ARRAY[#, NULL]::int[]"}
 	case "mood":
-		forms = []string{"(enum_range(NULL::mood))[1 + abs(#) % 3]"}
+		forms = []string{"(enum_range(NULL::mood))[1 + abs(#) % 3]", "enum_last(NULL::mood)"}
+	case "mood[]":
+		forms = []string{"enum_range(NULL::mood)", "ARRAY[(enum_range(NULL::mood))[1 + abs(#) % 3], NULL]"}
+	case "feeling":
+		forms = []string{"(enum_range(NULL::mood))[1 + abs(#) % 3]::feeling"}
+	case "moodrange":
+		forms = []string{"moodrange(enum_first(NULL::mood), enum_last(NULL::mood))", "'empty'"}
 	case "pair":
 		forms = []string{"jsonb_populate_record(NULL::pair, jsonb_build_object('a', #, 'b', 'x y'))"}
 	case "text":
@@ -68,7 +75,9 @@ func (a *application) structureChange(t liveTable) []string {
 	alter := "ALTER TABLE " + t.path + " "
 	fresh := fmt.Sprint("x", a.next())
 	other := a.describe(pick(a, a.tables()...))
-	typ := pick(a, "integer", "numeric", "text", "varchar(30)", "boolean", "jsonb", "integer[]", "mood", "timestamp without time zone")
+	typ := pick(a, "integer", "numeric", "text", "varchar(30)", "boolean", "jsonb", "integer[]", "timestamp without time zone",
+		"mood", "mood[]", "feeling", "moodrange", "pair")
+	label := pick(a, a.column("SELECT enumlabel::text FROM pg_enum ORDER BY enumsortorder")...)
 	changes := [][]string{
 		{alter + "ADD " + fresh + " " + typ},
 		{alter + "ADD " + fresh + " int NOT NULL DEFAULT 7"},
@@ -82,13 +91,19 @@ func (a *application) structureChange(t liveTable) []string {
 		{"CREATE TABLE " + fresh + " (id int PRIMARY KEY, v " + typ + ")", a.publish(fresh)},
 		{"CREATE TABLE " + fresh + " AS SELECT " + strings.Join(t.columns, ", ") + " FROM " + t.path,
 			"ALTER TABLE " + fresh + " REPLICA IDENTITY FULL", a.publish(fresh)},
-		{"ALTER TYPE mood RENAME VALUE '" + a.column("SELECT enumlabel::text FROM pg_enum ORDER BY enumsortorder")[0] + "' TO '" + fresh + "'"},
+		{"ALTER TYPE mood RENAME VALUE '" + label + "' TO '" + fresh + "'"},
 		{"ALTER TYPE mood ADD VALUE '" + fresh + "'"},
 		{"ALTER TYPE pair ADD ATTRIBUTE " + fresh + " int"},
 		{"ALTER TYPE pair DROP ATTRIBUTE b"},
+		{"GRANT SELECT ON " + t.path + " TO PUBLIC", "ANALYZE " + t.path},
+		{alter + "SET (fillfactor = 70)"},
+		{alter + "ADD " + fresh + " serial"},
+		{"CREATE UNIQUE INDEX " + fresh + " ON " + t.path + " (id)", alter + "REPLICA IDENTITY USING INDEX " + fresh},
 	}
 	if t.key != "" {
 		changes = append(changes,
+			[]string{"REINDEX INDEX " + t.key},
+			[]string{alter + "REPLICA IDENTITY DEFAULT"},
 			[]string{"CLUSTER " + t.path + " USING " + t.key},
 			[]string{alter + "DROP CONSTRAINT " + t.key, alter + "REPLICA IDENTITY FULL", a.identifyPartitions(t)},
 			[]string{alter + "DROP CONSTRAINT " + t.key, alter + "REPLICA IDENTITY FULL", "UPDATE " + t.path + " SET id = id + 2", alter + "ADD PRIMARY KEY (id)"})
@@ -102,6 +117,8 @@ func (a *application) structureChange(t liveTable) []string {
 			[]string{alter + "RENAME " + column + " TO " + fresh},
 			[]string{alter + "ALTER " + column + " TYPE text"},
 			[]string{alter + "ALTER " + column + " TYPE " + t.types[i] + " USING NULL"},
+			[]string{alter + "ALTER " + column + " TYPE varchar(40)"},
+			[]string{alter + "DROP CONSTRAINT " + cmp.Or(t.key, "none"), alter + "ADD PRIMARY KEY (" + column + ", id)"},
 			[]string{alter + "ALTER " + column + " SET NOT NULL"},
 			[]string{alter + "ALTER " + column + " DROP NOT NULL"})
 	}
@@ -144,6 +161,8 @@ func (a *application) detour(t liveTable) (there, back []string) {
 			"ALTER TABLE parent ATTACH PARTITION part_0 FOR VALUES WITH (MODULUS 2, REMAINDER 0)"},
 		{publication + "SET (publish = 'insert')", publication + "SET (publish = 'insert, update, delete, truncate')"},
 		{publication + "RENAME TO elsewhere", "ALTER PUBLICATION elsewhere RENAME TO redoline"},
+		{publication + "DROP TABLES IN SCHEMA public", publication + "ADD TABLES IN SCHEMA public"},
+		{publication + "SET (publish_via_partition_root = true)", publication + "SET (publish_via_partition_root = false)"},
 		{publication + "DROP TABLE " + t.path, publication + "ADD TABLE " + t.path},
 	}
 	chosen := pick(a, detours...)
