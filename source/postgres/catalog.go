@@ -237,6 +237,11 @@ func (d *database) readPresent(ctx context.Context, ids []uint32, wanted func(ui
 	return c, err
 }
 
+// differsFrom reports whether there has been DDL since an earlier catalog, which may be nil.
+func (c *catalog) differsFrom(earlier *catalog) bool {
+	return earlier == nil || !maps.Equal(c.tables, earlier.tables) || !maps.Equal(c.types.stamps(), earlier.types.stamps())
+}
+
 // typesInUse returns the ids of the columns' types that are not built in.
 func (c *catalog) typesInUse() (ids []uint32) {
 	for _, t := range c.tables {

@@ -106,7 +106,9 @@ func (d detour) table() string {
 	return strings.NewReplacer(" ", "_", ",", "").Replace(strings.ToLower(d.name)) + "_t"
 }
 
-func (d detour) spell(statements string) string { return strings.ReplaceAll(statements, "#", d.table()) }
+func (d detour) spell(statements string) string {
+	return strings.ReplaceAll(statements, "#", d.table())
+}
 
 // beginDetours replicates their tables.
 func (r *rig) beginDetours(detours []detour) {

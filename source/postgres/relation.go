@@ -138,4 +138,3 @@ func droppedType(t *schema.Table, column string) schema.Type {
 	}
 	return schema.Type{Kind: schema.Clob, Name: "text"}
 }
-

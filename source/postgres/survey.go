@@ -29,8 +29,8 @@ type survey struct {
 	// withOldRows holds the tables that have another file than at the last survey, but rows from before that.
 	withOldRows map[uint32]bool
 	slot        *slot
-	took time.Duration
-	err  error
+	took        time.Duration
+	err         error
 }
 
 type surveyor struct {
@@ -152,7 +152,11 @@ func (v *survey) take(ctx context.Context, d *database, wanted func(uint32, sche
 			return err
 		}
 	}
-	if v.at, err = d.now(ctx); err != nil {
+	clock := d.now
+	if v.differsFrom(last) { // a restore shows by a commit that is missing, so one must follow this DDL
+		clock = d.heartbeat
+	}
+	if v.at, err = clock(ctx); err != nil {
 		return err
 	}
 	v.slot, err = d.readSlot(ctx)
