@@ -20,10 +20,13 @@ type window struct {
 	ready cursors
 	// spent holds those whose pages are used up.
 	spent []*cursor
+
+	registered map[schema.Name]*registration
+	departures map[*schema.Table]*departures
 }
 
 func (s *stream) readWindow(ctx context.Context, tables []*schema.Table, registered map[schema.Name]*registration, bound sequence) error {
-	w := &window{stream: s}
+	w := &window{stream: s, registered: registered, departures: map[*schema.Table]*departures{}}
 	for _, t := range tables {
 		w.spent = append(w.spent, s.db.newCursor(t, registered[t.Name], s.at.After, bound, s.pageRows, len(tables)))
 	}
@@ -73,7 +76,7 @@ func (w *window) transaction(ctx context.Context, head entry) error {
 		Changes: func(yield func(source.Change, error) bool) {
 			for c, err := range untangle.Changes(w.store, w.changes(ctx, head.commit)) {
 				if err == nil && c.Row.After != nil && !w.tables.Stopped(c.Table) {
-					c, err = w.complete(ctx, c)
+					c, err = w.complete(ctx, c, head.commit)
 				}
 				if !yield(c, err) {
 					return
@@ -130,9 +133,9 @@ func doubt(t *schema.Table, why error) source.Change {
 	return source.Change{Drift: drift.Doubted(t, why.Error())}
 }
 
-// complete reads from the table what Capture has not copied. That may be a later
-// change's value, and as every change reads it again, the last one has the last value.
-func (w *window) complete(ctx context.Context, c source.Change) (source.Change, error) {
+// complete reads from the table what Capture has not copied. That may be the value of a later
+// change to the same row, and as every change reads it again, the last one has the last value.
+func (w *window) complete(ctx context.Context, c source.Change, commit sequence) (source.Change, error) {
 	t, after := c.Table, c.Row.After
 	var places []int
 	for i, v := range after {
@@ -146,23 +149,27 @@ func (w *window) complete(ctx context.Context, c source.Change) (source.Change, 
 	if len(t.Key) == 0 {
 		return doubt(t, fmt.Errorf("a change lacks column %s", t.Columns[places[0]].Name)), nil
 	}
-	var key source.Key
-	for _, i := range t.KeyIndexes() {
-		key = append(key, after[i].Text)
-	}
-	found := false
+	key := keyOf(t, after)
+	var present schema.Row
 	err := w.persist(ctx, func() error {
 		return w.db.rows(ctx, t, places, source.Range{Only: key}, func(row schema.Row) error {
-			for _, i := range places {
-				after[i], found = row[i], true
-			}
+			present = row
 			return nil
 		})
 	})
+	gone := present == nil
+	if err == nil && !gone {
+		gone, err = w.departs(ctx, t, key, commit)
+	}
 	if err != nil {
 		return w.unreadable(ctx, t, err)
 	}
-	if !found && c.Row.Op == schema.Insert { // its delete is on its way
+	if !gone {
+		for _, i := range places {
+			after[i] = present[i]
+		}
+	}
+	if gone && c.Row.Op == schema.Insert { // its delete is on its way
 		c.Row = schema.RowChange{} // and it still counts, so that a restart skips as many
 		w.vanished++
 	}
