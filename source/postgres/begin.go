@@ -107,6 +107,6 @@ const alteredQuery = `SELECT DISTINCT id FROM (
 		UNION ALL SELECT indrelid, xmin FROM pg_index
 		UNION ALL SELECT c.oid, n.xmin FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 		UNION ALL SELECT c.oid, p.xmin FROM pg_class c, pg_publication p WHERE pubname = $2
-		UNION ALL SELECT c.oid, m.xmin FROM pg_class c, LATERAL (` + membershipQuery + `) m
+		UNION ALL SELECT c.oid, unnest(ARRAY[m.xmin, m.listed]) FROM pg_class c, LATERAL (` + membershipQuery + `) m
 	) catalog (id, written), pg_replication_slots
 	WHERE slot_name = $1 AND age(written) BETWEEN 0 AND age(catalog_xmin)`

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/redoline/redoline/internal/check/report"
 	"github.com/redoline/redoline/schema"
 )
@@ -24,6 +26,7 @@ func (r *Reader) Check(ctx context.Context, to *report.Report) []*schema.Table {
 		d.fail(area, "server", problem)
 	}
 	d.checkSlots(ctx, area)
+	d.checkHeartbeat(ctx, area)
 	c, err := d.readPresent(ctx, nil, func(_ uint32, n schema.Name) bool { return r.tables.Match(n) }, nil)
 	if err != nil {
 		area.Add(report.Failed, "catalog", err.Error())
@@ -47,6 +50,21 @@ func (d *database) fail(area report.Area, name string, problem error) {
 		area.Add(report.Failed, name, f.error.Error(), d.fix(f.statement))
 	} else {
 		area.Add(report.Failed, name, problem.Error())
+	}
+}
+
+// checkHeartbeat reports only a database that has revoked what every user may do by default.
+func (d *database) checkHeartbeat(ctx context.Context, area report.Area) {
+	var function string
+	err := d.pool.QueryRow(ctx, `SELECT oid::regprocedure::text FROM pg_proc WHERE proname = 'pg_logical_emit_message'
+		AND proargtypes[2] = 'text'::regtype AND NOT has_function_privilege(oid, 'EXECUTE')`).Scan(&function)
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+	case err != nil:
+		area.Add(report.Failed, "heartbeat", err.Error())
+	default:
+		area.Add(report.Failed, "heartbeat", "the user may not write a message to the log",
+			d.fix("GRANT EXECUTE ON FUNCTION "+function+" TO "+quote(d.pool.Config().ConnConfig.User)))
 	}
 }
 

@@ -1,8 +1,11 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"net"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,6 +30,8 @@ type database struct {
 	passed
 	// synchronous is set while the server takes our stream for a synchronous standby.
 	synchronous atomic.Bool
+	// socket is that of the stream's latest session.
+	socket atomic.Pointer[net.Conn]
 	// openWriters holds the writers of each table whose snapshot has begun, by its id.
 	openWriters sync.Map
 	// wanted tells the reader that a snapshot waits for its next survey.
@@ -64,6 +69,15 @@ func (d *database) replicate(ctx context.Context) (*pgconn.PgConn, error) {
 	return pgconn.ConnectConfig(ctx, config)
 }
 
+// onError lets a server shut down while the reader is busy with a query. The server would wait for the
+// stream's answer, and the reader for the server. It reports whether the failed session can still be used.
+func (d *database) onError(_ *pgconn.PgConn, e *pgconn.PgError) bool {
+	if socket := d.socket.Load(); socket != nil && e.Code == cannotConnectNow {
+		_ = (*socket).Close() // it may be closed already
+	}
+	return !strings.EqualFold(cmp.Or(e.SeverityUnlocalized, e.Severity), "FATAL")
+}
+
 func hangUp(conn *pgconn.PgConn) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
@@ -72,9 +86,10 @@ func hangUp(conn *pgconn.PgConn) {
 
 // SQLSTATEs.
 const (
-	badEncoding     = "22021"
-	notAllowed      = "42501"
-	undefinedObject = "42704"
+	cannotConnectNow = "57P03"
+	badEncoding      = "22021"
+	notAllowed       = "42501"
+	undefinedObject  = "42704"
 )
 
 func stateOf(err error) string {

@@ -97,6 +97,7 @@ func New(c Config) (*Reader, source.Scanner, error) {
 	for name, value := range sessionSettings {
 		params[name] = value
 	}
+	config.ConnConfig.OnPgError = db.onError
 	config.ConnConfig.AfterConnect = withoutTimeouts(prepareQueries)
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 30*time.Second)
 	config.MaxConns, config.MaxConnIdleTime = 1000, time.Minute // the snapshots' limits bound them

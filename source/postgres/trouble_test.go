@@ -174,9 +174,11 @@ func TestCheckPrintsWhatADBAMustRun(t *testing.T) {
 	r := newRig(t, twoTables+"; CREATE TABLE log (a int, b int GENERATED ALWAYS AS (a) STORED) -- and no PUBLICATION")
 	superuser := r.from
 	r.exec("CREATE ROLE " + r.slot + " LOGIN PASSWORD 'hunter2'")
+	r.exec("DO $$ BEGIN EXECUTE (SELECT 'REVOKE ALL ON FUNCTION ' || string_agg(oid::regprocedure::text, ', ') || ' FROM PUBLIC' " +
+		"FROM pg_proc WHERE proname = 'pg_logical_emit_message'); END $$")
 	r.from = "postgres://" + r.slot + ":hunter2@" + superuser[strings.Index(superuser, "@")+1:]
 	for _, want := range [][]string{
-		{"REPLICATION;", `CREATE PUBLICATION "redoline" FOR TABLE "public"."t", "public"."k", "public"."log"`, `"log" REPLICA IDENTITY FULL`, "generated columns are not replicated: b"},
+		{"REPLICATION;", "GRANT EXECUTE", `CREATE PUBLICATION "redoline" FOR TABLE "public"."t", "public"."k", "public"."log"`, `"log" REPLICA IDENTITY FULL`, "generated columns are not replicated: b"},
 		{`GRANT SELECT ON "public"."t"`},
 		{" 0 failed."},
 	} {

@@ -89,6 +89,7 @@ func (w *wire) connect(ctx context.Context) (err error) {
 	if err := w.db.startReplication(ctx, w.conn, w.from.Next); err != nil {
 		return err
 	}
+	w.db.socket.Store(new(w.conn.Conn()))
 	w.feedback.attach(w.conn.Conn(), w.from.Timeline)
 	w.done = max(w.done, w.step)
 	w.step = 0

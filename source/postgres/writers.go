@@ -16,7 +16,8 @@ import (
 // table would hold up the application.
 
 // membershipQuery finds the rows that put the table c in the publication $2, by itself or by a table of which it is a partition.
-const membershipQuery = `SELECT m.oid, m.xmin FROM pg_class k, pg_publication p, LATERAL (
+// listed is the xmin of that table, which another schema changes.
+const membershipQuery = `SELECT m.oid, m.xmin, k.xmin AS listed FROM pg_class k, pg_publication p, LATERAL (
 			SELECT oid, xmin FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = k.oid
 			UNION ALL SELECT oid, xmin FROM pg_publication_namespace WHERE pnpubid = p.oid AND pnnspid = k.relnamespace) m
 		WHERE p.pubname = $2 AND k.oid = ANY (c.oid || CASE WHEN c.relispartition THEN ARRAY(SELECT relid::oid FROM pg_partition_ancestors(c.oid)) END)`
@@ -45,7 +46,7 @@ const writerPatience = 100 * time.Millisecond
 func (d *database) awaitWriters(ctx context.Context, table uint32) error {
 	var w writers
 	err := d.pool.QueryRow(ctx, `SELECT concat((SELECT xmin FROM pg_publication WHERE pubname = $2),
-		ARRAY(SELECT m.oid FROM pg_class c, LATERAL (`+membershipQuery+`) m WHERE c.oid = $1 ORDER BY 1))`, table, d.publication).Scan(&w.membership)
+		ARRAY(SELECT concat(m.oid, ' ', m.listed) FROM pg_class c, LATERAL (`+membershipQuery+`) m WHERE c.oid = $1 ORDER BY 1))`, table, d.publication).Scan(&w.membership)
 	if err != nil {
 		return err
 	}
