@@ -92,7 +92,9 @@ func (c cli) start(t *testing.T, args ...string) (stop func()) {
 		t.Fatal(err)
 	}
 	stop = sync.OnceFunc(func() {
-		_ = cmd.Cancel()
+		if t.Context().Err() == nil { // or else it has had its signal, and a second would kill it
+			_ = cmd.Cancel()
+		}
 		if err := cmd.Wait(); !cmd.ProcessState.Success() {
 			t.Errorf("redoline %s ended with %v, want exit code 0", strings.Join(args, " "), err)
 		}

@@ -142,7 +142,7 @@ func (p span) lapse() string {
 func (d *database) hasOldRows(ctx context.Context, t *table, from uint32) (found bool, err error) {
 	query := `SELECT EXISTS (SELECT FROM (SELECT tableoid, xmin FROM ONLY ` + qualified(t.def.Name) + ` LIMIT 10000) r
 		WHERE tableoid = $1 AND age(xmin) NOT BETWEEN 0 AND age($2::xid))`
-	err = pgx.BeginTxFunc(ctx, d.pool, oneMoment, func(tx pgx.Tx) error {
+	err = d.politely(ctx, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, "SET LOCAL lock_timeout = '2s'"); err != nil {
 			return err
 		}

@@ -81,7 +81,10 @@ func (s *stream) settleTable(ctx context.Context, v *survey, now *table, t *sche
 }
 
 func (s *stream) settleStopped(now *table, t *schema.Table) error {
-	if err := s.rename(t, now.def.Name); err != nil {
+	placed := t.Clone() // the rules go by its name and its ancestors
+	placed.Name = now.def.Name
+	placed.Storage.Details.Ancestors = now.def.Storage.Details.Ancestors
+	if err := s.alter(drift.Altered(t, placed, drift.BySlot)); err != nil {
 		return err
 	}
 	if now.problem == nil {
