@@ -142,7 +142,7 @@ func (f *feed) publish(ctx context.Context, tx Transaction) error {
 	f.tx = Transaction{SCN: SCN(f.mark.SCN), Connector: tx.Connector, Database: tx.Database}
 	f.copier.note(tx)
 	err := f.takeOrders(ctx)
-	if err == nil && tx.Through != 0 && f.past == nil && f.skip == nil && f.Scanner != nil {
+	if err == nil && tx.Through != 0 && f.past == nil && f.skip == nil && f.Scanner != nil && !f.rehearses() {
 		err = f.useScanner(ctx, tx.Through)
 	}
 	if err != nil && err != errMoving { //nolint:errorlint // it is never wrapped

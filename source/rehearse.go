@@ -23,7 +23,7 @@ func Rehearse(ctx context.Context, c Config, history []*event.DDL, r Reader) (Re
 	c.Log = cmp.Or(c.Log, slog.Default())
 	var checkpoint event.Checkpoint
 	if c.Scanner = nil; len(history) == 0 || history[len(history)-1].Backfills {
-		c.Scanner = struct{ Scanner }{} // never called, as no transaction has a Through
+		c.Scanner = struct{ Scanner }{} // never called in a rehearsal
 	}
 	if len(history) > 0 {
 		last := history[len(history)-1]

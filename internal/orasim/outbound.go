@@ -22,6 +22,8 @@ type Outbound struct {
 	db      *DB
 	name    string
 	schemas []string
+	// negative holds the owner and table of each negative rule.
+	negative [][2]string
 
 	first, start, required int64
 	processed              []byte // nil until a client has set it
@@ -52,6 +54,11 @@ func (db *DB) outboundNamed(name string) (*Outbound, error) {
 		}
 	}
 	return nil, refuse(26701, "Streams process %s does not exist", name)
+}
+
+// ShowNegativeRule lists a negative rule of the capture process on a table's rows.
+func (o *Outbound) ShowNegativeRule(owner, table string) {
+	o.locked(func() { o.negative = append(o.negative, [2]string{owner, table}) })
 }
 
 func (o *Outbound) locked(change func()) {

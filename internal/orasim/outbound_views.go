@@ -69,6 +69,9 @@ var outboundViews = map[string]view{
 		return []query.Tuple{{o.captureName(), o.name, when(o.aborted == "", "ENABLED", "ABORTED"), o.aborted, o.first, o.start, o.required}}
 	})},
 	"ALL_XSTREAM_RULES": {"STREAMS_NAME STREAMS_TYPE STREAMS_RULE_TYPE RULE_SET_TYPE RULE_TYPE SCHEMA_NAME OBJECT_NAME", perServer(func(o *Outbound) (rows []query.Tuple) {
+		for _, name := range o.negative {
+			rows = append(rows, query.Tuple{o.captureName(), "CAPTURE", "TABLE", "NEGATIVE", "DML", name[0], name[1]})
+		}
 		for _, owner := range when(len(o.schemas) > 0, o.schemas, []string{""}) {
 			for _, kind := range []string{"DML", "DDL"} {
 				scope := when(owner == "", "GLOBAL", "SCHEMA")

@@ -37,6 +37,12 @@ func (p *script) action(d *definition) bool {
 		}
 		p.OneOf("ONLINE", "UPDATE INDEXES")
 		p.later(c.Move(""))
+	case p.Sees("LOGGING"), p.Sees("NOLOGGING"):
+		noLogging := p.OneOf("LOGGING", "NOLOGGING") == "NOLOGGING"
+		p.change(func(d *ddl) error {
+			d.table.noLogging = noLogging
+			return nil
+		})
 	case p.Accept("ADD SUPPLEMENTAL LOG DATA"):
 		p.changeLogging(p.logging(), true)
 	case p.Accept("DROP SUPPLEMENTAL LOG DATA"):

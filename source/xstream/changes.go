@@ -1,9 +1,12 @@
 package xstream
 
 import (
+	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/redoline/redoline/internal/oranames"
+	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/internal/untangle"
 )
 
@@ -57,4 +60,18 @@ func (s *stream) isForeign(l *lcr) bool {
 		s.config.Log.Warn("passing over the changes of another container", "container", l.database, "captured", s.container)
 	}
 	return true
+}
+
+// doubtingAll has every table re-synced before the changes of a transaction whose
+// first rows the server may have left out, as nothing tells which tables those were of.
+func (s *stream) doubtingAll(id string, changes iter.Seq2[source.Change, error]) iter.Seq2[source.Change, error] {
+	problem := source.Unclear(fmt.Errorf("transaction %s began before the outbound server's start, so some of its rows may be missing", id))
+	return func(yield func(source.Change, error) bool) {
+		for t := range s.tables.Tables() {
+			if !yield(source.Change{Table: t, Problem: problem}, nil) {
+				return
+			}
+		}
+		changes(yield)
+	}
 }

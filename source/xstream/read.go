@@ -37,7 +37,6 @@ type stream struct {
 	position position
 	through  source.SCN
 	mined    time.Time
-	partial  string // the warning of the last transaction that may lack its beginning
 
 	// found are the tables that were there at the start, at SCN foundAt. A reader that
 	// resumes introduces them when it gets there, by when it has met any that are just new.
@@ -218,18 +217,15 @@ func (s *stream) transaction(first *lcr) error {
 	for _, l := range head {
 		tx.User, tx.Replicated = cmp.Or(tx.User, l.user), tx.Replicated || oranames.IsOurs(l.name)
 	}
-	if first.flags&inFlight != 0 {
-		s.partial = fmt.Sprintf("transaction %s, committed at SCN %d, began before the outbound server's start; "+
-			"if the server left out its earlier rows, a snapshot brings them", tx.ID, tx.SCN)
-		s.config.Log.Warn(s.partial)
-		s.news = true
-	}
 	if p.Passed = tx.ID; last.command == cmdCommit {
 		p.Last, p.Passed = last.position, ""
 	}
 
 	s.commit = nil
 	tx.Changes = untangle.Changes(s.store, s.changes)
+	if first.flags&inFlight != 0 {
+		tx.Changes = s.doubtingAll(tx.ID, tx.Changes)
+	}
 	if err := s.pass(tx); err != nil {
 		return err
 	}
@@ -261,9 +257,6 @@ func (s *stream) health() *event.Health {
 	h := s.status.health()
 	if h.Mined = s.mined; s.trouble != nil {
 		h.Warnings = append(h.Warnings, "not attached: "+s.trouble.Error())
-	}
-	if s.partial != "" {
-		h.Warnings = append(h.Warnings, s.partial)
 	}
 	return &h
 }

@@ -3,7 +3,6 @@ package xstream
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/internal/oradb"
 	"github.com/redoline/redoline/internal/retry"
-	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 )
 
@@ -124,35 +122,4 @@ func (s status) health() event.Health {
 		h.Warnings = []string{s.captureState()}
 	}
 	return h
-}
-
-// checkRules gives a Problem to each table that the server's rules leave out,
-// as its rows or its DDL would never arrive. A server without rules sends everything.
-func (a *admin) checkRules(found []source.Found) error {
-	var rules []oracle.Row
-	err := a.Do("reading the outbound server's rules", func(s *oracle.Session) (err error) {
-		rules, err = s.All(`SELECT RULE_TYPE, SCHEMA_NAME, OBJECT_NAME FROM DBA_XSTREAM_RULES `+
-			`WHERE STREAMS_NAME = :1 AND STREAMS_TYPE = 'APPLY' AND RULE_SET_TYPE = 'POSITIVE'`, a.server)
-		return err
-	})
-	if len(rules) == 0 {
-		return err
-	}
-	has := map[[3]string]bool{}
-	for _, r := range rules {
-		has[[3]string(r)] = true
-	}
-	// A rule that was written by hand has no type or names, and may cover anything.
-	lacks := func(name schema.Name) func(string) bool {
-		return func(kind string) bool {
-			return !has[[3]string{}] && !has[[3]string{kind}] && !has[[3]string{kind, name.Owner}] && !has[[3]string{kind, name.Owner, name.Table}]
-		}
-	}
-	for i, f := range found {
-		if name := f.Table.Name; f.Problem == nil && slices.ContainsFunc([]string{"DML", "DDL"}, lacks(name)) {
-			found[i].Problem = fmt.Errorf("the rules of outbound server %s leave out its rows or its DDL; "+
-				"add its schema with DBMS_XSTREAM_ADM.ALTER_OUTBOUND, as docs/xstream.md shows", a.server)
-		}
-	}
-	return nil
 }

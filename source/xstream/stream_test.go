@@ -215,6 +215,16 @@ func TestATableThatTheServersRulesLeaveOutIsStopped(t *testing.T) {
 	wantError(t, found[2].Found.Problem, "the rules of outbound server OUT leave out")
 }
 
+func TestATableThatANegativeRuleCoversIsStopped(t *testing.T) {
+	w := newWorld(t, orasim.Options{}, "APP")
+	w.server.ShowNegativeRule("APP", "T")
+	for _, c := range newClient(t, w, w.reader(0)).read()[0].changes {
+		if stopped := c.Found.Problem != nil; stopped != (c.Found.Table.Name.Table == "T") {
+			t.Errorf("%s has the problem %v", c.Found.Table.Name, c.Found.Problem)
+		}
+	}
+}
+
 func TestANewTableIsToldFromItsLaterNamesakes(t *testing.T) {
 	w := newWorld(t, orasim.Options{})
 	c := w.started()
