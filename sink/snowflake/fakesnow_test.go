@@ -36,6 +36,7 @@ func withoutTransactions(t *testing.T, endpoint string) string {
 		body, _ := io.ReadAll(r.In.Body)
 		body = transactionControl.ReplaceAll(body, []byte(`"sqlText":"SELECT 1"`))
 		body = bytes.ReplaceAll(body, []byte(" COLLATE ''"), nil)
+		body = bytes.ReplaceAll(body, []byte("CURRENT_SESSION()"), []byte("1")) // which it lacks
 		r.Out.Body, r.Out.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 		r.SetURL(to)
 	}})

@@ -16,6 +16,8 @@ CREATE FUNCTION to_timestamp_ltz(text, text) RETURNS timestamp_ltz RETURN sf_tim
 CREATE FUNCTION to_varchar(text, text) RETURNS text RETURN sf_time($1, $2);
 CREATE FUNCTION to_binary(text, text) RETURNS bytea RETURN decode($1, $2);
 CREATE FUNCTION hex_encode(bytea) RETURNS text RETURN upper(encode($1, 'hex'));
+CREATE FUNCTION current_session() RETURNS text RETURN pg_backend_pid();
+CREATE FUNCTION system$abort_session(bigint) RETURNS boolean RETURN pg_terminate_backend($1::int, 10000);
 CREATE FUNCTION uuid_string() RETURNS text VOLATILE RETURN gen_random_uuid();
 CREATE FUNCTION sf_regexp_replace(text, text, text) RETURNS text RETURN regexp_replace($1, $2, $3, 'g');
 
