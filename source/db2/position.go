@@ -28,6 +28,8 @@ type position struct {
 	ColdStart sequence `json:"cold_start"`
 	// Tables are the captured ones, by which one that has lost its registration is missed. It is replaced, never modified.
 	Tables []schema.Name `json:"tables"`
+	// Altered is replaced too, and never modified.
+	Altered alterTimes `json:"altered,omitempty"`
 }
 
 func parsePosition(text json.RawMessage) (p position, err error) {

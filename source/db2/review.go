@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -36,8 +37,9 @@ func (s *stream) review(ctx context.Context, p progress, registered map[schema.N
 	at := s.at
 	if !again {
 		at.ColdStart = p.coldStart
+		at.Altered = alterTimesOf(s.streaming(), registered)
 	}
-	if changes != nil || at.ColdStart != s.at.ColdStart {
+	if changes != nil || at.ColdStart != s.at.ColdStart || !maps.Equal(at.Altered, s.at.Altered) {
 		if err := s.publish(at, source.Transaction{Changes: listed(changes)}); err != nil {
 			return nil, err
 		}
@@ -106,6 +108,8 @@ func (s *stream) judge(ctx context.Context, t *schema.Table, r *registration) (*
 		return nil, nil
 	case lacking != nil:
 		return new(doubt(t, lacking)), nil
+	case altered == nil && s.at.Altered.moved(r) && drift.Altered(t, d.table, drift.ByName) == nil:
+		return new(doubt(t, errAlteredUnseen)), nil
 	case altered == nil:
 		return nil, nil
 	}
