@@ -1,0 +1,153 @@
+package postgres_test
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/filter"
+)
+
+// secret is in every value that the rules of these tests hide.
+const secret = "hush"
+
+func (r *rig) setRules(text string) {
+	r.Helper()
+	var err error
+	r.Rules, _, err = filter.Parse(filter.Source, "rules", text)
+	r.Must(err)
+}
+
+// awaitTable waits until a table of the target has just those rows.
+func (r *rig) awaitTable(table, want string) {
+	r.Helper()
+	r.Await(func() error {
+		if r.Value(r.To, "SELECT (to_regclass($1) IS NULL)::text", table) == "true" {
+			return fmt.Errorf("the target has no table %s", table)
+		}
+		if got := r.Value(r.To, "SELECT coalesce(string_agg(t::text, '' ORDER BY id), '') FROM "+table+" t"); got != want {
+			return fmt.Errorf("%s has %s, and not %s", table, got, want)
+		}
+		return nil
+	})
+}
+
+func (r *rig) wantNoSecret() {
+	r.Helper()
+	r.AwaitThrough()
+	if events := r.Tail(); strings.Contains(events, secret) {
+		r.Errorf("a hidden value is on Kafka: %s", regexp.MustCompile(".*"+secret+".*").FindString(events))
+	}
+	for _, e := range r.History() {
+		if record, _ := e.Record("p", 1); strings.Contains(string(record.Value), secret) {
+			r.Errorf("a hidden value is in the definition of %s", e.Name)
+		}
+	}
+}
+
+// waiting returns the message of each table that waits for a decision.
+func (r *rig) waiting() map[string]string {
+	r.AwaitThrough()
+	messages := map[string]string{}
+	for _, e := range r.History() {
+		if e.Before != nil {
+			delete(messages, e.Before.Name.Table)
+		}
+		if e.StopCause == event.CauseUndecided && e.After != nil {
+			messages[e.Name.Table] = e.Stopped
+		}
+	}
+	return messages
+}
+
+func TestRulesFollowPartitions(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, `CREATE SCHEMA old; CREATE SCHEMA far; CREATE TABLE payment (id int PRIMARY KEY, card text, kind text) PARTITION BY RANGE (id)
+		CREATE TABLE first PARTITION OF payment FOR VALUES FROM (0) TO (10)
+		CREATE TABLE old.middle PARTITION OF payment FOR VALUES FROM (10) TO (20) PARTITION BY RANGE (id)
+		CREATE TABLE old.deep PARTITION OF old.middle DEFAULT
+		CREATE TABLE old.attached (id int PRIMARY KEY, card text, kind text)
+		CREATE TABLE person (id int PRIMARY KEY, ssn text); CREATE TABLE old.heir (PRIMARY KEY (id)) INHERITS (person)
+		INSERT INTO payment VALUES (1, 'hush', 'a'), (2, 'hush', 'hush'), (11, 'hush', 'a'); INSERT INTO old.heir VALUES (1, 'hush')`)
+	r.setRules("TABLE public.payment, COLSEXCEPT (card), WHERE (kind = 'a'); TABLE public.person, COLS (id); TABLE old.*; TABLE far.*;")
+	r.Start()
+	r.awaitTable("old.deep", "(11,a)")
+
+	r.exec(`CREATE TABLE old.later PARTITION OF payment FOR VALUES FROM (20) TO (30); INSERT INTO payment VALUES (21, 'hush', 'a')
+		ALTER TABLE payment ATTACH PARTITION old.attached FOR VALUES FROM (30) TO (40); INSERT INTO payment VALUES (31, 'hush', 'a'), (32, 'hush', 'hush')
+		ALTER TABLE payment DETACH PARTITION first; INSERT INTO first VALUES (3, 'hush', 'a')
+		ALTER TABLE person SET SCHEMA old; INSERT INTO old.person VALUES (2, 'hush')`)
+	r.awaitTable("old.later", "(21,a)")
+	r.awaitTable("old.attached", "(31,a)")
+
+	r.Stop()
+	r.exec(`ALTER TABLE payment RENAME card TO pan; ALTER TABLE payment RENAME TO receipt; INSERT INTO first VALUES (4, 'hush', 'a')
+		CREATE TABLE old.last PARTITION OF receipt FOR VALUES FROM (40) TO (50); INSERT INTO receipt VALUES (41, 'hush', 'a')
+		CREATE TABLE far.detached PARTITION OF receipt FOR VALUES FROM (50) TO (60); INSERT INTO receipt VALUES (51, 'hush', 'a')
+		ALTER TABLE receipt DETACH PARTITION far.detached
+		CREATE TABLE far.dropped PARTITION OF receipt DEFAULT; INSERT INTO receipt VALUES (61, 'hush', 'a'); DROP TABLE far.dropped`)
+	r.Start()
+	r.awaitTable("first", "(1,a)(3,a)(4,a)")
+	r.awaitTable("old.last", "(41,a)")
+	r.awaitTable("old.heir", "(1)")
+	r.awaitTable("old.person", "(2)")
+	r.wantNoSecret()
+}
+
+func TestATableWithAHiddenNameWaitsForADecision(t *testing.T) {
+	t.Parallel()
+	const rules = "TABLE public.audit, COLSEXCEPT (token);\n"
+	r := newRig(t, `CREATE TABLE audit (id int PRIMARY KEY, token text); INSERT INTO audit VALUES (1, 'hush')
+		CREATE TABLE grown (id int PRIMARY KEY); INSERT INTO grown VALUES (1)`)
+	r.setRules(rules)
+	r.Start()
+	r.awaitTable("grown", "(1)")
+	for _, name := range []string{"audit_new", "hidden", "excluded"} {
+		r.exec(fmt.Sprintf("CREATE TABLE %s (LIKE audit INCLUDING ALL); INSERT INTO %[1]s VALUES (2, 'hush')", name))
+	}
+	r.exec(`CREATE TABLE open (id int PRIMARY KEY, token text); INSERT INTO open VALUES (1, 'bus')
+		ALTER TABLE grown ADD token text DEFAULT 'hush'; INSERT INTO grown VALUES (2)`)
+	if waiting := r.waiting(); len(waiting) != 5 {
+		t.Fatalf("want five tables to wait, got %q", waiting)
+	}
+
+	r.exec("DROP TABLE audit; ALTER TABLE audit_new RENAME TO audit")
+	r.awaitTable("audit", "(2)")
+
+	waiting := r.waiting()
+	remedy := func(table string, choice int) string {
+		return regexp.MustCompile("`(.*?)`").FindAllStringSubmatch(waiting[table], -1)[choice][1] + "\n"
+	}
+	r.Stop()
+	r.setRules(rules + remedy("hidden", 0) + remedy("grown", 0) + remedy("open", 1) + remedy("excluded", 2))
+	r.Start()
+	r.awaitTable("hidden", "(2)")
+	r.awaitTable("grown", "(1)(2)")
+	r.awaitTable("open", "(1,bus)")
+	if waiting := r.waiting(); len(waiting) > 0 {
+		t.Errorf("tables still wait: %q", waiting)
+	}
+	r.wantNoSecret()
+}
+
+func TestASlipOfLetterCaseIsAnError(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, `CREATE TABLE users (id int PRIMARY KEY, "emailAddress" text); INSERT INTO users VALUES (1, 'hush')`)
+	r.setRules("TABLE public.users, COLSEXCEPT (emailAddress);")
+	r.WantText(fmt.Sprint(r.Run(t.Context())), "rules, line 1", `write it as "emailAddress"`)
+
+	const rules = `TABLE public.users, COLSEXCEPT ("emailAddress"); TABLE public.%s, COLS (id);`
+	r.setRules(fmt.Sprintf(rules, "Cards"))
+	r.Start()
+	r.awaitTable("users", "(1)")
+	r.exec(`CREATE TABLE "Cards" (id int PRIMARY KEY, pan text); INSERT INTO "Cards" VALUES (1, 'hush')`)
+	r.WantText(r.waiting()["Cards"], `write the name as "public"."Cards"`)
+
+	r.Stop()
+	r.setRules(fmt.Sprintf(rules, `"Cards"`))
+	r.Start()
+	r.awaitTable("cards", "(1)")
+	r.wantNoSecret()
+}
