@@ -52,7 +52,7 @@ const firstUserObject = 16384
 // tablesQuery has as m the oldest entry that puts a table or one of its parents in the publication $1.
 // The casts in that join keep the server from listing all of a schema for each of its tables.
 const tablesQuery = `SELECT c.oid, n.nspname, c.relname, c.relreplident::text, c.relnatts,
-		c.relfilenode, c.reltoastrelid, c.xmin, c.cmin::text::bigint,
+		c.relfilenode, c.reltablespace, c.reltoastrelid, c.xmin, c.cmin::text::bigint,
 		coalesce((SELECT min(s.relfilenode::bigint) FROM pg_depend d JOIN pg_class s ON s.oid = d.objid AND s.relkind = 'S'
 			WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = c.oid AND d.classid = 'pg_class'::regclass AND d.deptype IN ('a', 'i')), 0),
 		EXISTS (SELECT FROM pg_class s WHERE s.reltablespace = c.reltablespace AND s.relfilenode = ((c.relfilenode::bigint + 1) % 4294967296)::oid
@@ -74,7 +74,12 @@ const tablesQuery = `SELECT c.oid, n.nspname, c.relname, c.relreplident::text, c
 			FROM pg_publication_namespace s JOIN pg_depend d ON d.refclassid = 'pg_namespace'::regclass AND d.refobjid::bigint = s.pnnspid::bigint
 			WHERE pnpubid = $1 AND d.classid = 'pg_class'::regclass AND d.objid = ANY (lineage)
 		ORDER BY filtered DESC, id, depth LIMIT 1) m ON c.relpersistence = 'p'
-	WHERE c.relkind = 'r' AND c.relpersistence <> 't' AND c.oid >= 16384 AND NOT (n.nspname = 'redoline' AND c.relname IN ('_tables', '_offsets'))`
+	WHERE c.relkind = 'r' AND c.relpersistence <> 't' AND c.oid >= 16384`
+
+// isSinkTable reports whether a table is one in which a sink keeps its progress.
+func isSinkTable(n schema.Name) bool {
+	return n.Owner == "redoline" && (n.Table == "_tables" || n.Table == "_offsets")
+}
 
 // read returns the tables that are wanted, among all or else those with some ids. It takes over from an earlier catalog what has not changed.
 func (d *database) read(ctx context.Context, tx pgx.Tx, ids []uint32, wanted func(uint32, schema.Name) bool, earlier *catalog) (*catalog, error) {
@@ -132,12 +137,12 @@ func readTables(ctx context.Context, tx pgx.Tx, p publication, ids []uint32, wan
 	var placedBy []uint32
 	fields := []any{
 		&row.oid, &name.Owner, &name.Table, &row.identity, &row.Width,
-		&row.File, &row.Toast, &row.alteredBy, &row.alteredAt, &row.Sequence, &row.nextFileIsOwn,
+		&row.File, &row.Space, &row.Toast, &row.alteredBy, &row.alteredAt, &row.Sequence, &row.nextFileIsOwn,
 		&row.Member, &row.filtered, &row.listed, &placedBy, &row.readable, &row.mark, &row.shapeMark,
 	}
 	rows, _ := tx.Query(ctx, query, args...)
 	_, err = pgx.ForEachRow(rows, fields, func() error {
-		if !wanted(row.oid, name) {
+		if isSinkTable(name) || !wanted(row.oid, name) {
 			return nil
 		}
 		t := row

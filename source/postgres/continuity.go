@@ -20,6 +20,8 @@ import (
 type stamp struct {
 	// File changes whenever the table is rewritten or truncated.
 	File uint32 `json:"file"`
+	// Space is its tablespace, or 0 for the database's.
+	Space uint32 `json:"space,omitempty"`
 	// Toast is the id of its TOAST table, if it has one. Only a rewrite by ALTER TABLE changes it.
 	Toast uint32 `json:"toast,omitempty"`
 	// Sequence is the file of a sequence that it owns, if any. SET UNLOGGED changes it.
@@ -115,9 +117,10 @@ func (p span) neverRewritten() bool {
 const commandsToRelog = 7
 
 // endsTruncated reports whether TRUNCATE made the table's file, so that all its rows came later.
-// A rewrite gives the ids that follow its file's to a transient table's types.
+// A rewrite gives the ids that follow its file's to a transient table's types. SET TABLESPACE does not.
 func (p span) endsTruncated() bool {
-	return p.now.nextFileIsOwn || p.now.alteredBy == p.was.TruncatedBy && p.now.alteredAt < commandsToRelog
+	early := p.now.alteredBy == p.was.TruncatedBy && p.now.alteredAt < commandsToRelog
+	return early || p.now.nextFileIsOwn && p.was.Space == p.now.Space
 }
 
 // mayBeRewritten reports whether ALTER TABLE may have written the rows that the table has now.

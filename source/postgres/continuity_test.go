@@ -50,6 +50,7 @@ var hiddenChanges = []detour{
 	{name: "a new table gets its key late", work: "resync",
 		script: keyless + "; UPDATE # SET id = id + 1; ALTER TABLE # ADD PRIMARY KEY (id)"},
 	{name: "unlogged", setUp: keyed, script: unlogged("INSERT INTO # VALUES (10); DELETE FROM # WHERE id = 1"), work: "resync"},
+	{name: "unlogged with a sequence", setUp: "CREATE TABLE # (id serial PRIMARY KEY)", script: unlogged("INSERT INTO # VALUES (1)"), work: "resync"},
 	{name: "unlogged after TRUNCATE", setUp: keyless, script: "TRUNCATE #\n" + unlogged("INSERT INTO # VALUES (10)"), work: "resync"},
 	{name: "unlogged, and then rewritten", setUp: toasted, script: unlogged("DELETE FROM # WHERE id = 1") + "ALTER TABLE # ALTER v TYPE bigint", work: "resync"},
 	{name: "a hidden row is updated", setUp: toasted, script: unlogged("INSERT INTO # VALUES (10, 0, "+largeValue+")") + "UPDATE # SET v = 0", work: "resync"},

@@ -32,6 +32,9 @@ func (s *stream) introduce(def *schema.Table, now *table, c *catalog) error {
 
 // meet begins the capture of a table at its first change. If its columns cannot be told, it leaves that to a survey.
 func (s *stream) meet(ctx context.Context, r *relation) error {
+	if r.isDropped() && !s.wasOrdinary(r) {
+		return nil
+	}
 	now, numbers, proven := r.match(unseenTable(r.RelationID), stamp{File: r.RelationID})
 	if now.problem != nil || numbers == nil {
 		return nil //nolint:nilerr // the survey reports it
@@ -49,6 +52,13 @@ func (s *stream) meet(ctx context.Context, r *relation) error {
 		s.at.rereadLater(now.oid, unprovenColumns)
 	}
 	return s.introduce(def, now, r.catalog)
+}
+
+// wasOrdinary reports whether a relation that the catalog lacks is surely a table to capture.
+// The stream also has a sink's own tables, and under publish_via_partition_root a partitioned one.
+func (s *stream) wasOrdinary(r *relation) bool {
+	p := r.catalog.publication
+	return !isSinkTable(r.name()) && p.whole && !s.windowTo(r.catalog).holds(p.changedBy)
 }
 
 // unseenTable returns the definition of a table of which nothing is known. It may be anyone's partition.
