@@ -21,15 +21,19 @@ func (t *table) isAmbiguous(r *kgo.Record, cause error) bool {
 	if refusal.Code != noDataFound || t.projection == nil {
 		return false
 	}
-	if t.current.After.Storage.Details.Unproven {
+	if t.isUnproven() {
 		return true
 	}
 	row, err := t.projection.codec.Decode(r)
 	return err == nil && len(t.Target.Key) == 0 && slices.Contains(row.Before, schema.Value{State: schema.Unknown})
 }
 
+// isUnproven reports whether the source may have missed some of the table's changes.
+func (t *table) isUnproven() bool { return t.current.After.Storage.Details.Unproven }
+
 // mayResync reports whether the sink can have a table emptied and filled anew without asking an operator.
 func (k *task) mayResync(t *table) bool {
 	policy := k.Policy.of(t.projection.binding).Truncate
-	return t.backfills() && !kafka.IsCopy(k.stream) && !t.projection.hasOthers && policy != Ignore && policy != Pause
+	comes := t.backfills() || t.isUnproven() // or else its drop does
+	return comes && !kafka.IsCopy(k.stream) && !t.projection.hasOthers && policy != Ignore && policy != Pause
 }

@@ -5,9 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/source"
 )
@@ -55,6 +57,7 @@ var hiddenChanges = []detour{
 	{name: "unlogged, and then rewritten", setUp: toasted, script: unlogged("DELETE FROM # WHERE id = 1") + "ALTER TABLE # ALTER v TYPE bigint", work: "resync"},
 	{name: "a hidden row is updated", setUp: toasted, script: unlogged("INSERT INTO # VALUES (10, 0, "+largeValue+")") + "UPDATE # SET v = 0", work: "resync"},
 	{name: "a hidden row without a key is deleted", setUp: keyless, script: unlogged("INSERT INTO # VALUES (10)") + "DELETE FROM # WHERE id > 5", work: "resync"},
+	{name: "a hidden row is deleted before a drop", setUp: keyless, script: unlogged("INSERT INTO # VALUES (10)") + "DELETE FROM #\nDROP TABLE #"},
 	{name: "a key follows a hidden delete", setUp: keyless + "; INSERT INTO # VALUES (1, 0)", work: "resync",
 		script: unlogged("DELETE FROM # WHERE v = 0") + "ALTER TABLE # ADD PRIMARY KEY (id), REPLICA IDENTITY DEFAULT\nINSERT INTO # VALUES (10)"},
 	{name: "another schema", setUp: keyed, script: "ALTER TABLE # SET SCHEMA aside\nUPDATE aside.# SET v = 0\nALTER TABLE aside.# SET SCHEMA public", work: "resync"},
@@ -186,8 +189,22 @@ func TestOrdinaryWorkCostsNoResync(t *testing.T) {
 
 func TestAnAlteredPublicationResyncsItsTables(t *testing.T) {
 	const publication = "ALTER PUBLICATION redoline "
-	newRig(t, inSchema).detourInOneTransaction([]detour{{name: "deletes are left out", setUp: keyed, work: "resync",
-		script: publication + "SET (publish = 'insert')\nDELETE FROM # WHERE id = 1\n" + publication + "SET (publish = 'insert, update, delete, truncate')"}})
+	r := newRig(t, inSchema)
+	r.detourInOneTransaction([]detour{
+		{name: "deletes are left out", setUp: keyed, work: "resync",
+			script: publication + "SET (publish = 'insert')\nDELETE FROM # WHERE id = 1\n" + publication + "SET (publish = 'insert, update, delete, truncate')"},
+		{name: "a partition goes by its root", setUp: partition, work: "resync",
+			script: publication + "SET (publish_via_partition_root)\nUPDATE # SET v = 0\n" + publication + "SET (publish_via_partition_root = false)"},
+	})
+	if slices.ContainsFunc(r.History(), func(e *event.DDL) bool { return strings.HasSuffix(e.Name.Table, "_parent") }) {
+		t.Error("a partitioned table has been captured")
+	}
+}
+
+// TestARenamedPublicationLosesNoRow has version 18, which only warns of the changes that it cannot send.
+func TestARenamedPublicationLosesNoRow(t *testing.T) {
+	newRigOn18(t, inSchema).detourWhileDown([]detour{{name: "renamed", setUp: keyed, work: "resync",
+		script: "ALTER PUBLICATION redoline RENAME TO other\nINSERT INTO # VALUES (10)\nALTER PUBLICATION other RENAME TO redoline"}})
 }
 
 func TestATableComesBackWithItsPlaceInThePublication(t *testing.T) {
