@@ -157,6 +157,9 @@ func prepare(given map[string]string) (known []string, err error) {
 }
 
 func (s *settings) check() (err error) {
+	if err := s.checkURLs(); err != nil {
+		return err
+	}
 	if s.listed, err = filter.ParseTables(s.Tables); err != nil {
 		return usagef("REDOLINE_TABLES: %w", err)
 	}
