@@ -64,6 +64,13 @@ func ReadHeader(r *kgo.Record) (Header, error) {
 	return h, checkFormat("the record", int(recordFormat))
 }
 
+// IsRekey reports, without decoding a record, whether its Row has Rekey set.
+func IsRekey(r *kgo.Record) bool {
+	var row Row
+	row.readFlags(r.Headers)
+	return row.Rekey
+}
+
 // appendFlag adds a header whose value is 1, if it is set.
 func appendFlag(headers []kgo.RecordHeader, name string, set bool) []kgo.RecordHeader {
 	if !set {

@@ -44,7 +44,14 @@ func (b Bookmark) Set(ctx context.Context, target Target, stream string) error {
 		} else if s.Stream != stream {
 			return errors.New("the bookmark belongs to other topics than those under this prefix")
 		}
-		states[id] = string(data)
+		if s.Deviations != nil {
+			s.Deviations.addAnyRow() // nothing proves that the table is as it was then
+		}
+		moved, err := json.Marshal(s)
+		if err != nil {
+			return err
+		}
+		states[id] = string(moved)
 	}
 	now, err := target.Load(ctx)
 	if err != nil {

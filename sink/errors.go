@@ -64,7 +64,7 @@ func (k *task) onRowError(ctx context.Context, t *table, r *kgo.Record, cause er
 		}
 	}
 	k.Log.Warn("going on without a row that the target refused", "table", t.name(), "at", placeOf(r), "rule", response.Place, "error", refusal)
-	return true, k.passOver(ctx, r)
+	return true, k.passOver(ctx, t, r)
 }
 
 // discard copies a record to the dead-letter topic. That comes before the

@@ -1,7 +1,6 @@
 package sink
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"github.com/redoline/redoline/schema"
@@ -17,25 +16,32 @@ type folder struct {
 	// insert cannot then stand for the delete before it, which empties those.
 	hasOthers bool
 
-	// matchOn are the columns that identify a row: the key, or without one all
-	// those that the batch's before images have.
-	matchOn []int
+	// hasVariants is set if keys with different texts may be one key. replaced is
+	// then set once the batch has folded an insert and a delete into one change.
+	hasVariants, replaced bool
+
+	// matchOn identifies a row by its key, or without one by all the columns
+	// that the batch's before images have.
+	matchOn rowIdentifier
 	// latest maps a row's identity to the place of its last change. Equal rows
 	// of a table without a key are chained through earlier.
 	latest  map[string]int
 	earlier map[int]int
 	changes []schema.RowChange
-	done    []Batch
-	scratch []byte
+	// expects has, with a key, what the first change of each row expected.
+	expects []Expectation
+	// contradictions counts the changes that expected otherwise than an earlier one has left their row.
+	contradictions Evidence
+	done           []Batch
 }
 
 func newFolder(t *schema.Table, revision int64, hasOthers bool, size int) *folder {
 	f := &folder{
-		table: t, revision: revision, hasOthers: hasOthers, matchOn: t.KeyIndexes(),
+		table: t, revision: revision, hasOthers: hasOthers, hasVariants: t.KeyHasVariants(), matchOn: newRowIdentifier(t),
 		latest: make(map[string]int, size), changes: make([]schema.RowChange, 0, size), earlier: map[int]int{},
 	}
 	if len(t.Key) == 0 {
-		f.matchOn = knownColumns(make(schema.Row, len(t.Columns)))
+		f.matchOn.columns = knownColumns(make(schema.Row, len(t.Columns)))
 	}
 	return f
 }
@@ -50,53 +56,54 @@ func knownColumns(row schema.Row) []int {
 	return known
 }
 
-func (f *folder) identity(row schema.Row) string {
-	if len(f.table.Key) == 1 {
-		return row[f.matchOn[0]].Text
-	}
-	b := f.scratch[:0]
-	for _, i := range f.matchOn {
-		b = append(binary.AppendUvarint(append(b, byte(row[i].State)), uint64(len(row[i].Text))), row[i].Text...)
-	}
-	f.scratch = b
-	return string(b)
-}
-
-func (f *folder) add(c schema.RowChange) {
+func (f *folder) add(c schema.RowChange, expects Expectation) {
 	if len(f.table.Key) == 0 {
 		f.addKeyless(c)
 		return
 	}
-	image := c.After
-	if c.Op == schema.Delete {
-		image = c.Before
-	}
-	key := f.identity(image)
+	key := f.matchOn.ofChange(c)
 	at, seen := f.latest[key]
 	if seen && f.changes[at].Op == schema.Delete && c.Op != schema.Delete && f.hasOthers {
 		f.cut()
 		seen = false
 	}
-	switch {
-	case !seen:
-		f.latest[key], f.changes = len(f.changes), append(f.changes, c)
-	case c.Op == schema.Update && f.changes[at].Op != schema.Delete:
-		f.changes[at].After.Overlay(c.After)
-	default:
-		f.changes[at] = c
+	if !seen {
+		f.latest[key] = len(f.changes)
+		f.changes = append(f.changes, c)
+		f.expects = append(f.expects, expects)
+		return
 	}
+
+	last := &f.changes[at]
+	var found int64
+	if last.Op != schema.Delete {
+		found = 1
+	}
+	f.contradictions.Count(c.Op, expects, 1, found)
+	if c.Op == schema.Update && last.Op != schema.Delete {
+		last.After.Overlay(c.After)
+	} else {
+		*last = c
+		f.replaced = true
+	}
+}
+
+// addRekey gives a change of key a batch of its own.
+func (f *folder) addRekey(c schema.RowChange, expects Expectation) {
+	f.cut()
+	f.done = append(f.done, Batch{Table: f.table, Revision: f.revision, Changes: []schema.RowChange{c}, Expects: []Expectation{expects}, Rekeys: true})
 }
 
 // addKeyless follows a row by its values: a change whose before image is an
 // earlier one's after image carries on from that.
 func (f *folder) addKeyless(c schema.RowChange) {
 	if c.Op != schema.Insert {
-		if known := knownColumns(c.Before); !slices.Equal(known, f.matchOn) {
+		if known := knownColumns(c.Before); !slices.Equal(known, f.matchOn.columns) {
 			f.cut()
-			f.matchOn = known
+			f.matchOn.columns = known
 		}
-		identity := f.identity(c.Before)
-		if at, seen := f.latest[identity]; seen && len(f.matchOn) < len(c.Before) {
+		identity := f.matchOn.of(c.Before)
+		if at, seen := f.latest[identity]; seen && len(f.matchOn.columns) < len(c.Before) {
 			f.cut() // it may be that row, or another that differs only where we cannot see
 		} else if seen {
 			if next, more := f.earlier[at]; more {
@@ -114,7 +121,7 @@ func (f *folder) addKeyless(c schema.RowChange) {
 		}
 	}
 	if c.After != nil {
-		identity := f.identity(c.After)
+		identity := f.matchOn.of(c.After)
 		if at, seen := f.latest[identity]; seen {
 			f.earlier[len(f.changes)] = at
 		}
@@ -125,11 +132,31 @@ func (f *folder) addKeyless(c schema.RowChange) {
 
 // cut ends the batch.
 func (f *folder) cut() {
-	changes := slices.DeleteFunc(f.changes, func(c schema.RowChange) bool { return c.Op == 0 })
-	if len(changes) > 0 {
-		f.done = append(f.done, Batch{Table: f.table, Revision: f.revision, Changes: changes})
+	if f.hasVariants {
+		if f.replaced { // which may have been the only change that told two variants apart
+			clear(f.expects)
+		}
+		f.emit(func(c schema.RowChange) bool { return c.Op == schema.Delete })
+		f.emit(func(c schema.RowChange) bool { return c.Op != schema.Delete })
+	} else if changes := slices.DeleteFunc(f.changes, func(c schema.RowChange) bool { return c.Op == 0 }); len(changes) > 0 {
+		f.done = append(f.done, Batch{Table: f.table, Revision: f.revision, Changes: changes, Expects: f.expects})
 	}
-	f.changes, f.latest, f.earlier = nil, map[string]int{}, map[int]int{}
+	f.changes, f.expects, f.replaced = nil, nil, false
+	f.latest, f.earlier = map[string]int{}, map[int]int{}
+}
+
+// emit makes a batch of some of the changes to a table with a key.
+func (f *folder) emit(wanted func(schema.RowChange) bool) {
+	b := Batch{Table: f.table, Revision: f.revision}
+	for i, c := range f.changes {
+		if wanted(c) {
+			b.Changes = append(b.Changes, c)
+			b.Expects = append(b.Expects, f.expects[i])
+		}
+	}
+	if len(b.Changes) > 0 {
+		f.done = append(f.done, b)
+	}
 }
 
 func (f *folder) finish() []Batch {

@@ -76,7 +76,7 @@ func TestFoldedChangesEndAsSingleOnesDo(t *testing.T) {
 				}
 			}
 			one.apply(t, []schema.RowChange{c})
-			f.add(schema.RowChange{Op: c.Op, Before: slices.Clone(c.Before), After: slices.Clone(c.After)})
+			f.add(schema.RowChange{Op: c.Op, Before: slices.Clone(c.Before), After: slices.Clone(c.After)}, ExpectsNothing)
 			saved++
 		}
 		for _, batch := range f.finish() {

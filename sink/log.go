@@ -37,6 +37,8 @@ type Origin struct {
 	Read bool
 	// Again is set if the change may have come before: a rewind, a repair or a replay of dead letters repeats it.
 	Again bool
+	// Unsure and Rekey are as in event.Row, for the readers of a Relay.
+	Unsure, Rekey bool
 }
 
 // inSequence returns a table's records in the source's order.
@@ -52,7 +54,7 @@ func inSequence(records []*kgo.Record) []sequenced {
 
 // entries decodes a table's records for a Log, into one batch or none.
 func (k *task) entries(t *table, records []*kgo.Record) ([]Batch, error) {
-	p := t.projection
+	p, known := t.projection, t.deviationsNow()
 	b := Batch{Table: p.table, Revision: t.revision, Sparse: t.Filling}
 	for _, s := range inSequence(records) {
 		row, taken, err := k.decode(t, s.record)
@@ -63,16 +65,29 @@ func (k *task) entries(t *table, records []*kgo.Record) ([]Batch, error) {
 		} else if k.relays && t.replaying && row.Source.Snapshot { // which the copy's readers would pass over by now
 			return nil, &Refusal{Reason: "it belongs to a snapshot, which a copy cannot take up again; run redoline snapshot"}
 		}
-		origin := Origin{row.Source, s.sequence, row.Published, row.Op == event.Read, row.Again || t.replaying}
-		if b.Sparse = b.Sparse || row.Again; origin.Read {
+		origin := Origin{
+			Source: row.Source, Sequence: s.sequence, Published: row.Published,
+			Read: row.Op == event.Read, Again: row.Again || t.replaying, Rekey: row.Rekey,
+		}
+		b.Sparse = b.Sparse || row.Again
+		if origin.Read {
 			row.Op = schema.Insert
 		}
-		add := func(c schema.RowChange) { b.Changes, b.Origins = append(b.Changes, c), append(b.Origins, origin) }
-		if row.Op == event.Truncate {
-			add(row.RowChange)
-		} else if err := p.apply(row.RowChange, add); err != nil {
-			return nil, err
+		c, kept := row.RowChange, true
+		if row.Op != event.Truncate {
+			if c, kept, err = p.apply(c); err != nil {
+				return nil, err
+			}
 		}
+		if !kept {
+			continue
+		}
+		origin.Rekey = origin.Rekey || p.key.moves(c)
+		p.split(c, func(c schema.RowChange) {
+			origin.Unsure = row.Unsure || k.relays && len(p.table.Key) > 0 && known.expectation(c, p.key) == ExpectsNothing
+			b.Changes = append(b.Changes, c)
+			b.Origins = append(b.Origins, origin)
+		})
 	}
 	if b.Sparse = b.Sparse && len(p.table.Key) > 0; len(b.Changes) == 0 {
 		return nil, nil

@@ -79,15 +79,25 @@ func (k *task) report(ctx context.Context, t *table) error {
 	if k.own == nil || reflect.DeepEqual(r, t.reported) { // a rehearsal has no Kafka
 		return nil
 	}
-	control := event.Control{Time: time.Now().UTC(), By: "sink " + k.Name, Sink: k.Name, TableID: t.id, Table: t.name(), Report: &r}
-	record, err := control.Record(k.Prefix)
+	if err := k.tell(ctx, t, event.Control{Report: &r}); err != nil {
+		return err
+	}
+	t.reported = r
+	return nil
+}
+
+// tell writes a record about a table to the control topic.
+func (k *task) tell(ctx context.Context, t *table, c event.Control) error {
+	c.Time = time.Now().UTC()
+	c.By, c.Sink = "sink "+k.Name, k.Name
+	c.TableID, c.Table = t.id, t.name()
+	record, err := c.Record(k.Prefix)
 	if err == nil {
 		err = k.own.ProduceSync(ctx, record).FirstErr()
 	}
 	if err != nil {
 		return fmt.Errorf("report to %s: %w", k.Prefix.Control(), err)
 	}
-	t.reported = r
 	return nil
 }
 
@@ -104,10 +114,16 @@ func (k *task) takeControl(r *kgo.Record) {
 	if err != nil {
 		k.Log.Warn("passing over a record on the control topic", "error", err)
 	}
-	if err == nil && c.Sink == k.Name && c.Claim != nil {
+	if err != nil || c.Sink != k.Name {
+		return
+	}
+	if c.Claim != nil {
 		k.takeClaim(*c.Claim, r.Offset)
 	}
-	if err != nil || c.Sink != k.Name || c.Request == nil && c.Report == nil {
+	if c.Verification != nil {
+		k.takeVerification(c.Verification)
+	}
+	if c.Request == nil && c.Report == nil {
 		return
 	}
 	switch t := k.table(c.TableID); {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/schema"
 )
@@ -23,6 +22,9 @@ type projection struct {
 	rekeyed bool
 	// table has the columns that both sides have, as the target has them.
 	table *schema.Table
+	key   rowIdentifier
+	// filter is as in deviations.
+	filter string
 	// from gives each of those columns' place in the binding's rows.
 	from []int
 	// kept lists the columns whose retype was ignored.
@@ -60,6 +62,8 @@ func (k *task) newProjection(e *event.DDL, target *schema.Table) (*projection, e
 		}
 	}
 	p.table.Storage.Details.Collated = e.After.Storage.Details.Collated
+	p.key = newRowIdentifier(p.table)
+	p.filter = filterOf(e, binding.Fingerprint())
 	p.hasOthers = len(p.from) < len(target.Columns)
 	return p, nil
 }
@@ -120,86 +124,35 @@ func (p *projection) check(c schema.RowChange) error {
 	return nil
 }
 
-// batches decodes and folds a table's records. t is nil if they are all markers.
-func (k *task) batches(t *table, records []*kgo.Record) (_ []Batch, err error) {
-	if t == nil || t.Target == nil || t.Detached || t.Awaiting != 0 {
-		return nil, nil
-	}
-	if t.projection == nil {
-		if t.projection, err = k.newProjection(t.current, t.Target); err != nil {
-			return nil, err
-		}
-	}
-	if k.logs {
-		return k.entries(t, records)
-	}
-	p := t.projection
-	f, sparse := newFolder(p.table, t.revision, p.hasOthers, len(records)), t.Filling
-	for _, r := range records {
-		row, taken, err := k.decode(t, r)
-		if err != nil {
-			return nil, err
-		} else if !taken {
-			continue
-		}
-		if sparse = sparse || row.Again; row.Op == event.Read {
-			row.Op = schema.Insert
-		}
-		if err := p.apply(row.RowChange, f.add); err != nil {
-			return nil, err
-		}
-	}
-	batches := f.finish()
-	for i := range batches {
-		batches[i].Sparse = sparse && len(p.table.Key) > 0
-	}
-	return batches, nil
-}
-
-// decode reads a record, and reports whether it is a change that belongs in the target.
-func (k *task) decode(t *table, r *kgo.Record) (row event.Row, taken bool, err error) {
-	if kafka.IsMarker(r) {
-		return row, false, nil
-	}
-	if row, err = t.projection.decode(r); err != nil {
-		return row, false, unreadable{&Refusal{Reason: err.Error()}}
-	}
-	switch row.Op {
-	case event.Tombstone:
-		return row, false, nil
-	case event.Truncate:
-		return row, k.relays && t.Emptied == t.Version, nil
-	}
-	return row, k.passesThru() || t.takes(&row), nil
-}
-
-// apply calls add with what the rules and the target's columns leave of a change.
-func (p *projection) apply(c schema.RowChange, add func(schema.RowChange)) error {
-	c, kept, err := p.binding.Row(c)
+// apply returns what the rules and the target's columns leave of a change, if any.
+func (p *projection) apply(c schema.RowChange) (_ schema.RowChange, kept bool, err error) {
+	c, kept, err = p.binding.Row(c)
 	if err != nil {
-		return unreadable{&Refusal{Reason: err.Error()}}
+		return c, false, unreadable{&Refusal{Reason: err.Error()}}
 	} else if !kept {
-		return nil
+		return c, false, nil
 	}
 	c.Before, c.After = p.project(c.Before), p.project(c.After)
 	if err := p.check(c); err != nil {
-		return err
+		return c, false, err
 	}
-	moved := false
 	if p.rekeyed {
-		for _, i := range p.table.KeyIndexes() {
+		for _, i := range p.key.columns {
 			if c.Before != nil && c.Before[i].State != schema.Known || c.After != nil && c.After[i].State != schema.Known {
-				return &Refusal{Reason: fmt.Sprintf("it has no value of %s, which KEYCOLS makes a key column", p.table.Columns[i].Name)}
+				return c, false, &Refusal{Reason: fmt.Sprintf("it has no value of %s, which KEYCOLS makes a key column", p.table.Columns[i].Name)}
 			}
-			moved = moved || c.Op == schema.Update && c.Before[i] != c.After[i]
 		}
 	}
-	if moved {
+	return c, true, nil
+}
+
+// split calls add with a change, or with a delete and an insert if it alters a key that KEYCOLS has given the table.
+func (p *projection) split(c schema.RowChange, add func(schema.RowChange)) {
+	if p.rekeyed && p.key.moves(c) {
 		add(schema.RowChange{Op: schema.Delete, Before: c.Before})
 		c = schema.RowChange{Op: schema.Insert, After: c.After}
 	}
 	add(c)
-	return nil
 }
 
 // describe names a record's key and SCN for a message, as far as it can be read.

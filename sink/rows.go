@@ -195,7 +195,10 @@ func (k *task) move(ctx context.Context, batches []Batch, moves []Move) error {
 }
 
 // passOver goes on without a record.
-func (k *task) passOver(ctx context.Context, r *kgo.Record) error {
+func (k *task) passOver(ctx context.Context, t *table, r *kgo.Record) error {
+	if err := k.noteSkipped(ctx, t, r); err != nil {
+		return err
+	}
 	if k.Transactional {
 		k.skipped[placeOf(r)], k.progressed = true, true
 		return nil
@@ -211,7 +214,7 @@ func (k *task) refuse(ctx context.Context, t *table, r *kgo.Record, cause error)
 	place := placeOf(r)
 	if t.Skip == place {
 		k.Log.Warn("skipping a row, as an operator asked", "table", t.name(), "at", place)
-		return k.passOver(ctx, r)
+		return k.passOver(ctx, t, r)
 	}
 	if handled, err := k.onRowError(ctx, t, r, cause); handled || err != nil {
 		return err

@@ -45,6 +45,8 @@ type state struct {
 	Emptied int64 `json:"emptied,omitempty"`
 	// Overwrite is set if an operator has asked for a snapshot into a table that this sink has not made.
 	Overwrite bool `json:"overwrite,omitempty"`
+	// Deviations is replaced, never modified.
+	Deviations *deviations `json:"deviations,omitempty"`
 
 	Pause *event.Pause `json:"pause,omitempty"`
 	// Skip is the ID of the pause whose row an operator has chosen to skip.
@@ -81,6 +83,8 @@ type table struct {
 	retries int
 	// replaying is set while dead letters are applied.
 	replaying bool
+	// verified is when the last verify began that found the table equal.
+	verified time.Time
 }
 
 // name returns the source's name of the table.
@@ -108,6 +112,9 @@ func (k *task) set(t *table, revision int64, s state) {
 		delete(k.paused, t.id)
 	} else {
 		k.paused[t.id] = true
+	}
+	if s.Emptied != t.Emptied { // which ends what was reported
+		delete(k.suspicions, t)
 	}
 	t.revision, t.state, t.projection = revision, s, nil
 	for len(t.pending) > 0 && t.pending[0].Version <= s.Version {
@@ -175,6 +182,7 @@ func (k *task) checkStream(stream string) error {
 // store makes a change to a table, and gives it its next state.
 func (k *task) store(ctx context.Context, t *table, c Change, s state) error {
 	s.Format, s.Stream = stateFormat, k.stream
+	s.Deviations = k.nextDeviations(t, c, s)
 	data, err := json.Marshal(s)
 	if err != nil {
 		return err

@@ -108,6 +108,33 @@ type Batch struct {
 	Sparse bool
 	// Origins has an item for each of the Changes if the target is a Log, and is nil otherwise.
 	Origins []Origin
+
+	// Expects, if set, has an item for each of the Changes. It has no say in what is
+	// stored. Without a key all expect nothing, as a missing row is refused.
+	Expects []Expectation
+	// Witness, if set, is told how many of those were not met, by a target that can
+	// count them. It is called once all batches are written, but before they are
+	// committed, and its error fails the Write.
+	Witness func(context.Context, Evidence) error
+
+	// Rekeys is set only for a Rekeyer. Each change is then an update that
+	// alters the key, and they must be applied in their order.
+	Rekeys bool
+}
+
+// Expectation returns that of the change at a place.
+func (b *Batch) Expectation(i int) Expectation {
+	if b.Expects == nil {
+		return ExpectsNothing
+	}
+	return b.Expects[i]
+}
+
+// A Rekeyer is a target that can change a row's key in place, which its foreign keys tell from a delete and an insert.
+type Rekeyer interface {
+	Target
+	// Rekeyer only marks the type.
+	Rekeyer()
 }
 
 // A Change takes a target's table from one definition to another. Columns are

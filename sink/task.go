@@ -95,7 +95,8 @@ func newTask(c Config, target Target) *task {
 	_, logs := target.(Log)
 	_, relays := target.(Relay)
 	return &task{Config: c, target: target, verbatim: verbatim, logs: logs, relays: relays,
-		tables: map[int64]*table{}, queues: map[Partition]*queue{}, topics: map[string]bool{}, paused: map[int64]bool{}, skipped: map[string]bool{}}
+		tables: map[int64]*table{}, queues: map[Partition]*queue{}, topics: map[string]bool{}, paused: map[int64]bool{}, skipped: map[string]bool{},
+		suspicions: map[*table]*suspicion{}}
 }
 
 const (
@@ -144,6 +145,10 @@ type task struct {
 	// hidden is what the rules hide in the tables.
 	hidden filter.Hidden
 
+	// suspicions holds the tables with evidence of a difference. reviewed is set once reviewFilters has run.
+	suspicions map[*table]*suspicion
+	reviewed   bool
+
 	topics map[string]bool
 	queues map[Partition]*queue
 
@@ -174,6 +179,7 @@ func (k *task) run(ctx context.Context, claimant *claimant) (err error) {
 		return err
 	}
 	defer k.own.Close()
+	defer k.flushSuspicions(ctx)
 	for _, step := range []func(context.Context) error{k.claimName, k.checkOwners, k.checkTables} {
 		if err := step(ctx); err != nil {
 			return err
@@ -240,7 +246,7 @@ func (k *task) turn(ctx context.Context, fetches kgo.Fetches) (finished bool, er
 	}
 	for k.progressed = true; k.progressed; {
 		k.progressed = false
-		for _, step := range append([]func(context.Context) error{k.defendName, k.recheckWhenDue}, steps...) {
+		for _, step := range append([]func(context.Context) error{k.defendName, k.recheckWhenDue, k.reviewFilters, k.reportSuspicions}, steps...) {
 			err := k.checkOwners(ctx) // the step before may have ended a pause
 			if err == nil {
 				err = step(ctx)

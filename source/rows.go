@@ -110,7 +110,7 @@ func (f *feed) encode(t *table, scn SCN, snapshot bool, steps ...schema.RowChang
 		Connector: f.tx.Connector, Database: f.tx.Database, Transaction: f.tx.ID, User: f.tx.User,
 		SCN: int64(scn), CommitSCN: int64(f.tx.SCN), Time: f.tx.Time, Snapshot: snapshot,
 	}}
-	row.Unsure = f.tx.unsure || f.vanished != nil
+	row.Unsure = f.tx.unsure || f.vanished != nil || t.binding.SkipsUsers()
 	row.Rekey = steps[0].Op == schema.Delete && steps[len(steps)-1].Op == schema.Insert
 	var buf [3]*kgo.Record
 	records, total := buf[:0], 0

@@ -64,7 +64,8 @@ func (t *target) encode(ctx context.Context, tx *transaction, b sink.Batch) erro
 	key := e.After.KeyIndexes()
 	for i, c := range b.Changes {
 		origin := b.Origins[i]
-		row := event.Row{RowChange: widen(c), Source: origin.Source, Published: origin.Published, Again: origin.Again}
+		row := event.Row{RowChange: widen(c), Source: origin.Source, Published: origin.Published}
+		row.Again, row.Unsure, row.Rekey = origin.Again, origin.Unsure, origin.Rekey
 		if err := checkKey(e.After, key, row.RowChange); err != nil {
 			return err
 		}

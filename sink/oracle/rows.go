@@ -57,36 +57,66 @@ type batch struct {
 }
 
 // Apply deletes first, which frees the values of any unique key that the table has beside ours.
-func (d *dialect) Apply(ctx context.Context, conn *sql.Conn, changes sink.Batch) error {
+func (d *dialect) Apply(ctx context.Context, conn *sql.Conn, changes sink.Batch) (evidence sink.Evidence, err error) {
 	w, err := d.writerFor(ctx, conn, changes)
 	if err != nil {
-		return err
+		return evidence, err
 	}
 	b := batch{w, d, ctx, conn}
 	if len(w.key) == 0 {
-		return b.applyKeyless(changes.Changes)
+		return evidence, b.applyKeyless(changes.Changes)
 	}
-	var deletes, partial, whole []schema.Row
-	for _, c := range changes.Changes {
-		row, group := c.After, &whole
+	var partial []schema.Row
+	var deletes, whole [len(sink.Expectations)][]schema.Row
+	for i, c := range changes.Changes {
+		row, group := c.After, &whole[changes.Expectation(i)]
 		if c.Op == schema.Delete {
-			row, group = c.Before, &deletes
+			row, group = c.Before, &deletes[changes.Expectation(i)]
 		} else if hasUnknown(row) {
 			group = &partial
 		}
 		if i := slices.IndexFunc(w.key, func(i int) bool { return row[i].State != schema.Known }); i >= 0 {
-			return &sink.Refusal{Code: "1400", Reason: "the key's column " + w.columns[w.key[i]].quoted + " has no value; choose another key"}
+			return evidence, &sink.Refusal{Code: "1400", Reason: "the key's column " + w.columns[w.key[i]].quoted + " has no value; choose another key"}
 		}
 		*group = append(*group, row)
 	}
-	if _, err := b.run(deletes, b.deletion(b.byKey)); err != nil {
-		return err
+	for _, expects := range sink.Expectations {
+		found, err := b.run(deletes[expects], b.deletion(b.byKey))
+		if err != nil {
+			return evidence, err
+		}
+		evidence.Count(schema.Delete, expects, int64(len(deletes[expects])), found)
 	}
 	if err := b.runOnEach(partial, b.update(b.byKey), sqltarget.ErrNoRow); err != nil && (!changes.Sparse || !errors.Is(err, sqltarget.ErrNoRow)) {
-		return err
+		return evidence, err
 	}
-	_, err = b.run(whole, b.merge)
-	return err
+	for _, expects := range sink.Expectations {
+		found, err := b.store(whole[expects], expects)
+		if err != nil {
+			return evidence, err
+		}
+		evidence.Count(schema.Update, expects, int64(len(whole[expects])), found)
+	}
+	return evidence, nil
+}
+
+// store writes whole rows. If anything is expected, it counts those that were there: it
+// first runs the half of a MERGE that should do, and the whole only if that falls short.
+func (b batch) store(rows []schema.Row, expects sink.Expectation) (found int64, err error) {
+	var written int64
+	switch expects {
+	case sink.ExpectsRow:
+		written, err = b.run(rows, b.update(b.byKey))
+		found = written
+	case sink.ExpectsNoRow:
+		written, err = b.run(rows, b.merge(false))
+		found = int64(len(rows)) - written
+	case sink.ExpectsNothing:
+	}
+	if err == nil && written < int64(len(rows)) {
+		_, err = b.run(rows, b.merge(true))
+	}
+	return found, err
 }
 
 func hasUnknown(row schema.Row) bool {
@@ -179,23 +209,26 @@ func (b batch) insertion(bound *binds, rows []schema.Row) string {
 	return fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", b.table, b.names(), strings.Join(values, ", "))
 }
 
-// merge names each bind once, in its source row, so that each value is sent once.
-func (b batch) merge(bound *binds, rows []schema.Row) string {
-	var source, on, set, values []string
-	for i, c := range b.columns {
-		value := bound.value(c, rows, i)
-		if f := c.formOf(rows[0][i]); f != empty && f != null { // an empty LOB cannot be selected
-			source, value = append(source, fmt.Sprintf("%s c%d", value, i+1)), fmt.Sprintf("s.c%d", i+1)
+// merge inserts the rows that are missing, and may replace the others. It names each
+// bind once, in its source row, so that each value is sent once.
+func (b batch) merge(replaces bool) clause {
+	return func(bound *binds, rows []schema.Row) string {
+		var source, on, set, values []string
+		for i, c := range b.columns {
+			value := bound.value(c, rows, i)
+			if f := c.formOf(rows[0][i]); f != empty && f != null { // an empty LOB cannot be selected
+				source, value = append(source, fmt.Sprintf("%s c%d", value, i+1)), fmt.Sprintf("s.c%d", i+1)
+			}
+			if values = append(values, value); slices.Contains(b.key, i) {
+				on = append(on, "t."+c.quoted+" = "+value)
+			} else {
+				set = append(set, "t."+c.quoted+" = "+value)
+			}
 		}
-		if values = append(values, value); slices.Contains(b.key, i) {
-			on = append(on, "t."+c.quoted+" = "+value)
-		} else {
-			set = append(set, "t."+c.quoted+" = "+value)
+		text := fmt.Sprintf("MERGE INTO %s t USING (SELECT %s FROM DUAL) s ON (%s)", b.table, strings.Join(source, ", "), strings.Join(on, " AND "))
+		if replaces && set != nil {
+			text += " WHEN MATCHED THEN UPDATE SET " + strings.Join(set, ", ")
 		}
+		return text + fmt.Sprintf(" WHEN NOT MATCHED THEN INSERT (%s) VALUES (%s)", b.names(), strings.Join(values, ", "))
 	}
-	text := fmt.Sprintf("MERGE INTO %s t USING (SELECT %s FROM DUAL) s ON (%s)", b.table, strings.Join(source, ", "), strings.Join(on, " AND "))
-	if set != nil {
-		text += " WHEN MATCHED THEN UPDATE SET " + strings.Join(set, ", ")
-	}
-	return text + fmt.Sprintf(" WHEN NOT MATCHED THEN INSERT (%s) VALUES (%s)", b.names(), strings.Join(values, ", "))
 }

@@ -16,7 +16,7 @@ var maxInline = 100
 var copyUnescaper = strings.NewReplacer(`\\`, `\`, `\t`, "\t", `\n`, "\n", `\r`, "\r")
 
 // inline applies a staged batch from arrays, one for each column of the staging table.
-func (w writer) inline(ctx context.Context, conn *pgx.Conn, s staged) (found int, err error) {
+func (w writer) inline(ctx context.Context, conn *pgx.Conn, s staged) (counts []int64, err error) {
 	var columns [][]*string
 	for line := range strings.Lines(string(s.data)) {
 		fields := strings.Split(line[:len(line)-1], "\t")
@@ -36,10 +36,9 @@ func (w writer) inline(ctx context.Context, conn *pgx.Conn, s staged) (found int
 		args[i] = columns[i]
 	}
 	w.stage = "staged"
-	statement := fmt.Sprintf("WITH staged (op, mask, %s) AS (SELECT * FROM unnest(%s)),%s",
-		each(len(args)-2, ", ", func(i int) string { return fmt.Sprint("c", i) }),
+	statement := fmt.Sprintf("WITH staged (op, expects, mask, %s) AS (SELECT * FROM unnest(%s)),%s",
+		each(len(args)-3, ", ", func(i int) string { return fmt.Sprint("c", i) }),
 		each(len(args), ", ", func(i int) string { return fmt.Sprintf("$%d::text[]", i+1) }),
 		strings.TrimPrefix(w.statement(s), "WITH"))
-	err = conn.QueryRow(ctx, statement, args...).Scan(&found)
-	return found, err
+	return queryCounts(ctx, conn, statement, args...)
 }

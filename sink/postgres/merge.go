@@ -6,16 +6,17 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink"
 )
 
-// Each statement here applies a whole staged batch, and returns how many of the
-// rows that had to be found were. No two of its parts touch one row.
+// Each statement here applies a whole staged batch, and returns a row of counts. The
+// first is of the rows that had to be found, and were. No two of its parts touch one row.
 
 // value returns a staged row's new value of a column.
 func (w *writer) value(i int) string { return fmt.Sprintf("s.c%d::%s", i, w.types[i]) }
 
 func (w *writer) insert() string {
-	return fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s s WHERE op = '%c'",
+	return fmt.Sprintf("INSERT INTO %s AS t (%s) SELECT %s FROM %s s WHERE op = '%c'",
 		w.table, strings.Join(w.names, ", "), each(len(w.names), ", ", w.value), w.stage, stagedStore)
 }
 
@@ -27,30 +28,70 @@ func (w *writer) update(from, match string) string {
 }
 
 func (w *writer) delete(from, match string) string {
-	return fmt.Sprintf("DELETE FROM %s t USING %s s WHERE s.op = '%c' AND %s RETURNING 1", w.table, from, stagedDelete, match)
+	return fmt.Sprintf("DELETE FROM %s t USING %s s WHERE s.op = '%c' AND %s RETURNING s.expects", w.table, from, stagedDelete, match)
 }
 
+// keyed returns further counts for each of sink.Expectations: the rows that it deleted, and those that it inserted.
 func (w *writer) keyed(s staged) string {
 	match := each(len(w.key), " AND ", func(k int) string { return "t." + w.names[w.key[k]] + " = " + w.value(w.key[k]) })
-	parts, found := []string{}, "0"
-	if s.deletes > 0 {
+	parts, counts := []string{}, []string{"0"}
+	if s.deletes != (tally{}) {
 		parts = append(parts, "deleted AS ("+w.delete(w.stage, match)+")")
 	}
 	if s.updates > 0 {
-		parts, found = append(parts, "updated AS ("+w.update(w.stage, match)+")"), "count(*) FROM updated"
+		parts = append(parts, "updated AS ("+w.update(w.stage, match)+")")
+		counts[0] = "(SELECT count(*) FROM updated)"
 	}
-	if s.stores > 0 || len(parts) == 0 {
-		action := "NOTHING"
-		if len(w.key) < len(w.names) {
-			action = "UPDATE SET " + each(len(w.names), ", ", func(i int) string {
-				if slices.Contains(w.key, i) {
-					return ""
-				}
-				return w.names[i] + " = excluded." + w.names[i]
-			})
+	for _, expects := range sink.Expectations {
+		deleted, inserted := "0", "0"
+		if s.deletes[expects] > 0 {
+			deleted = fmt.Sprintf("(SELECT count(*) FROM deleted WHERE expects = '%d')", expects)
 		}
-		key := each(len(w.key), ", ", func(k int) string { return w.names[w.key[k]] })
-		parts = append(parts, fmt.Sprintf("stored AS (%s ON CONFLICT (%s) DO %s)", w.insert(), key, action))
+		if s.stores[expects] > 0 || len(parts) == 0 && expects == sink.ExpectsNoRow {
+			upsert := fmt.Sprintf("%s AND expects = '%d' %s", w.insert(), expects, w.onConflict())
+			if expects != sink.ExpectsNothing {
+				upsert += " RETURNING " + w.isNew() + " AS is_new"
+				inserted = fmt.Sprintf("(SELECT count(*) FROM stored_%d WHERE is_new)", expects)
+			}
+			parts = append(parts, fmt.Sprintf("stored_%d AS (%s)", expects, upsert))
+		}
+		counts = append(counts, deleted, inserted)
 	}
-	return "WITH " + strings.Join(parts, ", ") + " SELECT " + found
+	return "WITH " + strings.Join(parts, ", ") + " SELECT " + strings.Join(counts, ", ")
+}
+
+// evidence reads the further counts of keyed.
+func (s staged) evidence(counts []int64) (e sink.Evidence) {
+	for i, expects := range sink.Expectations {
+		deleted, inserted := counts[2*i], counts[2*i+1]
+		e.Count(schema.Delete, expects, s.deletes[expects], deleted)
+		e.Count(schema.Update, expects, s.stores[expects], s.stores[expects]-inserted)
+	}
+	return e
+}
+
+// onConflict replaces a row's values, and those of its key if an equal one may be spelled otherwise.
+func (w *writer) onConflict() string {
+	assignments := each(len(w.names), ", ", func(i int) string {
+		if slices.Contains(w.key, i) && !w.def.Columns[i].Type.KeepsScale() && !w.def.KeyHasVariants() {
+			return ""
+		}
+		return w.names[i] + " = excluded." + w.names[i]
+	})
+	conflict := "ON CONFLICT (" + each(len(w.key), ", ", func(k int) string { return w.names[w.key[k]] }) + ")"
+	if assignments == "" {
+		return conflict + " DO NOTHING"
+	}
+	return conflict + " DO UPDATE SET " + assignments
+}
+
+// isNew returns the condition that an upsert has inserted its row t. One that it
+// has replaced carries its lock in xmax. A partitioned table does not show that, so
+// there the key is looked up, in the table as it was before the statement.
+func (w *writer) isNew() string {
+	if !w.partitioned {
+		return "t.xmax = 0"
+	}
+	match := each(len(w.key), " AND ", func(k int) string { return fmt.Sprintf("former.%s = t.%[1]s", w.names[w.key[k]]) })
+	return fmt.Sprintf("(SELECT 1 FROM %s former WHERE %s) IS NULL", w.table, match)
 }

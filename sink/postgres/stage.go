@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -17,7 +16,7 @@ import (
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
-// A staged row has an op, a mask of its unknown columns if it has any, and
+// A staged row has an op, a sink.Expectation, a mask of its unknown columns if it has any, and
 // values in the text columns c0, c1, …: the new ones, or a deleted key. Without
 // a key the old values follow. Being all text, one staging table serves every
 // table of about its width, whatever DDL they see.
@@ -40,6 +39,8 @@ type writer struct {
 	spellers []func(string) string
 	key      []int
 
+	partitioned bool
+
 	stage, createStage, copyStage string
 }
 
@@ -61,7 +62,12 @@ func (d *dialect) writer(ctx context.Context, conn *sql.Conn, b sink.Batch) (*wr
 			return nil, sqltarget.Refuse("table %s needs a column %s of type %s", w.table, sqltarget.Quote(d.Column(c.Name)), d.Type(c.Type))
 		}
 		w.names, w.types = append(w.names, sqltarget.Quote(column.Name)), append(w.types, unlimited(column.Type))
-		w.spellers = append(w.spellers, speller(column.Type))
+		w.spellers = append(w.spellers, spellerFor(column.Type, c.Type))
+	}
+
+	err = conn.QueryRowContext(ctx, `SELECT relkind = 'p' FROM pg_class WHERE oid = $1::text::regclass`, w.table).Scan(&w.partitioned)
+	if err != nil {
+		return nil, err
 	}
 
 	used := len(w.names)
@@ -73,9 +79,9 @@ func (d *dialect) writer(ctx context.Context, conn *sql.Conn, b sink.Batch) (*wr
 	}
 	width := (used + 31) / 32 * 32
 	w.stage = fmt.Sprintf("pg_temp._redoline_stage_%d", width)
-	w.createStage = fmt.Sprintf("CREATE TEMP TABLE IF NOT EXISTS %s (op \"char\", mask text, %s) ON COMMIT DELETE ROWS",
+	w.createStage = fmt.Sprintf("CREATE TEMP TABLE IF NOT EXISTS %s (op \"char\", expects \"char\", mask text, %s) ON COMMIT DELETE ROWS",
 		w.stage, each(width, ", ", func(i int) string { return fmt.Sprintf("c%d text", i) }))
-	w.copyStage = fmt.Sprintf("COPY %s (op, mask, %s) FROM STDIN", w.stage, each(used, ", ", func(i int) string { return fmt.Sprintf("c%d", i) }))
+	w.copyStage = fmt.Sprintf("COPY %s (op, expects, mask, %s) FROM STDIN", w.stage, each(used, ", ", func(i int) string { return fmt.Sprintf("c%d", i) }))
 	d.writers[b.Table.ID] = w
 	return w, nil
 }
@@ -91,46 +97,62 @@ func each(n int, separator string, part func(int) string) string {
 	return strings.Join(parts, separator)
 }
 
-func (d *dialect) Apply(ctx context.Context, conn *sql.Conn, b sink.Batch) error {
+func (d *dialect) Apply(ctx context.Context, conn *sql.Conn, b sink.Batch) (sink.Evidence, error) {
 	w, err := d.writer(ctx, conn, b)
 	if err != nil {
-		return err
+		return sink.Evidence{}, err
 	}
-	s, err := w.encode(b.Changes)
+	s, err := w.encode(b)
 	if err != nil {
-		return err
+		return sink.Evidence{}, err
 	}
-	apply, expected, missing := w.copied, s.updates, sqltarget.ErrNoRow
-	if len(w.key) == 0 {
-		expected, missing = s.updates+s.deletes, sqltarget.ErrNoMatch
-	}
+	apply := w.copied
 	if n := len(b.Changes); n > 0 && n <= maxInline {
 		apply = w.inline
 	}
-	return conn.Raw(func(driverConn any) error {
-		found, err := apply(ctx, driverConn.(*stdlib.Conn).Conn(), s)
-		if err == nil && !b.Sparse && found != expected {
-			return missing
-		}
+	var counts []int64
+	err = conn.Raw(func(driverConn any) error {
+		counts, err = apply(ctx, driverConn.(*stdlib.Conn).Conn(), s)
 		return err
 	})
+	switch {
+	case err != nil:
+		delete(d.writers, b.Table.ID) // the table may have been made anew
+		return sink.Evidence{}, err
+	case len(w.key) == 0 && counts[0] != s.updates+s.deletes[sink.ExpectsNothing]:
+		return sink.Evidence{}, sqltarget.ErrNoMatch
+	case len(w.key) == 0:
+		return sink.Evidence{}, nil
+	case !b.Sparse && counts[0] != s.updates:
+		return sink.Evidence{}, sqltarget.ErrNoRow
+	}
+	return s.evidence(counts[1:]), nil
 }
 
 // copied applies a staged batch through the staging table.
-func (w *writer) copied(ctx context.Context, conn *pgx.Conn, s staged) (found int, err error) {
+func (w *writer) copied(ctx context.Context, conn *pgx.Conn, s staged) (counts []int64, err error) {
 	pg := conn.PgConn()
 	// An earlier batch of this transaction may have left its rows.
 	if _, err := pg.Exec(ctx, w.createStage+"; DELETE FROM "+w.stage).ReadAll(); err != nil {
-		return 0, err
+		return nil, err
 	}
 	if _, err := pg.CopyFrom(ctx, bytes.NewReader(s.data), w.copyStage); err != nil {
-		return 0, err
+		return nil, err
 	}
-	result := pg.ExecParams(ctx, w.statement(s), nil, nil, nil, nil).Read()
-	if result.Err != nil {
-		return 0, result.Err
-	}
-	return strconv.Atoi(string(result.Rows[0][0]))
+	return queryCounts(ctx, conn, w.statement(s), pgx.QueryExecModeExec) // planned anew, for this size of the staging table
+}
+
+// queryCounts returns the one row of a statement.
+func queryCounts(ctx context.Context, conn *pgx.Conn, statement string, args ...any) ([]int64, error) {
+	rows, _ := conn.Query(ctx, statement, args...) // its error comes with the rows
+	return pgx.CollectExactlyOneRow(rows, func(row pgx.CollectableRow) ([]int64, error) {
+		counts := make([]int64, len(row.FieldDescriptions()))
+		into := make([]any, len(counts))
+		for i := range counts {
+			into[i] = &counts[i]
+		}
+		return counts, row.Scan(into...)
+	})
 }
 
 func (w *writer) statement(s staged) string {
@@ -142,30 +164,40 @@ func (w *writer) statement(s staged) string {
 
 // staged is a batch in COPY's text format.
 type staged struct {
-	data                     []byte
-	stores, updates, deletes int
+	data            []byte
+	stores, deletes tally
+	updates         int64
 	// before is any before image, for the columns that all of them know.
 	before schema.Row
 }
 
-func (w *writer) encode(changes []schema.RowChange) (s staged, err error) {
+// A tally counts changes by their expectation.
+type tally [len(sink.Expectations)]int64
+
+func (w *writer) encode(b sink.Batch) (s staged, err error) {
 	keyed := len(w.key) > 0
 	nulls := make(schema.Row, len(w.names))
-	s.data = make([]byte, 0, len(changes)*16*len(w.names))
-	for _, c := range changes {
+	s.data = make([]byte, 0, len(b.Changes)*16*len(w.names))
+	for i, c := range b.Changes {
+		expects := b.Expectation(i)
 		row, partial := c.After, slices.Contains(c.After, schema.Value{State: schema.Unknown})
 		switch {
 		case c.Op == schema.Delete:
-			s.data, s.deletes, row = append(s.data, stagedDelete), s.deletes+1, nulls
+			s.data = append(s.data, stagedDelete)
+			s.deletes[expects]++
+			row = nulls
 			for _, i := range w.key {
 				row[i] = c.Before[i]
 			}
 		case partial, !keyed && c.Op == schema.Update:
-			s.data, s.updates = append(s.data, stagedUpdate), s.updates+1
+			s.data = append(s.data, stagedUpdate)
+			s.updates++
 		default:
-			s.data, s.stores = append(s.data, stagedStore), s.stores+1
+			s.data = append(s.data, stagedStore)
+			s.stores[expects]++
 		}
-		if s.data = append(s.data, '\t'); partial {
+		s.data = append(s.data, '\t', '0'+byte(expects), '\t')
+		if partial {
 			for _, v := range row {
 				s.data = append(s.data, '0'+byte(v.State))
 			}
@@ -191,15 +223,13 @@ func (w *writer) appendRow(b []byte, row schema.Row) ([]byte, error) {
 			b = append(b, `\N`...)
 			continue
 		}
-		text := v.Text
-		if w.spellers[i] != nil {
-			text = w.spellers[i](text)
+		text, err := w.spell(i, v.Text)
+		if err != nil {
+			return nil, err
 		}
 		plain := 0
 		for j := range len(text) {
 			switch c := text[j]; c {
-			case 0:
-				return nil, sqltarget.Refuse("its value of %s has a NUL character, which PostgreSQL cannot store in text; correct it in the source, and skip the row", w.names[i])
 			case '\\', '\t', '\n', '\r':
 				b, plain = append(append(b, text[plain:j]...), '\\', copyEscapes[c]), j+1
 			}
@@ -207,6 +237,17 @@ func (w *writer) appendRow(b []byte, row schema.Row) ([]byte, error) {
 		b = append(b, text[plain:]...)
 	}
 	return b, nil
+}
+
+// spell returns a value as the input of its column's type.
+func (w *writer) spell(i int, text string) (string, error) {
+	if strings.IndexByte(text, 0) >= 0 {
+		return "", sqltarget.Refuse("its value of %s has a NUL character, which PostgreSQL cannot store in text; correct it in the source, and skip the row", w.names[i])
+	}
+	if w.spellers[i] != nil {
+		return w.spellers[i](text), nil
+	}
+	return text, nil
 }
 
 var copyEscapes = [...]byte{'\t': 't', '\n': 'n', '\r': 'r', '\\': '\\'}

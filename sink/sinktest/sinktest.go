@@ -54,6 +54,8 @@ func Run(t *testing.T, h Harness) {
 	}{
 		{"progress", testProgress},
 		{"rows", testRows},
+		{"evidence", testEvidence},
+		{"rekeys", testRekeys},
 		{"types", testTypes},
 		{"columns", testColumns},
 		{"tables", testTables},

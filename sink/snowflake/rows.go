@@ -32,7 +32,12 @@ type appender struct {
 	soft bool
 }
 
-func (d *dialect) Apply(ctx context.Context, conn *sql.Conn, b sink.Batch) (err error) {
+// Apply finds no evidence, as a batch meets the table's rows only at the next merge.
+func (d *dialect) Apply(ctx context.Context, conn *sql.Conn, b sink.Batch) (sink.Evidence, error) {
+	return sink.Evidence{}, d.appendBatch(ctx, conn, b)
+}
+
+func (d *dialect) appendBatch(ctx context.Context, conn *sql.Conn, b sink.Batch) (err error) {
 	a := &appender{dialect: d, journal: d.journalOf(b), ctx: ctx, conn: conn}
 	if err := a.inspect(); err != nil {
 		return err

@@ -56,55 +56,92 @@ type writer struct {
 	table   string
 	names   []string
 	binders []func(string) any
-	key     []int
+	// all and key are the places of all columns, and of the key's.
+	all, key []int
+	// These take a whole row or a key. insert leaves a row that is there as it is.
+	insert, update, upsert, remove string
 
 	prepared map[string]*sql.Stmt
 	args     []any
 }
 
-func (d dialect) Apply(ctx context.Context, conn *sql.Conn, b sink.Batch) error {
-	w := &writer{ctx: ctx, conn: conn, table: d.Table(b.Table.Name), key: b.Table.KeyIndexes(), prepared: map[string]*sql.Stmt{}}
-	for _, c := range b.Table.Columns {
+func (d dialect) newWriter(ctx context.Context, conn *sql.Conn, t *schema.Table) *writer {
+	w := &writer{ctx: ctx, conn: conn, table: d.Table(t.Name), key: t.KeyIndexes(), prepared: map[string]*sql.Stmt{}}
+	for _, c := range t.Columns {
 		w.names, w.binders = append(w.names, sqltarget.Quote(d.Column(c.Name))), append(w.binders, binder(c.Type))
 	}
-	defer func() {
-		for _, statement := range w.prepared {
-			_ = statement.Close()
-		}
-	}()
-	all := columnsIn(make(schema.Row, len(w.names)), true)
-	insert := fmt.Sprintf("INSERT INTO %s (%s) VALUES (?%s)", w.table, w.list(all, "%s", ", "), strings.Repeat(", ?", len(all)-1))
+	w.all = columnsIn(make(schema.Row, len(w.names)), true)
+	hasKey := w.list(w.key, "%s = ?", " AND ")
+	w.remove = fmt.Sprintf("DELETE FROM %s WHERE %s", w.table, hasKey)
+	w.update = fmt.Sprintf("UPDATE %s SET %s WHERE %s", w.table, w.list(w.all, "%s = ?", ", "), hasKey)
+	w.insert = fmt.Sprintf("INSERT INTO %s (%s) VALUES (?%s)", w.table, w.list(w.all, "%s", ", "), strings.Repeat(", ?", len(w.all)-1))
+	w.upsert = w.insert
 	if len(w.key) > 0 {
-		insert += fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s", w.list(w.key, "%s", ", "), w.list(all, "%s = excluded.%[1]s", ", "))
+		conflict := " ON CONFLICT (" + w.list(w.key, "%s", ", ") + ")"
+		w.upsert += conflict + " DO UPDATE SET " + w.list(w.all, "%s = excluded.%[1]s", ", ")
+		w.insert += conflict + " DO NOTHING"
 	}
-	remove := fmt.Sprintf("DELETE FROM %s WHERE %s", w.table, w.list(w.key, "%s = ?", " AND "))
+	return w
+}
 
+func (w *writer) close() {
+	for _, statement := range w.prepared {
+		_ = statement.Close()
+	}
+}
+
+func (d dialect) Apply(ctx context.Context, conn *sql.Conn, b sink.Batch) (evidence sink.Evidence, err error) {
+	w := d.newWriter(ctx, conn, b.Table)
+	defer w.close()
 	places, err := w.locate(b.Changes)
 	if err != nil {
-		return err
+		return evidence, err
 	}
 	for i, c := range b.Changes {
+		var found int64
+		expects := b.Expectation(i)
 		switch w.args = w.args[:0]; {
 		case len(w.key) == 0 && c.Op != schema.Insert:
 			err = w.changeKeyless(c, places[i])
 		case c.Op == schema.Delete:
-			_, err = w.bind(c.Before, w.key).exec(remove)
+			found, err = w.bind(c.Before, w.key).exec(w.remove)
 		case slices.ContainsFunc(w.key, func(i int) bool { return c.After[i].State == schema.Null }): // SQLite would make one up
 			err = sqltarget.Refuse("a column of its key is NULL; choose another key with KEYCOLS")
 		case len(w.key) == 0 && slices.Contains(c.After, schema.Value{State: schema.Unknown}):
 			err = sqltarget.ErrNoRow
 		case !slices.Contains(c.After, schema.Value{State: schema.Unknown}):
-			_, err = w.bind(c.After, all).exec(insert)
+			found, err = w.store(c.After, expects)
 		default:
+			expects = sink.ExpectsNothing
 			if err = w.updatePartly(c.After); b.Sparse && errors.Is(err, sqltarget.ErrNoRow) {
 				err = nil
 			}
 		}
 		if err != nil {
-			return err
+			return evidence, err
 		}
+		evidence.Count(c.Op, expects, 1, found)
 	}
-	return nil
+	return evidence, nil
+}
+
+// store writes a whole row. If anything is expected, it counts the row that was there.
+func (w *writer) store(row schema.Row, expects sink.Expectation) (found int64, err error) {
+	var written int64
+	switch expects {
+	case sink.ExpectsRow:
+		written, err = w.bind(row, w.all).bind(row, w.key).exec(w.update)
+		found = written
+	case sink.ExpectsNoRow:
+		written, err = w.bind(row, w.all).exec(w.insert)
+		found = 1 - written
+	case sink.ExpectsNothing:
+	}
+	if err == nil && written == 0 {
+		w.args = w.args[:0]
+		_, err = w.bind(row, w.all).exec(w.upsert)
+	}
+	return found, err
 }
 
 // columnsIn returns the places of a row's values that are, or are not, known.

@@ -83,56 +83,98 @@ func (d *dialect) writer(ctx context.Context, conn *sql.Conn, b sink.Batch) (*wr
 // A batch is a writer at work in a transaction.
 type batch struct {
 	*writer
-	ctx    context.Context
-	conn   *sql.Conn
-	sparse bool
+	dialect *dialect
+	ctx     context.Context
+	conn    *sql.Conn
+	sparse  bool
 }
 
-func (d *dialect) Apply(ctx context.Context, conn *sql.Conn, b sink.Batch) error {
+func (d *dialect) Apply(ctx context.Context, conn *sql.Conn, changes sink.Batch) (evidence sink.Evidence, err error) {
+	err = d.write(ctx, conn, changes, func(b batch) error {
+		evidence, err = b.apply(changes)
+		return err
+	})
+	return evidence, err
+}
+
+// write runs some work on the table of a batch.
+func (d *dialect) write(ctx context.Context, conn *sql.Conn, b sink.Batch, work func(batch) error) error {
 	w, err := d.writer(ctx, conn, b)
 	if err != nil {
 		return err
 	}
-	if err = (batch{w, ctx, conn, b.Sparse}).apply(b.Changes); err != nil {
+	err = d.watch(ctx, conn, b.Table, func() error { return work(batch{w, d, ctx, conn, b.Sparse}) })
+	if err != nil {
 		delete(d.writers, b.Table.ID) // the remedy may be to alter the table
 	}
 	return err
 }
 
-func (b batch) apply(changes []schema.RowChange) (err error) {
+// A shape is what the rows of one statement share.
+type shape struct {
+	// unknown tells which columns are.
+	unknown string
+	expects sink.Expectation
+}
+
+func (b batch) apply(whole sink.Batch) (evidence sink.Evidence, err error) {
+	changes := whole.Changes
 	if len(b.def.Key) == 0 {
 		if changes, err = b.identify(changes); err != nil {
-			return err
+			return evidence, err
 		}
 	}
-	var deletes []schema.Row
-	var shapes []string // which columns are unknown, in the order of first sight
-	stores := map[string][]schema.Row{}
-	shape := make([]byte, len(b.columns))
-	for _, c := range changes {
+	var deletes [len(sink.Expectations)][]schema.Row
+	var shapes []shape // in the order of first sight
+	stores := map[shape][]schema.Row{}
+	unknown := make([]byte, len(b.columns))
+	for i, c := range changes {
+		expects := whole.Expectation(i)
 		if c.Op == schema.Delete {
-			deletes = append(deletes, c.Before)
+			deletes[expects] = append(deletes[expects], c.Before)
 			continue
 		}
 		if err := b.checkSize(c.After); err != nil {
-			return err
+			return evidence, err
 		}
 		for i, v := range c.After {
-			shape[i] = byte(v.State & schema.Unknown)
+			unknown[i] = byte(v.State & schema.Unknown)
 		}
-		if stores[string(shape)] == nil {
-			shapes = append(shapes, string(shape))
+		s := shape{string(unknown), expects}
+		if stores[s] == nil {
+			shapes = append(shapes, s)
 		}
-		stores[string(shape)] = append(stores[string(shape)], c.After)
+		stores[s] = append(stores[s], c.After)
 	}
 
-	err = b.inChunks(deletes, b.keyArgs, func(n int, args []any) error {
-		return b.exec("DELETE FROM "+b.table+" WHERE "+b.hasKey(n), args)
-	})
-	for i := 0; i < len(shapes) && err == nil; i++ {
-		err = b.store(stores[shapes[i]])
+	for _, expects := range sink.Expectations {
+		found, err := b.delete(deletes[expects])
+		if err != nil {
+			return evidence, err
+		}
+		evidence.Count(schema.Delete, expects, int64(len(deletes[expects])), found)
 	}
-	return err
+	for _, s := range shapes {
+		found, err := b.store(stores[s])
+		if err != nil {
+			return evidence, err
+		}
+		evidence.Count(schema.Update, s.expects, int64(len(stores[s])), found)
+	}
+	return evidence, nil
+}
+
+func (b batch) delete(rows []schema.Row) (found int64, err error) {
+	err = b.inChunks(rows, b.keyArgs, func(n int, args []any) error {
+		result, err := b.exec("DELETE FROM "+b.table+" WHERE "+b.hasKey(n), args)
+		if err != nil {
+			return err
+		}
+		deleted, err := result.RowsAffected()
+		found += deleted
+		return err
+	})
+	return found, err
 }
 
 func (b batch) checkSize(row schema.Row) error {
@@ -204,46 +246,71 @@ func (b batch) hasKey(n int) string {
 	return repeat(equal+list(b.padded, "", func(i int) string { return " AND LENGTH(" + b.columns[i].name + ") = LENGTH(?)" }), " OR ", n)
 }
 
-// store upserts rows that have the same unknown columns. If there are any, the
-// rows are first found and locked, so that what fills those columns is never stored.
-func (b batch) store(rows []schema.Row) error {
+// store upserts rows that have the same unknown columns, and counts those that were there. If any
+// are unknown, the rows are first found and locked, so that what fills those columns is never stored.
+func (b batch) store(rows []schema.Row) (found int64, err error) {
+	if !slices.Contains(rows[0], schema.Value{State: schema.Unknown}) {
+		return b.upsert(rows)
+	}
+	present, err := b.count(rows)
+	switch {
+	case err != nil, present == 0 && b.sparse:
+		return 0, err
+	case present == len(rows):
+		return b.upsert(rows)
+	case !b.sparse:
+		return 0, sqltarget.ErrNoRow
+	}
+	half := len(rows) / 2
+	if found, err = b.store(rows[:half]); err != nil {
+		return 0, err
+	}
+	more, err := b.store(rows[half:])
+	return found + more, err
+}
+
+func (b batch) upsert(rows []schema.Row) (found int64, err error) {
 	// An upsert also meets rows by any other unique index, and would overwrite
 	// those. The NULL makes it fail instead.
 	first := b.columns[b.key[0]].name
 	same := list(b.key, " AND ", func(i int) string { return fmt.Sprintf("%s <=> VALUES(%[1]s)", b.columns[i].name) })
 	same += list(b.padded, "", func(i int) string { return fmt.Sprintf(" AND LENGTH(%s) = LENGTH(VALUES(%[1]s))", b.columns[i].name) })
-	assignments := []string{fmt.Sprintf("%s = IF(%s, %[1]s, NULL)", first, same)}
 	var all []int
+	var others string
 	for i, c := range b.columns {
-		if all = append(all, i); rows[0][i].State != schema.Unknown && !slices.Contains(b.key, i) {
-			assignments = append(assignments, fmt.Sprintf("%s = VALUES(%[1]s)", c.name))
-		}
-	}
-	if slices.ContainsFunc(rows[0], func(v schema.Value) bool { return v.State == schema.Unknown }) {
-		found, err := b.count(rows)
-		switch half := len(rows) / 2; {
-		case err != nil, found == 0 && b.sparse:
-			return err
-		case found < len(rows) && !b.sparse:
-			return sqltarget.ErrNoRow
-		case found < len(rows):
-			if err := b.store(rows[:half]); err != nil {
-				return err
-			}
-			return b.store(rows[half:])
+		all = append(all, i)
+		switch {
+		case slices.Contains(b.key, i):
+		case rows[0][i].State == schema.Unknown:
+			others += ", " + c.keeping()
+		default:
+			others += fmt.Sprintf(", %s = VALUES(%[1]s)", c.name)
 		}
 	}
 	head := fmt.Sprintf("INSERT INTO %s (%s) VALUES ", b.table, list(b.columns, ", ", func(c column) string { return c.name }))
-	values, tail := "("+repeat("?", ",", len(all))+")", " ON DUPLICATE KEY UPDATE "+strings.Join(assignments, ", ")
-	err := b.inChunks(rows, all, func(n int, args []any) error { return b.exec(head+repeat(values, ",", n)+tail, args) })
+	values := "(" + repeat("?", ",", len(all)) + ")"
+	err = b.inChunks(rows, all, func(n int, args []any) error {
+		counter := newCounter()
+		tail := fmt.Sprintf(" ON DUPLICATE KEY UPDATE %s = IF(%s, %[1]s, NULL)", first, counter.counting(same))
+		result, err := b.exec(head+repeat(values, ",", n)+tail+others, args)
+		if err != nil {
+			return err
+		}
+		counted, err := counter.found(result, int64(n))
+		found += counted
+		return err
+	})
 
 	e, ok := errors.AsType[*driver.MySQLError](err)
 	if ok && e.Number == errNull && strings.Contains(strings.ToLower(e.Message), "'"+strings.Trim(first, "`")+"'") &&
 		(len(b.def.Key) == 0 || !slices.ContainsFunc(rows, func(row schema.Row) bool { return row[b.key[0]].State == schema.Null })) {
-		return &sink.Refusal{Code: strconv.Itoa(errDuplicate), Reason: "another row of the target has the same values in a unique index; drop that index, or that row"}
+		return 0, &sink.Refusal{Code: strconv.Itoa(errDuplicate), Reason: "another row of the target has the same values in a unique index; drop that index, or that row"}
 	}
-	return err
+	return found, err
 }
+
+// keeping returns the assignment that leaves a column as it is, even under ON UPDATE CURRENT_TIMESTAMP.
+func (c column) keeping() string { return c.name + " = " + c.name }
 
 // count locks the rows that have those keys, and returns how many there are.
 func (b batch) count(rows []schema.Row) (total int, err error) {
@@ -261,11 +328,12 @@ var harmless = []uint16{1287, 1592, 1681}
 
 // exec runs a statement and takes its warnings for errors. Even in strict
 // mode, a rounded decimal or blanks cut from text draw no more than a note.
-func (b batch) exec(statement string, args []any) error {
-	if _, err := b.conn.ExecContext(b.ctx, statement, args...); err != nil {
-		return err
+func (b batch) exec(statement string, args []any) (sql.Result, error) {
+	result, err := b.conn.ExecContext(b.ctx, statement, args...)
+	if err != nil {
+		return nil, err
 	}
-	return sqltarget.Each(b.ctx, b.conn, func(rows *sql.Rows) error {
+	return result, sqltarget.Each(b.ctx, b.conn, func(rows *sql.Rows) error {
 		var level string
 		warning := &driver.MySQLError{}
 		if err := rows.Scan(&level, &warning.Number, &warning.Message); err != nil || slices.Contains(harmless, warning.Number) {

@@ -178,15 +178,7 @@ func (t *Stepwise) Write(ctx context.Context, batches []sink.Batch, moves []sink
 			if err != nil {
 				return s.plain().fence(err)
 			}
-			if err := s.plain().guard(ctx, s.conn, batches); err != nil {
-				return err
-			}
-			for i, b := range batches {
-				if err := t.Dialect.Apply(ctx, s.conn, b); err != nil {
-					return ofBatch(i, s.plain().refusal(err))
-				}
-			}
-			return nil
+			return s.plain().applyAll(ctx, s.conn, batches)
 		})
 		if changing != nil {
 			return cmp.Or(s.rescue(changing.Next.ID, true), err)

@@ -29,8 +29,8 @@ type Dialect interface {
 	Describe(ctx context.Context, conn *sql.Conn, name schema.Name) (*Real, error)
 	// Statements returns the SQL for the steps.
 	Statements(ctx context.Context, conn *sql.Conn, s *Steps) ([]string, error)
-	// Apply writes a batch, inside a transaction.
-	Apply(ctx context.Context, conn *sql.Conn, b sink.Batch) error
+	// Apply writes a batch that changes no key, inside a transaction, and counts its unmet expectations.
+	Apply(ctx context.Context, conn *sql.Conn, b sink.Batch) (sink.Evidence, error)
 	// Refusal returns what an error of the driver means for one table, or nil for an outage.
 	Refusal(error) *sink.Refusal
 }
@@ -140,15 +140,7 @@ func (t *Target) Write(ctx context.Context, batches []sink.Batch, moves []sink.M
 		if err := t.fence(t.advance(ctx, conn, batches, moves)); err != nil {
 			return err
 		}
-		if err := t.guard(ctx, conn, batches); err != nil {
-			return err
-		}
-		for i, b := range batches {
-			if err := t.Dialect.Apply(ctx, conn, b); err != nil {
-				return ofBatch(i, t.refusal(err))
-			}
-		}
-		return nil
+		return t.applyAll(ctx, conn, batches)
 	})
 }
 

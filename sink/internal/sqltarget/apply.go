@@ -1,0 +1,136 @@
+package sqltarget
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink"
+)
+
+// A RekeyDialect can change a row's key. The dialect of a sink.Rekeyer must be one.
+type RekeyDialect interface {
+	// ChangeKey applies one of a batch's changes with one UPDATE. It changes nothing,
+	// and reports false, if the old key is not there or another row has the new one.
+	ChangeKey(ctx context.Context, conn *sql.Conn, b sink.Batch, c schema.RowChange) (moved bool, err error)
+}
+
+// A Cascader is a dialect whose sessions may run the cascades of foreign keys.
+// These get to a child's rows before the source's own changes to them do.
+type Cascader interface {
+	// Cascades reports whether a table's rows follow a parent's Delete or Update.
+	// It is asked only after a change has not found what it expected.
+	Cascades(ctx context.Context, conn *sql.Conn, table schema.Name, op schema.Op) (bool, error)
+}
+
+// Rekeyer implements sink.Rekeyer.
+func (*Target) Rekeyer() {}
+
+// Rekeyer implements sink.Rekeyer.
+func (*Stepwise) Rekeyer() {}
+
+// applyAll writes batches in a transaction that has moved the progress.
+func (t *Target) applyAll(ctx context.Context, conn *sql.Conn, batches []sink.Batch) error {
+	if err := t.guard(ctx, conn, batches); err != nil {
+		return err
+	}
+	a := applier{Dialect: t.Dialect, ctx: ctx, conn: conn, cascading: map[cascade]bool{}}
+	evidence := make([]sink.Evidence, len(batches))
+	for i, b := range batches {
+		var err error
+		if evidence[i], err = a.apply(b); err != nil {
+			return ofBatch(i, t.refusal(err))
+		}
+	}
+	for i, b := range batches {
+		if b.Witness == nil {
+			continue
+		}
+		if err := b.Witness(ctx, evidence[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// An applier is a dialect at work in one transaction.
+type applier struct {
+	Dialect
+	ctx  context.Context
+	conn *sql.Conn
+	// cascading holds the answers of the Cascader.
+	cascading map[cascade]bool
+}
+
+type cascade struct {
+	table schema.Name
+	op    schema.Op
+}
+
+func (a applier) apply(b sink.Batch) (sink.Evidence, error) {
+	if b.Rekeys {
+		return a.rekeyAll(b)
+	}
+	evidence, err := a.Apply(a.ctx, a.conn, b)
+	if err != nil || evidence.Deletes == 0 {
+		return evidence, err
+	}
+	cascades, err := a.cascades(cascade{b.Table.Name, schema.Delete})
+	if cascades {
+		evidence.Deletes = 0
+	}
+	return evidence, err
+}
+
+func (a applier) rekeyAll(b sink.Batch) (evidence sink.Evidence, err error) {
+	for i, c := range b.Changes {
+		moved, err := a.Dialect.(RekeyDialect).ChangeKey(a.ctx, a.conn, b, c)
+		if err != nil {
+			return evidence, err
+		} else if moved {
+			continue
+		}
+		more, err := a.replace(b, c, b.Expectation(i))
+		if err != nil {
+			return evidence, err
+		}
+		evidence.Add(more)
+	}
+	return evidence, nil
+}
+
+// replace stores a row under its new key, now that no UPDATE could take it there.
+func (a applier) replace(b sink.Batch, c schema.RowChange, expects sink.Expectation) (sink.Evidence, error) {
+	applyOne := func(c schema.RowChange, expects sink.Expectation) (sink.Evidence, error) {
+		b.Changes, b.Expects, b.Rekeys = []schema.RowChange{c}, []sink.Expectation{expects}, false
+		return a.Apply(a.ctx, a.conn, b)
+	}
+	insert := schema.RowChange{Op: schema.Insert, After: c.After}
+	cascades, err := a.cascades(cascade{b.Table.Name, schema.Update})
+	if err != nil {
+		return sink.Evidence{}, err
+	} else if cascades { // it has been moved, and a sibling may have its old key by now
+		return applyOne(insert, expects)
+	}
+
+	evidence, err := applyOne(schema.RowChange{Op: schema.Delete, Before: c.Before}, expects)
+	if err != nil {
+		return evidence, err
+	}
+	if expects == sink.ExpectsRow {
+		expects = sink.ExpectsNoRow
+	}
+	more, err := applyOne(insert, expects)
+	evidence.Add(more)
+	return evidence, err
+}
+
+func (a applier) cascades(c cascade) (bool, error) {
+	cascader, can := a.Dialect.(Cascader)
+	if cascades, known := a.cascading[c]; known || !can {
+		return cascades, nil
+	}
+	cascades, err := cascader.Cascades(a.ctx, a.conn, c.table, c.op)
+	a.cascading[c] = cascades
+	return cascades, err
+}
