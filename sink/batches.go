@@ -61,7 +61,7 @@ func (k *task) batches(t *table, records []*kgo.Record) (_ []Batch, err error) {
 		}
 
 		expected := func(c schema.RowChange) Expectation {
-			if !asLogged || t.Filling || t.replaying {
+			if !asLogged || !t.isComplete() {
 				return ExpectsNothing
 			}
 			return known.expectation(c, p.key)
@@ -84,6 +84,11 @@ func (k *task) batches(t *table, records []*kgo.Record) (_ []Batch, err error) {
 		}
 	}
 	return batches, nil
+}
+
+// isComplete reports whether the target should have all the rows that the table's next changes are for.
+func (t *table) isComplete() bool {
+	return !t.Filling && !t.replaying && !t.current.After.Storage.Details.Unproven
 }
 
 // rekeys reports whether a change of key goes to the target as one update.

@@ -34,6 +34,7 @@ func (s *simScene) snapshots() (names string) {
 
 func TestARewindCrossesDDLAndRepeatsNone(t *testing.T) {
 	s := newSimScene(t)
+	defer s.checkNoEvidence(s.ops.Brokers)
 	s.start(t, s.db)
 	s.awaitSynced()
 	from := s.db.SCN()
@@ -67,6 +68,7 @@ func TestARewindCrossesDDLAndRepeatsNone(t *testing.T) {
 // The last DDL makes LogMiner give the old rows' columns by position.
 func TestARewindAfterARedefinitionReadsTheNewLayout(t *testing.T) {
 	s := newSimScene(t)
+	defer s.checkNoEvidence(s.ops.Brokers)
 	s.Tables = "APP.T"
 	s.must(s.db.AddColumn("APP.T", orasim.Column{Name: "W", Type: orasim.Varchar2(4000)}))
 	s.start(t, s.db)
@@ -96,6 +98,7 @@ func TestARewindAfterARedefinitionReadsTheNewLayout(t *testing.T) {
 
 func TestARewindReadsOnlyNewTablesByDefault(t *testing.T) {
 	s := newSimScene(t)
+	defer s.checkNoEvidence(s.ops.Brokers)
 	s.Tables, s.SkipSnapshot = "APP.OTHER", true
 	stop := s.start(t, s.db)
 	s.awaitSynced()
@@ -117,6 +120,7 @@ func TestARewindReadsOnlyNewTablesByDefault(t *testing.T) {
 
 func TestWhatCannotBeReadAgainIsResynced(t *testing.T) {
 	s := newSimScene(t)
+	defer s.checkNoEvidence(s.ops.Brokers)
 	stop := s.start(t, s.db)
 	s.awaitSynced()
 	from := s.db.SCN()
@@ -149,6 +153,7 @@ func TestWhatCannotBeReadAgainIsResynced(t *testing.T) {
 
 func TestACutOverAtAnSCN(t *testing.T) {
 	s := newSimScene(t)
+	defer s.checkNoEvidence(s.ops.Brokers)
 	s.insert("APP.T", 1)
 	s.insert("APP.OTHER", 1)
 	s.byHand(`CREATE TABLE app_t (id PRIMARY KEY, v TEXT); INSERT INTO app_t VALUES (1, 'x');

@@ -68,6 +68,7 @@ func TestSnapshotsAndRewindsEndEqualToTheModel(t *testing.T) {
 			simAwait(t, func() error { return replica.CompareInAnyOrder(t.Context(), s.Target, s.tables()) })
 			stop()
 			s.checkSequence()
+			s.checkNoEvidence(s.ops.Brokers)
 			simCount(fired, reflect.ValueOf(s.db.Fired()))
 			for _, e := range s.history() {
 				if e.BeginsSnapshot() {

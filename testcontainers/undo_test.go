@@ -39,6 +39,7 @@ func TestARollbackOfUnknownExtentHasItsRowReadAgain(t *testing.T) {
 	for key, resyncs := range map[string]bool{"primary key": false, "": true} {
 		t.Run("key="+key, func(t *testing.T) {
 			s := newSimScene(t)
+			defer s.checkNoEvidence(s.ops.Brokers)
 			s.define("D", "id number "+key+", a clob, e varchar2(8000)")
 			s.start(t, s.db)
 			s.awaitSynced()
@@ -65,6 +66,7 @@ func TestARollbackOfUnknownExtentHasItsRowReadAgain(t *testing.T) {
 func TestUndoRowsThatComeAsUnsupported(t *testing.T) {
 	const rows = 60
 	s := newSimScene(t)
+	defer s.checkNoEvidence(s.ops.Brokers)
 	s.start(t, s.db)
 	s.awaitSynced()
 	s.fill("APP.T", rows)
@@ -109,6 +111,7 @@ func TestEqualRowsThatTheRedoCannotTellApart(t *testing.T) {
 	for _, policy := range []sink.Choice{sink.Follow, sink.Pause} {
 		t.Run(string(policy), func(t *testing.T) {
 			s := newSimScene(t)
+			defer s.checkNoEvidence(s.ops.Brokers)
 			s.tune = func(p *pipeline.Pipeline) { p.Sink.Policy.Truncate = policy }
 			s.define("K", "a number")
 			s.start(t, s.db)
@@ -134,6 +137,7 @@ func TestEqualRowsThatTheRedoCannotTellApart(t *testing.T) {
 // A snapshot brings the rows that are there, and removes none that the stream has sent since it began.
 func TestADoubtedDeleteIsPublishedWhileASnapshotIsDue(t *testing.T) {
 	s := newSimScene(t)
+	defer s.checkNoEvidence(s.ops.Brokers)
 	s.script("p: | partition by range (id) (partition low values less than (10), partition high values less than (maxvalue))")
 	s.script("create table x (id number(9) primary key, v number(9) not null, supplemental log data (all) columns)")
 	stop := s.start(t, s.db)
@@ -158,6 +162,7 @@ func TestADoubtedDeleteIsPublishedWhileASnapshotIsDue(t *testing.T) {
 // The rows of a partition that has gone since cannot be traced, and a retype may rest on them.
 func TestARetypeAfterRowsOfAnUnknownSegmentStartsAResync(t *testing.T) {
 	s := newSimScene(t)
+	defer s.checkNoEvidence(s.ops.Brokers)
 	s.script("create table p (id number(9) primary key, v number(9), supplemental log data (all) columns) " +
 		"partition by range (id) (partition low values less than (10), partition high values less than (maxvalue))")
 	s.script("insert into p (id, v) values (1, 1); insert into p (id, v) values (11, null)")

@@ -214,7 +214,7 @@ func (r *simRun) awaitEqual() {
 	simAwait(r.T, func() error { return compare(r.Context(), r.Target, r.tables()) })
 }
 
-// checkHealthy fails the test if any table is paused or stopped. No pipeline may be running.
+// checkHealthy fails the test if any table is paused or stopped, or has been suspect. No pipeline may be running.
 func (r *simRun) checkHealthy() {
 	r.Helper()
 	servers, err := embedded.Open(r.Context(), embedded.Options{Dir: r.Dir, Broker: r.Brokers == nil, Log: simLog(r.T)})
@@ -222,7 +222,9 @@ func (r *simRun) checkHealthy() {
 		r.Fatal(err)
 	}
 	defer servers.Close()
-	status, err := ops.Pipeline{Brokers: append(servers.Brokers, r.Brokers...), Prefix: r.Prefix, Sink: string(r.Prefix)}.Status(r.Context())
+	brokers := append(servers.Brokers, r.Brokers...)
+	r.checkNoEvidence(brokers)
+	status, err := ops.Pipeline{Brokers: brokers, Prefix: r.Prefix, Sink: string(r.Prefix)}.Status(r.Context())
 	if err != nil || !status.Healthy() {
 		r.Errorf("error %v, status:\n%v", err, status)
 	}

@@ -85,6 +85,7 @@ func (r *run) play(p plan) (figures string, err error) {
 			r.working.Lock()
 			r.awaitEqual()
 			r.working.Unlock()
+			r.await("the control topics", time.Second, r.checkNoEvidence)
 		}
 		ddls = max(ddls, r.countDDL("redoline")-ddlsBefore) // a run that has failed counts none
 		r.log.Printf("VOLLEY %d is over: %d faults, %d DDL statements", volleys, faults, ddls)
@@ -93,6 +94,7 @@ func (r *run) play(p plan) (figures string, err error) {
 	r.working.Lock()
 	defer r.working.Unlock()
 	r.awaitEqual()
+	r.await("the control topics", time.Second, r.checkNoEvidence)
 	var records, originRecords int64
 	r.await("each sequence number", time.Second, func(ctx context.Context) (err error) {
 		if records, err = r.checkSequence(ctx, "redoline", "APP", "BANK"); err == nil {

@@ -67,6 +67,21 @@ func (r *run) healthy(ctx context.Context) error {
 	return nil
 }
 
+// checkNoEvidence reports a table that a sink has ever taken for suspect. Nothing but Redoline writes the targets.
+func (r *run) checkNoEvidence(ctx context.Context) (alarm error) {
+	for _, prefix := range []event.Prefix{"redoline", originPrefix} {
+		err := kafka.At(r.brokers).Controls(ctx, prefix, func(c *event.Control, _ int64) {
+			if c.Evidence != nil {
+				alarm = broken("the sink %s has taken %s for suspect: %+v", c.Sink, c.Table, *c.Evidence)
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return alarm
+}
+
 // journal returns how many transfers a sink has journalled, which must be the first ones, once each.
 func (r *run) journal(ctx context.Context, sink string) (int, error) {
 	var rows, distinct, last int

@@ -138,9 +138,13 @@ func start(t *testing.T, seed int64, flags ...string) *run {
 	for name, tasks := range map[string]int{shared: 4, whole: 2} {
 		for i := range tasks {
 			pod := fmt.Sprint(name, "-", i)
+			target := strings.Replace(r.targets[name], r.postgres.Address, front, 1)
+			if name == whole {
+				target += "&triggers=fire" // so that the bank's foreign keys are checked
+			}
 			env := []string{
 				"REDOLINE_KAFKA_BROKERS=" + brokers, "REDOLINE_SINK_NAME=" + name, "REDOLINE_ON_DROP_TABLE=wait",
-				"REDOLINE_SINK=" + strings.Replace(r.targets[name], r.postgres.Address, front, 1),
+				"REDOLINE_SINK=" + target,
 			}
 			if name == whole {
 				env = append(env, "REDOLINE_CONSISTENCY=transaction")
