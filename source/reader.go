@@ -176,6 +176,10 @@ type Change struct {
 	// Ambiguous is set if several rows have held the key at once, and the log does
 	// not tell which is left. The key's row is then read from the table.
 	Ambiguous bool
+	// Unsure is set on the other changes of such a key, which may find another row under it.
+	Unsure bool
+	// Rekey is set on a delete and the insert after it that are the halves of one change of key.
+	Rekey bool
 	// Reordered is set from the place on at which the first release had the table's changes in another order.
 	Reordered bool
 	// Problem stops the table. It gives the cause and remedy.

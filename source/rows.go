@@ -44,13 +44,15 @@ func (f *feed) row(ctx context.Context, c Change) error {
 	if !taken && t.copy == nil {
 		return nil
 	}
-	f.tx.unsure = f.tx.unsure || c.Doubted
+	f.tx.unsure = f.tx.unsure || c.Doubted || c.Unsure
 	if err := f.complete(ctx, t, &c); err != nil || !t.streams() || c.Row.Op == 0 {
 		return err
 	}
 	problem := t.copy.note(f.tx.SCN, c.Row, taken)
 	if problem == nil && taken && !t.withholds() {
-		problem = f.send(t, c.SCN, c.Row, false)
+		row := f.newRow(t, c.SCN, false)
+		row.Rekey = c.Rekey && c.Row.Op != schema.Update
+		problem = f.sendAs(t, row, c.Row)
 	}
 	if problem != nil {
 		return f.stop(ctx, t.def, c.SCN, problem)
@@ -69,6 +71,11 @@ func followsAnObject(t *schema.Table) bool {
 
 // send encodes what the rules leave of a change, which it may overwrite. Its error is the table's problem.
 func (f *feed) send(t *table, scn SCN, c schema.RowChange, snapshot bool) error {
+	return f.sendAs(t, f.newRow(t, scn, snapshot), c)
+}
+
+// sendAs is send with all that the records are to say besides the change.
+func (f *feed) sendAs(t *table, row event.Row, c schema.RowChange) error {
 	read := c.Op == event.Read
 	if read {
 		c.Op = schema.Insert
@@ -85,7 +92,10 @@ func (f *feed) send(t *table, scn SCN, c schema.RowChange, snapshot bool) error 
 	if read {
 		steps[0].Op = event.Read
 	}
-	return f.encode(t, scn, snapshot, steps...)
+	if steps[0].Op == schema.Delete && steps[len(steps)-1].Op == schema.Insert {
+		row.Rekey = true
+	}
+	return f.encodeAs(t, row, steps)
 }
 
 // compile makes a table ready for encode.
@@ -104,14 +114,23 @@ func (f *feed) compile(ctx context.Context, t *table) error {
 	return err
 }
 
+// newRow returns what the records of a change say besides that.
+func (f *feed) newRow(t *table, scn SCN, snapshot bool) event.Row {
+	return event.Row{
+		Published: f.now, Again: f.tx.Again, Unsure: f.tx.unsure || f.vanished != nil || t.binding.SkipsUsers(),
+		Source: event.Source{
+			Connector: f.tx.Connector, Database: f.tx.Database, Transaction: f.tx.ID, User: f.tx.User,
+			SCN: int64(scn), CommitSCN: int64(f.tx.SCN), Time: f.tx.Time, Snapshot: snapshot,
+		},
+	}
+}
+
 // encode adds a record for each step, or for none of them.
 func (f *feed) encode(t *table, scn SCN, snapshot bool, steps ...schema.RowChange) error {
-	row := event.Row{Published: f.now, Again: f.tx.Again, Source: event.Source{
-		Connector: f.tx.Connector, Database: f.tx.Database, Transaction: f.tx.ID, User: f.tx.User,
-		SCN: int64(scn), CommitSCN: int64(f.tx.SCN), Time: f.tx.Time, Snapshot: snapshot,
-	}}
-	row.Unsure = f.tx.unsure || f.vanished != nil || t.binding.SkipsUsers()
-	row.Rekey = steps[0].Op == schema.Delete && steps[len(steps)-1].Op == schema.Insert
+	return f.encodeAs(t, f.newRow(t, scn, snapshot), steps)
+}
+
+func (f *feed) encodeAs(t *table, row event.Row, steps []schema.RowChange) error {
 	var buf [3]*kgo.Record
 	records, total := buf[:0], 0
 	for i, step := range steps {

@@ -174,7 +174,9 @@ func (h *history) giveOrders(plan *spill.Sorter) error {
 		switch {
 		case ambiguous && s.at == decisive:
 			o.action = passAmbiguous
-		case !ambiguous && h.isTransient(s.row):
+		case ambiguous:
+			o.action = passUnsure
+		case h.isTransient(s.row):
 			o.action = passTransient
 		case o.at == o.step:
 			continue

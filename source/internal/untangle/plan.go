@@ -24,6 +24,7 @@ const (
 	passPlain action = iota
 	passTransient
 	passAmbiguous
+	passUnsure
 	// holdBack leaves a step for a later order.
 	holdBack
 )

@@ -171,6 +171,8 @@ func (q *queue) carryOut(plan *spill.Sorter, pass func(source.Change) bool) erro
 		c := q.changeAt(o.at, entry)
 		c.Transient = o.action == passTransient
 		c.Ambiguous = o.action == passAmbiguous
+		c.Unsure = o.action == passUnsure
+		c.Rekey = c.Rekey && o.step == o.at // or it has been parted from its other half
 		if !pass(c) {
 			return nil
 		}
@@ -186,11 +188,12 @@ const (
 	flagProblem
 	flagDoubted
 	flagJoinedByValues
+	flagRekey
 )
 
 func (q *queue) encode(entry []byte, s Change) []byte {
 	var flags int64
-	for i, set := range [...]bool{s.Moves, s.ByPosition, s.Problem != nil, s.Doubted, s.JoinedByValues} {
+	for i, set := range [...]bool{s.Moves, s.ByPosition, s.Problem != nil, s.Doubted, s.JoinedByValues, s.Rekey} {
 		if set {
 			flags |= 1 << i
 		}
@@ -220,6 +223,7 @@ func (q *queue) decode(entry []byte) (s Change) {
 	s.ByPosition = flags&flagByPosition != 0
 	s.Doubted = flags&flagDoubted != 0
 	s.JoinedByValues = flags&flagJoinedByValues != 0
+	s.Rekey = flags&flagRekey != 0
 	if flags&flagProblem != 0 {
 		s.Problem = t.problem
 	}

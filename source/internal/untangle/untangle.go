@@ -100,12 +100,14 @@ func MovesKey(c source.Change) bool {
 func (c *Change) halves() (leave, arrive Change) {
 	leave = *c
 	leave.Moves = true
+	leave.Rekey = true
 	leave.Row = schema.RowChange{Op: schema.Delete, Before: c.Row.Before}
 	leave.Fetch = nil
 	leave.Merged = 0
 
 	arrive = *c
 	arrive.Moves = true
+	arrive.Rekey = true
 	arrive.Row = schema.RowChange{Op: schema.Insert, After: c.Row.After}
 	return leave, arrive
 }
