@@ -220,7 +220,7 @@ func (k *task) refuse(ctx context.Context, t *table, r *kgo.Record, cause error)
 		return err
 	}
 	if t.isAmbiguous(r, cause) && k.mayResync(t) {
-		k.Log.Warn("the table has no key, and a change does not tell which row it is for; asking for a re-sync", "table", t.name(), "at", place)
+		k.Log.Warn("a change finds no row that is surely its own; asking for a re-sync", "table", t.name(), "at", place)
 		s := t.state
 		k.await(t, &s)
 		return k.store(ctx, t, Change{}, s)

@@ -238,6 +238,21 @@ func TestARowWhoseLeavingIsInDoubtIsNotLeftOut(t *testing.T) {
 	}
 }
 
+func TestOnlyHalvesThatStayTogetherAreAChangeOfKey(t *testing.T) {
+	move := func(from, to string) Change {
+		change := schema.RowChange{Op: schema.Update, Before: schema.Row{schema.Text(from), {}}, After: schema.Row{schema.Text(to), {}}}
+		return Change{Change: source.Change{Table: keyed, Row: change}, RowID: from}
+	}
+	out := untangled(t, 1, []Change{move("1", "2"), move("2", "3")})
+	var got []bool
+	for _, c := range out {
+		got = append(got, c.Rekey)
+	}
+	if want := []bool{true, true, false, true}; !reflect.DeepEqual(got, want) { // the row that takes key 2 has waited
+		t.Errorf("%s is flagged %v, want %v", spell(out), got, want)
+	}
+}
+
 func TestAChangeComesBackAsItWent(t *testing.T) {
 	row := schema.Row{schema.Text("1"), {State: schema.Unknown}}
 	want := []source.Change{
@@ -252,6 +267,7 @@ func TestAChangeComesBackAsItWent(t *testing.T) {
 	for _, c := range want {
 		changes = append(changes, Change{Change: c})
 	}
+	want[0].Unsure = true // its doubt makes its key ambiguous
 	if got := untangled(t, 1, changes); !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
 	}
