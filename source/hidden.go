@@ -67,13 +67,13 @@ func awaitDecision(cause error) error {
 func (f *feed) withholdDefined(next int64) {
 	for _, it := range slices.Backward(f.chunk.items) {
 		d := it.ddl
-		if d == nil || d.Kind != event.Defined {
+		if d == nil {
 			return
 		}
-		if d.TableID == next || d.Encoding == nil {
+		t := f.tables.byID[d.TableID]
+		if d.Kind != event.Defined || d.TableID == next || d.Encoding == nil || t.def.Version != d.Version {
 			continue
 		}
-		t := f.tables.byID[d.TableID]
 		b, _ := f.Rules.Bind(t.def) // it streams, so the rule fits
 		if err := f.tables.hidden.Withhold(b, nil, d.SCN); err != nil {
 			d.After, d.Whole = b.Table, withoutHiddenValues(t.def, b)

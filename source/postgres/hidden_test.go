@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
 )
@@ -23,14 +25,16 @@ func (r *rig) setRules(text string) {
 // awaitTable waits until a table of the target has just those rows.
 func (r *rig) awaitTable(table, want string) {
 	r.Helper()
+	conn, err := pgx.Connect(r.Context(), r.To)
+	r.Must(err)
+	defer conn.Close(r.Context())
 	r.Await(func() error {
-		if r.Value(r.To, "SELECT (to_regclass($1) IS NULL)::text", table) == "true" {
-			return fmt.Errorf("the target has no table %s", table)
-		}
-		if got := r.Value(r.To, "SELECT coalesce(string_agg(t::text, '' ORDER BY id), '') FROM "+table+" t"); got != want {
+		var got string
+		err := conn.QueryRow(r.Context(), "SELECT coalesce(string_agg(t::text, '' ORDER BY id), '') FROM "+table+" t").Scan(&got)
+		if err == nil && got != want {
 			return fmt.Errorf("%s has %s, and not %s", table, got, want)
 		}
-		return nil
+		return err
 	})
 }
 
