@@ -221,7 +221,7 @@ func (r *Registry) registerText(ctx context.Context, subject, text string) (int,
 			"so raise its limits, or leave columns out with COLSEXCEPT", ErrSchemaRefused, subject, explain(err))
 	case r.unconfigured[subject]:
 		return 0, fmt.Errorf("%w for subject %s: %w; this user may not set that subject's compatibility, "+
-			"so have it set to %s", ErrSchemaRefused, subject, err, r.options.level())
+			"so have it set to %s", ErrSchemaRefused, subject, explain(err), r.options.level())
 	}
-	return 0, fmt.Errorf("%w for subject %s: %w; another producer has used that subject, so delete it", ErrSchemaRefused, subject, err)
+	return 0, fmt.Errorf("%w for subject %s: %w; another producer has used that subject, so delete it", ErrSchemaRefused, subject, explain(err))
 }

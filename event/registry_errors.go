@@ -21,9 +21,7 @@ var ErrSchemaRefused = errors.New("the schema registry refused the schema")
 // answer may pass, such as the 422 of a registry that is read-only for a while.
 func isRefusalOfSchema(err error) bool {
 	switch status(err) {
-	case http.StatusConflict:
-		return errorCode(err) != 0
-	case http.StatusRequestEntityTooLarge:
+	case http.StatusConflict, http.StatusRequestEntityTooLarge: // Apicurio gives a conflict no code
 		return true
 	case http.StatusUnprocessableEntity:
 		const apicurioInvalid = http.StatusUnprocessableEntity

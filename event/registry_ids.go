@@ -66,7 +66,7 @@ func (r *Registry) CheckSame(ctx context.Context) error {
 func (r *Registry) has(ctx context.Context, s registered) (bool, error) {
 	found, err := r.client.LookupSchema(ctx, s.subject, sr.Schema{Schema: s.text, Type: sr.TypeAvro})
 	switch {
-	case status(err) == http.StatusNotFound && errorCode(err) != 0:
+	case status(err) == http.StatusNotFound:
 		return false, nil
 	case err != nil:
 		return false, fmt.Errorf("look up subject %s in the schema registry: %w", s.subject, explain(err))

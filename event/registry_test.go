@@ -47,7 +47,7 @@ func TestOnlyAFaultOfTheSchemaIsARefusal(t *testing.T) {
 		{413, `a proxy's limit`, "refused"},
 		{422, `{"error_code":42205,"message":"Subject is in read-only mode"}`, "passing"},
 		{422, `a proxy's page`, "passing"},
-		{409, `a proxy's page`, "passing"},
+		{409, `{"message":"incompatible"}`, "refused"},
 		{408, ``, "passing"},
 		{429, `{"error_code":42901,"message":"slow down"}`, "passing"},
 		{500, `{"error_code":50003,"message":"error while forwarding"}`, "passing"},
