@@ -35,7 +35,7 @@ type cut struct {
 	next int64
 }
 
-// allToOne is a group's balancer that gives every partition to one member.
+// allToOne is a group's balancer that gives all partitions of a prefix to one member. Sinks of several prefixes may have one name.
 type allToOne struct{ kgo.GroupBalancer }
 
 func (allToOne) ProtocolName() string { return "redoline-transaction" }
@@ -50,15 +50,26 @@ func (a allToOne) MemberBalancer(members []kmsg.JoinGroupResponseMember) (kgo.Gr
 
 func (allToOne) Balance(b *kgo.ConsumerBalancer, sizes map[string]int32) kgo.IntoSyncAssignment {
 	plan := b.NewPlan()
-	member, wishes := b.MemberAt(0)
-	b.EachMember(func(m *kmsg.JoinGroupResponseMember, w *kmsg.ConsumerMemberMetadata) {
-		if len(w.Topics) > len(wishes.Topics) { // a frozen one falls behind
-			member, wishes = m, w
-		}
+	type candidate struct {
+		member *kmsg.JoinGroupResponseMember
+		topics []string
+	}
+	var candidates []candidate
+	b.EachMember(func(m *kmsg.JoinGroupResponseMember, wishes *kmsg.ConsumerMemberMetadata) {
+		candidates = append(candidates, candidate{m, wishes.Topics})
 	})
-	for _, topic := range wishes.Topics {
-		for i := range sizes[topic] {
-			plan.AddPartition(member, topic, i)
+	// A frozen member falls behind, and wishes for fewer topics.
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return len(b.topics) - len(a.topics) })
+	given := map[string]bool{}
+	for _, c := range candidates {
+		if slices.ContainsFunc(c.topics, func(topic string) bool { return given[topic] }) {
+			continue
+		}
+		for _, topic := range c.topics {
+			given[topic] = true
+			for i := range sizes[topic] {
+				plan.AddPartition(c.member, topic, i)
+			}
 		}
 	}
 	return plan

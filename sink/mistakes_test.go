@@ -377,6 +377,19 @@ func TestTwoPrefixesDoNotShareATable(t *testing.T) {
 	r.holds(r.address, "bag", "n: 1")
 }
 
+func TestTwoPrefixesUnderOneNameBothGetTheirPartitions(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "sqlite")
+	r.tune = func(c *sink.Config) { c.Transactional = true }
+	r.play(bag)
+	r.sinkTo("pump", "kafka:c").runsTo("")
+	first, second := r.sinkTo("sink", r.address), r.sinkTo("sink", r.newFile())
+	second.Prefix = "c"
+	first.start()
+	second.start()
+	r.untilShared(2)
+}
+
 func TestProgressFromBeforeOwnersIsClaimedByTheFirstToStart(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "sqlite")
