@@ -19,6 +19,8 @@ type application struct {
 	random *rand.Rand
 	// listsTables is set if the publication names its tables one by one.
 	listsTables bool
+	// is18 is set from that version of PostgreSQL on.
+	is18 bool
 	// detours holds the statements that are yet to take back others, oldest first.
 	detours [][]string
 	serial  int
@@ -44,6 +46,10 @@ func newApplication(t *testing.T, conn *pgx.Conn, random *rand.Rand) *applicatio
 	a := &application{t: t, conn: conn, random: random}
 	published := pick(a, "ALL TABLES", "TABLES IN SCHEMA public", "TABLE marker, plain, moods, keyless, parent")
 	a.listsTables = strings.HasPrefix(published, "TABLE ")
+	a.is18 = a.column("SELECT (current_setting('server_version_num')::int >= 180000)::text")[0] == "true"
+	if a.is18 {
+		published += " WITH (publish_generated_columns = " + pick(a, "none", "stored") + ")"
+	}
 	a.must(applicationSchema)
 	a.must("CREATE PUBLICATION redoline FOR " + published)
 	for _, name := range []string{"plain", "moods", "keyless", "parent"} {

@@ -100,6 +100,11 @@ func (a *application) structureChange(t liveTable) []string {
 		{alter + "ADD " + fresh + " serial"},
 		{"CREATE UNIQUE INDEX " + fresh + " ON " + t.path + " (id)", alter + "REPLICA IDENTITY USING INDEX " + fresh},
 	}
+	if a.is18 {
+		changes = append(changes,
+			[]string{alter + "ADD " + fresh + " bigint GENERATED ALWAYS AS (id * 3) VIRTUAL"},
+			[]string{alter + "ADD NOT NULL " + pick(a, t.columns...) + " NOT VALID"})
+	}
 	if t.key != "" {
 		changes = append(changes,
 			[]string{"REINDEX INDEX " + t.key},

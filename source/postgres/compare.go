@@ -22,11 +22,19 @@ func compare(t, found *schema.Table, p span) *drift.Change {
 		return nil
 	}
 	for _, column := range schema.Compare(t, change.After).Changed {
-		if !widens(column.Before.Type, column.After.Type) {
+		if !widens(column.Before.Type, column.After.Type) && !p.renamesType(column) {
 			change.Resync = "the new type of " + column.After.Name + " may have changed its values"
 		}
 	}
 	return change
+}
+
+// renamesType reports whether a column's type has just another name, as the column itself has not been altered.
+func (p span) renamesType(c schema.ColumnChange) bool {
+	renamed := c.Before.Type
+	renamed.Name = c.After.Type.Name
+	by, exists := p.now.changedBy[c.After.Slot]
+	return renamed == c.After.Type && exists && !p.holds(by)
 }
 
 // initial returns what the rows that are older than a new column hold in it.

@@ -84,6 +84,7 @@ var ordinaryWork = []detour{
 	{name: "a longer key", setUp: "CREATE TABLE # (id varchar(5) PRIMARY KEY); ALTER TABLE # REPLICA IDENTITY FULL; INSERT INTO # VALUES ('a')",
 		script: "ALTER TABLE # ALTER id TYPE varchar(9)\nUPDATE # SET id = 'abcdefg'"},
 	{name: "a new label", setUp: moodKey, script: "ALTER TYPE #_mood ADD VALUE 'new' BEFORE 'high'; COMMIT\nINSERT INTO # VALUES ('new', 3)"},
+	{name: "a renamed type", setUp: moodKey, script: "ALTER TYPE #_mood RENAME TO #_state\nUPDATE # SET v = 3"},
 	{name: "nested values", setUp: nested, script: nestedRow},
 	{name: "a renamed attribute", setUp: pair, script: "ALTER TYPE #_pair RENAME ATTRIBUTE a TO c\nUPDATE # SET p = '(,)'"},
 	{name: "a partition that the schema keeps published", setUp: partition, script: reattach},
