@@ -28,6 +28,8 @@ func (f *feed) inferred(ctx context.Context, scn SCN, c *drift.Change) error {
 	switch text := c.Statement(); {
 	case c.SetUp:
 		return f.resume(ctx, t)
+	case c.Overtaken:
+		return f.loadAfresh(ctx, t)
 	case text == "" && c.Kind == event.Altered:
 	case text == "" && t != nil && problem == nil:
 		return f.begin(ctx, t, &event.Snapshot{Reason: c.Reread})
@@ -70,6 +72,14 @@ func (f *feed) resume(ctx context.Context, t *table) error {
 		return nil
 	}
 	return f.begin(ctx, t, snapshotFor(errMissedChanges, true))
+}
+
+// loadAfresh has the targets discard the rows that have come ahead of a table's snapshot.
+func (f *feed) loadAfresh(ctx context.Context, t *table) error {
+	if !t.streams() || t.snapshot == nil {
+		return nil
+	}
+	return f.begin(ctx, t, &event.Snapshot{Reason: t.snapshot.Reason, Cause: t.snapshot.Cause, Empties: true})
 }
 
 var errMayLetOut = coded{event.CauseHiddenColumn, "a column that the rules leave out is gone, and a new one may be the same under another name; check the rules"}

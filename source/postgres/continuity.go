@@ -41,6 +41,8 @@ type stamp struct {
 
 	// The stream adds the rest. TruncatedBy is the last transaction that truncated it.
 	TruncatedBy uint32 `json:"truncated_by,omitempty"`
+	// Late is set if the stamp is later than the first of its changes that were published.
+	Late bool `json:"late,omitempty"`
 	// Resync and Reread, if set, are why the next survey must do that to it.
 	Resync string `json:"resync,omitempty"`
 	Reread string `json:"reread,omitempty"`

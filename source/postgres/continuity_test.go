@@ -17,7 +17,7 @@ import (
 // A detour is something that happens to a table. In its statements, # is the table's name.
 type detour struct {
 	name, setUp, script string
-	// work is the most that it asks of the targets: nothing, reread or resync.
+	// work is the most that it asks of the targets: nothing, reread or resync. It is any if a drop may come first.
 	work string
 	// columns are those that are replicated, unless all are.
 	columns string
@@ -51,13 +51,14 @@ var hiddenChanges = []detour{
 		script: "ALTER TABLE # DROP CONSTRAINT #_pkey, REPLICA IDENTITY FULL; UPDATE # SET id = id + 1; ALTER TABLE # ADD PRIMARY KEY (id)"},
 	{name: "a new table gets its key late", work: "resync",
 		script: keyless + "; UPDATE # SET id = id + 1; ALTER TABLE # ADD PRIMARY KEY (id)"},
+	{name: "a new table loses a row unseen", script: keyed + "\n" + unlogged("DELETE FROM # WHERE id = 1"), work: "resync"},
 	{name: "unlogged", setUp: keyed, script: unlogged("INSERT INTO # VALUES (10); DELETE FROM # WHERE id = 1"), work: "resync"},
 	{name: "unlogged with a sequence", setUp: "CREATE TABLE # (id serial PRIMARY KEY)", script: unlogged("INSERT INTO # VALUES (1)"), work: "resync"},
 	{name: "unlogged after TRUNCATE", setUp: keyless, script: "TRUNCATE #\n" + unlogged("INSERT INTO # VALUES (10)"), work: "resync"},
 	{name: "unlogged, and then rewritten", setUp: toasted, script: unlogged("DELETE FROM # WHERE id = 1") + "ALTER TABLE # ALTER v TYPE bigint", work: "resync"},
 	{name: "a hidden row is updated", setUp: toasted, script: unlogged("INSERT INTO # VALUES (10, 0, "+largeValue+")") + "UPDATE # SET v = 0", work: "resync"},
 	{name: "a hidden row without a key is deleted", setUp: keyless, script: unlogged("INSERT INTO # VALUES (10)") + "DELETE FROM # WHERE id > 5", work: "resync"},
-	{name: "a hidden row is deleted before a drop", setUp: keyless, script: unlogged("INSERT INTO # VALUES (10)") + "DELETE FROM #\nDROP TABLE #"},
+	{name: "a hidden row is deleted before a drop", setUp: keyless, script: unlogged("INSERT INTO # VALUES (10)") + "DELETE FROM #\nDROP TABLE #", work: "any"},
 	{name: "a key follows a hidden delete", setUp: keyless + "; INSERT INTO # VALUES (1, 0)", work: "resync",
 		script: unlogged("DELETE FROM # WHERE v = 0") + "ALTER TABLE # ADD PRIMARY KEY (id), REPLICA IDENTITY DEFAULT\nINSERT INTO # VALUES (10)"},
 	{name: "another schema", setUp: keyed, script: "ALTER TABLE # SET SCHEMA aside\nUPDATE aside.# SET v = 0\nALTER TABLE aside.# SET SCHEMA public", work: "resync"},
@@ -135,7 +136,7 @@ func (r *rig) judgeDetours(detours []detour, events int) {
 		}
 	}
 	for _, d := range detours {
-		if got, want := cmp.Or(work[d.table()], "nothing"), cmp.Or(d.work, "nothing"); got != want {
+		if got, want := cmp.Or(work[d.table()], "nothing"), cmp.Or(d.work, "nothing"); got != want && want != "any" {
 			r.Errorf("%s costs %s, want %s", d.name, got, want)
 		}
 	}

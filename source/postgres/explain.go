@@ -56,7 +56,7 @@ func (s *stream) explain(r *relation, t *schema.Table) *drift.Change {
 	old := drift.Numbered(t)
 	found := r.definition(numbers, old, p)
 	s.weighKey(r, found.Key, p)
-	r.unproven = r.isDropped() || !p.neverRewritten() || s.lostRows(t, p, r.catalog)+s.staleValues(t, p, r.catalog) != ""
+	r.unproven = r.isDropped() || was.Late || !p.neverRewritten() || s.lostRows(t, p, r.catalog)+s.staleValues(t, p, r.catalog) != ""
 	gainsKey := len(found.Key) > 0 && !slices.Equal(found.Key, old.Key)
 	found.Storage.Details.Unproven = t.Storage.Details.Unproven || gainsKey && r.unproven
 

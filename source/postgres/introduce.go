@@ -43,7 +43,7 @@ func (s *stream) meet(ctx context.Context, r *relation) error {
 		return err
 	}
 	s.abandon()
-	s.at.restamp(now.oid, func(first *stamp) { *first = s.firstStamp(now, numbers) })
+	s.at.restamp(now.oid, func(first *stamp) { *first = s.firstStamp(now, numbers, r.catalog) })
 	def := r.definition(numbers, now.def, s.spanOf(now, r.catalog))
 	if r.isDropped() { // so no snapshot can be had
 		return s.pass(source.Change{Drift: drift.Created(def)})
@@ -68,9 +68,10 @@ func unseenTable(oid uint32) *schema.Table {
 }
 
 // firstStamp returns the stamp of a table as of its first change, when it had the columns of some numbers.
-func (s *stream) firstStamp(now *table, numbers []int) stamp {
+func (s *stream) firstStamp(now *table, numbers []int, c *catalog) stamp {
 	first := now.stamp
 	first.Width = slices.Max(numbers)
+	first.Late = !s.isNew(now, c)
 	if !now.bornWithKey || !precedes(now.keyedBy, s.xid) { // the key may be younger than that change
 		first.Key, first.KeyFile = 0, 0
 	}

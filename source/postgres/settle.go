@@ -70,14 +70,23 @@ func (s *stream) settleTable(ctx context.Context, v *survey, now *table, t *sche
 	case s.at.Tables[now.oid].File == 0:
 		stop = source.Change{Drift: drift.Doubted(t, unknownPast)}
 	default:
-		p := s.spanOf(now, v.catalog)
-		p.hasOldRows = v.withOldRows[now.oid]
-		return s.alter(s.judge(t, p, v.catalog))
+		return s.settleStreaming(v, now, t)
 	}
 	if err := s.pass(stop); err != nil {
 		return err
 	}
 	return s.rename(s.table(now.oid), now.def.Name) // by which it will be looked up
+}
+
+func (s *stream) settleStreaming(v *survey, now *table, t *schema.Table) error {
+	p := s.spanOf(now, v.catalog)
+	p.hasOldRows = v.withOldRows[now.oid]
+	if p.was.Late {
+		if err := s.pass(source.Change{Drift: drift.Overtaken(t)}); err != nil {
+			return err
+		}
+	}
+	return s.alter(s.judge(s.table(now.oid), p, v.catalog))
 }
 
 func (s *stream) settleStopped(now *table, t *schema.Table) error {

@@ -146,7 +146,11 @@ func (types userTypes) fits(id uint32, text string, writer uint32, w window) boo
 		return types.fits(t.Parts[0], text, writer, w)
 	case t.Kind == "e":
 		i := slices.Index(t.Labels, text)
-		return i >= 0 && !(w.holds(t.ChangedBy[i]) && precedes(writer, t.ChangedBy[i]))
+		if i < 0 {
+			return false
+		}
+		namedLater := w.holds(t.ChangedBy[i]) && precedes(writer, t.ChangedBy[i]) // so another label had that text then
+		return !namedLater
 	}
 	items := itemsOf(t.Kind, text)
 	if t.Kind == "c" && len(items) != max(1, len(t.Parts)) { // without attributes it reads as one that is NULL

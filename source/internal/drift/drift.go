@@ -39,6 +39,8 @@ type Change struct {
 	Guessed bool
 	// SetUp says that the database gives all of the table's changes. One that is stopped for want of that comes back.
 	SetUp bool
+	// Overtaken says that the changes which came before the table's first snapshot may have left rows that it no longer has.
+	Overtaken bool
 	// Problem stops the table. It gives the cause and remedy.
 	Problem error
 }
@@ -75,6 +77,11 @@ func Doubted(t *schema.Table, why string) *Change {
 
 // SetUp is a stopped table whose changes the database gives.
 func SetUp(t *schema.Table) *Change { return &Change{Kind: event.Snapshotting, Before: t, SetUp: true} }
+
+// Overtaken is a table whose first snapshot, if it gets one, must not build on the changes so far.
+func Overtaken(t *schema.Table) *Change {
+	return &Change{Kind: event.Snapshotting, Before: t, Overtaken: true}
+}
 
 // Altered returns the change from the Catalog's definition to one that was
 // found, or nil if they agree in all that bears on rows. The found table's column ids need
