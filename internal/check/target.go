@@ -93,6 +93,15 @@ func probe(dir string) error {
 
 // Oracle returns the check of an Oracle target.
 func Oracle(connector driver.Connector, pdb string) Target {
+	return oracleTarget(connector, pdb, false)
+}
+
+// OracleWithTriggers is Oracle for a target whose triggers are wanted, and so need not be seen.
+func OracleWithTriggers(connector driver.Connector, pdb string) Target {
+	return oracleTarget(connector, pdb, true)
+}
+
+func oracleTarget(connector driver.Connector, pdb string, firesTriggers bool) Target {
 	return func(ctx context.Context, area report.Area, tables []schema.Name) {
 		s, err := oracle.OpenSoon(ctx, connector, pdb)
 		if err != nil {
@@ -103,7 +112,27 @@ func Oracle(connector driver.Connector, pdb string) Target {
 		if err := checkOracleRights(s, area, pdb, owners(tables, func(owner string) string { return owner })); err != nil {
 			area.Add(report.Failed, "rights", err.Error())
 		}
+		if firesTriggers {
+			return
+		}
+		if err := checkOracleTriggers(s, area, pdb); err != nil {
+			area.Add(report.Failed, "triggers", err.Error())
+		}
 	}
+}
+
+func checkOracleTriggers(s *oracle.Session, area report.Area, pdb string) error {
+	const noView = 942
+	me, err := s.One(`SELECT USER FROM DUAL`)
+	if err != nil {
+		return err
+	}
+	if _, err := s.All(`SELECT 1 FROM DBA_TRIGGERS WHERE 1 = 0`); oracle.Code(err) != noView {
+		return err
+	}
+	area.Add(report.Failed, "triggers", me[0]+" may not see every trigger that could change replicated rows",
+		report.Statement{Server: "On the target, as SYSDBA:", Container: pdb, SQL: "GRANT SELECT ON SYS.DBA_TRIGGERS TO " + oracle.Quote(me[0]) + ";"})
+	return nil
 }
 
 func checkOracleRights(s *oracle.Session, area report.Area, pdb string, owners []string) error {

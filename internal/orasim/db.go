@@ -69,6 +69,7 @@ type DB struct {
 
 	mu       sync.Mutex
 	outbound outbound
+	triggers []*trigger // of all containers
 	faults   Faults
 	fired    Counts
 	// fetches lets the faults strike that leave a reader no choice but to read the table.

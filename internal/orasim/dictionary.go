@@ -25,6 +25,7 @@ var dictionaryViews = map[string]view{
 	"ALL_CONSTRAINTS":              {constraintColumns, perTable(constraintRows)},
 	"ALL_EXTERNAL_TABLES":          {"OWNER TABLE_NAME", perTable(externalRows)},
 	"ALL_CONS_COLUMNS":             {"OWNER TABLE_NAME CONSTRAINT_NAME COLUMN_NAME POSITION", perTable(constraintColumnRows)},
+	"ALL_TRIGGERS":                 {"OWNER TRIGGER_NAME TABLE_OWNER TABLE_NAME WHEN_CLAUSE STATUS", (*session).triggers},
 	"ALL_INDEXES":                  {"OWNER INDEX_NAME INDEX_TYPE TABLE_OWNER TABLE_NAME", perTable(indexRows)},
 	"ALL_IND_COLUMNS":              {"INDEX_OWNER INDEX_NAME TABLE_OWNER TABLE_NAME COLUMN_NAME COLUMN_POSITION", perTable(indexColumnRows)},
 	"ALL_SUPPLEMENTAL_LOGGING":     {"MINIMAL PRIMARY_KEY ALL_COLUMN", fixed(query.Tuple{"YES", "NO", "NO"})},

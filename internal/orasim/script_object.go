@@ -76,6 +76,10 @@ func (p *script) createObject() error {
 	p.OneOf("EDITIONABLE", "NONEDITIONABLE")
 	p.Accept("FORCE")
 	kind, n, present := p.kindAndName(p.newObject)
+	var g trigger
+	if kind.name == "TRIGGER" {
+		g = p.trigger()
+	}
 	complete := p.skip() == ";"
 	switch c := p.c.catalog; {
 	case p.Err() != nil:
@@ -88,6 +92,9 @@ func (p *script) createObject() error {
 		c.users = append(c.users, n.name)
 	default:
 		c.objects[n] = kind.name
+	}
+	if kind.name == "TRIGGER" {
+		p.storeTrigger(n, g)
 	}
 	if n.namespace == clusters {
 		p.c.catalog.clusters[n] = p.c.catalog.nextObject()
@@ -109,8 +116,9 @@ func (p *script) existing() (n objectName, last string) {
 }
 
 func (p *script) alterObject() error {
-	n, _ := p.existing()
+	n, last := p.existing()
 	if p.Err() == nil {
+		p.switchTrigger(n, last)
 		p.log(n)
 	}
 	return p.Err()

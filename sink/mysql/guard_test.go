@@ -19,6 +19,7 @@ func TestTheTargetStoresWhatItIsGiven(t *testing.T) {
 			{"a cascade", testCascade},
 			{"a collation", testCollation},
 			{"a trigger", testTrigger},
+			{"a trigger, and no right to see it", testHiddenTrigger},
 		} {
 			t.Run(name+"/"+tt.name, func(t *testing.T) { tt.test(targettest.Open(t, server(t), mysql.Open)) })
 		}

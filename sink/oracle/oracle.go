@@ -35,8 +35,17 @@ const lockSeconds = 5
 // Open connects to a database. owner names the sink whose progress it keeps there.
 // The target is a sink.Verbatim and a sink.Executor.
 func Open(ctx context.Context, connector driver.Connector, owner string) (sink.Target, error) {
+	return open(ctx, connector, owner, false)
+}
+
+// OpenWithTriggers is Open for a database whose triggers and cascades are wanted on replicated rows.
+func OpenWithTriggers(ctx context.Context, connector driver.Connector, owner string) (sink.Target, error) {
+	return open(ctx, connector, owner, true)
+}
+
+func open(ctx context.Context, connector driver.Connector, owner string, firesTriggers bool) (sink.Target, error) {
 	pool := ora.NewPool(connector, "NLS_LENGTH_SEMANTICS = BYTE", fmt.Sprint("DDL_LOCK_TIMEOUT = ", lockSeconds))
-	d := &dialect{sink: owner, types: map[string]schema.Type{}, writers: map[int64]*writer{}}
+	d := &dialect{sink: owner, firesTriggers: firesTriggers, types: map[string]schema.Type{}, writers: map[int64]*writer{}}
 	t := &target{pool: pool, dialect: d}
 	if err := t.withConn(ctx, d.prepare); err != nil {
 		_ = pool.Close() // err says more
@@ -143,7 +152,8 @@ func (*target) Verbatim() {}
 func (t *target) Close() error { return t.pool.Close() }
 
 type dialect struct {
-	user, sink string
+	user, sink    string
+	firesTriggers bool
 	charsets
 
 	types   map[string]schema.Type // those that Describe has met, by their spelling

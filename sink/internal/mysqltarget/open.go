@@ -121,7 +121,7 @@ func (c connector) Connect(ctx context.Context) (sqldriver.Conn, error) {
 	for _, statement := range []string{
 		// ANSI_QUOTES is for the conditions that sqltarget writes.
 		`SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO,ANSI_QUOTES', sql_notes = 1, autocommit = 1,
-			sql_auto_is_null = 0, unique_checks = 1, sql_safe_updates = 0,
+			completion_type = 'NO_CHAIN', sql_auto_is_null = 0, unique_checks = 1, sql_safe_updates = 0,
 			sql_select_limit = 18446744073709551615, time_zone = '+00:00'`,
 		fmt.Sprint(`SET SESSION foreign_key_checks = `, c.cascades),
 		`SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED`,
