@@ -39,10 +39,16 @@ func (f *feed) narrow(t *table, d *event.DDL) error {
 		d.After, d.Whole = b.Table, withoutHiddenValues(whole, b)
 	}
 	f.planRelease(t, d, err)
-	if errors.Is(err, filter.ErrLetterCase) && f.mark.SCN != 0 { // the other tables are under way
+	if errors.Is(err, filter.ErrLetterCase) && f.isUnderWay() {
 		return awaitDecision(err)
 	}
 	return err
+}
+
+// isUnderWay reports whether the stream has events from before the chunk in hand, which must not be empty.
+func (f *feed) isUnderWay() bool {
+	first := f.chunk.items[0].ddl
+	return first == nil || first.Version > 1
 }
 
 func (f *feed) warn(warnings []string) {
