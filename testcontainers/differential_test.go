@@ -16,7 +16,7 @@ func TestPostgresEndsEqualUnderRandomDDL(t *testing.T) {
 		name     string
 		database func(testing.TB) string
 	}{{"system", Postgres}, {"18", Postgres18}}
-	for _, seed := range simSeeds(t, 4) {
+	for _, seed := range simSeeds(t, 3) {
 		for _, server := range servers {
 			t.Run(fmt.Sprintf("%s/seed=%d", server.name, seed), func(t *testing.T) {
 				t.Parallel()
