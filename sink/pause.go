@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,7 +29,7 @@ const (
 	pauseMisfit   pauseKind = "misfit" // a value does not fit a type that was kept
 	pauseLost     pauseKind = "lost"   // Kafka no longer has the rows
 	pauseLarge    pauseKind = "large"  // a transaction does not fit in memory
-	pauseTaken    pauseKind = "taken"    // another sink owns the target's table
+	pauseTaken    pauseKind = "taken"  // another sink owns the target's table
 )
 
 // waysOn are the actions that end each kind of pause. The first is the usual one.
@@ -70,20 +69,6 @@ func (k *task) pauseAt(ctx context.Context, t *table, s state, kind pauseKind, r
 	e := t.pending[0]
 	return k.pause(ctx, t, s, kind, strconv.FormatInt(e.Version, 10),
 		event.Pause{Reason: fmt.Sprintf("at SCN %d, %s", e.SCN, reason), Statement: e.Statement, Plan: plan})
-}
-
-// report tells the control topic of a table's state, unless it knows.
-func (k *task) report(ctx context.Context, t *table) error {
-	r := t.report()
-	r.HoldsSink = r.Pause != nil && k.pausesAll()
-	if k.own == nil || reflect.DeepEqual(r, t.reported) { // a rehearsal has no Kafka
-		return nil
-	}
-	if err := k.tell(ctx, t, event.Control{Report: &r}); err != nil {
-		return err
-	}
-	t.reported = r
-	return nil
 }
 
 // tell writes a record about a table to the control topic.

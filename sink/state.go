@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -76,7 +77,7 @@ type table struct {
 	projection *projection
 
 	requests []request
-	reported event.Report // the last one on the control topic
+	reported event.Report // the last one on the control topic at the start, or else this task's last
 	// busyUntil spares the other tables the wait for this one's locks.
 	busyUntil time.Time
 	// retries counts how often the next event has been refused.
@@ -190,8 +191,12 @@ func (k *task) store(ctx context.Context, t *table, c Change, s state) error {
 	if err := k.target.Alter(ctx, c, TableState{ID: t.id, Revision: t.revision + 1, Data: string(data)}); err != nil {
 		return err
 	}
+	before := t.report()
 	k.set(t, t.revision+1, s)
 	k.progressed = true
+	if !reflect.DeepEqual(before, t.report()) { // another task may have reported since this one last did
+		return k.sendReport(ctx, t)
+	}
 	return k.report(ctx, t)
 }
 

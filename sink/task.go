@@ -131,6 +131,8 @@ type task struct {
 	version, controlAt int64
 	// asked is set while a table may have a request to answer.
 	asked bool
+	// unconfirmed holds the tables reported on since the last confirmReports.
+	unconfirmed []*table
 
 	// sinks and owners are the target's registers. Both are nil unless it is Shared and the task runs, and a Relay needs no owners.
 	sinks  *register[identity]
@@ -246,7 +248,7 @@ func (k *task) turn(ctx context.Context, fetches kgo.Fetches) (finished bool, er
 	}
 	for k.progressed = true; k.progressed; {
 		k.progressed = false
-		for _, step := range append([]func(context.Context) error{k.defendName, k.recheckWhenDue, k.reviewFilters, k.reportSuspicions}, steps...) {
+		for _, step := range append([]func(context.Context) error{k.confirmReports, k.defendName, k.recheckWhenDue, k.reviewFilters, k.reportSuspicions}, steps...) {
 			err := k.checkOwners(ctx) // the step before may have ended a pause
 			if err == nil {
 				err = step(ctx)
