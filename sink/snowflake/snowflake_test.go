@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -180,6 +181,38 @@ func TestATaskWhoseLeaseHasRunOutIsFenced(t *testing.T) {
 	_, err := other.Load(t.Context())
 	must(t, err)
 	s.want(added, "A", "B")
+}
+
+func TestAFrozenTaskSendsNoStepOnceAnotherHasTakenOver(t *testing.T) {
+	server := snowflaketest.New(t)
+	s, heir := newScene(t, server.Address), open(t, server.Address, "test")
+	c := s.change("alter table t add (a date)")
+	var renewals, late atomic.Int32
+	var frozen, thawed atomic.Bool
+	server.After = func(statement string) error {
+		if thawed.Load() && strings.HasPrefix(statement, "ALTER") {
+			late.Add(1)
+		}
+		if strings.HasPrefix(statement, "UPDATE "+leasesTable) {
+			renewals.Add(1)
+		}
+		precedesStep := statement == "COMMIT" && renewals.Swap(0) == 2
+		if !precedesStep || frozen.Swap(true) {
+			return nil
+		}
+		// It freezes here, while its heir ends the change and makes the next.
+		defer thawed.Store(true)
+		if err := heir.steps.Exec(t.Context(), "UPDATE "+leasesTable+" SET expires = 0"); err != nil {
+			return err
+		}
+		if _, err := heir.Load(t.Context()); err != nil {
+			return err
+		}
+		return heir.Alter(t.Context(), sink.Change{Before: c.After, After: c.Before}, sink.TableState{Revision: s.revision + 2})
+	}
+	if err := s.Alter(t.Context(), c, sink.TableState{Revision: s.revision + 1}); err == nil || late.Load() > 0 {
+		t.Errorf("the frozen task got the error %v, and ran %d late steps", err, late.Load())
+	}
 }
 
 func TestBadAddresses(t *testing.T) {

@@ -8,6 +8,9 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"errors"
+	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,6 +22,8 @@ import (
 const (
 	serverSeconds = `DATE_PART(EPOCH_SECOND, CURRENT_TIMESTAMP())`
 	leaseSeconds  = 120
+	// sessionMark precedes the id of the session in the name of a lease's holder.
+	sessionMark = "@"
 )
 
 func (d *dialect) Exclude(ctx context.Context, conn *sql.Conn) error {
@@ -49,10 +54,15 @@ func (d *dialect) inTurn(ctx context.Context, conn *sql.Conn, work func() error)
 }
 
 func (d *dialect) Lock(ctx context.Context, conn *sql.Conn, name string, wait bool) (bool, error) {
-	for holder, pause := rand.Text(), 50*time.Millisecond; ; pause *= 2 {
+	var session string
+	if err := conn.QueryRowContext(ctx, `SELECT CURRENT_SESSION()`).Scan(&session); err != nil {
+		return false, err
+	}
+	holder := rand.Text() + sessionMark + session
+	for pause := 50 * time.Millisecond; ; pause *= 2 {
 		var held bool
 		err := d.inTurn(ctx, conn, func() (err error) {
-			if _, err = conn.ExecContext(ctx, `DELETE FROM `+leasesTable+` WHERE name = ? AND expires < `+serverSeconds, name); err != nil {
+			if err = revokeExpired(ctx, conn, name, session); err != nil {
 				return err
 			}
 			if held, err = found(ctx, conn, `SELECT 1 FROM `+leasesTable+` WHERE name = ?`, name); err == nil && !held {
@@ -70,6 +80,24 @@ func (d *dialect) Lock(ctx context.Context, conn *sql.Conn, name string, wait bo
 			return false, err
 		}
 	}
+}
+
+// revokeExpired removes a lease that has run out, and ends its holder's session. DDL cannot
+// share a transaction with the lease, so a task that was only frozen would still send its next step.
+func revokeExpired(ctx context.Context, conn *sql.Conn, name, ownSession string) error {
+	var holder string
+	err := conn.QueryRowContext(ctx, `SELECT holder FROM `+leasesTable+` WHERE name = ? AND expires < `+serverSeconds, name).Scan(&holder)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	_, session, _ := strings.Cut(holder, sessionMark)
+	if id, err := strconv.ParseInt(session, 10, 64); err == nil && session != ownSession {
+		_, _ = conn.ExecContext(ctx, fmt.Sprintf(`SELECT SYSTEM$ABORT_SESSION(%d)`, id)) // it fails if the session has ended
+	}
+	_, err = conn.ExecContext(ctx, `DELETE FROM `+leasesTable+` WHERE holder = ?`, holder)
+	return err
 }
 
 // Unlock tries even for a task that is being stopped, which spares its successor the wait.
