@@ -29,7 +29,9 @@ func TestATransactionThatMayLackItsBeginningReSyncsTheTables(t *testing.T) {
 		return beheaded{a}, err
 	}
 	w.insert(1)
-	if got := c.read().String(); !strings.Contains(got, "T: transaction") || !strings.Contains(got, "began before") {
+	h, err := c.until(func(tx passed) bool { return len(tx.changes) > 0 })
+	check(t, err)
+	if got := h.String(); !strings.Contains(got, "T: transaction") || !strings.Contains(got, "began before") {
 		t.Errorf("the reader gave %q", got)
 	}
 }
