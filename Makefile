@@ -18,7 +18,7 @@ build:
 # Needs only Go. Tests that need more are skipped, and listed at the end.
 test:
 	@go run ./.ci/testreport -timeout $(TIMEOUT) -p 3 $(TESTFLAGS) $(PACKAGES)
-	@go run ./.ci/testreport -timeout $(TIMEOUT) -tags xstream $(TESTFLAGS) ./source/xstream/...
+	@go run ./.ci/testreport -timeout $(TIMEOUT) -tags xstream $(TESTFLAGS) ./source/oracle/xstream/...
 	@if $(HAS_ODBC); then go run ./.ci/testreport -timeout $(TIMEOUT) -tags db2 $(TESTFLAGS) ./source/db2; \
 	else echo 'skipped: the Db2 source, which needs a C compiler and unixodbc-dev'; test -z "$$REDOLINE_TEST_REQUIRE"; fi
 
@@ -35,12 +35,12 @@ chaos:
 test-live:
 	go test -tags live -timeout 60m -run Live -p 1 ./testcontainers ./sink/oracle ./sink/snowflake ./sink/sequoiadb
 	test -z "$$REDOLINE_TEST_DB2_URL" || go test -tags 'live db2' -timeout 60m -run Live ./source/db2
-	go test -tags 'live xstream' -timeout 60m -run Live ./source/xstream
+	go test -tags 'live xstream' -timeout 60m -run Live ./source/oracle/xstream
 
 # The figures of docs/performance.md. BENCH=Debezium narrows it. Needs PostgreSQL.
 BENCH ?= .
 bench: $(TOOLS)/kafka/installed $(TOOLS)/debezium/installed
-	REDOLINE_TEST_REQUIRE=1 go test -p 1 -timeout 2h -run '^$$' -bench '$(BENCH)' -benchtime 1x ./source/logminer ./bench
+	REDOLINE_TEST_REQUIRE=1 go test -p 1 -timeout 2h -run '^$$' -bench '$(BENCH)' -benchtime 1x ./source/oracle/logminer ./bench
 
 lint: $(TOOLS)/conda/installed
 	$(TOOLS)/conda/bin/golangci-lint run --allow-parallel-runners $(PACKAGES)

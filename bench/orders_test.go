@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/source/logminer"
+	"github.com/redoline/redoline/source/oracle/logminer"
 )
 
 const ordersColumns = `(

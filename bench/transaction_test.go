@@ -16,7 +16,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/source"
-	"github.com/redoline/redoline/source/logminer"
+	"github.com/redoline/redoline/source/oracle/logminer"
 	"github.com/redoline/redoline/testcontainers"
 )
 

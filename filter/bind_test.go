@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/filter"
+	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 )
 
 func define(tb testing.TB, text string) *schema.Table {

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/redoline/redoline/internal/oranames"
+	"github.com/redoline/redoline/internal/oracle/ddl"
+	"github.com/redoline/redoline/internal/oracle/oranames"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 )
 
 // A Scope says how a statement's object relates to the TABLE or MAP parameters.

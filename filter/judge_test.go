@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/filter"
+	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 )
 
 // judge takes HR.TAB1 for the one captured table, and the base of any index or trigger.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/redoline/redoline/internal/sqltoken"
+	"github.com/redoline/redoline/internal/oracle/sqltoken"
 )
 
 // masked takes the place of a value in a statement.

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/filter"
+	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 )
 
 func parse(t *testing.T, side filter.Side, text string) filter.Rules {

@@ -7,9 +7,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/redoline/redoline/internal/sqltoken"
+	"github.com/redoline/redoline/internal/oracle/ddl"
+	"github.com/redoline/redoline/internal/oracle/sqltoken"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 )
 
 // The statements that can be replicated.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/redoline/redoline/internal/oranames"
+	"github.com/redoline/redoline/internal/oracle/oranames"
 	"github.com/redoline/redoline/schema"
 )
 

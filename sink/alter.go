@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 )
 
 // A decision is how to deal with a DDL event. The zero value goes by the rules and the policy.

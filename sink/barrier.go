@@ -10,7 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/internal/sqltoken"
+	"github.com/redoline/redoline/internal/oracle/sqltoken"
 	"github.com/redoline/redoline/schema"
 )
 

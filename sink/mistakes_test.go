@@ -14,9 +14,8 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/replica"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/file"
 	"github.com/redoline/redoline/sink/kafka"
@@ -25,6 +24,7 @@ import (
 	"github.com/redoline/redoline/sink/postgres"
 	"github.com/redoline/redoline/sink/redis"
 	"github.com/redoline/redoline/sink/sqlite"
+	"github.com/redoline/redoline/source/oracle/orasim"
 	"github.com/redoline/redoline/testcontainers"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/kafka"
+	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 )
 
 // A Relay is a Log that keeps a copy of the topics, which other sinks read in

@@ -14,8 +14,8 @@ import (
 
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/embedded"
-	"github.com/redoline/redoline/internal/replica"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/mysql"

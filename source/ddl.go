@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/internal/oranames"
-	"github.com/redoline/redoline/internal/sqltoken"
+	"github.com/redoline/redoline/internal/oracle/ddl"
+	"github.com/redoline/redoline/internal/oracle/oranames"
+	"github.com/redoline/redoline/internal/oracle/sqltoken"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 	"github.com/redoline/redoline/source/internal/drift"
 )
 

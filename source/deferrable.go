@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 )
 
 // The first release did not store whether a key is deferrable. Rows are lost if

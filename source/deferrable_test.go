@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 )
 
 // asReleased leaves of a history what the first release stored.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
+	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 )
 
 // This file follows the statements that drop tables with what holds them: a user, a tablespace, a cluster or a materialized view.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 )
 
 // A family is the tables whose definitions can be trusted, tied by one kind of foreign key.

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 	"github.com/redoline/redoline/source/internal/drift"
 )
 

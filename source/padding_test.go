@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 )
 
 func TestAReplayStopsATableWhosePaddingStaysUnknown(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 )
 
 // This file follows a statement to the captured tables whose rows it removes

@@ -8,11 +8,11 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/oranames"
+	"github.com/redoline/redoline/internal/oracle/ddl"
+	"github.com/redoline/redoline/internal/oracle/oranames"
+	"github.com/redoline/redoline/internal/oracle/sqltoken"
 	"github.com/redoline/redoline/internal/retry"
-	"github.com/redoline/redoline/internal/sqltoken"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 )
 
 // A statement is a DDL from the log, as far as it could be read.

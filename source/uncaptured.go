@@ -3,9 +3,9 @@ package source
 import (
 	"fmt"
 
-	"github.com/redoline/redoline/internal/oranames"
+	"github.com/redoline/redoline/internal/oracle/ddl"
+	"github.com/redoline/redoline/internal/oracle/oranames"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 )
 
 // A SpecialTable is the Problem of a table that is never captured. It is the table's kind, such as "temporary".

@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 )
 
 // A length without BYTE or CHAR has the unit of the session that declared it,

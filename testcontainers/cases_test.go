@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/ops/replica"
 )
 
 const (

@@ -11,15 +11,15 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/check"
 	"github.com/redoline/redoline/internal/embedded"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/internal/oracheck"
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/ops/check"
+	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/sink"
 	oracletarget "github.com/redoline/redoline/sink/oracle"
 	"github.com/redoline/redoline/source"
+	"github.com/redoline/redoline/source/oracle/oracheck"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 // hasLines fails unless a report has each of the texts, whatever its spacing.

@@ -17,11 +17,11 @@ import (
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/replica"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/sqlite"
+	"github.com/redoline/redoline/source/oracle/orasim"
 
 	copies "github.com/redoline/redoline/sink/kafka"
 )

@@ -17,8 +17,8 @@ import (
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/embedded"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/internal/orasim/bridge"
 	"github.com/redoline/redoline/sink"
+	"github.com/redoline/redoline/source/oracle/orasim/bridge"
 )
 
 const simChildVariable = "REDOLINE_TEST_CHILD"

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/pipeline"
-	"github.com/redoline/redoline/internal/replica"
-	"github.com/redoline/redoline/source/logminer"
+	"github.com/redoline/redoline/ops/pipeline"
+	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/source/oracle/logminer"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 // spillAtOnce gives the reader almost no memory, and returns the folder that it then needs.

@@ -7,10 +7,10 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/pipeline"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/pipeline"
 	"github.com/redoline/redoline/sink"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 // expire deletes all that a topic holds, as retention would.

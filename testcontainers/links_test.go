@@ -16,14 +16,14 @@ import (
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/embedded"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/pipeline"
 	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/pipeline"
 	"github.com/redoline/redoline/sink"
 	oratarget "github.com/redoline/redoline/sink/oracle"
 	"github.com/redoline/redoline/source"
-	"github.com/redoline/redoline/source/logminer"
+	"github.com/redoline/redoline/source/oracle/logminer"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 const replicatorsMark = "/* REDOLINE_DDL_REPLICATION */ "

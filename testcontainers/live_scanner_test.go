@@ -10,11 +10,11 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/flashback"
 	ora "github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/ops/selftest"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
+	"github.com/redoline/redoline/source/oracle/flashback"
 )
 
 // liveScanned adds what only a flashback query reads, and the extremes of what the driver decodes.

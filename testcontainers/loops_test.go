@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/redoline/redoline/internal/orasim"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 // A release is DDL and rows on the tables with one suffix, which stands for %[1]s.

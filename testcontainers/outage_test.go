@@ -23,10 +23,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/pipeline"
+	"github.com/redoline/redoline/ops/pipeline"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 // A breaker takes a server away, and counts the attempts that it turns down.

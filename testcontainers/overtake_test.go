@@ -6,10 +6,10 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/pipeline"
+	"github.com/redoline/redoline/ops/pipeline"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 // A slowScanner lets something happen between its first read and that read's end.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/ops/replica"
 )
 
 // TestPgbenchThroughDDLAndKills runs the binary's two tasks on Apache Kafka, between two PostgreSQL servers.

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/redoline/redoline/internal/orasim"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 func TestWorkloadsOnAChangingClusterEndEqualToTheModel(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/pipeline"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/pipeline"
 	"github.com/redoline/redoline/sink"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 // script runs statements as APP. "NAME: items | clauses" stands for a table of ID and V with those, and the rows 1, 2 and 11.

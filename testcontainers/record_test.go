@@ -10,13 +10,13 @@ import (
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/embedded"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/pipeline"
-	"github.com/redoline/redoline/internal/recording"
-	"github.com/redoline/redoline/internal/replica"
-	"github.com/redoline/redoline/internal/sqlscript"
+	"github.com/redoline/redoline/ops/pipeline"
+	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/source"
-	"github.com/redoline/redoline/source/logminer"
+	"github.com/redoline/redoline/source/oracle/logminer"
+	"github.com/redoline/redoline/source/oracle/orasim"
+	"github.com/redoline/redoline/source/oracle/recording"
+	"github.com/redoline/redoline/source/oracle/sqlscript"
 )
 
 func recordOK(t *testing.T, err error) {

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/ops/replica"
 )
 
 // typesData holds redo that a real Oracle wrote for every type, and the rows that must result.

@@ -11,10 +11,10 @@ import (
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/embedded"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/replica"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 // A simScene is a pipeline on a well-behaved database with two tables, APP.T and APP.OTHER.

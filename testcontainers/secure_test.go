@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/internal/embedded"
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/ops/replica"
 )
 
 // ordersReplay returns the settings for a replay that inserts these values into APP.ORDERS.

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/ops/replica"
 )
 
 // A selftestSite is a PostgreSQL database with a pipeline's slot and publication, and the empty

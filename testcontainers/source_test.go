@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/internal/orasim"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 func TestATransactionOpenAtTheFirstStartArrivesWhole(t *testing.T) {

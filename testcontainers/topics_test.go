@@ -13,9 +13,9 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/pipeline"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/pipeline"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 const topicOfT = "redoline.APP.T"

@@ -8,13 +8,13 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/pipeline"
-	"github.com/redoline/redoline/internal/replica"
-	"github.com/redoline/redoline/internal/verify"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/pipeline"
+	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/ops/verify"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 const inYearZero = orasim.YearZero + "-03-04T00:00:00"

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/pipeline"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/pipeline"
 	"github.com/redoline/redoline/sink"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 // define creates a table that logs all its columns.

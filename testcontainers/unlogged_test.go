@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/pipeline"
+	"github.com/redoline/redoline/ops/pipeline"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 func (s *simScene) loadDirectly(id string) *orasim.Tx {

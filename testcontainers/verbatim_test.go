@@ -8,8 +8,8 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/orasim"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 // TestDDLFromOracleToOracle plays the scenarios of testdata/verbatim.txt, each of

@@ -12,13 +12,13 @@ import (
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/pipeline"
-	"github.com/redoline/redoline/internal/verify"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/pipeline"
+	"github.com/redoline/redoline/ops/verify"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/source"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 func TestVerifyHonoursRulesAndPolicy(t *testing.T) {

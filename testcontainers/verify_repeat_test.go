@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/verify"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/verify"
 	"github.com/redoline/redoline/source"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 // An unsteadyScanner cannot reach its database for a number of calls.

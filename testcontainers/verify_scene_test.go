@@ -13,17 +13,17 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/flashback"
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/orasim/readonly"
-	"github.com/redoline/redoline/internal/pipeline"
-	"github.com/redoline/redoline/internal/replica"
-	"github.com/redoline/redoline/internal/verify"
+	"github.com/redoline/redoline/ops/pipeline"
+	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/ops/verify"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/mysql"
 	oratarget "github.com/redoline/redoline/sink/oracle"
 	"github.com/redoline/redoline/sink/postgres"
 	"github.com/redoline/redoline/sink/sqlite"
+	"github.com/redoline/redoline/source/oracle/flashback"
+	"github.com/redoline/redoline/source/oracle/orasim"
+	"github.com/redoline/redoline/source/oracle/orasim/readonly"
 )
 
 // A verifyScene is a pipeline to any kind of target, and redoline verify beside it.

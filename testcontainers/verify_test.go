@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/verify"
+	"github.com/redoline/redoline/ops/verify"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 // REDOLINE_TEST_VERIFY_ROWS sets the size of the table.

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/check"
-	"github.com/redoline/redoline/internal/check/report"
+	"github.com/redoline/redoline/internal/report"
+	"github.com/redoline/redoline/ops/check"
 )
 
 func checkCommand() *cobra.Command {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/redoline/redoline/internal/demo"
+	"github.com/redoline/redoline/ops/demo"
 )
 
 func demoCommand() *cobra.Command {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/embedded"
-	"github.com/redoline/redoline/internal/explain"
-	"github.com/redoline/redoline/internal/sqlscript"
+	"github.com/redoline/redoline/ops/explain"
+	"github.com/redoline/redoline/source/oracle/sqlscript"
 )
 
 func explainCommand() *cobra.Command {

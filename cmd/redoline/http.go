@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/redoline/redoline/internal/monitor"
+	"github.com/redoline/redoline/ops/monitor"
 )
 
 // HTTPSettings are those of the status page and the metrics.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/ops/replica"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"redoline": main}) }

@@ -12,11 +12,11 @@ import (
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/embedded"
 	"github.com/redoline/redoline/internal/oracle"
-	"github.com/redoline/redoline/internal/recording"
-	"github.com/redoline/redoline/internal/sqlscript"
 	"github.com/redoline/redoline/internal/terminal"
 	"github.com/redoline/redoline/source"
-	"github.com/redoline/redoline/source/logminer"
+	"github.com/redoline/redoline/source/oracle/logminer"
+	"github.com/redoline/redoline/source/oracle/recording"
+	"github.com/redoline/redoline/source/oracle/sqlscript"
 )
 
 func recordCommand() *cobra.Command {

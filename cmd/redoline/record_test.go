@@ -8,11 +8,11 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/recording"
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/source"
-	"github.com/redoline/redoline/source/logminer"
+	"github.com/redoline/redoline/source/oracle/logminer"
+	"github.com/redoline/redoline/source/oracle/orasim"
+	"github.com/redoline/redoline/source/oracle/recording"
 )
 
 func TestTheCommandThatRecordPrintsReplaysItsFiles(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/ops/selftest"
 	"github.com/redoline/redoline/source"
-	"github.com/redoline/redoline/source/xstream"
+	"github.com/redoline/redoline/source/oracle/xstream"
 )
 
 func selftestCommand() *cobra.Command {

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/ops/selftest"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 // simulatedSelftest runs the command on a container database, with a schema SCRATCH beside one that is in use.

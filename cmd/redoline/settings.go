@@ -21,7 +21,7 @@ import (
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/source"
-	"github.com/redoline/redoline/source/logminer"
+	"github.com/redoline/redoline/source/oracle/logminer"
 )
 
 const envPrefix = "REDOLINE_"

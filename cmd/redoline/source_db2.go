@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/check"
-	"github.com/redoline/redoline/internal/check/report"
+	"github.com/redoline/redoline/internal/report"
+	"github.com/redoline/redoline/ops/check"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/db2"

@@ -5,13 +5,13 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/check"
-	"github.com/redoline/redoline/internal/flashback"
-	"github.com/redoline/redoline/internal/oracheck"
 	"github.com/redoline/redoline/internal/oracle"
+	"github.com/redoline/redoline/ops/check"
 	"github.com/redoline/redoline/source"
-	"github.com/redoline/redoline/source/logminer"
-	"github.com/redoline/redoline/source/xstream"
+	"github.com/redoline/redoline/source/oracle/flashback"
+	"github.com/redoline/redoline/source/oracle/logminer"
+	"github.com/redoline/redoline/source/oracle/oracheck"
+	"github.com/redoline/redoline/source/oracle/xstream"
 )
 
 func init() {

@@ -3,7 +3,7 @@ package main
 import (
 	"strings"
 
-	"github.com/redoline/redoline/internal/check"
+	"github.com/redoline/redoline/ops/check"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/postgres"
 )

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/check"
+	"github.com/redoline/redoline/ops/check"
 	"github.com/redoline/redoline/source"
 )
 

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/redoline/redoline/internal/check"
 	clients "github.com/redoline/redoline/internal/kafka"
+	"github.com/redoline/redoline/ops/check"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/kafka"
 )

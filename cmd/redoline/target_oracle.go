@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 
-	"github.com/redoline/redoline/internal/check"
 	ora "github.com/redoline/redoline/internal/oracle"
+	"github.com/redoline/redoline/ops/check"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/oracle"
 )

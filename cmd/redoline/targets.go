@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/check"
 	ora "github.com/redoline/redoline/internal/oracle"
+	"github.com/redoline/redoline/ops/check"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/file"
 	"github.com/redoline/redoline/sink/mysql"

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/redoline/redoline/internal/pipeline"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/pipeline"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/source"
 )

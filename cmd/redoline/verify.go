@@ -16,7 +16,7 @@ import (
 
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/terminal"
-	"github.com/redoline/redoline/internal/verify"
+	"github.com/redoline/redoline/ops/verify"
 	"github.com/redoline/redoline/sink"
 )
 

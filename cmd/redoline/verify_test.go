@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redoline/redoline/internal/verify"
+	"github.com/redoline/redoline/ops/verify"
 )
 
 func TestVerifySucceedsOnlyIfAllWasComparedAndEqual(t *testing.T) {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/embedded"
-	"github.com/redoline/redoline/internal/sqlscript"
 	"github.com/redoline/redoline/ops"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/source"
+	"github.com/redoline/redoline/source/oracle/sqlscript"
 )
 
 // loadRules reads a side's rules file, if it has one.

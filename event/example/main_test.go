@@ -12,7 +12,7 @@ import (
 
 	"github.com/redoline/redoline/internal/embedded"
 	"github.com/redoline/redoline/source"
-	"github.com/redoline/redoline/source/logminer"
+	"github.com/redoline/redoline/source/oracle/logminer"
 )
 
 const childVariable = "REDOLINE_TEST_CHILD"

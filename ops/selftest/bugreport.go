@@ -15,7 +15,7 @@ import (
 	"github.com/redoline/redoline/internal/terminal"
 	"github.com/redoline/redoline/ops"
 	"github.com/redoline/redoline/source"
-	"github.com/redoline/redoline/source/logminer"
+	"github.com/redoline/redoline/source/oracle/logminer"
 )
 
 // A recorder is a Database whose log can be saved for a replay.

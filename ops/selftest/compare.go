@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/redoline/redoline/internal/check/report"
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/internal/report"
+	"github.com/redoline/redoline/ops/replica"
 )
 
 // tables holds a scenario's tables by name. All names are in lower case.

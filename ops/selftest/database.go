@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/check/report"
+	"github.com/redoline/redoline/internal/report"
 	"github.com/redoline/redoline/source"
 )
 

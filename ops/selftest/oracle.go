@@ -12,10 +12,10 @@ import (
 	goora "github.com/sijms/go-ora/v2"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/flashback"
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/source"
-	"github.com/redoline/redoline/source/logminer"
+	"github.com/redoline/redoline/source/oracle/flashback"
+	"github.com/redoline/redoline/source/oracle/logminer"
 )
 
 // Oracle is an Oracle database, read through LogMiner or XStream.

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/check/report"
-	"github.com/redoline/redoline/internal/oracheck"
 	"github.com/redoline/redoline/internal/oracle"
+	"github.com/redoline/redoline/internal/report"
+	"github.com/redoline/redoline/source/oracle/oracheck"
 )
 
 // An edition is what decides which scenarios an Oracle can play.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/source"
-	"github.com/redoline/redoline/source/logminer"
+	"github.com/redoline/redoline/source/oracle/logminer"
 )
 
 // record mines the redo, even if the scenario was read through XStream.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/oracle"
-	"github.com/redoline/redoline/internal/orasim"
 	"github.com/redoline/redoline/internal/retry"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 // patience only ends a test that has gone wrong.

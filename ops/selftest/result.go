@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/redoline/redoline/internal/check/report"
+	"github.com/redoline/redoline/internal/report"
 	"github.com/redoline/redoline/internal/terminal"
 )
 

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redoline/redoline/internal/filetest"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
+	"github.com/redoline/redoline/sink/file/filetest"
 	"github.com/redoline/redoline/sink/sinktest"
 	"github.com/redoline/redoline/testcontainers"
 )

@@ -3,7 +3,7 @@ package oracle
 import (
 	"github.com/sijms/go-ora/v2/converters"
 
-	"github.com/redoline/redoline/internal/orabytes"
+	"github.com/redoline/redoline/internal/oracle/orabytes"
 	"github.com/redoline/redoline/schema"
 )
 

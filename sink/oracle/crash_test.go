@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redoline/redoline/internal/orasim"
 	"github.com/redoline/redoline/sink"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 const three = "create table t (id number(9) primary key, v varchar2(10), w varchar2(10))"

@@ -8,9 +8,9 @@ import (
 
 	"github.com/sijms/go-ora/v2/network"
 
-	"github.com/redoline/redoline/internal/orasim"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/oracle"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 func wantUnfit(t *testing.T, err error, words string) {

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/redoline/redoline/internal/orabytes"
+	"github.com/redoline/redoline/internal/oracle/orabytes"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"

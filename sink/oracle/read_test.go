@@ -4,10 +4,10 @@ import (
 	"context"
 	"testing"
 
-	"github.com/redoline/redoline/internal/orasim/readonly"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/oracle"
 	"github.com/redoline/redoline/sink/sinktest"
+	"github.com/redoline/redoline/source/oracle/orasim/readonly"
 )
 
 func TestReadingOnTheSimulator(t *testing.T) {

@@ -8,11 +8,11 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/redoline/redoline/internal/orasim"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/oracle"
 	"github.com/redoline/redoline/sink/sinktest"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 func TestSuiteOnTheSimulator(t *testing.T) {

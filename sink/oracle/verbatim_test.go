@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	ora "github.com/redoline/redoline/internal/oracle"
-	"github.com/redoline/redoline/internal/orasim"
 	"github.com/redoline/redoline/sink"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 func TestAStatementRunsAsItIsInItsOwnersSchema(t *testing.T) {

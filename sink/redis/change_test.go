@@ -10,10 +10,10 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/redoline/redoline/internal/redisdb/redistest"
+	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 	"github.com/redoline/redoline/sink"
+	"github.com/redoline/redoline/sink/redis/redistest"
 	"github.com/redoline/redoline/testcontainers"
 )
 

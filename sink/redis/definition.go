@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/redoline/redoline/internal/redisdb"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink/redis/redisdb"
 )
 
 // marker is a field of each row of a table without a key, as Redis keeps no empty hash.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/redoline/redoline/internal/redisdb"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
+	"github.com/redoline/redoline/sink/redis/redisdb"
 )
 
 // Dry returns a target that only plans DDL, for sink.Rehearse. It takes each

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/redoline/redoline/internal/redisdb"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
+	"github.com/redoline/redoline/sink/redis/redisdb"
 )
 
 // A job is what a change has to do. It is stored in the journal.

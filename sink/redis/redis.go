@@ -21,9 +21,9 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/redoline/redoline/internal/redisdb"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
+	"github.com/redoline/redoline/sink/redis/redisdb"
 )
 
 // format is that of every record of our own, and of the rows' keys and fields.

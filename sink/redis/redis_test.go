@@ -4,8 +4,8 @@ import (
 	"os"
 	"testing"
 
-	"github.com/redoline/redoline/internal/redisdb/redistest"
 	"github.com/redoline/redoline/sink/redis"
+	"github.com/redoline/redoline/sink/redis/redistest"
 	"github.com/redoline/redoline/sink/sinktest"
 	"github.com/redoline/redoline/testcontainers"
 )

@@ -1,8 +1,8 @@
 package redis
 
 import (
-	"github.com/redoline/redoline/internal/redisdb"
 	"github.com/redoline/redoline/sink"
+	"github.com/redoline/redoline/sink/redis/redisdb"
 )
 
 func (t *target) As(owner string) sink.Target {

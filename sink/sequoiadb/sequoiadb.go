@@ -11,10 +11,10 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/redoline/redoline/internal/sequoia"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/mysqltarget"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
+	"github.com/redoline/redoline/sink/sequoiadb/sequoia"
 )
 
 // Open connects to a SQL instance. owner names the sink whose progress it

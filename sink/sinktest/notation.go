@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 )
 
 // define returns a new table with the columns and constraints of a CREATE TABLE.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redoline/redoline/internal/replica"
-	"github.com/redoline/redoline/internal/snowflakedb/snowflaketest"
+	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/sink"
+	"github.com/redoline/redoline/sink/snowflake/snowflaketest"
 )
 
 func TestNoNewColumnTakesTheDefaultCollation(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/redoline/redoline/internal/snowflakedb/snowflaketest"
+	"github.com/redoline/redoline/sink/snowflake/snowflaketest"
 	"github.com/redoline/redoline/testcontainers"
 )
 

@@ -6,8 +6,8 @@ import (
 	"context"
 	"testing"
 
-	"github.com/redoline/redoline/internal/snowflakedb"
 	"github.com/redoline/redoline/sink/sinktest"
+	"github.com/redoline/redoline/sink/snowflake/snowflakedb"
 	"github.com/redoline/redoline/testcontainers"
 )
 

@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/redoline/redoline/internal/snowflakedb"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
+	"github.com/redoline/redoline/sink/snowflake/snowflakedb"
 )
 
 // One INSERT binds at most this much. From 65,280 values on, the driver would go by way of a stage.

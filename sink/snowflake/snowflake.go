@@ -15,10 +15,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/redoline/redoline/internal/snowflakedb"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
+	"github.com/redoline/redoline/sink/snowflake/snowflakedb"
 )
 
 // Our own tables, beside which lie the journals.

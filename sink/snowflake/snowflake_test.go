@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redoline/redoline/internal/snowflakedb/snowflaketest"
+	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 	"github.com/redoline/redoline/sink"
+	"github.com/redoline/redoline/sink/snowflake/snowflaketest"
 )
 
 // A scene is one task with the table APP.T.

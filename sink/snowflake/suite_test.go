@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redoline/redoline/internal/snowflakedb/snowflaketest"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink/sinktest"
+	"github.com/redoline/redoline/sink/snowflake/snowflaketest"
 	"github.com/redoline/redoline/testcontainers"
 )
 

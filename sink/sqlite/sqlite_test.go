@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/targettest"
 	"github.com/redoline/redoline/sink/sinktest"

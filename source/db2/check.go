@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/check/report"
+	"github.com/redoline/redoline/internal/report"
 	"github.com/redoline/redoline/schema"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/check/report"
+	"github.com/redoline/redoline/internal/report"
 )
 
 const hundredRows = `CREATE TABLE APP.@T (@ID int PRIMARY KEY, @V varchar(5), @N numeric(9,2))

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/internal/check/report"
+	"github.com/redoline/redoline/internal/report"
 	"github.com/redoline/redoline/schema"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/internal/sourcetest"
 	"github.com/redoline/redoline/testcontainers"

@@ -9,8 +9,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/redoline/redoline/internal/check/report"
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/internal/report"
+	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/redoline/redoline/internal/check/report"
+	"github.com/redoline/redoline/internal/report"
 	"github.com/redoline/redoline/schema"
 )
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/redoline/redoline/internal/check/report"
+	"github.com/redoline/redoline/internal/report"
 	"github.com/redoline/redoline/schema"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redoline/redoline/internal/pgload"
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/testcontainers/pgload"
 )
 
 const twoTables = `CREATE TABLE t (id int PRIMARY KEY, a int, b varchar(10)); INSERT INTO t VALUES (1, 1, 'one'), (2, 2, 'two')

@@ -4,9 +4,9 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/internal/check/report"
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/internal/report"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/replica"
 )
 
 const generatedKey = `CREATE TABLE # (tenant int, name text, norm text GENERATED ALWAYS AS (lower(name)) STORED, v int, PRIMARY KEY (tenant, norm))`

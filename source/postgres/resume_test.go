@@ -10,8 +10,8 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/replica"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/testcontainers"
 )

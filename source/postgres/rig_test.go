@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/internal/sourcetest"
 	"github.com/redoline/redoline/source/postgres"

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/internal/check/report"
+	"github.com/redoline/redoline/internal/report"
 	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"

@@ -12,10 +12,10 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/internal/check/report"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/internal/report"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 )

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/replica"
-	"github.com/redoline/redoline/internal/verify"
+	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/ops/verify"
 	"github.com/redoline/redoline/sink"
 	target "github.com/redoline/redoline/sink/postgres"
 )

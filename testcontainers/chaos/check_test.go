@@ -13,9 +13,9 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/replica"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 // patience only ends a run that has gone wrong.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redoline/redoline/internal/mutation"
+	"github.com/redoline/redoline/testcontainers/mutation"
 )
 
 // Each of these takes a safeguard out of the product.

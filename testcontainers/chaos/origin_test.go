@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redoline/redoline/internal/pgload"
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/testcontainers/pgload"
 )
 
 // A second pipeline, under this prefix, reads a real database: from origin into mirror, which is its sink's name too.

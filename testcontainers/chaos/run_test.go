@@ -17,11 +17,11 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/internal/embedded"
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/orasim/bridge"
-	"github.com/redoline/redoline/internal/pgload"
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/source/oracle/orasim"
+	"github.com/redoline/redoline/source/oracle/orasim/bridge"
 	"github.com/redoline/redoline/testcontainers"
+	"github.com/redoline/redoline/testcontainers/pgload"
 )
 
 // The two sinks' names, which are those of their databases too.

@@ -5,8 +5,8 @@ import (
 	"net"
 	"testing"
 
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/orasim/bridge"
+	"github.com/redoline/redoline/source/oracle/orasim"
+	"github.com/redoline/redoline/source/oracle/orasim/bridge"
 )
 
 // A database is a pipeline's source, and the model of its targets.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/redoline/redoline/internal/orasim"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"strconv"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/internal/orasim"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 // A moment brings a pipeline of the release into a state that is hard to go on

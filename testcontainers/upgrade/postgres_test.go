@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/source/oracle/orasim"
 	"github.com/redoline/redoline/testcontainers"
 )
 

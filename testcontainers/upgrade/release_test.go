@@ -22,7 +22,7 @@ type release struct {
 
 // Every test runs once for each of these.
 var releases = []release{
-	{"9c63138187f784328cbc4df9ed5598874aabe304", []string{"simulator.go", "stall.go"}},
+	{"9c63138187f784328cbc4df9ed5598874aabe304", []string{"9c63138/simulator.go", "9c63138/stall.go"}},
 }
 
 // programs holds the paths of the two commands of an upgrade.
@@ -35,7 +35,7 @@ func forEachRelease(t *testing.T, test func(*testing.T, programs)) {
 			t.Parallel()
 			test(t, programs{
 				released: build(t, testcontainers.SourceAt(t, r.commit), r.additions...),
-				present:  build(t, "../..", "simulator.go"),
+				present:  build(t, "../..", "present/simulator.go"),
 			})
 		})
 	}
@@ -75,7 +75,7 @@ func build(t *testing.T, root string, additions ...string) string {
 	must(t, err)
 	added := map[string]string{}
 	for _, name := range additions {
-		added[filepath.Join(commandDir, "zz_"+name)], err = filepath.Abs(filepath.Join("testdata", name))
+		added[filepath.Join(commandDir, "zz_"+filepath.Base(name))], err = filepath.Abs(filepath.Join("testdata", name))
 		must(t, err)
 	}
 	text, err := json.Marshal(map[string]any{"Replace": added})

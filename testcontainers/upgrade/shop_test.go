@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redoline/redoline/internal/orasim"
+	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
 // The shop's tables. A row that is lost or repeated shows for ever in those without a key.

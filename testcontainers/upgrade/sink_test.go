@@ -6,8 +6,8 @@ import (
 	"net/url"
 	"testing"
 
-	"github.com/redoline/redoline/internal/replica"
 	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/replica"
 )
 
 // The sinks are killed, so that they leave their work as it is: rows that wait for their file, or for a merge.

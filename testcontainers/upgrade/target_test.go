@@ -12,12 +12,12 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/redoline/redoline/internal/filetest"
-	"github.com/redoline/redoline/internal/orasim"
-	"github.com/redoline/redoline/internal/redisdb/redistest"
-	"github.com/redoline/redoline/internal/replica"
-	"github.com/redoline/redoline/internal/snowflakedb/snowflaketest"
+	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink/file/filetest"
+	"github.com/redoline/redoline/sink/redis/redistest"
+	"github.com/redoline/redoline/sink/snowflake/snowflaketest"
+	"github.com/redoline/redoline/source/oracle/orasim"
 	"github.com/redoline/redoline/testcontainers"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/ops/replica"
 )
 
 // The release stored 1.50 as 1.5, and spread intervals over the partitions by their bytes.

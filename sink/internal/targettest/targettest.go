@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redoline/redoline/internal/replica"
+	"github.com/redoline/redoline/internal/oracle/ddl"
+	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/schema/ddl"
 	"github.com/redoline/redoline/sink"
 )
 

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/flashback"
-	"github.com/redoline/redoline/internal/orasim/bridge"
 	"github.com/redoline/redoline/source"
-	"github.com/redoline/redoline/source/logminer"
+	"github.com/redoline/redoline/source/oracle/flashback"
+	"github.com/redoline/redoline/source/oracle/logminer"
+	"github.com/redoline/redoline/source/oracle/orasim/bridge"
 )
 
 func main() {

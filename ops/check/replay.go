@@ -1,0 +1,54 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/redoline/redoline/internal/report"
+	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/source"
+	"github.com/redoline/redoline/source/oracle/logminer"
+)
+
+// A Replay is a Database in files.
+type Replay struct {
+	Reader logminer.Replay
+	Source source.Config
+}
+
+// Check replays the files into nothing. It returns the tables as they are at the end.
+func (r Replay) Check(ctx context.Context, to *report.Report) []*schema.Table {
+	area := to.Area("source")
+	r.Source.Log = slog.New(slog.DiscardHandler)
+	r.Reader.Log, r.Reader.SpillDir = r.Source.Log, os.TempDir()
+	rehearsal, err := source.Rehearse(ctx, r.Source, nil, &r.Reader)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		area.Add(report.Warning, "replay", "the files were not read to the end: "+context.Cause(ctx).Error())
+	case err != nil:
+		area.Add(report.Failed, "replay", err.Error())
+	default:
+		area.Add(report.OK, "replay", r.Reader.Path+" can be read to its end")
+	}
+
+	tables, stopped := map[int64]*schema.Table{}, map[int64]bool{}
+	for _, e := range rehearsal.Events {
+		if e.Stopped != "" && !stopped[e.TableID] {
+			cause, _, _ := strings.Cut(e.Stopped, " This source takes no snapshots")
+			to.Area("tables").Add(report.Failed, e.Name.String(), strings.Replace(cause, e.Name.String()+" stopped", "it would stop", 1))
+			stopped[e.TableID] = true
+		}
+		if tables[e.TableID] = cmp.Or(e.Whole, e.After); e.After == nil || e.Stopped != "" {
+			delete(tables, e.TableID)
+		}
+	}
+	if err == nil && len(rehearsal.Events) == 0 {
+		area.Add(report.Warning, "replay", "it has no captured table; check the export, and REDOLINE_TABLES")
+	}
+	return slices.SortedFunc(maps.Values(tables), func(a, b *schema.Table) int { return cmp.Compare(a.Name.String(), b.Name.String()) })
+}
