@@ -33,7 +33,8 @@ func writes(changes []change) []write {
 	all := make([]write, len(changes))
 	for i, c := range changes {
 		o := c.after
-		if all[i] = (write{c.id()}); c.op != schema.Delete {
+		all[i] = (write{c.id()})
+		if c.op != schema.Delete {
 			all[i] = append(all[i], o.customer, o.items, decimal(o.cents, 2), decimal(o.taxCents, 2), decimal(o.grams, 3),
 				o.state, o.city, o.street, o.note, o.placed, o.changed)
 		}

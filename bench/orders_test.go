@@ -80,7 +80,8 @@ func mixed(n int) []change {
 			continue
 		}
 		o := &live[random.IntN(len(live))]
-		if changes[i] = (change{op: schema.Delete, before: *o}); i%10 == 9 {
+		changes[i] = (change{op: schema.Delete, before: *o})
+		if i%10 == 9 {
 			*o, live = live[len(live)-1], live[:len(live)-1]
 			continue
 		}
@@ -99,7 +100,8 @@ func (c change) redo(table string) (int, string) {
 	var set, where []string
 	for i, old := range c.before.literals() {
 		column := `"` + strings.ToUpper(columnNames[i]) + `" = `
-		if where = append(where, column+old); old != after[i] {
+		where = append(where, column+old)
+		if old != after[i] {
 			set = append(set, column+after[i])
 		}
 	}
@@ -117,7 +119,8 @@ type redoFile struct {
 
 func (f *redoFile) add(table string, op int, sql string) {
 	fmt.Fprintf(f.out, "%d,0A001B00%08X,%d,SHOP,%s,\"%s\"\n", f.scn, f.scn, op, table, strings.ReplaceAll(sql, `"`, `""`))
-	if f.open++; f.open == 10 {
+	f.open++
+	if f.open == 10 {
 		f.commit()
 	}
 }

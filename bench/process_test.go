@@ -81,7 +81,8 @@ func measure(b *testing.B, env []string, command ...string) (c cost) {
 	for {
 		select {
 		case <-p.ended:
-			if c.wall = time.Since(began); !p.cmd.ProcessState.Success() {
+			c.wall = time.Since(began)
+			if !p.cmd.ProcessState.Success() {
 				b.Fatalf("%s\n%s", p.cmd.ProcessState, p.output())
 			}
 			return c

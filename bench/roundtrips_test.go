@@ -76,7 +76,8 @@ type fetched struct {
 const fetch = "(fetch)"
 
 func (f *fetched) Next(row []driver.Value) error {
-	if f.n++; f.n%1000 == 0 {
+	f.n++
+	if f.n%1000 == 0 {
 		f.trip(fetch)
 	}
 	return f.Rows.Next(row)

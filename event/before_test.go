@@ -32,7 +32,8 @@ func TestAnOldImageThatTheLogLacksIsNull(t *testing.T) {
 		if err != nil || (got.Before == nil) != tt.null {
 			t.Errorf("%s: before is %v, %v", tt.name, got.Before, err)
 		}
-		if got.FillUnloggedBefore(c.Table()); !reflect.DeepEqual(got.Before, tt.before) {
+		got.FillUnloggedBefore(c.Table())
+		if !reflect.DeepEqual(got.Before, tt.before) {
 			t.Errorf("%s: a sink takes before for %v", tt.name, got.Before)
 		}
 	}

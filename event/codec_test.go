@@ -90,7 +90,8 @@ func drawText(t *rapid.T, typ schema.Type) string {
 	case typ.IsDecimal():
 		text = matching(`-?\d{1,38}e-?[0-8]?\d`)
 	case typ.Kind == schema.BinaryFloat, typ.Kind == schema.BinaryDouble:
-		if text = matching(`NaN|-?Infinity|-0||`); text == "" && typ.Kind == schema.BinaryFloat {
+		text = matching(`NaN|-?Infinity|-0||`)
+		if text == "" && typ.Kind == schema.BinaryFloat {
 			text = fmt.Sprint(rapid.Float32().Draw(t, "value"))
 		} else if text == "" {
 			text = fmt.Sprint(rapid.Float64().Draw(t, "value"))

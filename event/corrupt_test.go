@@ -33,7 +33,8 @@ func withinBounds(t *testing.T, decode func()) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	decode()
-	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 1<<20 {
+	runtime.ReadMemStats(&after)
+	if after.TotalAlloc-before.TotalAlloc > 1<<20 {
 		t.Fatalf("decoding allocated %d bytes", after.TotalAlloc-before.TotalAlloc)
 	}
 }

@@ -76,7 +76,8 @@ func appendDecimalText(b, raw []byte, scale int) ([]byte, error) {
 		b, digits = append(b, '-'), digits[1:]
 	}
 	point := max(0, len(digits)-scale)
-	if b = append(b, digits[:point]...); point == 0 {
+	b = append(b, digits[:point]...)
+	if point == 0 {
 		b = append(b, '0')
 	}
 	fraction := bytes.TrimRight(digits[point:], "0")

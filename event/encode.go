@@ -35,13 +35,15 @@ func (c *Codec) Encode(row *Row, sequence int64) (*kgo.Record, error) {
 		if image == nil {
 			image = row.Before
 		}
-		if b, err = appendFields(appendSchemaID(b, c.encoding.KeySchema), c.key, image); err != nil {
+		b, err = appendFields(appendSchemaID(b, c.encoding.KeySchema), c.key, image)
+		if err != nil {
 			return nil, err
 		}
 	}
 	valueStart := len(b)
 	if row.Op != Tombstone {
-		if b, err = c.appendEnvelope(b, row); err != nil {
+		b, err = c.appendEnvelope(b, row)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -81,7 +83,8 @@ func (c *Codec) appendEnvelope(b []byte, row *Row) ([]byte, error) {
 			continue
 		}
 		var err error
-		if b, err = appendFields(append(b, present), c.value, image); err != nil {
+		b, err = appendFields(append(b, present), c.value, image)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -127,7 +130,8 @@ func appendFields(b []byte, steps []step, row schema.Row) ([]byte, error) {
 			b = appendStandIn(b, v.Text)
 		default:
 			var err error
-			if b, err = s.appendValue(append(b, present), v.Text); err != nil {
+			b, err = s.appendValue(append(b, present), v.Text)
+			if err != nil {
 				return nil, fmt.Errorf("the value in column %s does not fit its type, %s", s.column.Name, s.column.Type)
 			}
 		}

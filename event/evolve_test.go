@@ -143,7 +143,8 @@ func TestAnyHistoryIsBackwardCompatible(t *testing.T) {
 			for i := 0; err == nil && i < len(versions); i++ {
 				err = avro.NewSchemaCompatibility().Compatible(reader, versions[i])
 			}
-			if versions = append(versions, reader); err != nil {
+			versions = append(versions, reader)
+			if err != nil {
 				t.Fatalf("version %d, of the fields %s: %v", len(versions), fieldNames(was.Value), err)
 			}
 			seen := map[string]bool{}

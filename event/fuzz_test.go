@@ -26,7 +26,8 @@ func inProportion(t *testing.T, inputBytes int, decode func()) {
 	for range 3 { // the count is the whole process's, and comes in lumps
 		before := allocated()
 		decode()
-		if used = allocated() - before; used <= uint64(allowance+perByte*inputBytes) {
+		used = allocated() - before
+		if used <= uint64(allowance+perByte*inputBytes) {
 			return
 		}
 	}
@@ -88,7 +89,8 @@ func FuzzDDL(f *testing.F) {
 	f.Fuzz(func(t *testing.T, event, row []byte) {
 		var d *DDL
 		var err error
-		if inProportion(t, len(event), func() { d, err = ReadDDL(&kgo.Record{Value: event}) }); err != nil {
+		inProportion(t, len(event), func() { d, err = ReadDDL(&kgo.Record{Value: event}) })
+		if err != nil {
 			return
 		}
 		survives(t, d, func(d *DDL) (*kgo.Record, error) { return d.Record("p", 9) }, ReadDDL)
@@ -132,7 +134,8 @@ func fuzzJSON[T any](f *testing.F, write func(*T, Prefix) (*kgo.Record, error), 
 	f.Fuzz(func(t *testing.T, value []byte) {
 		var v *T
 		var err error
-		if inProportion(t, len(value), func() { v, err = read(&kgo.Record{Value: value}) }); err == nil {
+		inProportion(t, len(value), func() { v, err = read(&kgo.Record{Value: value}) })
+		if err == nil {
 			survives(t, v, func(v *T) (*kgo.Record, error) { return write(v, "p") }, read)
 		}
 	})

@@ -51,7 +51,8 @@ func ReadHeader(r *kgo.Record) (Header, error) {
 			continue
 		}
 		var err error
-		if *field, err = strconv.ParseInt(string(header.Value), 10, 64); err != nil {
+		*field, err = strconv.ParseInt(string(header.Value), 10, 64)
+		if err != nil {
 			return Header{}, fmt.Errorf("header %s is not a number", header.Key)
 		}
 	}

@@ -37,7 +37,8 @@ func (r *reader) close() error {
 	if r.in.Error != nil {
 		return fmt.Errorf("the record is not valid Avro for its schema: %w", r.in.Error)
 	}
-	if r.in.Peek(); r.in.Error == nil {
+	r.in.Peek()
+	if r.in.Error == nil {
 		return errors.New("the record is longer than its schema allows")
 	}
 	return nil

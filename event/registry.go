@@ -114,18 +114,21 @@ func (r *Registry) Evolve(ctx context.Context, t, before *schema.Table, was *Enc
 		return nil, err
 	}
 	e.Value = history.valueFields(t, before, was)
-	if e.ValueSchema, err = r.register(ctx, e.Topic+"-value", valueSchema(prefix, t, e.Value)); err != nil {
+	e.ValueSchema, err = r.register(ctx, e.Topic+"-value", valueSchema(prefix, t, e.Value))
+	if err != nil {
 		return nil, err
 	}
 	if len(t.Key) == 0 {
 		return e, nil
 	}
 
-	if history, err = r.history(ctx, e.Topic+"-key"); err != nil {
+	history, err = r.history(ctx, e.Topic+"-key")
+	if err != nil {
 		return nil, err
 	}
 	e.Key = history.keyFields(t, was)
-	if e.KeySchema, err = r.register(ctx, e.Topic+"-key", keySchema(prefix, t, e.Key)); err != nil {
+	e.KeySchema, err = r.register(ctx, e.Topic+"-key", keySchema(prefix, t, e.Key))
+	if err != nil {
 		return nil, err
 	}
 	return e, nil

@@ -163,7 +163,8 @@ func (b *Binding) chooseColumns() error {
 
 	b.Table.Columns = nil
 	for i, c := range t.Columns {
-		if c.Name = names[i]; c.Name != "" {
+		c.Name = names[i]
+		if c.Name != "" {
 			b.Table.Columns, b.from = append(b.Table.Columns, c), append(b.from, i)
 		}
 	}
@@ -172,7 +173,8 @@ func (b *Binding) chooseColumns() error {
 
 func (b *Binding) chooseKey() error {
 	t, key := b.source, b.source.Key
-	if b.Table.Key = nil; b.rule.key != nil {
+	b.Table.Key = nil
+	if b.rule.key != nil {
 		key = nil
 	}
 	for _, name := range b.rule.key {

@@ -41,7 +41,8 @@ func (s selection) decide(about *subject) (pass bool, by *clause) {
 func (p *parser) atClause() bool {
 	probe := p.scanner
 	probe.more()
-	if probe.skipLineEnds(); !probe.token.is("INCLUDE") && !probe.token.is("EXCLUDE") {
+	probe.skipLineEnds()
+	if !probe.token.is("INCLUDE") && !probe.token.is("EXCLUDE") {
 		return false
 	}
 	p.scanner = probe

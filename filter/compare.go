@@ -38,7 +38,8 @@ func (c *condition) compile(t *schema.Table) (test, error) {
 	terms := make([]test, len(c.terms))
 	for i, term := range c.terms {
 		var err error
-		if terms[i], err = term.compile(t); err != nil {
+		terms[i], err = term.compile(t)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -94,7 +94,8 @@ func (p *parser) rowError() []errorRule {
 	if !second {
 		r.code = p.code()
 	}
-	if p.action(&r); enclosed {
+	p.action(&r)
+	if enclosed {
 		p.expect(")")
 	}
 	if second {

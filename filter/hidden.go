@@ -119,7 +119,8 @@ func (h *Hidden) hiderOfColumn(b *Binding, place int, published *schema.Table) (
 		}
 	}
 	for _, name := range names {
-		if rule, hidden = h.hiderOf(b, name); hidden && !b.asksFor(place) {
+		rule, hidden = h.hiderOf(b, name)
+		if hidden && !b.asksFor(place) {
 			return rule, true
 		}
 	}
@@ -130,7 +131,8 @@ func (h *Hidden) hiderOfColumn(b *Binding, place int, published *schema.Table) (
 func (h *Hidden) hiderOf(b *Binding, name string) (rule Place, hidden bool) {
 	same := func(other string) bool { return strings.EqualFold(other, name) }
 	for _, owner := range ownersOf(b.source) {
-		if rule, hidden = h.columns[ownedName{owner, strings.ToLower(name)}]; hidden {
+		rule, hidden = h.columns[ownedName{owner, strings.ToLower(name)}]
+		if hidden {
 			return rule, true
 		}
 		for _, other := range b.rules.tables {

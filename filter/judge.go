@@ -89,7 +89,8 @@ func (r Rules) Judge(s ddl.Statement, owner string, table *schema.Table) Verdict
 	about.code, about.comments = fold(code), fold(comments)
 	v.Replicated = replicatorsMark.MatchString(about.comments)
 
-	if v.Pass, v.Rule, v.Place = r.decide(about, rule, v.Replicated, table != nil); v.Pass {
+	v.Pass, v.Rule, v.Place = r.decide(about, rule, v.Replicated, table != nil)
+	if v.Pass {
 		r.substitute(&v)
 	}
 	if r.side == Source && len(r.substitutions) > 0 { // not even a rule may put a password on Kafka

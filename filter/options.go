@@ -56,7 +56,8 @@ func (p *parser) ddlOptions(string) {
 		case "REPORT", "NOREPORT":
 			p.rules.report = option == "REPORT"
 		case "REMOVECOMMENTS":
-			if p.rules.removeComments = removeBefore; p.accept("BEFORE", "AFTER") == "AFTER" {
+			p.rules.removeComments = removeBefore
+			if p.accept("BEFORE", "AFTER") == "AFTER" {
 				p.rules.removeComments = removeAfter
 			}
 		case "":
@@ -65,7 +66,8 @@ func (p *parser) ddlOptions(string) {
 			}
 			p.notice("the option %s is skipped: Redoline always follows renames and changes of structure", p.next().text)
 		default:
-			if p.rules.ddlOrigins.set(option, p.at); p.rules.side == Sink {
+			p.rules.ddlOrigins.set(option, p.at)
+			if p.rules.side == Sink {
 				p.notice("%s is skipped: only a source's rules say whose changes are captured", option)
 			}
 		}

@@ -91,7 +91,8 @@ func (p *parser) parameter() {
 		p.spanning = name == "TABLE" || name == "MAP"
 		p.next()
 		read(p, name)
-		if p.spanning = false; p.token.kind > endOfLine && !p.token.is(";") {
+		p.spanning = false
+		if p.token.kind > endOfLine && !p.token.is(";") {
 			p.expected("the end of " + name)
 		}
 	case name == "COMMENT", name == "REM":

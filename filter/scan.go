@@ -129,7 +129,8 @@ func (s *scanner) scan() {
 func (s *scanner) skipContinuation(at int) int {
 	for {
 		rest := strings.TrimLeftFunc(s.text[at:], isBlank)
-		switch at = len(s.text) - len(rest); {
+		at = len(s.text) - len(rest)
+		switch {
 		case strings.HasPrefix(rest, "--"):
 			_, at = s.restOfLine(at)
 		case strings.HasPrefix(rest, "\n"):

@@ -84,7 +84,8 @@ func containsWord(text, word string) bool {
 		if i < 0 {
 			return false
 		}
-		if at += i; !inName(utf8.DecodeLastRuneInString(text[:at])) && !inName(utf8.DecodeRuneInString(text[at+len(word):])) {
+		at += i
+		if !inName(utf8.DecodeLastRuneInString(text[:at])) && !inName(utf8.DecodeRuneInString(text[at+len(word):])) {
 			return true
 		}
 	}

@@ -33,7 +33,8 @@ func (p *parser) exclude(name string) {
 		p.only(Sink, name)
 		excluded = p.pattern()
 	default:
-		if excluded.owner = newWildcard(p.name("an owner's name")); p.accept(".") != "" {
+		excluded.owner = newWildcard(p.name("an owner's name"))
+		if p.accept(".") != "" {
 			excluded.container, excluded.owner = excluded.owner, newWildcard(p.name("an owner's name"))
 		}
 	}
@@ -117,7 +118,8 @@ func (p *parser) foreignOption(name string) {
 		p.failf("%s belongs in a MAP, in REDOLINE_SINK_RULES", option)
 	case skippedOptions[option]:
 		p.notice("the option %s is skipped: it concerns GoldenGate's own processes, or asks for what Redoline always does", option)
-		if p.next(); p.token.is("(") {
+		p.next()
+		if p.token.is("(") {
 			p.group(func() { p.next() })
 		}
 	case option == name:
@@ -155,7 +157,8 @@ func (p *parser) columnMap() *columnMap {
 			return
 		}
 		target := p.name("USEDEFAULTS or a target's column")
-		if p.expect("="); p.token.kind == word && number.MatchString(p.token.text) {
+		p.expect("=")
+		if p.token.kind == word && number.MatchString(p.token.text) {
 			p.expected(onlyNames)
 		}
 		source := p.name(onlyNames)
@@ -176,7 +179,8 @@ func (p *parser) policy() map[string]string {
 	p.group(func() {
 		choices := []string{"FOLLOW", "IGNORE", "PAUSE"}
 		setting := p.expect(policySettings...)
-		if p.accept("="); setting == "ON_DROP_TABLE" {
+		p.accept("=")
+		if setting == "ON_DROP_TABLE" {
 			choices = []string{"PAUSE", "DROP", "DETACH", "WAIT"}
 		}
 		policy[setting] = strings.ToLower(p.expect(choices...))

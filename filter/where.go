@@ -50,7 +50,8 @@ func (p *parser) comparison(depth int) *condition {
 	c.op = strings.Replace(p.expect("=", "<>", "<", "<=", ">", ">=", "!=", "IS"), "!=", "<>", 1)
 	switch {
 	case c.op == "IS":
-		if c.op, c.special = "=", "@NULL"; p.accept("NOT") != "" {
+		c.op, c.special = "=", "@NULL"
+		if p.accept("NOT") != "" {
 			c.op = "<>"
 		}
 		p.expect("NULL")

@@ -103,12 +103,14 @@ func (f *fold) tablesOf(sink string) (tables []*Table, users map[string]*Table) 
 		t := new(*sourced)
 		byID[t.ID], tables = t, append(tables, t)
 		if t.Snapshot != nil {
-			if t.Snapshot = new(*t.Snapshot); t.Snapshot.Sink == "" || t.Snapshot.Sink == sink {
+			t.Snapshot = new(*t.Snapshot)
+			if t.Snapshot.Sink == "" || t.Snapshot.Sink == sink {
 				t.State, t.Stopped = Syncing, ""
 			}
 		}
 		r := cmp.Or(f.reports[sink][t.ID], &event.Report{})
-		switch t.Pause, t.answered = r.Pause, r.Answered; {
+		t.Pause, t.answered = r.Pause, r.Answered
+		switch {
 		case r.Pause != nil:
 			t.State, t.HoldsSink = Paused, r.HoldsSink
 			for _, name := range t.names {

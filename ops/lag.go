@@ -68,7 +68,8 @@ func (v *view) measure(ctx context.Context, s *Status, applied kadm.OffsetRespon
 			p := partition{topic, int32(i)}
 			at, _ := applied.Lookup(topic, p.index)
 			next := max(at.At, 0)
-			if t.Published += end; next >= end {
+			t.Published += end
+			if next >= end {
 				continue
 			}
 			t.Behind += end - next

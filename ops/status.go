@@ -149,7 +149,8 @@ func (p Pipeline) Watch(ctx context.Context) iter.Seq2[[]*Status, error] {
 			if err == nil {
 				recent.measure(all)
 			}
-			if cancel(); ctx.Err() != nil || !yield(all, kafka.Advise(err)) {
+			cancel()
+			if ctx.Err() != nil || !yield(all, kafka.Advise(err)) {
 				return
 			}
 		}

@@ -130,7 +130,8 @@ func tasksOf(ctx context.Context, admin *kadm.Client, group string) (int, error)
 // catchUp reads what the own topics have gained.
 func (v *view) catchUp(ctx context.Context) (err error) {
 	if v.client == nil {
-		if v.client, err = v.cluster().Client(); err != nil {
+		v.client, err = v.cluster().Client()
+		if err != nil {
 			return err
 		}
 	}
@@ -156,13 +157,15 @@ func (v *view) catchUp(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		if last = cmp.Or(last, &event.Checkpoint{}); v.checkpoint.Stream != "" && last.Stream != v.checkpoint.Stream {
+		last = cmp.Or(last, &event.Checkpoint{})
+		if v.checkpoint.Stream != "" && last.Stream != v.checkpoint.Stream {
 			v.reset()
 		}
 		v.checkpoint, v.next[checkpoint] = last, ends[checkpoint]
 		v.remember(last)
 		// Whatever the checkpoint covers is to be known, so these ends must be the later.
-		if ends, err = offsetsOf(ctx, admin.ListCommittedOffsets, ddl, control); err != nil {
+		ends, err = offsetsOf(ctx, admin.ListCommittedOffsets, ddl, control)
+		if err != nil {
 			return err
 		}
 	}
@@ -214,7 +217,8 @@ func (v *view) read(ctx context.Context, ends map[string]int64) error {
 			if err := v.take(r); err != nil {
 				return err
 			}
-			if v.next[r.Topic] = r.Offset + 1; r.Offset+1 >= ends[r.Topic] {
+			v.next[r.Topic] = r.Offset + 1
+			if r.Offset+1 >= ends[r.Topic] {
 				delete(unread, r.Topic)
 			}
 		}

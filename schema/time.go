@@ -38,7 +38,8 @@ func (t Type) ParseTime(text string) (time.Time, error) {
 	nanos, rest := 0, s[19:]
 	if after, ok := strings.CutPrefix(rest, "."); ok {
 		var digits string
-		if digits, rest = cutDigits(after); len(digits) > 9 {
+		digits, rest = cutDigits(after)
+		if len(digits) > 9 {
 			return time.Time{}, errTime
 		}
 		nanos = field(digits, 999_999_999)

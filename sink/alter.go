@@ -29,7 +29,8 @@ func (k *task) alter(ctx context.Context, t *table, s state, d decision) error {
 	v := k.view(t.pending[0].DDL, s, d)
 	next, c, err := k.decide(ctx, t, s, v)
 	if err == nil && d.asked == event.ActionDone {
-		if err = k.checkDone(ctx, c); k.relays { // whose readers must still hear of the event
+		err = k.checkDone(ctx, c)
+		if k.relays { // whose readers must still hear of the event
 			c = Change{Before: c.After, After: c.After}
 		} else {
 			c = Change{}
@@ -73,7 +74,8 @@ func (k *task) alter(ctx context.Context, t *table, s state, d decision) error {
 	}
 
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		if d.fallback = v.nextRemoval(c); d.fallback != byStatement && !refusal.Busy {
+		d.fallback = v.nextRemoval(c)
+		if d.fallback != byStatement && !refusal.Busy {
 			return k.alter(ctx, t, s, d)
 		}
 		stale := s.Filling || v.After != nil && v.After.Storage.Details.Unproven
@@ -158,7 +160,8 @@ func (k *task) decide(ctx context.Context, t *table, s state, v view) (state, Ch
 	if v.removes() && v.fallback != byStatement {
 		return next, c, nil
 	}
-	if err = k.complete(&c, t, &next, v); c.Statement != "" {
+	err = k.complete(&c, t, &next, v)
+	if c.Statement != "" {
 		c.Remove = nil
 	} else if k.verbatim && v.removes() && err == nil {
 		v.fallback = byBounds
@@ -222,7 +225,8 @@ func (k *task) reshape(ctx context.Context, t *table, s state, v view) (state, C
 		s.Target, c.Adopt = e.After, !e.Empty
 	default:
 		var err error
-		if s.Target, err = v.policy.next(s.Target, e); err != nil {
+		s.Target, err = v.policy.next(s.Target, e)
+		if err != nil {
 			return s, c, err
 		}
 		if was.Dropped { // it may have been set aside meanwhile
@@ -239,7 +243,8 @@ func (k *task) reshape(ctx context.Context, t *table, s state, v view) (state, C
 			k.await(t, &s)
 		}
 	}
-	if c.After = s.Target; c.Truncate || c.Before == nil {
+	c.After = s.Target
+	if c.Truncate || c.Before == nil {
 		s.Emptied = e.Version
 	}
 	if c.Before == nil || c.Before.Name != c.After.Name {

@@ -51,7 +51,8 @@ func (k *task) takeDDL(r *kgo.Record) error {
 	}
 	k.noteHidden(e)
 	t := k.table(e.TableID)
-	if k.version = e.Version; e.Version > t.Version {
+	k.version = e.Version
+	if e.Version > t.Version {
 		p := &pending{DDL: e, record: r}
 		if k.keepsStatements() && !e.Excluded {
 			p.mentions = sqltoken.Names(e.Statement)

@@ -20,7 +20,8 @@ func (k *task) batches(t *table, records []*kgo.Record) (_ []Batch, err error) {
 		return nil, nil
 	}
 	if t.projection == nil {
-		if t.projection, err = k.newProjection(t.current, t.Target); err != nil {
+		t.projection, err = k.newProjection(t.current, t.Target)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -102,7 +103,8 @@ func (k *task) decode(t *table, r *kgo.Record) (row event.Row, taken bool, err e
 	if kafka.IsMarker(r) {
 		return row, false, nil
 	}
-	if row, err = t.projection.decode(r); err != nil {
+	row, err = t.projection.decode(r)
+	if err != nil {
 		return row, false, unreadable{&Refusal{Reason: err.Error()}}
 	}
 	switch row.Op {

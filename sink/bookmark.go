@@ -59,7 +59,8 @@ func (b Bookmark) Set(ctx context.Context, target Target, stream string) error {
 	}
 	revisions := map[int64]int64{}
 	for _, t := range now.Tables {
-		if revisions[t.ID] = t.Revision; states[t.ID] == "" { // it was yet to come
+		revisions[t.ID] = t.Revision
+		if states[t.ID] == "" { // it was yet to come
 			unborn, _ := json.Marshal(state{Format: stateFormat, Stream: stream})
 			states[t.ID] = string(unborn)
 		}

@@ -78,7 +78,8 @@ func (allToOne) Balance(b *kgo.ConsumerBalancer, sizes map[string]int32) kgo.Int
 func (k *task) cutPartition() Partition { return Partition{k.Prefix.Checkpoint(), 0} }
 
 func (k *task) takeCheckpoint(r *kgo.Record) error {
-	if k.cutsAt = r.Offset + 1; kafka.IsMarker(r) {
+	k.cutsAt = r.Offset + 1
+	if kafka.IsMarker(r) {
 		return nil
 	}
 	c, err := event.ReadCheckpoint(r)
@@ -124,7 +125,8 @@ func (k *task) gather(c cut) (records [][]*kgo.Record, total int, complete bool)
 		for i := range ends {
 			p := Partition{topic, int32(i)}
 			n, all := k.holds(c, p)
-			if complete = complete && all; n > 0 {
+			complete = complete && all
+			if n > 0 {
 				records, total = append(records, k.queues[p].records[:n]), total+n
 			}
 		}
@@ -197,7 +199,8 @@ func (k *task) checkCutSize(ctx context.Context) error {
 	total, largest := 0, &queue{}
 	for p, q := range k.queues {
 		if k.awaited(p) {
-			if total += q.bytes; q.bytes > largest.bytes {
+			total += q.bytes
+			if q.bytes > largest.bytes {
 				largest = q
 			}
 		}

@@ -128,7 +128,8 @@ func TestPlainIndexesAreFollowed(t *testing.T) {
 			r.play(tt.steps)
 			r.catchUp()
 			var got string
-			if r.check(r.replica.QueryRow(queries[kind]).Scan(&got)); got != tt.want {
+			r.check(r.replica.QueryRow(queries[kind]).Scan(&got))
+			if got != tt.want {
 				r.Fatalf("after %s\nthe indexes are on %q, want %q\n%s", tt.steps, got, tt.want, r.status())
 			}
 		}

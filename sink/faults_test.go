@@ -28,7 +28,8 @@ func (f *flaky) call(work func() error) error {
 	if f.left == 0 || f.random.IntN(4) > 0 {
 		return work()
 	}
-	if f.left--; f.left%2 == 0 {
+	f.left--
+	if f.left%2 == 0 {
 		return errors.New("the connection broke")
 	}
 	if err := work(); err != nil {

@@ -69,7 +69,8 @@ func TestFoldedChangesEndAsSingleOnesDo(t *testing.T) {
 			c := schema.RowChange{Op: schema.Insert, After: schema.Row{value(), value(), value()}}
 			if len(one.rows) > 0 && (random.IntN(3) > 0 || one.keyed && one.find(c.After) >= 0) {
 				c.Op, c.Before = schema.Update, one.rows[random.IntN(len(one.rows))]
-				if c.After[0] = c.Before[0]; random.IntN(3) == 0 {
+				c.After[0] = c.Before[0]
+				if random.IntN(3) == 0 {
 					c.Op, c.After = schema.Delete, nil
 				} else if one.keyed && random.IntN(2) == 0 {
 					c.After[2] = schema.Value{State: schema.Unknown}

@@ -131,7 +131,8 @@ func (k *task) enqueue(fetches kgo.Fetches) (err error) {
 func (k *task) throttle() {
 	for p, q := range k.queues {
 		if full := q.bytes > maxWaitingBytes && !k.awaited(p); full != q.throttled {
-			if q.throttled = full; full {
+			q.throttled = full
+			if full {
 				k.rows.PauseFetchPartitions(map[string][]int32{p.Topic: {p.Index}})
 			} else {
 				k.rows.ResumeFetchPartitions(map[string][]int32{p.Topic: {p.Index}})

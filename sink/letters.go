@@ -86,7 +86,8 @@ func ReplayLetters(ctx context.Context, c Config, target Target) ([]Letter, erro
 		l := &letters[i]
 		chain, kept := later[chainOf(l.record)]
 		chain = slices.DeleteFunc(slices.Clone(chain), func(r *kgo.Record) bool { return r.Offset <= l.record.Offset })
-		if l.Outcome = l.standing(history); l.Outcome == Applied && !kept && l.record.Key != nil {
+		l.Outcome = l.standing(history)
+		if l.Outcome == Applied && !kept && l.record.Key != nil {
 			l.Outcome = TooOld
 		}
 		var batches []Batch

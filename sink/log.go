@@ -75,7 +75,8 @@ func (k *task) entries(t *table, records []*kgo.Record) ([]Batch, error) {
 		}
 		c, kept := row.RowChange, true
 		if row.Op != event.Truncate {
-			if c, kept, err = p.apply(c); err != nil {
+			c, kept, err = p.apply(c)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -89,7 +90,8 @@ func (k *task) entries(t *table, records []*kgo.Record) ([]Batch, error) {
 			b.Origins = append(b.Origins, origin)
 		})
 	}
-	if b.Sparse = b.Sparse && len(p.table.Key) > 0; len(b.Changes) == 0 {
+	b.Sparse = b.Sparse && len(p.table.Key) > 0
+	if len(b.Changes) == 0 {
 		return nil, nil
 	}
 	return []Batch{b}, nil

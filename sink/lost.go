@@ -76,7 +76,8 @@ func (k *task) bridgeGaps(ctx context.Context, topics []string) (moved bool, err
 			switch m := (Move{p, k.offsets[p], start.Offset}); {
 			case start.Err != nil:
 			case m.To > m.From:
-				if moves = append(moves, m); int(p.Index) < len(ends) && m.From < ends[p.Index] {
+				moves = append(moves, m)
+				if int(p.Index) < len(ends) && m.From < ends[p.Index] {
 					gap = &m
 				}
 			case k.queues[p] != nil && k.queues[p].lost: // the topic has been made anew, or cut short
@@ -86,11 +87,13 @@ func (k *task) bridgeGaps(ctx context.Context, topics []string) (moved bool, err
 		}
 		free := len(moves) > 0
 		if gap != nil {
-			if free, err = k.doWithout(ctx, *gap); err != nil {
+			free, err = k.doWithout(ctx, *gap)
+			if err != nil {
 				return false, err
 			}
 		}
-		if moves = slices.DeleteFunc(moves, func(m Move) bool { return m.From == m.To }); free && len(moves) > 0 {
+		moves = slices.DeleteFunc(moves, func(m Move) bool { return m.From == m.To })
+		if free && len(moves) > 0 {
 			if err := k.target.Write(ctx, nil, moves); err != nil {
 				return false, err
 			}

@@ -99,7 +99,8 @@ func (k *task) claimName(ctx context.Context) error {
 		return k.errNameTaken()
 	}
 	var err error
-	if claim.Target, err = k.enrol(ctx, claim.Task); err != nil {
+	claim.Target, err = k.enrol(ctx, claim.Task)
+	if err != nil {
 		return err
 	}
 	offset, err := k.publishClaim(ctx, claim)

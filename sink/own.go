@@ -13,7 +13,8 @@ import (
 // readOwnTopics starts to follow the DDL and control topics, and reads what they hold.
 func (k *task) readOwnTopics(ctx context.Context) (err error) {
 	cluster := k.cluster()
-	if k.own, err = cluster.Client(); err != nil {
+	k.own, err = cluster.Client()
+	if err != nil {
 		return err
 	}
 	defer func() {
@@ -26,7 +27,8 @@ func (k *task) readOwnTopics(ctx context.Context) (err error) {
 	}
 	ends := map[string]int64{}
 	for _, topic := range []string{k.Prefix.DDL(), k.Prefix.Control()} {
-		if ends[topic], err = cluster.End(ctx, topic); err != nil {
+		ends[topic], err = cluster.End(ctx, topic)
+		if err != nil {
 			return err
 		}
 		k.own.AddConsumePartitions(map[string]map[int32]kgo.Offset{topic: {0: kgo.NewOffset().At(0)}})

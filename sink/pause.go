@@ -179,7 +179,8 @@ func (k *task) answer(ctx context.Context, t *table, r request) error {
 
 	switch {
 	case r.Action == event.ActionSnapshot:
-		if k.await(t, &s); kafka.IsCopy(k.stream) {
+		k.await(t, &s)
+		if kafka.IsCopy(k.stream) {
 			k.Log.Warn("a copy cannot ask for a snapshot; the table waits until redoline snapshot is run on the original topics", "table", t.name())
 		}
 		s.Overwrite = s.Target == nil

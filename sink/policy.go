@@ -88,7 +88,8 @@ func (p Policy) deciding(choice Choice, all bool) Policy {
 		}
 	}
 	if all || cmp.Or(p.DropTable, Pause) == Pause {
-		if p.DropTable = Drop; choice == Ignore {
+		p.DropTable = Drop
+		if choice == Ignore {
 			p.DropTable = Wait
 		}
 	}

@@ -47,7 +47,8 @@ func (k *task) newProjection(e *event.DDL, target *schema.Table) (*projection, e
 		return nil, unreadable{&Refusal{Reason: err.Error()}}
 	}
 	p := &projection{nul: k.NUL, codec: codec, binding: binding, table: target.Clone(), rekeyed: len(target.Key) > 0 && !slices.Equal(target.Key, e.After.Key)}
-	if p.table.Columns = nil; k.passesThru() {
+	p.table.Columns = nil
+	if k.passesThru() {
 		p.nul = ""
 	}
 	for i, source := range binding.Table.Columns {
@@ -99,7 +100,8 @@ func (p *projection) project(row schema.Row) schema.Row {
 		return row
 	}
 	for i, from := range p.from {
-		if row[i] = row[from]; p.nul != "" {
+		row[i] = row[from]
+		if p.nul != "" {
 			row[i].Text = strings.ReplaceAll(row[i].Text, "\x00", p.nul)
 		}
 	}

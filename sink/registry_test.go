@@ -110,7 +110,8 @@ func TestIDsAreThoseOfTheRegistryInUse(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, "sqlite")
 			prefix := event.Prefix("p")
-			if r.relay = way; way != nil {
+			r.relay = way
+			if way != nil {
 				prefix = "c"
 			}
 			r.play(keyedPair + "\n= a id: 1\n+ a 2\n= a id: 1, 2")

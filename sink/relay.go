@@ -59,7 +59,8 @@ func (k *task) forward(s state, v view) (state, Change, error) {
 	case c.Truncate || s.Target == nil:
 		s.Emptied = v.Version
 	}
-	if s.Unmapped = false; !s.Dropped { // a dropped table may be restored
+	s.Unmapped = false
+	if !s.Dropped { // a dropped table may be restored
 		s.Target, s.Mapped = v.mapped.After, v.mapped.After
 	}
 	return s, c, nil

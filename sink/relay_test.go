@@ -36,7 +36,8 @@ func (r *rig) parse(text string) filter.Rules {
 // relayConfigs returns those of the sink that writes the copy, and of the one that reads it.
 func (r *rig) relayConfigs() (writer, reader sink.Config) {
 	writer, reader = r.config(), r.config()
-	if writer.Name, reader.Prefix = "pump", "c"; r.relay.passThru {
+	writer.Name, reader.Prefix = "pump", "c"
+	if r.relay.passThru {
 		writer.Policy, writer.Rules = sink.Policy{AddColumn: sink.Pause}, r.parse("PASSTHRU") // which heeds no policy
 	} else {
 		reader.Policy, reader.Rules = sink.Policy{DropTable: sink.Drop}, filter.Rules{}

@@ -148,7 +148,8 @@ func (s script) Read(_ context.Context, position json.RawMessage, tables source.
 			Changes: func(yield func(source.Change, error) bool) {
 				for line := range strings.SplitSeq(s[i], " & ") {
 					c := change(line, tables)
-					if c.SCN = source.SCN(i + 1); !yield(c, nil) {
+					c.SCN = source.SCN(i + 1)
+					if !yield(c, nil) {
 						return
 					}
 				}

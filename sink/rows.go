@@ -186,7 +186,8 @@ func (k *task) move(ctx context.Context, batches []Batch, moves []Move) error {
 		return err
 	}
 	for _, m := range moves {
-		if k.offsets[m.Partition] = m.To; k.queues[m.Partition] != nil {
+		k.offsets[m.Partition] = m.To
+		if k.queues[m.Partition] != nil {
 			k.queues[m.Partition].discardBefore(m.To)
 		}
 	}

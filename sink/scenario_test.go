@@ -67,7 +67,8 @@ func (r *rig) play(steps string) {
 		line = strings.TrimSpace(line)
 		verb, rest, _ := strings.Cut(line, " ")
 		table, detail, _ := strings.Cut(rest, " ")
-		switch r.step = line; verb {
+		r.step = line
+		switch verb {
 		case "", "#":
 		case "policy":
 			r.catchUp()
@@ -126,7 +127,8 @@ func (r *rig) contents(table string) string {
 	for _, row := range rows {
 		var values []string
 		for _, column := range columns {
-			if values = append(values, "-"); row[column] != nil {
+			values = append(values, "-")
+			if row[column] != nil {
 				values[len(values)-1] = strings.ReplaceAll(*row[column], " ", "_")
 			}
 		}

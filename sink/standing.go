@@ -46,7 +46,8 @@ func (c Config) Standing(stored TableState, events []*event.DDL) (*Standing, err
 	if at < 0 || events[at].Encoding == nil || t.Target == nil || t.Detached || t.Pause != nil || t.Awaiting != 0 {
 		return s, nil
 	}
-	if t.current = events[at]; k.rulesDiffer(t, t.state) {
+	t.current = events[at]
+	if k.rulesDiffer(t, t.state) {
 		return nil, errors.New("the sink has other rules for it; set REDOLINE_SINK_RULES as for the sink")
 	}
 	p, err := k.newProjection(t.current, t.Target)
@@ -71,7 +72,8 @@ func (s *Standing) Decode(r *kgo.Record) (event.Row, error) { return s.projectio
 // Project takes a change, as the source publishes it, to the columns of Table,
 // in place. It reports whether the sink's rules leave any of it.
 func (s *Standing) Project(c schema.RowChange) (_ schema.RowChange, kept bool, err error) {
-	if c, kept, err = s.projection.binding.Row(c); kept {
+	c, kept, err = s.projection.binding.Row(c)
+	if kept {
 		c.Before, c.After = s.projection.project(c.Before), s.projection.project(c.After)
 	}
 	return c, kept, err

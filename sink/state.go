@@ -109,7 +109,8 @@ func (t *table) last() *event.DDL {
 
 // set takes on a stored state, and moves past the events that it covers.
 func (k *task) set(t *table, revision int64, s state) {
-	if k.revisions++; s.Pause == nil {
+	k.revisions++
+	if s.Pause == nil {
 		delete(k.paused, t.id)
 	} else {
 		k.paused[t.id] = true
@@ -141,7 +142,8 @@ func (k *task) reload(ctx context.Context) error {
 	revisions := map[int64]int64{}
 	for _, stored := range progress.Tables {
 		t := k.table(stored.ID)
-		if revisions[t.id] = stored.Revision; stored.Revision <= t.revision {
+		revisions[t.id] = stored.Revision
+		if stored.Revision <= t.revision {
 			continue
 		}
 		var s state

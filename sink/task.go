@@ -195,7 +195,8 @@ func (k *task) run(ctx context.Context, claimant *claimant) (err error) {
 		k.cutsAt = k.offsets[k.cutPartition()]
 		k.own.AddConsumePartitions(map[string]map[int32]kgo.Offset{k.Prefix.Checkpoint(): {0: kgo.NewOffset().At(k.cutsAt)}})
 	}
-	if k.rows, err = k.joinGroup(); err != nil {
+	k.rows, err = k.joinGroup()
+	if err != nil {
 		return err
 	}
 	defer k.rows.CloseAllowingRebalance()
@@ -261,7 +262,8 @@ func (k *task) turn(ctx context.Context, fetches kgo.Fetches) (finished bool, er
 		}
 	}
 	k.throttle()
-	if finished, err = k.finished(ctx); finished && err == nil {
+	finished, err = k.finished(ctx)
+	if finished && err == nil {
 		err = k.recheck(ctx)
 	}
 	return finished, err

@@ -196,7 +196,8 @@ func (v view) index(target *schema.Table, next *state) *Index {
 	index := &Index{Name: cmp.Or(next.Indexes[v.Object.Table], v.Object.Table)}
 	if renamed := v.statement.NewName.Table; renamed != "" || v.Operation == "DROP" {
 		next.Indexes = maps.Collect(maps.All(next.Indexes))
-		if delete(next.Indexes, v.Object.Table); renamed == "" {
+		delete(next.Indexes, v.Object.Table)
+		if renamed == "" {
 			return index
 		}
 		next.Indexes[renamed] = index.Name

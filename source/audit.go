@@ -34,7 +34,8 @@ func (f *feed) audit(ctx context.Context, through SCN) error {
 			})
 		})
 	case a.done != nil && a.ripe(through):
-		if f.lastAudit = (&audit{began: time.Now()}); a.err != nil {
+		f.lastAudit = (&audit{began: time.Now()})
+		if a.err != nil {
 			f.Log.Warn("the catalog could not be compared with the definitions; trying again later", "error", a.err)
 			return nil //nolint:nilerr // the stream does not depend on it
 		}

@@ -104,7 +104,8 @@ func (c *catalog) record(d *event.DDL) {
 	}
 	t.encoding, t.codec, t.stopped, t.dropped = d.Encoding, nil, d.Stopped, d.After == nil
 	t.stopCause = d.StopCause
-	if t.snapshot = d.Snapshot; t.snapshot != nil {
+	t.snapshot = d.Snapshot
+	if t.snapshot != nil {
 		c.unsynced[d.TableID] = t
 	}
 	t.noteLoads(d)

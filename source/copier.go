@@ -192,7 +192,8 @@ func (f *feed) copyRows(ctx context.Context, through SCN) error {
 	for _, id := range slices.Sorted(maps.Keys(f.tables.unsynced)) {
 		t := f.tables.unsynced[id]
 		if t.snapshot == nil || t.dropped {
-			if f.copier.abandon(t.copy); t.snapshot == nil {
+			f.copier.abandon(t.copy)
+			if t.snapshot == nil {
 				delete(f.tables.unsynced, id)
 				f.setProgress(id, nil)
 			}
@@ -229,7 +230,8 @@ func (f *feed) bringBack(ctx context.Context, t *table, through SCN) error {
 		return f.failed(ctx, t, d.err)
 	default:
 		f.copier.abandon(w)
-		switch w.doubted = false; {
+		w.doubted = false
+		switch {
 		case d.version != t.def.Version:
 		case t.streams() && d.found != nil:
 			return f.compare(ctx, t, d.found)
@@ -243,7 +245,8 @@ func (f *feed) bringBack(ctx context.Context, t *table, through SCN) error {
 // failed has a table's snapshot try again later, or stops the table if that is of no use.
 func (f *feed) failed(ctx context.Context, t *table, cause error) error {
 	w := t.copy
-	if f.copier.abandon(w); ctx.Err() != nil {
+	f.copier.abandon(w)
+	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if isHopeless(cause) {
@@ -251,7 +254,8 @@ func (f *feed) failed(ctx context.Context, t *table, cause error) error {
 		return f.stop(ctx, t.def, 0, cause)
 	}
 	w.notBefore = time.Now().Add(min(20*time.Millisecond<<min(w.failures, 12), 15*time.Second))
-	if w.failures++; w.failures > 3 { // DDL and overwritten undo cause a few
+	w.failures++
+	if w.failures > 3 { // DDL and overwritten undo cause a few
 		f.Log.Warn("a snapshot failed; trying again", "table", t.def.Name, "error", cause)
 		w.doubted = w.failures%4 == 0
 		p := f.progress(t)
@@ -280,7 +284,8 @@ func (f *feed) advance(ctx context.Context, t *table, rows int, after Key, estim
 
 func (f *feed) setProgress(id int64, p *event.Progress) {
 	all := maps.Collect(maps.All(f.mark.Snapshots)) // queued marks share the old map
-	if delete(all, id); p != nil {
+	delete(all, id)
+	if p != nil {
 		all[id] = *p
 	}
 	f.mark.Snapshots = all

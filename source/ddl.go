@@ -213,7 +213,8 @@ func (f *feed) change(ctx context.Context, t *table, s statement) error {
 	case s.Effect == ddl.UnloggedRows && removed != nil && t.shape.Index(removed.Column) >= 0:
 	case s.Effect == ddl.UnloggedRows:
 		removed = nil
-		if kind, problem = event.Stopped, errUnlogged; s.Other().Table == "" {
+		kind, problem = event.Stopped, errUnlogged
+		if s.Other().Table == "" {
 			problem = errRemoved
 		}
 	case s.Effect == ddl.Truncate:

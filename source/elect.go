@@ -58,7 +58,8 @@ func whileElected(ctx context.Context, c Config, serve func(context.Context) err
 		if err := client.PollFetches(nil).Err(); err != nil { //nolint:staticcheck // nil asks not to wait
 			return kafka.Advise(fmt.Errorf("join group %s: %w", groupName(c), err))
 		}
-		if retry.Note(ctx, taskName, nil); !announced {
+		retry.Note(ctx, taskName, nil)
+		if !announced {
 			c.Log.Info("standing by while another source task is active", "prefix", c.Prefix)
 		}
 	}

@@ -133,7 +133,8 @@ func (f *feed) stop(ctx context.Context, def *schema.Table, scn SCN, problem err
 		if losesOneChange && f.awaitsEveryRow(t) {
 			return nil
 		}
-		if def = t.def; errors.Is(problem, ErrMismatch) {
+		def = t.def
+		if errors.Is(problem, ErrMismatch) {
 			if slices.Equal(t.doubted, def.Columns) { // or it would be re-synced at every change
 				problem = errors.New(problem.Error() + ", and a re-sync has found the same definition")
 			}

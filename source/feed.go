@@ -112,7 +112,8 @@ func (f *feed) publish(ctx context.Context, tx Transaction) error {
 	f.vanished, f.reread = nil, nil
 	clear(f.inserted)
 	first := !f.started
-	if f.enter(tx.Container); first {
+	f.enter(tx.Container)
+	if first {
 		f.started = true
 		if err := f.followSettings(ctx); err != nil {
 			return err

@@ -44,14 +44,16 @@ func (f *feed) complete(ctx context.Context, t *table, c *Change) error {
 	cause := errors.New("it has no key to find the row by")
 	if len(t.shape.Key) > 0 {
 		var found bool
-		if found, cause = f.fetchOwn(ctx, t, c, wanted); cause == nil {
+		found, cause = f.fetchOwn(ctx, t, c, wanted)
+		if cause == nil {
 			if !found && isNew {
 				f.vanish(t, c)
 			}
 			return nil
 		}
 	}
-	switch cause = fmt.Errorf("a value of %s that the log lacks could not be read: %w", t.def.Columns[wanted[0]].Name, cause); {
+	cause = fmt.Errorf("a value of %s that the log lacks could not be read: %w", t.def.Columns[wanted[0]].Name, cause)
+	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case isHopeless(cause):

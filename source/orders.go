@@ -77,7 +77,8 @@ func (f *feed) start(ctx context.Context, r Reader) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.tx.SCN = SCN(f.mark.SCN); string(f.mark.Position) == "null" {
+	f.tx.SCN = SCN(f.mark.SCN)
+	if string(f.mark.Position) == "null" {
 		f.mark.Position = nil
 	}
 	for i, o := range waiting {
@@ -145,7 +146,8 @@ func (f *feed) takeOrders(ctx context.Context) error {
 	}
 	for len(c.deferred) > 0 && c.repair == nil {
 		o := c.deferred[0]
-		switch c.deferred = c.deferred[1:]; {
+		c.deferred = c.deferred[1:]
+		switch {
 		case o.err != nil:
 			return o.err
 		case o.moves():
@@ -192,7 +194,8 @@ func (f *feed) answer(o order, refused error) {
 	if refused != nil {
 		f.Log.Warn("an order is refused", "action", o.Action, "by", o.by, "reason", refused)
 		all := maps.Collect(maps.All(f.mark.Refusals))
-		if all[o.offset] = refused.Error(); len(all) > maxRefusals {
+		all[o.offset] = refused.Error()
+		if len(all) > maxRefusals {
 			delete(all, slices.Min(slices.Collect(maps.Keys(all))))
 		}
 		f.mark.Refusals = all

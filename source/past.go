@@ -36,7 +36,8 @@ func newPast(history []*event.DDL, ids []int64) *past {
 			p.takers[e.After.Name] = append(p.takers[e.After.Name], e)
 		}
 		if t := p.tables[e.TableID]; t != nil && e.After != nil && (t.events == nil || e.Operation != "" || t.differs(e)) {
-			if t.events = append(t.events, e); e.Kind == event.Truncated {
+			t.events = append(t.events, e)
+			if e.Kind == event.Truncated {
 				t.emptied = e.Version
 			}
 		}
@@ -94,7 +95,8 @@ func (c readersCatalog) Stopped(t *schema.Table) bool {
 // reshape restates a change under a later definition of its table.
 func reshape(c Change, now *schema.Table) (Change, error) {
 	then, old := c.Table, c
-	if c.Table, c.ByPosition = now, false; then.Version == now.Version {
+	c.Table, c.ByPosition = now, false
+	if then.Version == now.Version {
 		return c, nil
 	}
 	c.Row, c.Fetch = schema.RowChange{Op: old.Row.Op}, nil

@@ -132,7 +132,8 @@ func (p *publisher) run(ctx context.Context, ends map[string][]int64) error {
 			next := <-p.queue
 			batch = chunk{append(batch.items, next.items...), batch.bytes + next.bytes, next.mark, batch.urgent || next.urgent}
 		}
-		if unstored = &batch.mark; len(batch.items) == 0 && !batch.urgent && time.Since(stored) < p.idle() {
+		unstored = &batch.mark
+		if len(batch.items) == 0 && !batch.urgent && time.Since(stored) < p.idle() {
 			continue
 		}
 		if err := p.commit(draining, batch, ends); err != nil {
@@ -195,7 +196,8 @@ func (p *publisher) commit(ctx context.Context, c chunk, ends map[string][]int64
 	checkpoint := c.mark.Checkpoint
 	checkpoint.Time, checkpoint.Ends = time.Now().UTC(), ends
 	var err error
-	if checkpoint.Position, err = json.Marshal(c.mark.position); err != nil {
+	checkpoint.Position, err = json.Marshal(c.mark.position)
+	if err != nil {
 		return retry.Permanent(err)
 	}
 	r, err := checkpoint.Record(p.Prefix)

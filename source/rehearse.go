@@ -22,7 +22,8 @@ type Rehearsal struct {
 func Rehearse(ctx context.Context, c Config, history []*event.DDL, r Reader) (Rehearsal, error) {
 	c.Log = cmp.Or(c.Log, slog.Default())
 	var checkpoint event.Checkpoint
-	if c.Scanner = nil; len(history) == 0 || history[len(history)-1].Backfills {
+	c.Scanner = nil
+	if len(history) == 0 || history[len(history)-1].Backfills {
 		c.Scanner = struct{ Scanner }{} // never called in a rehearsal
 	}
 	if len(history) > 0 {

@@ -84,7 +84,8 @@ func (f *feed) repairRows(ctx context.Context, through SCN) error {
 		return nil
 	case r.err != nil || r.laterBytes > maxLaterBytes:
 		problem = cmp.Or(r.err, errOvertaken)
-		if m.failures++; m.failures < tries && !isHopeless(problem) || ctx.Err() != nil {
+		m.failures++
+		if m.failures < tries && !isHopeless(problem) || ctx.Err() != nil {
 			f.readRepair(ctx, m)
 			return ctx.Err()
 		}
@@ -92,7 +93,8 @@ func (f *feed) repairRows(ctx context.Context, through SCN) error {
 		if err := f.compile(ctx, t); err != nil {
 			return err
 		}
-		if problem = f.publishRepair(m); problem == nil && len(m.keys) > 0 {
+		problem = f.publishRepair(m)
+		if problem == nil && len(m.keys) > 0 {
 			f.readRepair(ctx, m)
 			return nil
 		}

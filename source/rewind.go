@@ -114,7 +114,8 @@ func blocksRewind(e *event.DDL) string {
 func (f *feed) giveUp(ctx context.Context, t *table, cause error) error {
 	rewind := *f.mark.Rewind
 	rewind.Tables = slices.DeleteFunc(slices.Clone(rewind.Tables), func(id int64) bool { return id == t.def.ID })
-	if f.mark.Rewind = &rewind; f.past != nil {
+	f.mark.Rewind = &rewind
+	if f.past != nil {
 		delete(f.past.tables, t.def.ID)
 	}
 	return f.begin(ctx, t, &event.Snapshot{Empties: true, Reason: "its changes cannot be read again: " + cause.Error()})
@@ -155,7 +156,8 @@ func (f *feed) again(ctx context.Context, c Change) error {
 		return nil
 	}
 	if problem == nil && c.DDL == nil && c.Table.Version >= f.past.tables[t.def.ID].emptied {
-		if c, problem = reshape(c, t.readers); problem == nil {
+		c, problem = reshape(c, t.readers)
+		if problem == nil {
 			if err := f.untangled(ctx, c); err != nil || f.chunk.bytes < chunkBytes {
 				return err
 			}

@@ -82,7 +82,8 @@ func (w *tableCopy) note(commit SCN, c schema.RowChange, taken bool) error {
 }
 
 func (r *round) note(c schema.RowChange) {
-	if r.laterBytes += sizeOf(c.Before) + sizeOf(c.After); r.laterBytes <= maxLaterBytes {
+	r.laterBytes += sizeOf(c.Before) + sizeOf(c.After)
+	if r.laterBytes <= maxLaterBytes {
 		r.later = append(r.later, schema.RowChange{Op: c.Op, Before: slices.Clone(c.Before), After: slices.Clone(c.After)})
 	}
 }
@@ -113,7 +114,8 @@ func (f *feed) copyRounds(ctx context.Context, t *table, through SCN) error {
 		if !r.ended() || r.err != nil {
 			return nil //nolint:nilerr // the round reports its error once it is ripe
 		}
-		if after = r.chunks[len(r.chunks)-1].through; after == nil {
+		after = r.chunks[len(r.chunks)-1].through
+		if after == nil {
 			return nil
 		}
 	}
@@ -235,7 +237,8 @@ func (r *round) changedRows(def *schema.Table) map[string]schema.Row {
 			continue
 		}
 		to := keyText(key, c.After)
-		if rows[to] = c.After; was != nil && from == to {
+		rows[to] = c.After
+		if was != nil && from == to {
 			was.Overlay(c.After)
 			rows[to] = was
 		}

@@ -108,7 +108,8 @@ func (f *feed) compile(ctx context.Context, t *table) error {
 		return err
 	}
 	t.maxBytes = topic.MaxMessageBytes
-	if t.binding, err = f.Rules.Bind(t.def); err == nil {
+	t.binding, err = f.Rules.Bind(t.def)
+	if err == nil {
 		t.codec, err = event.NewCodec(f.Prefix, t.shape, t.encoding)
 	}
 	return err

@@ -17,7 +17,8 @@ func TestPositionsBehindAnObjectAreNotTrusted(t *testing.T) {
 	} {
 		c := newConfig(t)
 		var err error
-		if c.Rules, _, err = filter.Parse(filter.Source, "rules", "TABLE s.t, COLS (id);"); err != nil {
+		c.Rules, _, err = filter.Parse(filter.Source, "rules", "TABLE s.t, COLS (id);")
+		if err != nil {
 			t.Fatal(err)
 		}
 		rows := append(statements("CREATE TABLE t ("+columns+")"), func(tables Catalog, yield func(Change, error) bool) {

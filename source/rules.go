@@ -104,7 +104,8 @@ func (f *feed) followSettings(ctx context.Context) error {
 		case !schema.Compare(t.shape, b.Table).Empty(), t.def.Storage.Details.Filter != b.Fingerprint(), f.tables.hidden.Withhold(b, t.published(), f.mark.SCN) != nil:
 			err = f.emit(ctx, t, SCN(f.mark.SCN), &event.DDL{Kind: event.Altered, After: t.def.Clone()}, nil)
 		}
-		if f.warn(b.Warnings); err != nil {
+		f.warn(b.Warnings)
+		if err != nil {
 			return err
 		}
 	}

@@ -78,7 +78,8 @@ func published(t *testing.T, c Config) (history []*event.DDL, checkpoint *event.
 		fetches := client.PollFetches(t.Context())
 		check(fetches.Err())
 		for r := range fetches.RecordsAll() {
-			if at = r.Offset + 1; !kafka.IsMarker(r) {
+			at = r.Offset + 1
+			if !kafka.IsMarker(r) {
 				codec, err := event.NewCodec(c.Prefix, history[0].After, history[0].Encoding)
 				check(err)
 				row, err := codec.Decode(r)

@@ -27,7 +27,8 @@ type statement struct {
 
 func parse(scn SCN, d *DDL) statement {
 	s := statement{log: d, scn: scn}
-	if s.Statement, s.unreadable = ddl.Parse(d.Text, d.Name.Owner); s.unreadable != nil && s.Name.Table == "" {
+	s.Statement, s.unreadable = ddl.Parse(d.Text, d.Name.Owner)
+	if s.unreadable != nil && s.Name.Table == "" {
 		s.Name, s.ObjectType = d.Name, cmp.Or(s.ObjectType, "TABLE")
 	}
 	return s
@@ -39,7 +40,8 @@ func (f *feed) read(s statement) (statement, *table) {
 	switch {
 	case s.Effect == ddl.Restore:
 		// After online redefinition, the object is the one that we know as the interim table.
-		if t = f.tables.byObject[s.log.Object]; t == nil || !t.dropped || t.def.Name != s.Name && !oranames.InRecycleBin(s.Name) {
+		t = f.tables.byObject[s.log.Object]
+		if t == nil || !t.dropped || t.def.Name != s.Name && !oranames.InRecycleBin(s.Name) {
 			t = f.tables.lastDropped(s.Name)
 		}
 	case s.Operation == "RENAME" && t == nil && f.Tables.Match(s.Name) && f.unsettled[s.Name] == nil:
@@ -50,7 +52,8 @@ func (f *feed) read(s statement) (statement, *table) {
 	if t == nil && s.creates() && f.Tables.Match(s.Name) {
 		captured = &schema.Table{Name: s.Name}
 	}
-	if f.judge(&s, captured); s.verdict.Pass {
+	f.judge(&s, captured)
+	if s.verdict.Pass {
 		s.depends = f.mentioned(s.Text, t)
 	}
 	return s, t
@@ -178,7 +181,8 @@ func identify(before *schema.Table, found *Found) *schema.Table {
 	added, last := 0, -1
 	for i, c := range after.Columns {
 		if j := before.Index(c.ID); j < 0 {
-			if added++; c.Default != "" {
+			added++
+			if c.Default != "" {
 				after.Columns[i].Initial = schema.Value{State: schema.Unknown}
 			}
 		} else if j < last || added > 0 {

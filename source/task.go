@@ -174,7 +174,8 @@ func resume(ctx context.Context, c Config, p *publisher, registry *event.Registr
 		return nil, nil, err
 	}
 
-	if p.ddlSchema, err = registry.RegisterDDL(ctx); errors.Is(err, event.ErrSchemaRefused) {
+	p.ddlSchema, err = registry.RegisterDDL(ctx)
+	if errors.Is(err, event.ErrSchemaRefused) {
 		return nil, nil, retry.Permanent(fmt.Errorf("%w, or choose another REDOLINE_PREFIX", err))
 	} else if err != nil {
 		return nil, nil, err

@@ -65,7 +65,8 @@ func (f *feed) startLoadWatch(ctx context.Context, watcher LoadWatcher) {
 	f.loadWatch = w
 	f.copier.run(ctx, &w.job, 0, func(ctx context.Context) error {
 		return f.copier.query(ctx, func() (err error) {
-			if w.loads, err = watcher.UnloggedLoads(ctx, oldest); err != nil || len(w.loads.ByTablespace) == 0 {
+			w.loads, err = watcher.UnloggedLoads(ctx, oldest)
+			if err != nil || len(w.loads.ByTablespace) == 0 {
 				return err
 			}
 			w.until, err = f.Scanner.Now(ctx)

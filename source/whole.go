@@ -97,7 +97,8 @@ func (s *wholeScan) replay(visit func(laterChange) error) error {
 }
 
 func (s *wholeScan) close() {
-	if s.cancel(); s.file != nil {
+	s.cancel()
+	if s.file != nil {
 		_ = s.file.Close() // nothing in it is needed any more
 	}
 }
@@ -129,7 +130,8 @@ func (f *feed) readWhole(ctx context.Context, s *wholeScan, def *schema.Table, r
 	scanner := f.Scanner
 	if p, ok := scanner.(Pinner); ok {
 		var err error
-		if scanner, err = p.Pin(ctx); err != nil {
+		scanner, err = p.Pin(ctx)
+		if err != nil {
 			return err
 		}
 		defer scanner.Close()
@@ -156,7 +158,8 @@ func (f *feed) readWhole(ctx context.Context, s *wholeScan, def *schema.Table, r
 		}
 	}
 	read := func(row schema.Row) error {
-		if batch, bytes = append(batch, row), bytes+sizeOf(row); bytes < batchBytes && len(batch) < most {
+		batch, bytes = append(batch, row), bytes+sizeOf(row)
+		if bytes < batchBytes && len(batch) < most {
 			return nil
 		}
 		return flush()

@@ -69,7 +69,8 @@ func TestOtherClientsFollowEveryKindOfDDL(t *testing.T) {
 				t.Errorf("record %d is\n%s\nwant\n%s", i+1, got[i], want[i])
 			}
 		}
-		if t.Logf("%d statements, %d records", len(statements), len(got)); len(got) != len(want) {
+		t.Logf("%d statements, %d records", len(statements), len(got))
+		if len(got) != len(want) {
 			t.Errorf("read %d records, want %d", len(got), len(want))
 		}
 	})

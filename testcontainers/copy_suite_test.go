@@ -180,7 +180,8 @@ func followEvent(rows []schema.Row, e *event.DDL) (next []schema.Row) {
 		for _, column := range e.After.Columns {
 			v := column.Initial
 			if i := e.Before.Index(column.ID); i >= 0 {
-				if v = row[i]; v.State == schema.Known {
+				v = row[i]
+				if v.State == schema.Known {
 					v.Text = column.Type.Pad(v.Text)
 				}
 			}

@@ -35,7 +35,8 @@ func runSink(t *testing.T, c sink.Config, open func(context.Context) (sink.Targe
 	go func() {
 		defer close(done)
 		defer target.Close()
-		if c.Log = simLog(t); !errors.Is(sink.Run(ctx, c, target), context.Canceled) && ctx.Err() == nil {
+		c.Log = simLog(t)
+		if !errors.Is(sink.Run(ctx, c, target), context.Canceled) && ctx.Err() == nil {
 			t.Errorf("the sink %s has ended", c.Name)
 		}
 	}()
@@ -93,7 +94,8 @@ func TestACopyCarriesSnapshotsAndRewinds(t *testing.T) {
 			} {
 				s.steps(30 + random.IntN(100))
 				s.must(order())
-				if s.steps(random.IntN(50)); random.IntN(2) == 0 {
+				s.steps(random.IntN(50))
+				if random.IntN(2) == 0 {
 					stop()
 					stop = s.writeCopy(registry, rules, transactional)
 				}
@@ -152,7 +154,8 @@ func TestAPumpIsKilled(t *testing.T) {
 	}
 	var tasks [2]*exec.Cmd
 	kill := func(i int) {
-		if _, _ = tasks[i].Process.Kill(), tasks[i].Wait(); tasks[i].ProcessState.Exited() {
+		_, _ = tasks[i].Process.Kill(), tasks[i].Wait()
+		if tasks[i].ProcessState.Exited() {
 			t.Errorf("task %d ended before it was killed", i)
 		}
 	}
@@ -177,7 +180,8 @@ func TestAPumpIsKilled(t *testing.T) {
 		}
 		before := written()
 		simAwait(t, func() error {
-			if s.steps(20); written() == before {
+			s.steps(20)
+			if written() == before {
 				return errors.New("the pump copies nothing")
 			}
 			return nil

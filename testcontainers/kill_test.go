@@ -58,7 +58,8 @@ func TestKilledTwiceInARow(t *testing.T) {
 				for range 2 {
 					before := r.applied()
 					simAwait(t, func() error {
-						if r.steps(10); r.applied() == before {
+						r.steps(10)
+						if r.applied() == before {
 							return errors.New("the pipeline applies nothing")
 						}
 						return nil
@@ -105,7 +106,8 @@ func (r *simRun) spawn(database net.Addr) (kill func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if _ = child.Wait(); child.ProcessState.Exited() {
+		_ = child.Wait()
+		if child.ProcessState.Exited() {
 			r.Error("the pipeline ended before it was killed")
 		}
 	}()

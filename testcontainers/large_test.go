@@ -51,7 +51,8 @@ func TestLargeValuesInAnotherCharacterSet(t *testing.T) {
 	for charset, text := range map[string]string{"WE8MSWIN1252": "€é'", "JA16SJIS": "表ｱ'"} {
 		t.Run(charset, func(t *testing.T) {
 			must := func(_ any, err error) {
-				if t.Helper(); err != nil {
+				t.Helper()
+				if err != nil {
 					t.Fatal(err)
 				}
 			}
@@ -89,7 +90,8 @@ func TestLargeValuesInAnotherCharacterSet(t *testing.T) {
 			must(tx.Update("APP.PAPER", orasim.Values{"SPEC": "<a>" + strings.Repeat("<b c=''/>", 300) + "</a>"}, nil))
 			must(nil, tx.Commit())
 			s.start(t, db)
-			if awaitEqual(); db.Fired().RawRows == 0 {
+			awaitEqual()
+			if db.Fired().RawRows == 0 {
 				t.Error("no row was mined as raw bytes")
 			}
 		})

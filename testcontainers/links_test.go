@@ -81,7 +81,8 @@ func (s *site) contents(owner string) string {
 			}
 			rows = append(rows, strings.Join(values, " "))
 		}
-		if slices.Sort(rows); t.Owner == owner {
+		slices.Sort(rows)
+		if t.Owner == owner {
 			tables = append(tables, strings.TrimSpace(fmt.Sprintf("%s (%s): %s", t.Name, strings.Join(columns, " "), strings.Join(rows, ", "))))
 		}
 	}

@@ -37,7 +37,8 @@ func (s *site) ship(suffix string) (statements []string, rows int) {
 	s.t.Helper()
 	for _, format := range release {
 		text := fmt.Sprintf(format, suffix)
-		if s.as("APP", text); strings.HasPrefix(text, "INSERT") || strings.HasPrefix(text, "UPDATE") {
+		s.as("APP", text)
+		if strings.HasPrefix(text, "INSERT") || strings.HasPrefix(text, "UPDATE") {
 			rows++
 		} else {
 			statements = append(statements, text)
@@ -65,7 +66,8 @@ func whileRunning(t *testing.T, links []*link, work func()) {
 		work()
 	}()
 	for _, l := range slices.Concat(links, links) {
-		if l.catchUp(); !l.status().Healthy() {
+		l.catchUp()
+		if !l.status().Healthy() {
 			t.Fatal(l.status())
 		}
 	}

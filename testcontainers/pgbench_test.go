@@ -35,7 +35,8 @@ func TestPgbenchThroughDDLAndKills(t *testing.T) {
 		recordOK(t, tasks[name].Start())
 	}
 	kill := func(name string) {
-		if _, _ = tasks[name].Process.Kill(), tasks[name].Wait(); tasks[name].ProcessState.Exited() {
+		_, _ = tasks[name].Process.Kill(), tasks[name].Wait()
+		if tasks[name].ProcessState.Exited() {
 			t.Errorf("the %s ended before it was killed", name)
 		}
 	}
@@ -87,7 +88,8 @@ func TestPgbenchThroughDDLAndKills(t *testing.T) {
 	if out := c.run(t, 0, "verify", "pgbench_accounts", "pgbench_history"); !strings.Contains(out, "equal") {
 		t.Errorf("verify says, under load:\n%s", out)
 	}
-	if _, _ = load.Process.Kill(), load.Wait(); load.ProcessState.Exited() {
+	_, _ = load.Process.Kill(), load.Wait()
+	if load.ProcessState.Exited() {
 		t.Error("pgbench has ended by itself")
 	}
 	simAwait(t, func() error { return replica.ComparePostgres(t.Context(), from, to) })

@@ -18,7 +18,8 @@ func TestWorkloadsOnAChangingClusterEndEqualToTheModel(t *testing.T) {
 			}
 			r.db = orasim.New(orasim.Options{Seed: seed, CDB: r.PDB != "", Threads: 2, Faults: orasim.AllFaults()})
 			var err error
-			if r.load, err = orasim.Workload(r.db, seed); err != nil {
+			r.load, err = orasim.Workload(r.db, seed)
+			if err != nil {
 				t.Fatal(err)
 			}
 			random := rand.New(rand.NewPCG(uint64(seed), 0))
@@ -42,7 +43,8 @@ func TestWorkloadsOnAChangingClusterEndEqualToTheModel(t *testing.T) {
 				if err := errors.Join(r.load.Finish(), change()); err != nil {
 					t.Fatal(err)
 				}
-				if r.steps(random.IntN(100)); down {
+				r.steps(random.IntN(100))
+				if down {
 					stop = r.start(t, r.db)
 				}
 			}

@@ -86,7 +86,8 @@ func TestARecordingTakesATargetOnFromWhereAPipelineLeftIt(t *testing.T) {
 			defer servers.Close()
 			cluster := kafka.At(servers.Brokers)
 			simAwait(t, func() (err error) {
-				if rec.Checkpoint, err = cluster.LastCheckpoint(t.Context(), r.Prefix); err == nil && rec.Checkpoint.Through < int64(rec.From) {
+				rec.Checkpoint, err = cluster.LastCheckpoint(t.Context(), r.Prefix)
+				if err == nil && rec.Checkpoint.Through < int64(rec.From) {
 					err = fmt.Errorf("the source is at SCN %d", rec.Checkpoint.Through)
 				}
 				return err

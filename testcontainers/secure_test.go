@@ -36,7 +36,8 @@ func (c cli) awaitValue(t *testing.T, query, want string) {
 		}
 		defer db.Close()
 		var got string
-		if err = db.QueryRow(query).Scan(&got); err == nil && got != want {
+		err = db.QueryRow(query).Scan(&got)
+		if err == nil && got != want {
 			err = fmt.Errorf("%s gives %q, want %q", query, got, want)
 		}
 		return err
@@ -49,7 +50,8 @@ const allOrders = "SELECT group_concat(v, ' ' ORDER BY id) FROM app_orders"
 func (c cli) refused(t *testing.T, command string, words ...string) {
 	t.Helper()
 	out := c.run(t, 1, command)
-	if hasLines(t, out, words...); strings.Contains(out, "hunter") || strings.Contains(out, "PRIVATE") {
+	hasLines(t, out, words...)
+	if strings.Contains(out, "hunter") || strings.Contains(out, "PRIVATE") {
 		t.Errorf("a secret shows in\n%s", out)
 	}
 }

@@ -104,7 +104,8 @@ func RestartablePostgres(tb testing.TB) (r *Restartable, url string) {
 	ports := need(tb, func() ([]int, error) { return lastingPorts(1) })
 	r = need(tb, func() (*Restartable, error) {
 		s, base, err := preparePostgres(bin, ports[0])
-		if url = base; err != nil {
+		url = base
+		if err != nil {
 			return nil, err
 		}
 		return restartable(tb, s, ports[0])

@@ -179,7 +179,8 @@ func TestWhatTheLogDoesNotShowIsSnapshotted(t *testing.T) {
 		{"a dropped partition, by its bounds alone", func(s *simScene) {
 			partitioned(s)
 			s.must(s.db.DropPartition("APP.P", "LOW"))
-			if s.awaitSynced(); s.snapshots() != "T" {
+			s.awaitSynced()
+			if s.snapshots() != "T" {
 				s.Errorf("there are snapshots of %s, want only the first of T", s.snapshots())
 			}
 		}},
@@ -246,7 +247,8 @@ func TestWhatTheLogDoesNotShowIsSnapshotted(t *testing.T) {
 			t.Parallel()
 			s := newSimScene(t)
 			s.Tables, s.tune = "APP.T, APP.P", func(p *pipeline.Pipeline) {
-				if p.Sink.Policy.DropTable = sink.Drop; strings.Contains(tt.name, "without redo") {
+				p.Sink.Policy.DropTable = sink.Drop
+				if strings.Contains(tt.name, "without redo") {
 					p.Source.DriftCheck = time.Millisecond
 				}
 			}

@@ -49,7 +49,8 @@ func (l *link) play(steps string) {
 			l.catchUp()
 			ran = append(ran, l.to.ran()...)
 		}
-		switch settled = checks; verb {
+		settled = checks
+		switch verb {
 		case "", "#":
 		case "source":
 			l.setRules(filter.Source, rest)
@@ -63,7 +64,8 @@ func (l *link) play(steps string) {
 			_, err := l.ops().Send(l.t.Context(), ops.Request{Table: subject, Action: event.Action(detail), By: "test"})
 			l.check(err)
 		case ">":
-			if ran = append(ran, ""); ran[0] != rest {
+			ran = append(ran, "")
+			if ran[0] != rest {
 				l.t.Fatalf("%s\ngot\n> %s\n%s", line, strings.Join(ran, "\n> "), l.status())
 			}
 			ran = ran[1:max(1, len(ran)-1)]

@@ -53,7 +53,8 @@ func verifySceneOf(r *simRun, kind string) *verifyScene {
 	}
 	s.tune = func(p *pipeline.Pipeline) {
 		p.Source.Rules, p.Sink.Rules, p.Sink.Policy = s.rules[filter.Source], s.rules[filter.Sink], s.policy
-		if p.Source.Snapshots.ChunkRows = 0; target != nil {
+		p.Source.Snapshots.ChunkRows = 0
+		if target != nil {
 			p.Target = target
 		}
 	}
@@ -149,7 +150,8 @@ func (s *verifyScene) settle() (report *verify.Report) {
 	s.Helper()
 	s.awaitThrough()
 	simAwait(s.T, func() (err error) {
-		if report, err = s.tryVerify(false); err == nil && report.Has(verify.NotCompared) {
+		report, err = s.tryVerify(false)
+		if err == nil && report.Has(verify.NotCompared) {
 			err = errors.New(report.String())
 		}
 		return err

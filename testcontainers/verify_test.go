@@ -18,7 +18,8 @@ func TestVerifyFindsAndRepairsThreeRowsUnderLoad(t *testing.T) {
 	rows := 500
 	if text := os.Getenv("REDOLINE_TEST_VERIFY_ROWS"); text != "" {
 		var err error
-		if rows, err = strconv.Atoi(text); err != nil || rows < 3 {
+		rows, err = strconv.Atoi(text)
+		if err != nil || rows < 3 {
 			t.Fatal("REDOLINE_TEST_VERIFY_ROWS must be a number from 3 up, such as 1000000")
 		}
 		was := simPatience
@@ -86,7 +87,8 @@ func TestVerifyNeverBlamesARightTarget(t *testing.T) {
 				stop := s.meanwhile(200, 10*time.Millisecond, func(int) error { return s.load.Step() })
 				report, err := s.tryVerify(false)
 				stop()
-				if s.must(nil, err); report.Has(verify.Differs) || run > 20 {
+				s.must(nil, err)
+				if report.Has(verify.Differs) || run > 20 {
 					t.Fatal(report)
 				}
 				for _, table := range report.Tables {

@@ -164,13 +164,15 @@ func newSimRun(t *testing.T, seed int64, kind string) *simRun {
 
 func newSimRunOf(t *testing.T, o orasim.Options, kind string) *simRun {
 	r := &simRun{T: t, simSetup: simSetup{Dir: t.TempDir(), Target: simTarget(t, kind), Tables: "APP.*", Prefix: "redoline"}}
-	if o.CDB = o.Seed%2 == 1; o.CDB {
+	o.CDB = o.Seed%2 == 1
+	if o.CDB {
 		r.PDB = orasim.FirstPDB
 	}
 	o.Faults, o.HostOffset, o.DBOffset = orasim.AllFaults(), 2*time.Hour, -5*time.Hour
 	r.db = orasim.New(o)
 	var err error
-	if r.load, err = orasim.Workload(r.db, o.Seed); err != nil {
+	r.load, err = orasim.Workload(r.db, o.Seed)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return r

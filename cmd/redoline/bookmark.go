@@ -92,7 +92,8 @@ A sink's tables are left as they are, and must be as they were at the bookmark.`
 			token := args[0]
 			if token == "-" {
 				text, err := io.ReadAll(io.LimitReader(c.InOrStdin(), maxBookmarkBytes))
-				if token = string(text); err != nil {
+				token = string(text)
+				if err != nil {
 					return err
 				}
 			}
@@ -103,7 +104,8 @@ A sink's tables are left as they are, and must be as they were at the bookmark.`
 }
 
 func readBookmark(ctx context.Context, s *settings, ofSink bool) (b bookmark, err error) {
-	if b.Stream, b.SCN, err = s.pipeline().Position(ctx); err != nil || !ofSink {
+	b.Stream, b.SCN, err = s.pipeline().Position(ctx)
+	if err != nil || !ofSink {
 		return b, err
 	}
 	target, err := s.target(ctx)
@@ -121,7 +123,8 @@ func setBookmark(ctx context.Context, out io.Writer, s *settings, token string, 
 	stream, _, err := p.Position(ctx)
 	var b bookmark
 	if err == nil && !strings.EqualFold(token, "latest") {
-		if b, err = parseBookmark(token); err == nil && b.Stream != stream {
+		b, err = parseBookmark(token)
+		if err == nil && b.Stream != stream {
 			err = usagef("the bookmark belongs to other topics than those under the prefix %s; to begin these at an SCN, set REDOLINE_START", s.Prefix)
 		}
 		o = ops.Order{Action: event.ActionRewind, SCN: b.SCN, All: true}

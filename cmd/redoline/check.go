@@ -33,7 +33,8 @@ It exits with 1 if any item has failed, and with 0 if there are only warnings.`,
 		if err != nil {
 			return err
 		}
-		if plan.Limit = *limit; plan.Dry != nil {
+		plan.Limit = *limit
+		if plan.Dry != nil {
 			defer plan.Dry.Close()
 		}
 		r := plan.Run(c.Context())
@@ -46,7 +47,8 @@ It exits with 1 if any item has failed, and with 0 if there are only warnings.`,
 		if err = c.Context().Err(); err != nil {
 			return errors.New("the check was interrupted")
 		}
-		if err = show(c.OutOrStdout(), *asJSON, result, r.String(), true); err == nil && failed > 0 {
+		err = show(c.OutOrStdout(), *asJSON, result, r.String(), true)
+		if err == nil && failed > 0 {
 			err = errors.New(report.Count(failed, "item") + " failed")
 		}
 		return err
@@ -85,7 +87,8 @@ func (s *settings) checkedTarget(p *check.Plan) error {
 	if err != nil {
 		return err
 	}
-	if p.Target, err = kind.check(rest); err != nil {
+	p.Target, err = kind.check(rest)
+	if err != nil {
 		return usagef("REDOLINE_SINK: %w", err)
 	}
 	p.Dry, err = s.dryTarget()

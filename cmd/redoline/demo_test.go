@@ -84,7 +84,8 @@ func TestTheServedDemoHasOnePauseThatItsTokenEnds(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if response.Body.Close(); response.StatusCode == http.StatusAccepted {
+		response.Body.Close()
+		if response.StatusCode == http.StatusAccepted {
 			break
 		} else if response.StatusCode != http.StatusConflict || time.Since(began) > time.Minute {
 			t.Fatal(response.Status)

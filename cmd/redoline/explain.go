@@ -57,10 +57,12 @@ func (s *settings) dryRun(ctx context.Context, path, schemaPath, owner string) (
 		owner = strings.ToUpper(owner)
 	}
 	run = explain.Run{File: path, Source: s.sourceConfig(), Sink: s.sinkConfig()}
-	if run.Script, err = sqlscript.Read(path, owner); err != nil {
+	run.Script, err = sqlscript.Read(path, owner)
+	if err != nil {
 		return run, usageError{err}
 	}
-	if run.Target, err = s.dryTarget(); err != nil {
+	run.Target, err = s.dryTarget()
+	if err != nil {
 		return run, err
 	}
 	if schemaPath == "" && (len(s.Brokers) > 0 || embedded.Exists(s.DataDir)) {
@@ -73,8 +75,10 @@ func (s *settings) dryRun(ctx context.Context, path, schemaPath, owner string) (
 		})
 		return run, err
 	}
-	if schemaPath = cmp.Or(schemaPath, s.ReplaySchema); schemaPath != "" {
-		if run.Tables, err = sqlscript.Tables(schemaPath, owner); err != nil {
+	schemaPath = cmp.Or(schemaPath, s.ReplaySchema)
+	if schemaPath != "" {
+		run.Tables, err = sqlscript.Tables(schemaPath, owner)
+		if err != nil {
 			return run, usageError{err}
 		}
 	}

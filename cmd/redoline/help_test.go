@@ -35,7 +35,8 @@ func TestEveryHelpHasAnExampleOfItsCommand(t *testing.T) {
 	for _, line := range commandLines(withBuiltins(rootCommand())) {
 		name := strings.Join(append([]string{"redoline"}, line...), " ")
 		_, examples, _ := strings.Cut(printed(t, withBuiltins(rootCommand()), append(line, "--help")...), "\nExamples:\n")
-		if examples, _, _ = strings.Cut(examples, "\nFlags:\n"); !strings.Contains(examples, name) {
+		examples, _, _ = strings.Cut(examples, "\nFlags:\n")
+		if !strings.Contains(examples, name) {
 			t.Errorf("%s --help has no example that runs it", name)
 		}
 	}

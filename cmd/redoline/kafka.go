@@ -49,7 +49,8 @@ func (s *settings) checkKafka() (err error) {
 	s.kafka = event.KafkaOptions{
 		AwaitTopics: !s.CreateTopics, ReplicationFactor: s.ReplicationFactor, MaxRecordBytes: s.MaxRecordMB << 20, Log: s.log,
 	}
-	if s.kafka.TopicConfig, err = kafka.ParseTopicConfig(s.TopicConfig); err != nil {
+	s.kafka.TopicConfig, err = kafka.ParseTopicConfig(s.TopicConfig)
+	if err != nil {
 		return usagef("REDOLINE_TOPIC_CONFIG: %w", err)
 	}
 	if err := cmp.Or(s.checkKafkaTLS(), s.checkSASL(), s.checkRegistry()); err != nil {
@@ -65,7 +66,8 @@ func (s *settings) checkKafka() (err error) {
 }
 
 func (s *settings) checkKafkaTLS() error {
-	if s.KafkaTLS = s.KafkaTLS || s.KafkaCA+s.KafkaCert+s.KafkaKey != ""; !s.KafkaTLS {
+	s.KafkaTLS = s.KafkaTLS || s.KafkaCA+s.KafkaCert+s.KafkaKey != ""
+	if !s.KafkaTLS {
 		return nil
 	}
 	config, err := tlsConfig("REDOLINE_KAFKA_TLS", s.KafkaCA, s.KafkaCert, s.KafkaKey)

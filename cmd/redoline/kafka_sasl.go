@@ -26,7 +26,8 @@ func (s *settings) checkSASL() (err error) {
 	var mechanism sasl.Mechanism
 	switch user, password := s.KafkaUser, s.KafkaPassword; {
 	case s.KafkaSASL == "oauthbearer":
-		if mechanism, err = s.oauthBearer(); err != nil {
+		mechanism, err = s.oauthBearer()
+		if err != nil {
 			return err
 		}
 	case s.OAuthToken+s.OAuthURL+s.OAuthCA+s.OAuthScope+s.OAuthExtensions != "":

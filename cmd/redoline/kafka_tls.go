@@ -12,7 +12,8 @@ import (
 func tlsConfig(name, ca, cert, key string) (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if ca != "" {
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(ca)) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM([]byte(ca)) {
 			return nil, usagef("%s_CA holds no certificate; give it PEM text, or give %[1]s_CA_FILE the path of a PEM file", name)
 		}
 	}

@@ -70,7 +70,8 @@ func tailCommand() *cobra.Command {
 		Example:           "  redoline tail\n  redoline tail --follow HR.EMPLOYEES",
 		ValidArgsFunction: completeTables(exists),
 		RunE: operate(func(ctx context.Context, p ops.Pipeline, out io.Writer, tables []string) error {
-			if o.Tables = tables; o.Follow {
+			o.Tables = tables
+			if o.Follow {
 				return p.Tail(ctx, out, o)
 			}
 			buffered := bufio.NewWriter(out)

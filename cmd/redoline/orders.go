@@ -73,12 +73,14 @@ instead. So are the tables of a rewind that is cancelled.`,
 		}
 		o := ops.Order{Action: event.ActionRewind}
 		if !strings.EqualFold(*to, "earliest") {
-			if o.SCN, err = strconv.ParseInt(*to, 10, 64); err != nil || o.SCN < 1 {
+			o.SCN, err = strconv.ParseInt(*to, 10, 64)
+			if err != nil || o.SCN < 1 {
 				return usagef("--to is %q; it must be earliest, or an SCN", *to)
 			}
 		}
 		for _, name := range *tables {
-			switch name = strings.TrimSpace(name); strings.ToLower(name) {
+			name = strings.TrimSpace(name)
+			switch strings.ToLower(name) {
 			case "new":
 				o.New = true
 			case "active":
@@ -139,10 +141,13 @@ func showProgress(ctx context.Context, p ops.Pipeline, screen *terminal.Screen, 
 		var text string
 		if err != nil {
 			text = unreadable(err)
-		} else if text, err = all[0].Progress(receipt, screen.IsTerminal()); err != nil {
-			return err
-		} else if text == "" {
-			return screen.Show("The source is done. redoline status shows how far each sink is behind.\n")
+		} else {
+			text, err = all[0].Progress(receipt, screen.IsTerminal())
+			if err != nil {
+				return err
+			} else if text == "" {
+				return screen.Show("The source is done. redoline status shows how far each sink is behind.\n")
+			}
 		}
 		if err := errors.Join(screen.Show(text), retry.Sleep(ctx, every)); err != nil {
 			return err

@@ -82,12 +82,14 @@ func parseRange(from, to string) (*logminer.Recording, error) {
 	}
 	var r logminer.Recording
 	var ok bool
-	if r.From, ok = scn(from); strings.EqualFold(from, "earliest") {
+	r.From, ok = scn(from)
+	if strings.EqualFold(from, "earliest") {
 		r.From = logminer.Earliest
 	} else if !ok {
 		return nil, usagef("--from is %q; it must be earliest, or an SCN in decimal digits", from)
 	}
-	if r.To, ok = scn(to); !ok {
+	r.To, ok = scn(to)
+	if !ok {
 		return nil, usagef("--to is %q; it must be an SCN in decimal digits", to)
 	}
 	if r.To != 0 && r.From >= r.To {
@@ -122,7 +124,8 @@ func (s *settings) definitionsFor(ctx context.Context, r *logminer.Recording, sc
 		if owners := s.captured().Owners(); len(owners) == 1 {
 			owner = owners[0]
 		}
-		if r.Tables, err = sqlscript.Tables(schemaPath, owner); err != nil {
+		r.Tables, err = sqlscript.Tables(schemaPath, owner)
+		if err != nil {
 			return usagef("--schema: %w", err)
 		}
 		return nil

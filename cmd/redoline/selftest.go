@@ -51,7 +51,8 @@ It exits with 2 if the schema is not empty, or a grant is lacking.`,
 		if info, err := os.Stat(config.Output); err != nil || !info.IsDir() {
 			return usagef("--output must name a folder that exists")
 		}
-		if config.Database, err = s.selftestDatabase(*schema); err != nil {
+		config.Database, err = s.selftestDatabase(*schema)
+		if err != nil {
 			return err
 		}
 		if err := s.loadRules(filter.Source); err != nil {

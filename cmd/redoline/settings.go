@@ -148,7 +148,8 @@ func prepare(given map[string]string) (known []string, err error) {
 			if err != nil { // the value may be the secret itself, given by mistake
 				return nil, usagef("%s_FILE must name a file that can be read: %w", name, errors.Unwrap(err))
 			}
-			if given[name] = strings.TrimSpace(string(text)); given[name] == "" { // or an empty CA would turn TLS off
+			given[name] = strings.TrimSpace(string(text))
+			if given[name] == "" { // or an empty CA would turn TLS off
 				return nil, usagef("%s_FILE names an empty file; fill it, or unset that", name)
 			}
 		}
@@ -160,10 +161,12 @@ func (s *settings) check() (err error) {
 	if err := s.checkURLs(); err != nil {
 		return err
 	}
-	if s.listed, err = filter.ParseTables(s.Tables); err != nil {
+	s.listed, err = filter.ParseTables(s.Tables)
+	if err != nil {
 		return usagef("REDOLINE_TABLES: %w", err)
 	}
-	if s.shared, err = filter.ParseTables(s.SharedTables); err != nil {
+	s.shared, err = filter.ParseTables(s.SharedTables)
+	if err != nil {
 		return usagef("REDOLINE_SHARED_TABLES: %w", err)
 	}
 	switch scn, err := strconv.ParseInt(s.Start, 10, 64); {

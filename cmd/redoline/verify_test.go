@@ -42,7 +42,8 @@ func TestVerifyShowsABarWhileTheEstimateHolds(t *testing.T) {
 		"":                              {},
 	} {
 		var out strings.Builder
-		if verifyProgress(&out)(p); out.String() != "\r\x1b[K"+want {
+		verifyProgress(&out)(p)
+		if out.String() != "\r\x1b[K"+want {
 			t.Errorf("%+v shows %q, want %q", p, out.String(), want)
 		}
 	}

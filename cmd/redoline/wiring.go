@@ -29,7 +29,8 @@ func (s *settings) loadRules(side filter.Side) error {
 		return usagef("%s must name a file: %w", setting, err)
 	}
 	var notices []string
-	if s.rules[side], notices, err = filter.Parse(side, path, string(text)); err != nil {
+	s.rules[side], notices, err = filter.Parse(side, path, string(text))
+	if err != nil {
 		return usageError{err}
 	}
 	for _, notice := range notices {
@@ -107,7 +108,8 @@ func (s *settings) withServers(ctx context.Context, registry bool, work func(con
 		case <-ctx.Done():
 		}
 	}()
-	if err = work(ctx); err != nil && errors.Is(context.Cause(ctx), errOwnerGone) {
+	err = work(ctx)
+	if err != nil && errors.Is(context.Cause(ctx), errOwnerGone) {
 		err = errOwnerGone
 	}
 	return errors.Join(err, servers.Close())

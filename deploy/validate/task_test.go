@@ -42,7 +42,8 @@ type task struct {
 func (k task) swap(t *testing.T, values map[string]string) task {
 	k.env = maps.Clone(k.env)
 	for name, value := range values {
-		if name = "REDOLINE_" + name; k.env[name+"_FILE"] != "" {
+		name = "REDOLINE_" + name
+		if k.env[name+"_FILE"] != "" {
 			k.env[name+"_FILE"] = write(t, value+"\n")
 		} else if k.env[name] != "" {
 			k.env[name] = value
@@ -94,7 +95,8 @@ func (k task) run(t *testing.T, args ...string) {
 	defer cancel()
 	cmd := k.command(ctx, t, args)
 	out, _ := cmd.CombinedOutput()
-	if judge(t, cmd, string(out)); t.Failed() {
+	judge(t, cmd, string(out))
+	if t.Failed() {
 		t.FailNow()
 	}
 }

@@ -16,7 +16,8 @@ var scratch string
 
 func TestMain(m *testing.M) {
 	var err error
-	if scratch, err = os.MkdirTemp("", "redoline-deploy-"); err == nil {
+	scratch, err = os.MkdirTemp("", "redoline-deploy-")
+	if err == nil {
 		err = os.Chdir("../..")
 	}
 	if err != nil {

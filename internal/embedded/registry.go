@@ -37,7 +37,8 @@ type registry struct {
 func startRegistry(dir folder, log *slog.Logger) (*registry, error) {
 	r := &registry{fake: srfake.NewRegistry().Handler()}
 	var err error
-	if r.journal, err = openJournal(dir.journal(), r.replay); err != nil {
+	r.journal, err = openJournal(dir.journal(), r.replay)
+	if err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

@@ -47,7 +47,8 @@ func (c Cluster) Grant(principal string, a ACL) string {
 	for _, operation := range a.Operations {
 		command += " --operation " + operation
 	}
-	if command += " --" + a.Kind + " " + a.Name; a.Prefixed {
+	command += " --" + a.Kind + " " + a.Name
+	if a.Prefixed {
 		command += " --resource-pattern-type prefixed"
 	}
 	return command

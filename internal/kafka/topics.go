@@ -64,7 +64,8 @@ func ensure(ctx context.Context, client *kgo.Client, spec Spec) (Topic, error) {
 		return Topic{}, err
 	}
 	for tries := 0; ; tries++ { // brokers learn of a new topic a moment later
-		if t, err = Describe(ctx, client, spec.Name); !errors.Is(err, kerr.UnknownTopicOrPartition) || tries == 200 {
+		t, err = Describe(ctx, client, spec.Name)
+		if !errors.Is(err, kerr.UnknownTopicOrPartition) || tries == 200 {
 			return t, err
 		}
 		if err := retry.Sleep(ctx, 25*time.Millisecond); err != nil {

@@ -64,7 +64,8 @@ func ParseAddress(text, scheme string, own ...string) (*Address, error) {
 	a := &Address{User: u.User.Username(), Own: map[string]string{}, url: *u, options: url.Values{}}
 	a.Password, _ = u.User.Password()
 	for name, values := range given {
-		switch name = strings.ToUpper(name); {
+		name = strings.ToUpper(name)
+		switch {
 		case strings.Contains(name, "@"): // the rest of a password
 			return nil, errForm
 		case name == "PDB":

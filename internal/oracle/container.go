@@ -68,7 +68,8 @@ func (m moving) connect(ctx context.Context, sets *charsets) (driver.Conn, *char
 	if err != nil {
 		return nil, nil, err
 	}
-	if sets, err = m.move(ctx, conn); err != nil {
+	sets, err = m.move(ctx, conn)
+	if err != nil {
 		_ = conn.Close() // err says more
 		return nil, sets, err
 	}
@@ -100,7 +101,8 @@ func readCharsets(ctx context.Context, conn driver.Conn) (*charsets, error) {
 	var sets [2]converters.IStringConverter
 	for i := range sets {
 		id, _ := strconv.Atoi(row[i])
-		if sets[i] = converters.NewStringConverter(id); sets[i] == nil {
+		sets[i] = converters.NewStringConverter(id)
+		if sets[i] == nil {
 			return nil, retry.Permanent(fmt.Errorf("the database has the character set with id %q, which this version cannot read", row[i]))
 		}
 	}

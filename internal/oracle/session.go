@@ -37,7 +37,8 @@ func Open(ctx context.Context, connector driver.Connector, container string) (*S
 	s := &Session{pool: sql.OpenDB(prepared{InContainer(connector, container), settings})}
 	s.life, s.end = context.WithCancel(ctx)
 	var err error
-	if s.conn, err = s.pool.Conn(context.WithValue(s.life, lifeKey{}, s.life)); err != nil {
+	s.conn, err = s.pool.Conn(context.WithValue(s.life, lifeKey{}, s.life))
+	if err != nil {
 		s.Close()
 		return nil, fmt.Errorf("connect to Oracle: %w", err)
 	}

@@ -42,7 +42,8 @@ func Note(ctx context.Context, what string, err error) {
 		t.failing = map[string]trouble{}
 	}
 	now, known := t.failing[what]
-	if now.err = fmt.Errorf("%s: %w", what, err); !known {
+	now.err = fmt.Errorf("%s: %w", what, err)
+	if !known {
 		now.since = time.Now()
 	}
 	t.failing[what] = now

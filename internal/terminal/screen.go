@@ -48,7 +48,8 @@ func (s *Screen) Show(text string) (err error) {
 	if text == s.last {
 		return nil
 	}
-	if s.last = text; s.IsTerminal() {
+	s.last = text
+	if s.IsTerminal() {
 		text = s.overwrite(text)
 	}
 	_, err = io.WriteString(s.out, text)
@@ -63,7 +64,8 @@ func (s *Screen) overwrite(text string) string {
 	}
 	var rows []string
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSuffix(line, "\n"); line == "" {
+		line = strings.TrimSuffix(line, "\n")
+		if line == "" {
 			rows = append(rows, "")
 		}
 		for part := range slices.Chunk([]rune(line), width) {

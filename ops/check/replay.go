@@ -43,7 +43,8 @@ func (r Replay) Check(ctx context.Context, to *report.Report) []*schema.Table {
 			to.Area("tables").Add(report.Failed, e.Name.String(), strings.Replace(cause, e.Name.String()+" stopped", "it would stop", 1))
 			stopped[e.TableID] = true
 		}
-		if tables[e.TableID] = cmp.Or(e.Whole, e.After); e.After == nil || e.Stopped != "" {
+		tables[e.TableID] = cmp.Or(e.Whole, e.After)
+		if e.After == nil || e.Stopped != "" {
 			delete(tables, e.TableID)
 		}
 	}

@@ -41,8 +41,11 @@ func (p Plan) checkTables(ctx context.Context, area report.Area, tables []*schem
 		alike := strings.ReplaceAll(topic, ".", "_")
 		if other, taken := topics[alike]; taken {
 			fail("its topic differs from that of " + other.String() + " only in dots and underscores, which Kafka refuses; leave one out")
-		} else if topics[alike] = t.Name; len(topic) > longestTopic {
-			fail("the name of its topic is too long for Kafka; choose a shorter REDOLINE_PREFIX, or leave it out")
+		} else {
+			topics[alike] = t.Name
+			if len(topic) > longestTopic {
+				fail("the name of its topic is too long for Kafka; choose a shorter REDOLINE_PREFIX, or leave it out")
+			}
 		}
 		if sound {
 			fit.tables = append(fit.tables, t)

@@ -103,7 +103,8 @@ func (r Run) Explain(ctx context.Context) (Report, error) {
 	}
 	for scn, verdict := range rehearsal.Verdicts {
 		step := &report.Steps[scn-1]
-		if step.Source, step.Result = &verdict, Filtered; verdict.Pass {
+		step.Source, step.Result = &verdict, Filtered
+		if verdict.Pass {
 			step.Result = NoChange
 		}
 	}

@@ -27,7 +27,8 @@ func (r Report) String() string {
 		fmt.Fprintf(&b, "%s\n\n", wrap("Before the script, "+table))
 	}
 	for _, s := range r.Steps {
-		if counts[s.Result]++; s.Result != NotDDL || s.Notes != nil {
+		counts[s.Result]++
+		if s.Result != NotDDL || s.Notes != nil {
 			s.write(&b, cmp.Or(s.File, r.File))
 		}
 		if s.rough() && s.File != "" {
@@ -53,7 +54,8 @@ func (s Step) write(b *strings.Builder, file string) {
 	item := func(label string, format func(string) string, texts ...string) {
 		for _, text := range texts {
 			for line := range strings.Lines(format(strings.TrimSpace(text))) {
-				if line = strings.TrimRight(line, " \t\r\n"); line != "" {
+				line = strings.TrimRight(line, " \t\r\n")
+				if line != "" {
 					fmt.Fprintf(b, "  %-7s %s\n", label, line)
 					label = ""
 				}
@@ -73,7 +75,8 @@ func (s Step) write(b *strings.Builder, file string) {
 	if !slices.ContainsFunc(s.Runs, func(run string) bool { return strings.HasSuffix(run, s.Mapped) }) {
 		item("mapped", shorten, s.Mapped)
 	}
-	switch item("pauses", wrap, s.Pause); {
+	item("pauses", wrap, s.Pause)
+	switch {
 	case s.Pause != "":
 		item("follow", shorten, s.Runs...)
 	case s.Result == NoChange && s.Notes == nil:

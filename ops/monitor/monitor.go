@@ -102,7 +102,8 @@ func (s *server) follow(ctx context.Context) {
 
 func (s *server) take(all []*ops.Status, failure error) {
 	next := *s.picture.Load()
-	if next.failure = failure; failure == nil {
+	next.failure = failure
+	if failure == nil {
 		if len(all) > 1 && !all[0].SinkSeen { // a source has the default name, whatever its sinks are called
 			all = slices.Delete(all, 0, 1)
 		}

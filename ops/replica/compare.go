@@ -109,7 +109,8 @@ func compareRows(t orasim.Table, columns []string, rows []Row, ordered bool) err
 			differences = append(differences, fmt.Sprintf("%+d in the target: %s", n, row))
 		}
 	}
-	if slices.Sort(differences); len(differences) > 0 {
+	slices.Sort(differences)
+	if len(differences) > 0 {
 		return fmt.Errorf("%d rows differ, such as\n%s", len(differences), strings.Join(differences[:min(len(differences), 4)], "\n"))
 	}
 	return nil

@@ -92,7 +92,8 @@ func (r *Replica) Rows(ctx context.Context, owner, table string, oracleTypes map
 			if b, ok := values[i].([]byte); ok && r.driver == "mysql" && !binaryType.MatchString(types[i].DatabaseTypeName()) {
 				values[i] = string(b)
 			}
-			if row[name] = nil; values[i] != nil {
+			row[name] = nil
+			if values[i] != nil {
 				row[name] = new(canonical(values[i], types[i].DatabaseTypeName(), oracleTypes[name]))
 			}
 		}

@@ -66,13 +66,16 @@ func (t *sourceTask) ended() error { return fmt.Errorf("the source has ended: %w
 // newCapture starts the servers, and not yet the source.
 func newCapture(ctx context.Context, r *run, open opener) (_ *capture, err error) {
 	c := &capture{open: open, tables: r.site.tables(r.prefix + scenarioTables), heartbeat: r.Database.heartbeat, patience: r.Patience, log: r.Log}
-	if c.dir, err = os.MkdirTemp(r.dir, "capture-"); err != nil {
+	c.dir, err = os.MkdirTemp(r.dir, "capture-")
+	if err != nil {
 		return nil, err
 	}
-	if c.servers, err = embedded.Open(ctx, embedded.Options{Dir: c.dir, Broker: true, Registry: true, Log: c.log}); err != nil {
+	c.servers, err = embedded.Open(ctx, embedded.Options{Dir: c.dir, Broker: true, Registry: true, Log: c.log})
+	if err != nil {
 		return nil, err
 	}
-	if _, c.clock, err = open(c.dir); err != nil {
+	_, c.clock, err = open(c.dir)
+	if err != nil {
 		return nil, errors.Join(err, c.close())
 	}
 	return c, nil

@@ -22,7 +22,8 @@ type edition struct {
 }
 
 func (o *Oracle) inspect(ctx context.Context, prefix string) (_ *site, err error) {
-	if o.Schema, err = schemaName(o.Schema, strings.ToUpper); err != nil {
+	o.Schema, err = schemaName(o.Schema, strings.ToUpper)
+	if err != nil {
 		return nil, err
 	}
 	o.prefix = prefix

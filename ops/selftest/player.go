@@ -164,7 +164,8 @@ func (p *player) define(t definition) {
 // compare ends the scenario unless the copy comes to hold what the tables do.
 func (p *player) compare() {
 	p.step(func() (err error) {
-		if p.expected, err = p.readTables(); err != nil {
+		p.expected, err = p.readTables()
+		if err != nil {
 			return err
 		}
 		p.log("-- The copy is compared with the tables.")
@@ -172,7 +173,8 @@ func (p *player) compare() {
 		if err := c.catchUp(p.ctx, p.prefix); err != nil {
 			return err
 		}
-		if p.resynced, err = c.resyncs(p.ctx, p.prefix); err != nil {
+		p.resynced, err = c.resyncs(p.ctx, p.prefix)
+		if err != nil {
 			return err
 		}
 		if err := p.compareCopy(p.ctx, c); err != nil {

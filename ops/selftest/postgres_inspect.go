@@ -9,7 +9,8 @@ import (
 )
 
 func (d *Postgres) inspect(ctx context.Context, prefix string) (_ *site, err error) {
-	if d.Schema, err = schemaName(d.Schema, strings.ToLower); err != nil {
+	d.Schema, err = schemaName(d.Schema, strings.ToLower)
+	if err != nil {
 		return nil, err
 	}
 	d.prefix = prefix
@@ -17,7 +18,8 @@ func (d *Postgres) inspect(ctx context.Context, prefix string) (_ *site, err err
 	if err != nil {
 		return nil, err
 	}
-	if d.writer, err = d.configure("REDOLINE_SELFTEST_LOGIN", cmp.Or(d.Writer, d.Source)); err != nil {
+	d.writer, err = d.configure("REDOLINE_SELFTEST_LOGIN", cmp.Or(d.Writer, d.Source))
+	if err != nil {
 		return nil, err
 	}
 	d.catalog = postgresSession(reader)

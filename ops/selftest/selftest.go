@@ -114,7 +114,8 @@ type run struct {
 const maxStalls = 2
 
 func (r *run) playAll(ctx context.Context, scenarios []scenario) (err error) {
-	if r.site, err = r.Database.inspect(ctx, r.prefix); err != nil {
+	r.site, err = r.Database.inspect(ctx, r.prefix)
+	if err != nil {
 		return err
 	}
 	if r.Captured.Listed() && r.Captured.Match(schema.Name{Owner: r.site.schema, Table: r.site.fold(r.prefix + "01_T")}) {

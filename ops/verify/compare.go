@@ -70,7 +70,8 @@ func (h *hasher) hash(row schema.Row, places []int) uint64 {
 // run fills in a table's counts, differences and result.
 func (c *comparison) run(ctx context.Context, t *Table) error {
 	c.seed, c.all, c.by = maphash.MakeSeed(), places(len(c.table.Columns)), c.table.KeyIndexes()
-	if t.keyless = len(c.by) == 0; t.keyless {
+	t.keyless = len(c.by) == 0
+	if t.keyless {
 		c.by = c.all
 	}
 	c.buckets = make([]bucket, min(max(c.estimate/rowsPerBucket, minBuckets), maxBuckets))
@@ -91,7 +92,8 @@ func (c *comparison) run(ctx context.Context, t *Table) error {
 	chosen, spent := map[uint64]bool{}, uint64(0)
 	for i := range c.buckets {
 		if b := &c.buckets[i]; b.sum.Load() != 0 {
-			if t.More = len(chosen) > event.MaxRepairKeys && !c.keeps || spent > drillBytes; t.More {
+			t.More = len(chosen) > event.MaxRepairKeys && !c.keeps || spent > drillBytes
+			if t.More {
 				break
 			}
 			chosen[uint64(i)], spent = true, spent+cost*b.rows.Load()
@@ -123,10 +125,12 @@ func (c *comparison) readBoth(ctx context.Context, stage string, visit func(h *h
 		}()
 		return c.source(ctx, func(row schema.Row) {
 			id := h.hash(row, c.by)
-			if visit(h, id, row, 1); learning {
+			visit(h, id, row, 1)
+			if learning {
 				c.known = append(c.known, id)
 			}
-			if n.source++; n.source%4096 == 0 {
+			n.source++
+			if n.source%4096 == 0 {
 				c.progress(stage, n.source)
 			}
 		})
@@ -135,7 +139,8 @@ func (c *comparison) readBoth(ctx context.Context, stage string, visit func(h *h
 		h := &hasher{seed: c.seed}
 		return c.target(ctx, func(row schema.Row, copies int) {
 			id := h.hash(row, c.by)
-			if n.target += int64(copies); c.keeps && copies > 0 {
+			n.target += int64(copies)
+			if c.keeps && copies > 0 {
 				if _, found := slices.BinarySearch(c.known, id); !found {
 					n.kept += int64(copies)
 					return
@@ -212,7 +217,8 @@ func shortestFirst(a, b schema.Value) int {
 func (c *comparison) keyOf(row schema.Row, clip bool) schema.Row {
 	key := make(schema.Row, len(c.by))
 	for j, i := range c.by {
-		if key[j] = row[i]; clip && len(row[i].Text) > maxShown {
+		key[j] = row[i]
+		if clip && len(row[i].Text) > maxShown {
 			key[j].Text = strings.ToValidUTF8(row[i].Text[:maxShown], "") + "…"
 		}
 		key[j].Text = strings.Clone(key[j].Text)
@@ -223,7 +229,8 @@ func (c *comparison) keyOf(row schema.Row, clip bool) schema.Row {
 func (c *comparison) difference(b *balance) Difference {
 	d := Difference{Kind: Changed, Rows: max(b.rows, -b.rows, 1)}
 	for _, v := range b.key {
-		if d.Key = append(d.Key, nil); v.State == schema.Known {
+		d.Key = append(d.Key, nil)
+		if v.State == schema.Known {
 			d.Key[len(d.Key)-1] = &v.Text
 		}
 	}

@@ -58,7 +58,8 @@ func differences(t *testing.T, c comparison, source, target []schema.Row, f *fli
 		t.Fatalf("got %+v and the error %v", result, err)
 	}
 	var b strings.Builder
-	if list(&b, result.Key, result.Differences, result.More); result.Kept > 0 {
+	list(&b, result.Key, result.Differences, result.More)
+	if result.Kept > 0 {
 		fmt.Fprint(&b, "kept ", result.Kept)
 	}
 	return strings.ReplaceAll(strings.Join(strings.Fields(b.String()), " "), `"`, "")

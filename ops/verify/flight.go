@@ -23,7 +23,8 @@ type flight struct {
 
 func (f *flight) add(before, after schema.Row) error {
 	f.changes = append(f.changes, schema.RowChange{Before: before, After: after})
-	if f.bytes += sizeOf(before) + sizeOf(after); f.bytes > maxFlightBytes {
+	f.bytes += sizeOf(before) + sizeOf(after)
+	if f.bytes > maxFlightBytes {
 		return errFarBehind
 	}
 	return nil
@@ -108,9 +109,12 @@ func (f *flight) apply(visit func(schema.Row, int)) (pass func(schema.Row), fini
 			i := slices.IndexFunc(there, func(b bunch) bool { return b.n > 0 && matches(c.Before, b.row) })
 			if i < 0 { // the target lacks it, and the sink will stop there
 				visit(c.Before, -1)
-			} else if there[i].n--; row != nil {
-				row = slices.Clone(there[i].row)
-				row.Overlay(c.After)
+			} else {
+				there[i].n--
+				if row != nil {
+					row = slices.Clone(there[i].row)
+					row.Overlay(c.After)
+				}
 			}
 		}
 		if row != nil {

@@ -131,7 +131,8 @@ func (r *Report) String() string {
 		default:
 			line("not replicated by sink %s", r.Sink)
 		}
-		if list(&b, t.Key, t.Differences, t.More); t.Kept > 0 {
+		list(&b, t.Key, t.Differences, t.More)
+		if t.Kept > 0 {
 			fmt.Fprintf(&b, "  %s only in the target, which has kept rows that a statement removed\n", rows(t.Kept))
 		}
 		if p := t.Repair; p != nil && p.Refused != "" {

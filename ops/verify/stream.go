@@ -58,7 +58,8 @@ func (h *history) take(fetches kgo.Fetches) (ok bool) {
 			h.err = err
 			break
 		}
-		if h.version = e.Version; e.Kind != event.Other {
+		h.version = e.Version
+		if e.Kind != event.Other {
 			h.events[e.TableID] = append(h.events[e.TableID], e)
 		}
 		if h.alarm != nil {
@@ -168,10 +169,12 @@ func (v *verifier) cut(ctx context.Context) (scn int64, c *event.Checkpoint, err
 	if err := v.awaitMarkers(ctx); err != nil {
 		return 0, nil, err
 	}
-	if c, err = v.await(ctx, func(*event.Checkpoint) bool { return true }); err != nil {
+	c, err = v.await(ctx, func(*event.Checkpoint) bool { return true })
+	if err != nil {
 		return 0, nil, err
 	}
-	if scn = max(c.SCN, c.Through); c.Partial != nil {
+	scn = max(c.SCN, c.Through)
+	if c.Partial != nil {
 		scn, err = v.now(ctx)
 	}
 	if err == nil && c.Through < scn {

@@ -37,7 +37,8 @@ func (v *verifier) compare(ctx context.Context, t *Table, goal *event.Checkpoint
 		var s subject
 		var behind bool
 		err := v.Target.Read(reading, func(m sink.Moment) (err error) {
-			if s, err = v.look(m, t); err == nil {
+			s, err = v.look(m, t)
+			if err == nil {
 				behind, err = v.judge(t, s, goal)
 			}
 			if err != nil || behind || t.Result != "" {
@@ -48,7 +49,8 @@ func (v *verifier) compare(ctx context.Context, t *Table, goal *event.Checkpoint
 		if err != nil && errors.Is(context.Cause(reading), errAltered) {
 			err = errAltered
 		}
-		if cancel(nil); err != nil || !behind {
+		cancel(nil)
+		if err != nil || !behind {
 			return err
 		}
 
@@ -79,7 +81,8 @@ func (v *verifier) look(m sink.Moment, t *Table) (s subject, err error) {
 	if err != nil {
 		return s, fmt.Errorf("read the progress from the target: %w", err)
 	}
-	if s.Standing, err = v.Sink.Standing(state, s.events); err != nil {
+	s.Standing, err = v.Sink.Standing(state, s.events)
+	if err != nil {
 		return s, retry.Permanent(err)
 	}
 	if s.last.Encoding != nil {
@@ -137,7 +140,8 @@ func (v *verifier) compareAt(ctx context.Context, m sink.Moment, t *Table, s sub
 	}
 	scanner, cut := v.Scanner, v.cut
 	if p, ok := scanner.(source.Pinner); ok {
-		if scanner, err = p.Pin(ctx); err != nil {
+		scanner, err = p.Pin(ctx)
+		if err != nil {
 			return err
 		}
 		defer scanner.Close()

@@ -90,11 +90,13 @@ func open(ctx context.Context, c Config) (*verifier, *event.Checkpoint, error) {
 		return nil, nil, retry.Permanent(fmt.Errorf("the topics under %s are a copy, which does not tell how far the source has come; "+
 			"verify needs a sink of the original topics", c.Sink.Prefix))
 	}
-	if v.history, err = follow(ctx, v.cluster, c.Sink.Prefix); err != nil {
+	v.history, err = follow(ctx, v.cluster, c.Sink.Prefix)
+	if err != nil {
 		return nil, nil, err
 	}
 	v.follower = ops.Pipeline{Brokers: c.Sink.Brokers, Kafka: c.Sink.Kafka, Prefix: c.Sink.Prefix, Sink: c.Sink.Name}.Follow()
-	if checkpoint, err = v.catchUp(ctx); err != nil {
+	checkpoint, err = v.catchUp(ctx)
+	if err != nil {
 		v.close()
 		return nil, nil, err
 	}
@@ -179,7 +181,8 @@ func (v *verifier) compareAll(ctx context.Context, tables []*Table, goal *event.
 		if err != nil {
 			return err
 		}
-		if tables, err = v.compareEach(ctx, tables, goal); err != nil {
+		tables, err = v.compareEach(ctx, tables, goal)
+		if err != nil {
 			return err
 		}
 		failed := slices.ContainsFunc(tables, func(t *Table) bool { return t.retries() && !errors.Is(t.err, errAltered) })

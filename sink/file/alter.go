@@ -20,18 +20,21 @@ func (t *target) Plan(ctx context.Context, c sink.Change) ([]string, error) {
 
 // prepare works out a change from the table's log before it and that after, which are one but for a rename.
 func (t *target) prepare(ctx context.Context, q querier, c sink.Change) (from, to *log, s step, err error) {
-	if from, err = readLog(ctx, q, folderOf(cmp.Or(c.Before, c.After).Name)); err != nil {
+	from, err = readLog(ctx, q, folderOf(cmp.Or(c.Before, c.After).Name))
+	if err != nil {
 		return nil, nil, s, err
 	}
 	var other *shape
 	to = from
 	if name := folderOf(cmp.Or(c.After, c.Before).Name); name != from.name {
-		if to, err = readLog(ctx, q, name); err != nil {
+		to, err = readLog(ctx, q, name)
+		if err != nil {
 			return nil, nil, s, err
 		}
 		other = to.shape
 	}
-	if s, err = stepOf(c, t.owner, from.shape, other); err != nil || s.next == nil || to.last > 0 {
+	s, err = stepOf(c, t.owner, from.shape, other)
+	if err != nil || s.next == nil || to.last > 0 {
 		return from, to, s, err
 	}
 	if err = t.checkVacant(to.name); err != nil {
@@ -78,7 +81,8 @@ func (t *target) Alter(ctx context.Context, c sink.Change, next sink.TableState)
 			n.Action = actionCreate
 			return to.addNote(ctx, tx, n, s.next)
 		}
-		if n.Truncate = c.Truncate; c.Remove != nil {
+		n.Truncate = c.Truncate
+		if c.Remove != nil {
 			n.Remove = &span{c.Remove.Column, c.Remove.From, c.Remove.Below}
 		}
 		if from != to {

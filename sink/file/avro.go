@@ -28,8 +28,11 @@ func appendAvro(b []byte, fields []field, row schema.Row) (_ []byte, err error) 
 	for i, v := range row {
 		if v.State != schema.Known {
 			b = binary.AppendVarint(b, 0)
-		} else if b, err = fields[i].appendAvro(binary.AppendVarint(b, 1), v.Text); err != nil {
-			return nil, fields[i].misfit() // the parser's own error would quote the value
+		} else {
+			b, err = fields[i].appendAvro(binary.AppendVarint(b, 1), v.Text)
+			if err != nil {
+				return nil, fields[i].misfit() // the parser's own error would quote the value
+			}
 		}
 	}
 	return b, nil

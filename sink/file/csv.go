@@ -51,7 +51,8 @@ func isPlain(text string) bool {
 // appendQuoted guards a field with an apostrophe on request. Every field that
 // begins with one is guarded, so a reader undoes this by dropping it.
 func appendQuoted(b []byte, text string, guard bool) []byte {
-	if b = append(b, '"'); guard {
+	b = append(b, '"')
+	if guard {
 		b = append(b, '\'')
 	}
 	return append(append(b, strings.ReplaceAll(text, `"`, `""`)...), '"')

@@ -55,7 +55,8 @@ func (t *target) readRows(ctx context.Context, file int64, yield func([]byte) bo
 		}
 		for len(chunk) > 0 {
 			size, n := binary.Uvarint(chunk)
-			if chunk = chunk[n:]; !yield(chunk[:size]) {
+			chunk = chunk[n:]
+			if !yield(chunk[:size]) {
 				return nil
 			}
 			chunk = chunk[size:]

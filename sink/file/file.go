@@ -61,7 +61,8 @@ func (t *target) open(ctx context.Context) (err error) {
 	if err = os.MkdirAll(t.dir, 0o777); err != nil {
 		return err
 	}
-	if t.root, err = os.OpenRoot(t.dir); err != nil {
+	t.root, err = os.OpenRoot(t.dir)
+	if err != nil {
 		return err
 	}
 	if err = t.root.MkdirAll(ownFolder, 0o777); err != nil {

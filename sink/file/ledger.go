@@ -59,14 +59,16 @@ func (o options) checkLedger(ctx context.Context, q querier) (made bool, err err
 		return true, fmt.Errorf("its ledger has format %d, and this program reads format %d; upgrade Redoline", version, ledgerFormat)
 	}
 	var format string
-	if err = q.QueryRowContext(ctx, `SELECT format FROM folder`).Scan(&format); err == nil && format != o.format {
+	err = q.QueryRowContext(ctx, `SELECT format FROM folder`).Scan(&format)
+	if err == nil && format != o.format {
 		err = fmt.Errorf("its logs are in %s, not %s; give format=%[1]s, or another folder", format, o.format)
 	}
 	return true, err
 }
 
 func (t *target) openLedger(ctx context.Context) (err error) {
-	if t.db, err = t.connect(); err != nil {
+	t.db, err = t.connect()
+	if err != nil {
 		return err
 	}
 	return t.transact(ctx, func(tx *sql.Tx) error {

@@ -114,7 +114,8 @@ func (n *note) describe(f format, s, was *shape) {
 func (n *noteColumn) compare(c schema.Column, before *schema.Table) {
 	i := before.Index(c.ID)
 	if i < 0 {
-		if n.Added, n.InitialUnknown = true, c.Initial.State == schema.Unknown; c.Initial.State == schema.Known {
+		n.Added, n.InitialUnknown = true, c.Initial.State == schema.Unknown
+		if c.Initial.State == schema.Known {
 			n.Initial = &c.Initial.Text
 		}
 		return

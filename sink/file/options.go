@@ -59,7 +59,8 @@ func (o *options) set(name, value string) (err error) {
 		}
 		o.rollSize = int64(size)
 	case "roll_time":
-		if o.rollTime, err = time.ParseDuration(value); err != nil || o.rollTime < time.Second {
+		o.rollTime, err = time.ParseDuration(value)
+		if err != nil || o.rollTime < time.Second {
 			return fmt.Errorf("roll_time is %q, and must be a second or more, such as 30s or 1h", value)
 		}
 	default:

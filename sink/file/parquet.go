@@ -63,7 +63,8 @@ func writeParquet(w io.Writer, fields []field, rows iter.Seq[[]byte]) error {
 		for i := range fields {
 			present := int(row[0] >> 1)
 			var v parquet.Value
-			if row = row[1:]; present == 1 {
+			row = row[1:]
+			if present == 1 {
 				v, row = fields[i].cutValue(row)
 			}
 			values[0][i] = v.Level(0, present, i)
@@ -90,7 +91,8 @@ func (f *field) cutValue(b []byte) (_ parquet.Value, rest []byte) {
 		return parquet.DoubleValue(math.Float64frombits(binary.LittleEndian.Uint64(b))), b[8:]
 	}
 	n, size := binary.Varint(b)
-	switch b = b[size:]; f.wire {
+	b = b[size:]
+	switch f.wire {
 	case wireLong, wireLocalTime, wireInstant:
 		return parquet.Int64Value(n), b
 	case wireDecimal:

@@ -35,7 +35,8 @@ func stepOf(c sink.Change, owner string, own, other *shape) (s step, err error) 
 		}
 		return s, nil
 	}
-	if s.was, err = origin(c, own, other); err != nil {
+	s.was, err = origin(c, own, other)
+	if err != nil {
 		return s, err
 	}
 	s.next = &shape{Sink: owner, Table: c.After}
@@ -49,7 +50,8 @@ func stepOf(c sink.Change, owner string, own, other *shape) (s step, err error) 
 	for _, text := range phrase.Diff(s.was.Table, c.After) {
 		say("%s", text)
 	}
-	if s.next.Used = s.was.Used && !c.Truncate; c.Truncate {
+	s.next.Used = s.was.Used && !c.Truncate
+	if c.Truncate {
 		say("empty the table")
 	}
 	if c.Remove != nil {

@@ -108,7 +108,8 @@ func (r *run) addRow(op string, image schema.Row, from *sink.Origin) (err error)
 		schema.Text(op), number(from.Sequence), number(from.SCN), number(from.CommitSCN), ifAny(at), ifAny(from.Transaction),
 		schema.Text(strconv.FormatBool(from.Again)), ifAny(string(unknown)),
 	), image...)
-	if r.scratch, err = r.format.encode(r.scratch[:0], r.fields, r.row); err == nil {
+	r.scratch, err = r.format.encode(r.scratch[:0], r.fields, r.row)
+	if err == nil {
 		r.data = appendRow(r.data, r.scratch)
 	}
 	return err

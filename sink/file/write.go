@@ -67,13 +67,15 @@ func (t *target) append(ctx context.Context, tx *sql.Tx, r *run) error {
 	for from := 0; from < len(r.data); {
 		if file == 0 || size >= t.rollSize {
 			size, l.shape.Used = 0, true
-			if file, err = l.addFile(ctx, tx, t.format, open, string(columns), t.now().Add(t.rollTime).UnixMilli()); err != nil {
+			file, err = l.addFile(ctx, tx, t.format, open, string(columns), t.now().Add(t.rollTime).UnixMilli())
+			if err != nil {
 				return err
 			}
 		}
 		last, _ := slices.BinarySearch(r.ends, from+int(min(t.rollSize-size, chunkBytes)))
 		chunk, stage := r.data[from:r.ends[min(last, len(r.ends)-1)]], open
-		if from, size = from+len(chunk), size+int64(len(chunk)); size >= t.rollSize {
+		from, size = from+len(chunk), size+int64(len(chunk))
+		if size >= t.rollSize {
 			stage = closed
 		}
 		if err := addChunk(ctx, tx, file, chunk); err != nil {

@@ -116,7 +116,8 @@ func (t *target) checkpoint(h head, moved map[string][]int64) *event.Checkpoint 
 		Position: json.RawMessage(`"these topics are a copy, which no source can carry on"`),
 		Health:   &event.Health{Facts: map[string]string{clients.CopyOf: fmt.Sprintf("%s, by its sink %s", h.Feeder.Prefix, h.Feeder.Sink)}},
 	}
-	if maps.Copy(c.Ends, moved); !t.cuts {
+	maps.Copy(c.Ends, moved)
+	if !t.cuts {
 		c.Partial = &event.Partial{}
 	}
 	return c

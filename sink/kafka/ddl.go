@@ -44,7 +44,8 @@ func eventFor(c sink.Change, last *event.DDL, version int64) *event.DDL {
 	}
 	begins := c.Event != nil && e.BeginsSnapshot()
 	if e.Snapshot != nil { // whose id is one of the copy's versions
-		switch e.Snapshot = new(*e.Snapshot); {
+		e.Snapshot = new(*e.Snapshot)
+		switch {
 		case begins:
 			e.Snapshot.ID = version
 		case e.Snapshot.ID == 0:
@@ -63,7 +64,8 @@ func eventFor(c sink.Change, last *event.DDL, version int64) *event.DDL {
 	}
 
 	if last != nil {
-		if e.Before, e.Topic = cmp.Or(last.After, last.Before), last.Topic; last.Encoding != nil {
+		e.Before, e.Topic = cmp.Or(last.After, last.Before), last.Topic
+		if last.Encoding != nil {
 			e.Topic = last.Encoding.Topic
 		}
 	}
@@ -99,8 +101,10 @@ func eventFor(c sink.Change, last *event.DDL, version int64) *event.DDL {
 // publish completes an event with what only the copy knows, and adds it to a transaction.
 func (t *target) publish(ctx context.Context, tx *transaction, e, last *event.DDL) (err error) {
 	w, original := t.writer, cmp.Or(e.Encoding, &event.Encoding{Partitions: defaultPartitions})
-	if e.Encoding = nil; e.After != nil && e.Stopped == "" {
-		if e.Encoding, err = t.evolve(ctx, e.After, cmp.Or(last, &event.DDL{}), original.Partitions); err != nil {
+	e.Encoding = nil
+	if e.After != nil && e.Stopped == "" {
+		e.Encoding, err = t.evolve(ctx, e.After, cmp.Or(last, &event.DDL{}), original.Partitions)
+		if err != nil {
 			return err
 		}
 	}
@@ -114,11 +118,13 @@ func (t *target) publish(ctx context.Context, tx *transaction, e, last *event.DD
 	}
 
 	if w.ddlSchema == 0 {
-		if w.ddlSchema, err = w.registry.RegisterDDL(ctx); err != nil {
+		w.ddlSchema, err = w.registry.RegisterDDL(ctx)
+		if err != nil {
 			return err
 		}
 	}
-	if tx.ddl, err = e.Record(t.config.Prefix, w.ddlSchema); err != nil {
+	tx.ddl, err = e.Record(t.config.Prefix, w.ddlSchema)
+	if err != nil {
 		return refusef("%v", err)
 	}
 	if size := len(tx.ddl.Value); size*4/3+recordOverhead > t.cluster.RecordLimit() { // the ledger has it in Base64

@@ -127,12 +127,14 @@ func (l *ledger) catchUp(ctx context.Context, end int64) (err error) {
 	}()
 	if l.client == nil {
 		l.forget()
-		if l.client, err = l.cluster.Client(); err != nil {
+		l.client, err = l.cluster.Client()
+		if err != nil {
 			return err
 		}
 	}
 	if end == 0 {
-		if end, err = l.end(ctx, false); err == nil && end == 0 && l.next > 0 {
+		end, err = l.end(ctx, false)
+		if err == nil && end == 0 && l.next > 0 {
 			err = errors.New("it has been deleted")
 		}
 	}
@@ -143,7 +145,8 @@ func (l *ledger) catchUp(ctx context.Context, end int64) (err error) {
 		fetches := l.client.PollFetches(ctx)
 		err = fetches.Err()
 		for r := range fetches.RecordsAll() {
-			if l.next, whole = r.Offset+1, clients.IsMarker(r) || !r.Attrs.IsTransactional(); !clients.IsMarker(r) && err == nil {
+			l.next, whole = r.Offset+1, clients.IsMarker(r) || !r.Attrs.IsTransactional()
+			if !clients.IsMarker(r) && err == nil {
 				err = retry.Permanent(l.take(r))
 			}
 		}

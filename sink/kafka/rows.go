@@ -51,7 +51,8 @@ func (t *target) encode(ctx context.Context, tx *transaction, b sink.Batch) erro
 	}
 	codec := t.writer.codecs[e.TableID]
 	if codec == nil || codec.Table() != e.After {
-		if codec, err = event.NewCodec(t.config.Prefix, e.After, e.Encoding); err != nil {
+		codec, err = event.NewCodec(t.config.Prefix, e.After, e.Encoding)
+		if err != nil {
 			return refusef("%v", err)
 		}
 		t.writer.codecs[e.TableID] = codec
@@ -125,7 +126,8 @@ func checkKey(t *schema.Table, key []int, c schema.RowChange) error {
 func widener(from, to *schema.Table) (func(schema.RowChange) schema.RowChange, error) {
 	places, same := make([]int, len(from.Columns)), len(from.Columns) == len(to.Columns)
 	for i, column := range from.Columns {
-		if places[i] = to.Index(column.ID); places[i] < 0 {
+		places[i] = to.Index(column.ID)
+		if places[i] < 0 {
 			return nil, refusef("the copy's table %s has no column %s", to.Name, column.Name)
 		}
 		same = same && places[i] == i

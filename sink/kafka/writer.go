@@ -151,7 +151,8 @@ func (t *target) topic(ctx context.Context, name string) (clients.Topic, error) 
 	lost := errors.Is(err, kerr.UnknownTopicOrPartition)
 	if had := t.ledger.ends[name]; err == nil && len(had) > 0 {
 		var offsets kadm.ListedOffsets
-		if offsets, err = kadm.NewClient(t.writer.client).ListEndOffsets(ctx, name); err == nil {
+		offsets, err = kadm.NewClient(t.writer.client).ListEndOffsets(ctx, name)
+		if err == nil {
 			err = offsets.Error()
 		}
 		for i, end := range had {

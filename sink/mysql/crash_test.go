@@ -78,7 +78,8 @@ func TestEveryCrashIsSurvived(t *testing.T) {
 						table.Must(err)
 
 						cut := cutter.during(n, m, func() { err = table.Alter(c) })
-						if over = cut == ""; over {
+						over = cut == ""
+						if over {
 							table.Must(err)
 						} else if _, refused := errors.AsType[*sink.Refusal](err); err == nil || refused {
 							t.Fatalf("cut at %s: got the error %v, want an outage", cut, err)

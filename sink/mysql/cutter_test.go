@@ -75,7 +75,8 @@ func (c *cutter) verdict(statement string) moment {
 	case "SELECT", "SHOW", "SET", "START", "DO":
 		return ""
 	}
-	if c.left--; c.left != 0 {
+	c.left--
+	if c.left != 0 {
 		return ""
 	}
 	c.cut = statement

@@ -24,13 +24,15 @@ func TestNoLOBIsBoundAsTextUnderANationalSetOfUTF8(t *testing.T) {
 	k.follow("create table t (id number(9) primary key, c clob, n nclob)")
 	check(t, k.write("+1|"+long+"|"+long))
 	_, rows, err := read(db, k.table.Name)
-	if check(t, err); rows[0][1].Text != long || rows[0][2].Text != long {
+	check(t, err)
+	if rows[0][1].Text != long || rows[0][2].Text != long {
 		t.Errorf("the table has %.100v", rows)
 	}
 
 	check(t, k.Alter(t.Context(), k.change("alter table t add v date"), sink.TableState{ID: 1, Revision: 2, Data: long}))
 	progress, err := k.Load(t.Context())
-	if check(t, err); progress.Tables[0].Data != long {
+	check(t, err)
+	if progress.Tables[0].Data != long {
 		t.Errorf("the table's state is %.100s", progress.Tables[0].Data)
 	}
 }
@@ -42,7 +44,8 @@ func TestColumnsOfTheNewTypesTakeTheirValues(t *testing.T) {
 	check(t, k.write(`+1|1|{"a":1}|[1.5,-2]`, "+2|0|NULL|NULL"))
 	_, rows, err := read(db, k.table.Name)
 	const want = `[[{1 1} {1 1} {1 {"a":1}} {1 [1.5,-2]}] [{1 2} {1 0} {0 } {0 }]]`
-	if check(t, err); fmt.Sprint(rows) != want {
+	check(t, err)
+	if fmt.Sprint(rows) != want {
 		t.Errorf("the table has %v, want %s", rows, want)
 	}
 }

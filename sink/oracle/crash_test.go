@@ -95,7 +95,8 @@ func TestAChangeIsMadeOnceWhereverItsTaskDies(t *testing.T) {
 
 				// The successor does as a sink does: it goes by the stored revision.
 				next := start(t, db)
-				if next.revision = revisionIn(t, next); next.revision < undisturbed.revision {
+				next.revision = revisionIn(t, next)
+				if next.revision < undisturbed.revision {
 					check(t, next.alter(c))
 				}
 				if got := revisionIn(t, next); got != undisturbed.revision {
@@ -115,7 +116,8 @@ func TestAChangeIsMadeOnceWhereverItsTaskDies(t *testing.T) {
 func revisionIn(t *testing.T, target sink.Target) int64 {
 	t.Helper()
 	p, err := target.Load(t.Context())
-	if check(t, err); len(p.Tables) == 0 {
+	check(t, err)
+	if len(p.Tables) == 0 {
 		return 0
 	}
 	return p.Tables[0].Revision
@@ -131,7 +133,8 @@ func TestRowsAreWrittenOnceWhereverTheConnectionIsLost(t *testing.T) {
 
 		died, wire.hook = false, dying(n/2, n%2 == 1, &died)
 		err := k.write("-a", "+b")
-		if wire.hook = nil; err != nil { // the same target goes on, in a new session
+		wire.hook = nil
+		if err != nil { // the same target goes on, in a new session
 			err = k.write("-a", "+b")
 		}
 		if err != nil && !errors.Is(err, sink.ErrFenced) {

@@ -116,7 +116,8 @@ func (p *plan) changeColumns() {
 		if c.Initial.State == schema.Known {
 			real.Type += " DEFAULT " + p.initial(c)
 		}
-		if p.alter("ADD (%s)", real.Definition()); c.Initial.State == schema.Known {
+		p.alter("ADD (%s)", real.Definition())
+		if c.Initial.State == schema.Known {
 			p.alter("MODIFY (%s DEFAULT NULL)", quote(c.Name)) // the rows that are there keep it
 		}
 	}
@@ -141,7 +142,8 @@ func (p *plan) rebuild(c sqltarget.Retype) {
 	if !p.Rekey && slices.Contains(p.Result.Key, c.Name) {
 		p.err = sqltarget.Refuse("Oracle cannot change the key's column %s from %s to %s; convert it by hand", name, c.Was, p.Type(c.Type))
 	}
-	if p.alter("ADD (%s %s)", next, p.Type(c.Type)); !c.Empty {
+	p.alter("ADD (%s %s)", next, p.Type(c.Type))
+	if !c.Empty {
 		p.add("UPDATE %s SET %s = %s", p.table, next, name)
 	}
 	p.alter("DROP (%s)", name)

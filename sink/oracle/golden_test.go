@@ -39,7 +39,8 @@ func (r *recorder) compare(t *testing.T, name string) {
 		check(t, os.WriteFile(path, []byte(r.String()), 0o644))
 	}
 	want, err := os.ReadFile(path)
-	if check(t, err); r.String() != string(want) {
+	check(t, err)
+	if r.String() != string(want) {
 		t.Errorf("the SQL differs from %s; run the test with -update, and review the change:\n%s", path, r)
 	}
 }

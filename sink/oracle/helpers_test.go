@@ -87,7 +87,8 @@ func (k *task) change(text string) sink.Change {
 func (k *task) alter(c sink.Change) error {
 	err := k.Alter(k.t.Context(), c, sink.TableState{ID: 1, Revision: k.revision + 1, Data: "{}"})
 	if err == nil {
-		if k.revision++; c.Before != nil || c.After != nil {
+		k.revision++
+		if c.Before != nil || c.After != nil {
 			k.table = c.After
 		}
 	}

@@ -25,7 +25,8 @@ func (b batch) applyKeyless(changes []schema.RowChange) error {
 	found := map[string][]string{}
 	for i, c := range changes {
 		if c.Op == schema.Insert {
-			if inserts = append(inserts, c.After); hasUnknown(c.After) {
+			inserts = append(inserts, c.After)
+			if hasUnknown(c.After) {
 				return sqltarget.ErrNoRow
 			}
 			continue
@@ -33,11 +34,13 @@ func (b batch) applyKeyless(changes []schema.RowChange) error {
 		ids, known := found[images[i]]
 		if !known {
 			var err error
-			if ids, err = b.find(c.Before, wanted[images[i]]); err != nil {
+			ids, err = b.find(c.Before, wanted[images[i]])
+			if err != nil {
 				return err
 			}
 		}
-		if found[images[i]] = ids[1:]; c.Op == schema.Delete {
+		found[images[i]] = ids[1:]
+		if c.Op == schema.Delete {
 			deletes = append(deletes, append(slices.Clip(c.Before), schema.Text(ids[0])))
 		} else {
 			updates = append(updates, append(slices.Clip(c.After), schema.Text(ids[0])))
@@ -96,7 +99,8 @@ func (b batch) find(old schema.Row, n int) (ids []string, err error) {
 				return nil
 			}
 		}
-		if ids = append(ids, row[0]); first == nil {
+		ids = append(ids, row[0])
+		if first == nil {
 			first = row
 		} else if !slices.Equal(first[1:], row[1:]) {
 			return sqltarget.ErrNoMatch

@@ -42,7 +42,8 @@ func (d *dialect) Select(quoted, real string, t schema.Type) sqltarget.Selection
 		switch value := values[len(values)-1].(type) {
 		case nil:
 		case string: // as the driver gives some bytes too
-			if text = value; c.IsBinary() {
+			text = value
+			if c.IsBinary() {
 				text = hex.EncodeToString([]byte(value))
 			}
 		default:

@@ -219,7 +219,8 @@ func (b batch) merge(replaces bool) clause {
 			if f := c.formOf(rows[0][i]); f != empty && f != null { // an empty LOB cannot be selected
 				source, value = append(source, fmt.Sprintf("%s c%d", value, i+1)), fmt.Sprintf("s.c%d", i+1)
 			}
-			if values = append(values, value); slices.Contains(b.key, i) {
+			values = append(values, value)
+			if slices.Contains(b.key, i) {
 				on = append(on, "t."+c.quoted+" = "+value)
 			} else {
 				set = append(set, "t."+c.quoted+" = "+value)

@@ -79,7 +79,8 @@ func catalogType(row []string) schema.Type {
 	t := schema.Type{Kind: schema.Kind(precisions.ReplaceAllString(row[0], ""))}
 	switch t.Kind {
 	case schema.Number, schema.Float, schema.IntervalYM, schema.IntervalDS:
-		if t.Precision, t.Scale = number(2), number(3); row[2] == "" && row[3] != "" {
+		t.Precision, t.Scale = number(2), number(3)
+		if row[2] == "" && row[3] != "" {
 			t.Precision = 38 // INTEGER, or NUMBER(*, s)
 		}
 	case schema.Timestamp, schema.TimestampTZ, schema.TimestampLTZ:

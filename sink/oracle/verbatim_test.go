@@ -64,7 +64,8 @@ func TestACreatedTableCanBeASource(t *testing.T) {
 			check(t, err)
 			defer s.Close()
 			row, err := s.One("SELECT LOG_GROUP_TYPE FROM ALL_LOG_GROUPS WHERE OWNER = :1 AND TABLE_NAME = 'T'", k.table.Name.Owner)
-			if check(t, err); row[0] != "ALL COLUMN LOGGING" {
+			check(t, err)
+			if row[0] != "ALL COLUMN LOGGING" {
 				t.Errorf("got %s", row[0])
 			}
 		})
@@ -139,7 +140,8 @@ func TestTheRedoShowsAllWorkAsAReplicators(t *testing.T) {
 				first[xid] = field("TABLE_NAME")
 			}
 			if field("SEG_OWNER") == "APP" {
-				if writers[xid] = true; first[xid] != "REDOLINE$OFFSETS" {
+				writers[xid] = true
+				if first[xid] != "REDOLINE$OFFSETS" {
 					t.Errorf("%s follows a change to %s", field("SQL_REDO"), first[xid])
 				}
 			}

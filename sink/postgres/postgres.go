@@ -104,7 +104,8 @@ func (d *dialect) Describe(ctx context.Context, conn *sql.Conn, name schema.Name
 		var c sqltarget.RealColumn
 		var inKey bool
 		err := rows.Scan(&c.Name, &c.Type, &c.NotNull, &real.KeyName, &inKey)
-		if real.Columns = append(real.Columns, c); inKey {
+		real.Columns = append(real.Columns, c)
+		if inKey {
 			real.Key = append(real.Key, c.Name)
 		}
 		return err

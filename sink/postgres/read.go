@@ -45,7 +45,8 @@ func (*dialect) Select(column, real string, t schema.Type) sqltarget.Selection {
 		return sqltarget.Spell(t, value)
 	})
 	s.Scaled = real == typeNumeric || isOwn(real, t)
-	if s.Instant = instant; base == typeNumeric || base == typeInterval {
+	s.Instant = instant
+	if base == typeNumeric || base == typeInterval {
 		s.Items[0] += "::text"
 	}
 	return s

@@ -202,7 +202,8 @@ func (w *writer) encode(b sink.Batch) (s staged, err error) {
 				s.data = append(s.data, '0'+byte(v.State))
 			}
 		}
-		if s.data, err = w.appendRow(s.data, row); err == nil && !keyed {
+		s.data, err = w.appendRow(s.data, row)
+		if err == nil && !keyed {
 			old := nulls
 			if c.Before != nil {
 				old, s.before = c.Before, c.Before
@@ -219,7 +220,8 @@ func (w *writer) encode(b sink.Batch) (s staged, err error) {
 
 func (w *writer) appendRow(b []byte, row schema.Row) ([]byte, error) {
 	for i, v := range row {
-		if b = append(b, '\t'); v.State != schema.Known {
+		b = append(b, '\t')
+		if v.State != schema.Known {
 			b = append(b, `\N`...)
 			continue
 		}

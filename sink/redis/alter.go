@@ -31,7 +31,8 @@ func (t *target) prepare(ctx context.Context, c sink.Change, begin *commit) (*jo
 	from, to := names(t.keys, c)
 	for i, name := range []string{from, to} {
 		var err error
-		if tables[i], err = t.find(ctx, name); err != nil {
+		tables[i], err = t.find(ctx, name)
+		if err != nil {
 			return nil, err
 		} else if tables[i].journal != "" {
 			return nil, t.rescueTable(ctx, name, tables[i].journal)

@@ -78,7 +78,8 @@ func (f *fuse) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.Process
 
 func (f *fuse) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	return func(ctx context.Context, cmd redis.Cmder) error {
-		if f.left--; f.left < 0 {
+		f.left--
+		if f.left < 0 {
 			return errDead
 		}
 		return next(ctx, cmd)
@@ -94,7 +95,8 @@ func TestAChangeOutlivesItsTask(t *testing.T) {
 			"alter table t rename column id to was", "alter table t drop column w", "alter table t add id number(1) default 7")}
 		dying, heir := s.open(), s.open()
 		dying.client.AddHook(&fuse{commands})
-		if err = dying.Alter(t.Context(), c, sink.TableState{Revision: 2}); err != nil && !errors.Is(err, errDead) {
+		err = dying.Alter(t.Context(), c, sink.TableState{Revision: 2})
+		if err != nil && !errors.Is(err, errDead) {
 			t.Fatal(err)
 		}
 		for range 2 { // the first may only finish what it finds, or be refused as a repeat

@@ -60,7 +60,8 @@ func (d dry) Alter(_ context.Context, c sink.Change, _ sink.TableState) error {
 	if err != nil {
 		return err
 	}
-	if delete(d.tables, j.From); j.Now != nil {
+	delete(d.tables, j.From)
+	if j.Now != nil {
 		d.tables[j.To] = found{definition: j.Now, filled: true}
 	}
 	return nil

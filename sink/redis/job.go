@@ -89,7 +89,8 @@ func newJob(keys redisdb.Keys, c sink.Change, old, taken found) (j *job, err err
 	if c.After == nil {
 		return j, nil
 	}
-	if j.Now, err = define(c.After); err != nil {
+	j.Now, err = define(c.After)
+	if err != nil {
 		return nil, err
 	}
 	if j.From != j.To && (taken.definition != nil || taken.filled) {

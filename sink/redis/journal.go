@@ -69,7 +69,8 @@ func (t *target) position(ctx context.Context, journal string) (*position, error
 func (t *target) run(ctx context.Context, journal string) error {
 	p, err := t.position(ctx, journal)
 	for p != nil && err == nil {
-		if p, err = p.advance(ctx); errors.Is(err, sink.ErrFenced) {
+		p, err = p.advance(ctx)
+		if errors.Is(err, sink.ErrFenced) {
 			p, err = t.position(ctx, journal)
 		}
 	}

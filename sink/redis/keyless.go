@@ -188,7 +188,8 @@ func (w *writer) searchGroup(ctx context.Context, group string, p page, visit fu
 		if p.next == "" {
 			return nil
 		}
-		if p, err = w.page(ctx, w.rowsKey(w.table), group, p.next); err != nil {
+		p, err = w.page(ctx, w.rowsKey(w.table), group, p.next)
+		if err != nil {
 			return err
 		}
 	}

@@ -103,7 +103,8 @@ func (j *job) edited(old row) (row, error) {
 			now[e.Field] = value
 		}
 	}
-	if delete(now, marker); len(j.Now.Key) == 0 {
+	delete(now, marker)
+	if len(j.Now.Key) == 0 {
 		now[marker] = ""
 	}
 	return now, nil
@@ -145,7 +146,8 @@ func (p *position) reserve(ctx context.Context, c *commit, all []outcome) error 
 		if listed[i] || seen[o.now.key] {
 			return refuse("two rows of the target would have the key %.200q; take a snapshot", o.now.key)
 		}
-		if seen[o.now.key] = true; o.now.key != o.was.key && !o.contested {
+		seen[o.now.key] = true
+		if o.now.key != o.was.key && !o.contested {
 			c.add(opFree, o.now.key)
 		}
 		members = append(members, 0, o.now.key)

@@ -101,7 +101,8 @@ func (j *job) change(e edit, was, c schema.Column) error {
 		}
 	}
 	known := slices.Contains(j.Was.Key, e.Old) || was.NotNull && !slices.Contains(j.Now.Key, e.Field)
-	if e.NotNull = e.NotNull && !known; e.NotNull {
+	e.NotNull = e.NotNull && !known
+	if e.NotNull {
 		j.say("check that every %s:* has the field %q", j.From, e.Field)
 	}
 	if e != (edit{Field: e.Field, Old: e.Field}) {

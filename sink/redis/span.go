@@ -31,7 +31,8 @@ func (j *job) remove(c sink.Change) error {
 		}
 		conditions = append(conditions, []string{" from ", " below "}[i]+bound)
 	}
-	if j.Remove = s; s.Below == "" {
+	j.Remove = s
+	if s.Below == "" {
 		conditions = append(conditions, " or none")
 	}
 	j.say("delete every %s:* that has a value of %q%s", j.From, s.Column.Name, strings.Join(conditions, ""))

@@ -133,7 +133,8 @@ func (s *script) columns() {
 	}
 	for _, c := range s.Adds { // before the drops, as a table cannot lose its last column
 		s.alter("ADD COLUMN", sqltarget.Quote(c.Name), declared(s.Type(c.Type)))
-		if s.fill(c); c.NotNull {
+		s.fill(c)
+		if c.NotNull {
 			s.nullability(c.Name, true)
 		}
 	}

@@ -26,7 +26,8 @@ func (d *dialect) empty(ctx context.Context, conn *sql.Conn, merge bool, conditi
 	}, `SELECT journal, statement FROM `+pendingTable+` WHERE `+condition, args...)
 	for _, j := range journals { // one for each table, as Apply merges the last before it begins the next
 		if err == nil && merge {
-			if _, err = conn.ExecContext(ctx, j[1]); d.Refusal(err) != nil {
+			_, err = conn.ExecContext(ctx, j[1])
+			if d.Refusal(err) != nil {
 				err = fmt.Errorf("merge the journal %s: %w; put the table back as it was, or take a snapshot", j[0], err)
 			}
 		}
@@ -83,7 +84,8 @@ func (t *target) Settle(ctx context.Context, all bool) error {
 	}
 	var refused error
 	for _, table := range tables {
-		if err = t.mergeTable(ctx, table, ""); err != nil && t.Refusal(err) == nil {
+		err = t.mergeTable(ctx, table, "")
+		if err != nil && t.Refusal(err) == nil {
 			return err
 		}
 		refused = errors.Join(refused, err)

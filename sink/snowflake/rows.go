@@ -52,7 +52,8 @@ func (d *dialect) appendBatch(ctx context.Context, conn *sql.Conn, b sink.Batch)
 	}
 	var ids []string
 	if seeks {
-		if ids, err = a.identify(b.Changes); err != nil {
+		ids, err = a.identify(b.Changes)
+		if err != nil {
 			return err
 		}
 	}
@@ -66,7 +67,8 @@ func (d *dialect) appendBatch(ctx context.Context, conn *sql.Conn, b sink.Batch)
 		default:
 			c.Before, c.After = append(slices.Clip(c.Before), schema.Text(ids[i])), append(slices.Clip(c.After), schema.Text(ids[i]))
 		}
-		if entries[i], err = a.entryOf(c); err != nil {
+		entries[i], err = a.entryOf(c)
+		if err != nil {
 			return err
 		}
 		partial = partial || entries[i].op == opPartial

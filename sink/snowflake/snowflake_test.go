@@ -55,7 +55,8 @@ func (s *scene) write(changes ...string) error {
 	for _, text := range changes {
 		var row schema.Row
 		for field := range strings.SplitSeq(text[1:], ",") {
-			if row = append(row, schema.Text(field)); field == "?" {
+			row = append(row, schema.Text(field))
+			if field == "?" {
 				row[len(row)-1] = schema.Value{State: schema.Unknown}
 			}
 		}
@@ -68,7 +69,8 @@ func (s *scene) write(changes ...string) error {
 func (s *scene) want(query string, want ...string) {
 	s.Helper()
 	got, err := column[string](s.Context(), s.steps.DB, query)
-	if slices.Sort(got); err != nil || !slices.Equal(got, want) {
+	slices.Sort(got)
+	if err != nil || !slices.Equal(got, want) {
 		s.Fatalf("%s gives %q and the error %v, want %q", query, got, err, want)
 	}
 }
@@ -137,7 +139,8 @@ func TestARetypeOutlivesItsTask(t *testing.T) {
 		if n > 0 && (statement == "COMMIT" || strings.HasPrefix(statement, "ALTER")) {
 			n--
 		}
-		if left <- n; n == 0 {
+		left <- n
+		if n == 0 {
 			return errors.New("the connection is lost")
 		}
 		return nil

@@ -65,7 +65,8 @@ func (d *dialect) Lock(ctx context.Context, conn *sql.Conn, name string, wait bo
 			if err = revokeExpired(ctx, conn, name, session); err != nil {
 				return err
 			}
-			if held, err = found(ctx, conn, `SELECT 1 FROM `+leasesTable+` WHERE name = ?`, name); err == nil && !held {
+			held, err = found(ctx, conn, `SELECT 1 FROM `+leasesTable+` WHERE name = ?`, name)
+			if err == nil && !held {
 				_, err = conn.ExecContext(ctx, `INSERT INTO `+leasesTable+` SELECT ?, ?, `+serverSeconds+` + ?`, name, holder, leaseSeconds)
 			}
 			return err

@@ -114,7 +114,8 @@ func attachmentsAfter(ctx context.Context, conn *sql.Conn, statements []string, 
 			return nil, "", err // which rolls back the whole transaction
 		}
 	}
-	if theirs, ours, err = attachments(ctx, conn, table); err == nil {
+	theirs, ours, err = attachments(ctx, conn, table)
+	if err == nil {
 		_, err = conn.ExecContext(ctx, "ROLLBACK TO trial; RELEASE trial")
 	}
 	return theirs, ours, err

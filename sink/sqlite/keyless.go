@@ -24,11 +24,13 @@ func (w *writer) locate(changes []schema.RowChange) (places []string, err error)
 		image := fmt.Sprintf("%#v", c.Before)
 		rowids, found := free[image]
 		if !found {
-			if rowids, err = w.find(c.Before); err != nil {
+			rowids, err = w.find(c.Before)
+			if err != nil {
 				return nil, err
 			}
 		}
-		if places[i], free[image], _ = strings.Cut(rowids, ","); places[i] == "" {
+		places[i], free[image], _ = strings.Cut(rowids, ",")
+		if places[i] == "" {
 			return nil, sqltarget.ErrNoMatch
 		}
 	}
@@ -46,7 +48,8 @@ func (w *writer) find(row schema.Row) (string, error) {
 	var rowids sql.NullString
 	var kinds int
 	w.args = w.args[:0]
-	if err = find.QueryRow(w.bind(row, known).args...).Scan(&rowids, &kinds); err == nil && kinds != 1 {
+	err = find.QueryRow(w.bind(row, known).args...).Scan(&rowids, &kinds)
+	if err == nil && kinds != 1 {
 		err = sqltarget.ErrNoMatch
 	}
 	return rowids.String, err

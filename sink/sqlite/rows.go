@@ -100,7 +100,8 @@ func (d dialect) Apply(ctx context.Context, conn *sql.Conn, b sink.Batch) (evide
 	for i, c := range b.Changes {
 		var found int64
 		expects := b.Expectation(i)
-		switch w.args = w.args[:0]; {
+		w.args = w.args[:0]
+		switch {
 		case len(w.key) == 0 && c.Op != schema.Insert:
 			err = w.changeKeyless(c, places[i])
 		case c.Op == schema.Delete:
@@ -113,7 +114,8 @@ func (d dialect) Apply(ctx context.Context, conn *sql.Conn, b sink.Batch) (evide
 			found, err = w.store(c.After, expects)
 		default:
 			expects = sink.ExpectsNothing
-			if err = w.updatePartly(c.After); b.Sparse && errors.Is(err, sqltarget.ErrNoRow) {
+			err = w.updatePartly(c.After)
+			if b.Sparse && errors.Is(err, sqltarget.ErrNoRow) {
 				err = nil
 			}
 		}
@@ -174,8 +176,10 @@ func (w *writer) bind(row schema.Row, columns []int) *writer {
 }
 
 func (w *writer) prepare(text string) (statement *sql.Stmt, err error) {
-	if statement = w.prepared[text]; statement == nil {
-		if statement, err = w.conn.PrepareContext(w.ctx, text); err == nil {
+	statement = w.prepared[text]
+	if statement == nil {
+		statement, err = w.conn.PrepareContext(w.ctx, text)
+		if err == nil {
 			w.prepared[text] = statement
 		}
 	}

@@ -61,11 +61,13 @@ func parseAddress(text string) (a address, err error) {
 		case name == "schema":
 			a.control = strings.ToUpper(value)
 		case name == "poll":
-			if a.poll, err = time.ParseDuration(value); err != nil || a.poll < time.Millisecond || a.poll > time.Minute {
+			a.poll, err = time.ParseDuration(value)
+			if err != nil || a.poll < time.Millisecond || a.poll > time.Minute {
 				return a, errors.New("the option poll must be a time from 1ms to 1m, such as 500ms")
 			}
 		case name == "prune_set":
-			if a.pruneSet = strings.ToUpper(value); !setName.MatchString(a.pruneSet) {
+			a.pruneSet = strings.ToUpper(value)
+			if !setName.MatchString(a.pruneSet) {
 				return a, errors.New("the option prune_set must be a name of up to 18 letters, digits and underscores")
 			}
 		case slices.ContainsFunc(keywords, func(k [2]string) bool { return strings.EqualFold(k[0], key) }):

@@ -25,7 +25,8 @@ func (d *database) columns(ctx context.Context, n schema.Name) (all []column, er
 	err = d.each(ctx, `SELECT COLNAME, TYPESCHEMA, TYPENAME, LENGTH, SCALE, CODEPAGE, TYPESTRINGUNITS, COALESCE(STRINGUNITSLENGTH, 0), NULLS, GENERATED, "DEFAULT"`+
 		" FROM SYSCAT.COLUMNS WHERE TABSCHEMA = CAST(? AS VARCHAR(128)) AND TABNAME = CAST(? AS VARCHAR(128)) ORDER BY COLNO", []any{n.Owner, n.Table},
 		[]any{&name, &typeOwner, &typeName, &t.length, &t.scale, &t.codePage, &units, &t.characters, &nulls, &generated, &fill}, func() error {
-			if t.owner, t.name, t.units = string(typeOwner), string(typeName), string(units); generated != "" {
+			t.owner, t.name, t.units = string(typeOwner), string(typeName), string(units)
+			if generated != "" {
 				fill = "?"
 			}
 			id := len(all) + 1
@@ -110,7 +111,8 @@ func (d *description) lacks(t *schema.Table) error {
 	}
 	prefixes := []word{""}
 	if d.of.split != "Y" {
-		if prefixes = append(prefixes, d.of.mark); d.of.mark == "" {
+		prefixes = append(prefixes, d.of.mark)
+		if d.of.mark == "" {
 			return errors.New("its updates are captured without their old values, which hides a change of key; register it with UPDATE AS DELETE INSERT ON")
 		}
 	}

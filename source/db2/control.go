@@ -34,7 +34,8 @@ func (d *database) progress(ctx context.Context) (p progress, err error) {
 	}
 	var newest sequence
 	_, err = d.first(ctx, "SELECT CD_NEW_SYNCHPOINT FROM "+d.table("IBMSNAP_REGISTER")+" WHERE CD_NEW_SYNCHPOINT IS NOT NULL ORDER BY CD_NEW_SYNCHPOINT DESC", nil, &newest)
-	switch p.lag = parseInstant(p.now).Sub(parseInstant(p.read)); {
+	p.lag = parseInstant(p.now).Sub(parseInstant(p.read))
+	switch {
 	case err != nil:
 	case p.bound == "" || p.read == "":
 		err = errNotStarted
@@ -113,7 +114,8 @@ func (d *database) registrations(ctx context.Context, tables filter.Tables) (map
 		[]any{&owner, &table, &cdOwner, &cdTable, &r.state, &r.info, &r.split, &r.mark, &r.oldest, &r.newest, &r.dataCapture,
 			&r.source.created, &r.source.altered, &r.cd.created, &r.cd.altered},
 		func() error {
-			if r.source.name, r.cd.name = nameOf(owner, table), nameOf(cdOwner, cdTable); tables.Match(r.source.name) {
+			r.source.name, r.cd.name = nameOf(owner, table), nameOf(cdOwner, cdTable)
+			if tables.Match(r.source.name) {
 				all[r.source.name] = new(r)
 			}
 			return nil

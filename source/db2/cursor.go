@@ -48,7 +48,8 @@ const pageBytes = 64 << 20
 func (d *database) newCursor(t *schema.Table, r *registration, after, bound sequence, mostRows, cursors int) *cursor {
 	c, width := &cursor{db: d, table: t, images: 1, bound: bound, last: entry{commit: after}}, 0
 	for i, column := range t.Columns {
-		if width += 64; !isLOB(column.Type) && column.Type.Kind != schema.Other {
+		width += 64
+		if !isLOB(column.Type) && column.Type.Kind != schema.Other {
 			c.places, width = append(c.places, i), width+2*column.Type.Length
 		}
 	}
@@ -87,7 +88,8 @@ func (c *cursor) fill(ctx context.Context) error {
 	default:
 		page = page[:slices.IndexFunc(page, func(p entry) bool { return p.commit == e.commit })]
 	}
-	if c.page = page; len(page) > 0 {
+	c.page = page
+	if len(page) > 0 {
 		c.last = page[len(page)-1]
 	}
 	return nil
@@ -104,7 +106,8 @@ func (c *cursor) decode(e entry, values []any) entry {
 		}
 		return row
 	}
-	switch e.row = image(values); {
+	e.row = image(values)
+	switch {
 	case e.operation == "U" && c.images == 2:
 		e.old = image(values[len(c.places):])
 	case e.operation != "I" && e.operation != "D":
@@ -117,7 +120,8 @@ func (c *cursor) decode(e entry, values []any) entry {
 func (c *cursor) take(more func() error) (untangle.Change, error) {
 	pop := func() (entry, error) {
 		e := c.page[0]
-		if c.page = c.page[1:]; len(c.page) == 0 && c.open {
+		c.page = c.page[1:]
+		if len(c.page) == 0 && c.open {
 			return e, more()
 		}
 		return e, nil

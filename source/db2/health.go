@@ -37,7 +37,8 @@ func (s *stream) health(ctx context.Context, p progress, registered map[schema.N
 			s.strangers, s.listed = names, time.Now()
 		}
 	}
-	if s.strangers = slices.DeleteFunc(s.strangers, func(n schema.Name) bool { return registered[n] != nil }); len(s.strangers) > 0 {
+	s.strangers = slices.DeleteFunc(s.strangers, func(n schema.Name) bool { return registered[n] != nil })
+	if len(s.strangers) > 0 {
 		s.warn("not registered with Capture, and so not replicated: %s", list(s.strangers))
 	}
 	if p.lag > stalled {

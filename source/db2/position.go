@@ -53,7 +53,8 @@ func (d *database) placeOf(ctx context.Context, registered map[schema.Name]*regi
 		if err != nil {
 			return "", err
 		}
-		if captured = append(captured, r); floor > earliest {
+		captured = append(captured, r)
+		if floor > earliest {
 			earliest, last = floor, name
 		}
 	}

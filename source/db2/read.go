@@ -48,7 +48,8 @@ func (r *Reader) Read(ctx context.Context, from json.RawMessage, tables source.C
 	}
 	defer s.store.Close()
 	if from != nil {
-		if s.at, err = parsePosition(from); err != nil {
+		s.at, err = parsePosition(from)
+		if err != nil {
 			return err
 		}
 	}
@@ -112,7 +113,8 @@ func (s *stream) poll(ctx context.Context) error {
 	if err := s.publish(s.at, source.Transaction{Changes: listed(last)}); err != nil {
 		return err
 	}
-	if last, at.Tables, err = s.settle(ctx, p, registered); err != nil {
+	last, at.Tables, err = s.settle(ctx, p, registered)
+	if err != nil {
 		return err
 	}
 	at.Mark, s.polled = "", true

@@ -23,7 +23,8 @@ func (s *stream) review(ctx context.Context, p progress, registered map[schema.N
 	for _, t := range s.streaming() {
 		c := &source.Change{Table: t, Problem: errColdStart}
 		if p.coldStart == s.at.ColdStart {
-			if c, err = s.judge(ctx, t, registered[t.Name]); err != nil {
+			c, err = s.judge(ctx, t, registered[t.Name])
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -60,7 +61,8 @@ func (s *stream) streaming() (tables []*schema.Table) {
 }
 
 func (s *stream) describe(ctx context.Context, r *registration) (d *description, err error) {
-	if d = s.described[r.source.name]; !d.holds(r) {
+	d = s.described[r.source.name]
+	if !d.holds(r) {
 		d, err = s.db.describe(ctx, r)
 		s.described[r.source.name] = d
 	}
@@ -118,7 +120,8 @@ func (s *stream) judge(ctx context.Context, t *schema.Table, r *registration) (*
 	}
 	for i, c := range altered.After.Columns {
 		if t.Index(c.ID) < 0 {
-			if altered.After.Columns[i].Initial, err = s.db.initial(ctx, t, d, c, s.at.After); err != nil {
+			altered.After.Columns[i].Initial, err = s.db.initial(ctx, t, d, c, s.at.After)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -193,7 +196,8 @@ func (s *stream) settle(ctx context.Context, p progress, registered map[schema.N
 		switch {
 		case t == nil:
 		case s.tables.Stopped(t):
-			if gone[name], err = s.dropped(ctx, name, r); err != nil {
+			gone[name], err = s.dropped(ctx, name, r)
+			if err != nil {
 				return nil, nil, err
 			} else if gone[name] {
 				changes = append(changes, source.Change{Drift: drift.Dropped(t)})
@@ -213,7 +217,8 @@ func (s *stream) dropped(ctx context.Context, name schema.Name, r *registration)
 	if r == nil {
 		exists, err = s.db.first(ctx, "SELECT 1 FROM SYSCAT.TABLES WHERE TABSCHEMA = CAST(? AS VARCHAR(128)) AND TABNAME = CAST(? AS VARCHAR(128))", []any{name.Owner, name.Table}, new(int))
 	}
-	if s.missing[name] = cmp.Or(s.missing[name], time.Now()); err == nil && !exists && time.Since(s.missing[name]) < s.patience {
+	s.missing[name] = cmp.Or(s.missing[name], time.Now())
+	if err == nil && !exists && time.Since(s.missing[name]) < s.patience {
 		return false, nil
 	}
 	delete(s.missing, name)
@@ -236,7 +241,8 @@ func (s *stream) arrivals(ctx context.Context, from sequence, registered map[sch
 		problem := r.idle()
 		if problem == nil {
 			var err error
-			if d, err = s.describe(ctx, r); err != nil {
+			d, err = s.describe(ctx, r)
+			if err != nil {
 				return nil, nil, err
 			}
 			problem = d.lacks(d.table)

@@ -29,7 +29,8 @@ func (d declared) exact() schema.Type {
 	case "DECIMAL":
 		t = schema.Type{Kind: schema.Number, Precision: d.length, Scale: d.scale, Name: fmt.Sprintf("DECIMAL(%d,%d)", d.length, d.scale)}
 	case "DECFLOAT":
-		if t.Kind = schema.Number; d.length == 8 {
+		t.Kind = schema.Number
+		if d.length == 8 {
 			t.Name = "DECFLOAT(16)"
 		}
 	case "REAL":
@@ -43,11 +44,13 @@ func (d declared) exact() schema.Type {
 	case "TIME":
 		t.Kind, t.Length = schema.Varchar, len(time.TimeOnly)
 	case "TIMESTAMP":
-		if t = (schema.Type{Kind: schema.Timestamp, Scale: d.scale, Name: fmt.Sprintf("TIMESTAMP(%d)", d.scale)}); d.scale > 9 {
+		t = (schema.Type{Kind: schema.Timestamp, Scale: d.scale, Name: fmt.Sprintf("TIMESTAMP(%d)", d.scale)})
+		if d.scale > 9 {
 			t.Kind, t.Scale, t.Length = schema.Varchar, 0, len(time.DateTime+".")+d.scale
 		}
 	case "CLOB", "DBCLOB", "LONG VARCHAR", "LONG VARGRAPHIC", "BLOB":
-		if t.Kind = schema.Clob; d.codePage == 0 {
+		t.Kind = schema.Clob
+		if d.codePage == 0 {
 			t.Kind = schema.Blob
 		}
 	}

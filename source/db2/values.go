@@ -70,11 +70,13 @@ func decode(t schema.Type, value any) (v schema.Value, err error) {
 	case t.IsBinary():
 		text = hex.EncodeToString([]byte(text))
 	case family(t) == "DATE" || family(t) == "TIMESTAMP":
-		if text = strings.Replace(text, " ", "T", 1); strings.Contains(text, ".") {
+		text = strings.Replace(text, " ", "T", 1)
+		if strings.Contains(text, ".") {
 			text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
 		}
 	}
-	if text, err = t.Parse(text); err == nil && !t.Holds(text) {
+	text, err = t.Parse(text)
+	if err == nil && !t.Holds(text) {
 		err = errors.New("it is too large for its type")
 	}
 	return schema.Text(t.Pad(text)), err

@@ -36,7 +36,8 @@ func (s *stream) adoptSlot(ctx context.Context) error {
 	var c *catalog
 	var altered []uint32
 	err := retry.Do(ctx, s.log, surveying, func() (err error) {
-		if c, err = s.db.readPresent(ctx, nil, func(_ uint32, n schema.Name) bool { return s.tables.Match(n) }, nil); err != nil {
+		c, err = s.db.readPresent(ctx, nil, func(_ uint32, n schema.Name) bool { return s.tables.Match(n) }, nil)
+		if err != nil {
 			return err
 		}
 		rows, _ := s.db.pool.Query(ctx, alteredQuery, s.db.slot, s.db.publication)

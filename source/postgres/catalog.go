@@ -232,7 +232,8 @@ func anyTable(uint32, schema.Name) bool { return true }
 // readPresent is read, in a transaction of its own, and with the types of the tables' columns.
 func (d *database) readPresent(ctx context.Context, ids []uint32, wanted func(uint32, schema.Name) bool, earlier *catalog) (c *catalog, err error) {
 	err = d.present(ctx, func(tx pgx.Tx, s snapshot) error {
-		if c, err = d.read(ctx, tx, ids, wanted, earlier); err != nil {
+		c, err = d.read(ctx, tx, ids, wanted, earlier)
+		if err != nil {
 			return err
 		}
 		c.snapshot = s

@@ -124,7 +124,8 @@ func (s *stream) convertNames(ctx context.Context, r *pglogrepl.RelationMessage)
 		names = append(names, &column.Name)
 	}
 	for _, name := range names {
-		if *name, err = s.toUTF8(ctx, *name); err != nil {
+		*name, err = s.toUTF8(ctx, *name)
+		if err != nil {
 			return err
 		}
 	}

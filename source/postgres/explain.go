@@ -28,7 +28,8 @@ func (s *stream) follow(ctx context.Context, r *relation) error {
 		if err := s.meet(ctx, r); err != nil {
 			return err
 		}
-		if t = s.table(r.RelationID); t == nil || s.captured.Stopped(t) {
+		t = s.table(r.RelationID)
+		if t == nil || s.captured.Stopped(t) {
 			return nil
 		}
 	}

@@ -17,7 +17,8 @@ import (
 func numbering(names []string, t *schema.Table, width int, now *table) (numbers []int, proven bool) {
 	var kept, added, dropped []int
 	for _, c := range t.Columns {
-		if width = max(width, c.Slot); now.def.Index(c.Slot) >= 0 {
+		width = max(width, c.Slot)
+		if now.def.Index(c.Slot) >= 0 {
 			kept = append(kept, c.Slot)
 		} else {
 			dropped = append(dropped, c.Slot)
@@ -47,7 +48,8 @@ func numbering(names []string, t *schema.Table, width int, now *table) (numbers 
 			choices += 2
 		}
 	}
-	if slices.Sort(numbers); choices == 1 {
+	slices.Sort(numbers)
+	if choices == 1 {
 		return numbers, true
 	}
 	return byName(names, t, now.def, kept), false

@@ -88,7 +88,8 @@ func New(c Config) (*Reader, source.Scanner, error) {
 		return cmp.Or(params[name], otherwise)
 	}
 	db := &database{publication: option("publication", "redoline"), slot: option("slot", c.Slot), wanted: make(chan struct{}, 1)}
-	if db.poll, err = time.ParseDuration(option("poll", "1s")); err != nil || db.poll < 10*time.Millisecond || db.poll > time.Minute {
+	db.poll, err = time.ParseDuration(option("poll", "1s"))
+	if err != nil || db.poll < 10*time.Millisecond || db.poll > time.Minute {
 		return nil, nil, errors.New("the option poll must be a time from 10ms to 1m, such as 5s")
 	}
 	if !slotName.MatchString(db.slot) {
@@ -101,7 +102,8 @@ func New(c Config) (*Reader, source.Scanner, error) {
 	config.ConnConfig.AfterConnect = withoutTimeouts(prepareQueries)
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 30*time.Second)
 	config.MaxConns, config.MaxConnIdleTime = 1000, time.Minute // the snapshots' limits bound them
-	if db.pool, err = pgxpool.NewWithConfig(context.Background(), config); err != nil {
+	db.pool, err = pgxpool.NewWithConfig(context.Background(), config)
+	if err != nil {
 		return nil, nil, err
 	}
 	reader := &Reader{tables: c.Tables, log: cmp.Or(c.Log, slog.Default()), db: db, spillDir: c.SpillDir, memoryBytes: c.MemoryBytes}

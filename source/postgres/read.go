@@ -54,7 +54,8 @@ func (r *Reader) Read(ctx context.Context, from json.RawMessage, tables source.C
 	}
 	for err == nil {
 		var message []byte
-		if message, err = s.next(ctx); err != nil {
+		message, err = s.next(ctx)
+		if err != nil {
 			break
 		}
 		if message == nil {
@@ -143,7 +144,8 @@ func (s *stream) transaction(ctx context.Context, message []byte) error {
 	ctx = allowUnseen(ctx)
 	return s.publish(tx, func() (err error) {
 		for s.wire.open && err == nil {
-			if message, err = s.next(ctx); message == nil {
+			message, err = s.next(ctx)
+			if message == nil {
 				continue
 			}
 			if err = s.doubtUnseenDDL(ctx, message); err == nil {

@@ -64,7 +64,8 @@ func (r *relation) describes(t *schema.Table) bool {
 func (s *stream) inquire(ctx context.Context, r *relation, t *schema.Table) error {
 	err := retry.Do(ctx, s.log, reading, func() error {
 		return s.db.present(ctx, func(tx pgx.Tx, at snapshot) (err error) {
-			if r.catalog, err = s.db.read(ctx, tx, []uint32{r.RelationID}, anyTable, s.last); err != nil {
+			r.catalog, err = s.db.read(ctx, tx, []uint32{r.RelationID}, anyTable, s.last)
+			if err != nil {
 				return err
 			}
 			r.catalog.snapshot = at
@@ -106,7 +107,8 @@ func (d *database) readTypes(ctx context.Context, tx pgx.Tx, r *relation, t *sch
 			return err
 		}
 	}
-	if r.catalog.types, err = readUserTypes(ctx, tx, append(r.userTypes(), r.catalog.typesInUse()...)); err != nil {
+	r.catalog.types, err = readUserTypes(ctx, tx, append(r.userTypes(), r.catalog.typesInUse()...))
+	if err != nil {
 		return err
 	}
 	r.alterable = nil

@@ -21,10 +21,12 @@ import (
 
 // inspect returns the server and the slot, which may be nil, unless they cannot be read.
 func (d *database) inspect(ctx context.Context, conn *pgconn.PgConn) (system pglogrepl.IdentifySystemResult, s *slot, err error) {
-	if system, err = pglogrepl.IdentifySystem(ctx, conn); err != nil {
+	system, err = pglogrepl.IdentifySystem(ctx, conn)
+	if err != nil {
 		return system, nil, err
 	}
-	if s, err = d.readSlot(ctx); err == nil && s != nil && !s.fits {
+	s, err = d.readSlot(ctx)
+	if err == nil && s != nil && !s.fits {
 		err = retry.Permanent(d.errUnfitSlot())
 	}
 	return system, s, err

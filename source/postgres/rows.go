@@ -70,7 +70,8 @@ func (r *relation) change(kind pglogrepl.MessageType, message string, convert co
 		if message[0] == 'N' {
 			image = &c.After
 		}
-		if *image, message, err = r.tuple(message[1:], keyOnly, convert); err != nil {
+		*image, message, err = r.tuple(message[1:], keyOnly, convert)
+		if err != nil {
 			return c, err
 		}
 	}
@@ -153,7 +154,8 @@ func (r *relation) tuple(message string, keyOnly bool, convert converter) (row s
 	for _, sent := range r.sent {
 		var kind int
 		var text string
-		if kind, text, rest = cutValue(rest); kind < 0 {
+		kind, text, rest = cutValue(rest)
+		if kind < 0 {
 			return nil, "", errMessage
 		}
 		if i == len(r.Columns) || sent != r.Columns[i] { // it is generated
@@ -163,7 +165,8 @@ func (r *relation) tuple(message string, keyOnly bool, convert converter) (row s
 		case kind == 'u', kind == 'n' && keyOnly && !identifies(sent):
 			row[i] = unknown
 		case kind == 't':
-			if row[i], err = valueOf(&r.table.Columns[i], text, convert); err != nil {
+			row[i], err = valueOf(&r.table.Columns[i], text, convert)
+			if err != nil {
 				return nil, "", err
 			}
 		}
@@ -206,7 +209,8 @@ func loosened(t *schema.Table, c schema.RowChange) (loose *schema.Table) {
 		if loose == nil {
 			loose = t.Clone()
 		}
-		if loose.Columns[i].NotNull = false; slices.Contains(t.NaturalKey(), t.Columns[i].ID) {
+		loose.Columns[i].NotNull = false
+		if slices.Contains(t.NaturalKey(), t.Columns[i].ID) {
 			setKey(loose, nil)
 		}
 	}

@@ -99,10 +99,12 @@ func (s scanner) Pin(ctx context.Context) (source.Scanner, error) {
 		return nil, fmt.Errorf("make a temporary replication slot: %w", err)
 	}
 	p := &pinned{scanner: s}
-	if p.at, err = pglogrepl.ParseLSN(slot.ConsistentPoint); err != nil {
+	p.at, err = pglogrepl.ParseLSN(slot.ConsistentPoint)
+	if err != nil {
 		return nil, err
 	}
-	if p.tx, err = s.db.pool.BeginTx(ctx, oneMoment); err != nil {
+	p.tx, err = s.db.pool.BeginTx(ctx, oneMoment)
+	if err != nil {
 		return nil, err
 	}
 	p.watch = s.db.giveWay(p.tx)

@@ -87,7 +87,8 @@ func (s *stream) look(ctx context.Context) error {
 		done := <-s.underWay
 		const idleShare = 20 // so that a large catalog is not read without pause
 		s.underWay, s.soonest, s.due = nil, now.Add(done.took), now.Add(max(s.db.poll, idleShare*done.took))
-		if retry.Note(ctx, surveying, done.err); done.err != nil {
+		retry.Note(ctx, surveying, done.err)
+		if done.err != nil {
 			s.log.Warn(surveying+" failed; trying again", "error", done.err)
 			s.soonest = s.due
 			break
@@ -139,7 +140,8 @@ func (v *survey) take(ctx context.Context, d *database, wanted func(uint32, sche
 	if err = d.pool.QueryRow(ctx, `SELECT pg_current_wal_insert_lsn()::text`).Scan(&v.began); err != nil {
 		return err
 	}
-	if v.catalog, err = d.readPresent(ctx, nil, wanted, last); err != nil {
+	v.catalog, err = d.readPresent(ctx, nil, wanted, last)
+	if err != nil {
 		return err
 	}
 	v.withOldRows = map[uint32]bool{}
@@ -148,7 +150,8 @@ func (v *survey) take(ctx context.Context, d *database, wanted func(uint32, sche
 		if !known || now.problem != nil || !(span{was: was, now: now}).mayBeRewritten() {
 			continue
 		}
-		if v.withOldRows[oid], err = d.hasOldRows(ctx, now, previous.Horizon); err != nil {
+		v.withOldRows[oid], err = d.hasOldRows(ctx, now, previous.Horizon)
+		if err != nil {
 			return err
 		}
 	}
@@ -156,7 +159,8 @@ func (v *survey) take(ctx context.Context, d *database, wanted func(uint32, sche
 	if v.differsFrom(last) { // a restore shows by a commit that is missing, so one must follow this DDL
 		clock = d.heartbeat
 	}
-	if v.at, err = clock(ctx); err != nil {
+	v.at, err = clock(ctx)
+	if err != nil {
 		return err
 	}
 	v.slot, err = d.readSlot(ctx)
@@ -180,7 +184,8 @@ func (s *stream) health(v *survey) *event.Health {
 			strangers = append(strangers, t.def.Name.String())
 		}
 	}
-	if slices.Sort(strangers); strangers != nil {
+	slices.Sort(strangers)
+	if strangers != nil {
 		h.Warnings = append(h.Warnings, "not in the publication "+s.db.publication+", and so not replicated: "+report.List(strangers))
 	}
 	return h

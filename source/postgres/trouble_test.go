@@ -163,7 +163,8 @@ func TestTheSlotFollowsWhatKafkaHasStored(t *testing.T) {
 	var want struct{ Next json.Number }
 	r.Must(json.Unmarshal(position, &want))
 	r.Await(func() error {
-		if <-passed; r.Value(r.from, "SELECT (("+confirmed+")::pg_lsn - '0/0')::text", r.slot) != want.Next.String() {
+		<-passed
+		if r.Value(r.from, "SELECT (("+confirmed+")::pg_lsn - '0/0')::text", r.slot) != want.Next.String() {
 			return errors.New("the slot is not at the stored position")
 		}
 		return nil

@@ -158,7 +158,8 @@ func TestRulesTakeNamesInAnyCase(t *testing.T) {
 	r.exec("INSERT INTO t VALUES (1, 'hunter2', 'yes', 1), (2, 'hunter2', 'no', 0)\nALTER TABLE t RENAME secret TO s; UPDATE t SET n = 2 WHERE id = 1")
 	r.AwaitThrough()
 	text := r.Tail()
-	if r.WantText(text, `"Shown":"yes"`, `"n":"2"`); strings.Contains(text, "hunter2") || strings.Contains(text, `"no"`) || strings.Contains(text, "Left") {
+	r.WantText(text, `"Shown":"yes"`, `"n":"2"`)
+	if strings.Contains(text, "hunter2") || strings.Contains(text, `"no"`) || strings.Contains(text, "Left") {
 		t.Errorf("the topics have what the rules leave out:\n%s", text)
 	}
 }

@@ -54,7 +54,8 @@ func (w *wire) close() {
 // next returns a message, which lasts until the next call, or nil at a tick.
 func (w *wire) next(ctx context.Context) (message []byte, err error) {
 	if w.conn != nil {
-		if message, err = w.receive(ctx); err == nil {
+		message, err = w.receive(ctx)
+		if err == nil {
 			return message, nil
 		}
 	}
@@ -75,10 +76,12 @@ func (w *wire) next(ctx context.Context) (message []byte, err error) {
 }
 
 func (w *wire) connect(ctx context.Context) (err error) {
-	if w.conn, err = w.db.replicate(ctx); err != nil {
+	w.conn, err = w.db.replicate(ctx)
+	if err != nil {
 		return err
 	}
-	if w.from, err = w.db.locate(ctx, w.conn, w.from, w.toLatest); err != nil {
+	w.from, err = w.db.locate(ctx, w.conn, w.from, w.toLatest)
+	if err != nil {
 		return err
 	}
 	if w.toLatest {
@@ -108,7 +111,8 @@ func (w *wire) receive(ctx context.Context) ([]byte, error) {
 		f, waiting := w.ahead.pop()
 		if !waiting {
 			var err error
-			if f, err = w.read(ctx); err != nil || f.isTick() {
+			f, err = w.read(ctx)
+			if err != nil || f.isTick() {
 				return nil, err
 			}
 		}

@@ -53,8 +53,11 @@ func (d *database) awaitWriters(ctx context.Context, table uint32) error {
 	known, _ := d.openWriters.Load(table)
 	if earlier, ok := known.(writers); ok && earlier.membership == w.membership {
 		w = earlier
-	} else if w.open, err = d.lockers(ctx, table, "RowExclusiveLock"); err != nil {
-		return err
+	} else {
+		w.open, err = d.lockers(ctx, table, "RowExclusiveLock")
+		if err != nil {
+			return err
+		}
 	}
 
 	for began := time.Now(); err == nil && len(w.open) > 0 && time.Since(began) < writerPatience; {

@@ -30,7 +30,8 @@ func planOf(t *testing.T, p plan) plan {
 		name = "REDOLINE_TEST_CHAOS_" + name
 		if text := os.Getenv(name); text != "" {
 			var err error
-			if *value, err = strconv.ParseInt(text, 10, 64); err != nil {
+			*value, err = strconv.ParseInt(text, 10, 64)
+			if err != nil {
 				t.Fatalf("%s is %q; it must be a whole number", name, text)
 			}
 		}
@@ -42,7 +43,8 @@ func TestChaos(t *testing.T) {
 	p := planOf(t, plan{seed: 1, faults: 35, ddls: 10})
 	t.Log("seed", p.seed)
 	figures, err := start(t, p.seed).play(p)
-	if t.Log(figures); err != nil {
+	t.Log(figures)
+	if err != nil {
 		t.Fatalf("REDOLINE_TEST_CHAOS_SEED=%d: %v", p.seed, err)
 	}
 }
@@ -81,7 +83,8 @@ func (r *run) play(p plan) (figures string, err error) {
 		}
 		r.lasting.Wait()
 		r.awaitProgress()
-		if volleys++; volleys%compareEvery == 0 {
+		volleys++
+		if volleys%compareEvery == 0 {
 			r.working.Lock()
 			r.awaitEqual()
 			r.working.Unlock()
@@ -97,7 +100,8 @@ func (r *run) play(p plan) (figures string, err error) {
 	r.await("the control topics", time.Second, r.checkNoEvidence)
 	var records, originRecords int64
 	r.await("each sequence number", time.Second, func(ctx context.Context) (err error) {
-		if records, err = r.checkSequence(ctx, "redoline", "APP", "BANK"); err == nil {
+		records, err = r.checkSequence(ctx, "redoline", "APP", "BANK")
+		if err == nil {
 			originRecords, err = r.checkSequence(ctx, originPrefix, "public")
 		}
 		return err

@@ -129,7 +129,8 @@ func (r *run) scale() bool {
 	}
 	next := 1 + (now+r.random.IntN(len(pods)-1))%len(pods)
 	for i, p := range pods {
-		if p.wanted.Store(i < next); i >= next {
+		p.wanted.Store(i < next)
+		if i >= next {
 			p.signal(syscall.SIGTERM)
 		}
 	}
@@ -155,7 +156,8 @@ func (r *run) fillDisk() bool {
 
 func (r *run) addPartition() bool {
 	client, err := kafka.At(r.brokers).Client()
-	if r.fail(err); err != nil {
+	r.fail(err)
+	if err != nil {
 		return false
 	}
 	defer client.Close()

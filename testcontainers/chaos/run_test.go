@@ -175,7 +175,8 @@ func openLog(t *testing.T) *log.Logger {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		if _ = file.Close(); t.Failed() || os.Getenv("REDOLINE_TEST_LOG") != "" {
+		_ = file.Close()
+		if t.Failed() || os.Getenv("REDOLINE_TEST_LOG") != "" {
 			t.Log("the faults and the tasks' logs are in", file.Name())
 		} else {
 			_ = os.Remove(file.Name())

@@ -29,7 +29,8 @@ func Constant(expr string, t schema.Type) schema.Value {
 	if !p.done() {
 		l = p.literal()
 	}
-	if p.expectEnd(); p.err != nil {
+	p.expectEnd()
+	if p.err != nil {
 		return unknown
 	}
 	if l.kind == "" {

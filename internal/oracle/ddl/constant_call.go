@@ -23,7 +23,8 @@ func (p *parser) conversion(convert func(literal) (literal, bool)) literal {
 	p.next()
 	p.expect("(")
 	argument := p.literal()
-	if p.expect(")"); argument.kind == "" {
+	p.expect(")")
+	if argument.kind == "" {
 		return argument
 	}
 	l, ok := convert(argument)

@@ -69,7 +69,8 @@ func readTime(text, mask string) (literal, bool) {
 	for mask != "" {
 		var element, name, value string
 		for _, f := range maskFields {
-			if element = f.element.FindString(mask); element != "" {
+			element = f.element.FindString(mask)
+			if element != "" {
 				name, value = f.name, f.digits.FindString(text)
 				break
 			}

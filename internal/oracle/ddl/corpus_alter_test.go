@@ -39,7 +39,8 @@ func applyToFit(t *testing.T, s ddl.Statement) (before, after *schema.Table, err
 	t.Helper()
 	clauses := "(spare DATE)"
 	for range 20 {
-		if before, err = play(t, clauses); err != nil {
+		before, err = play(t, clauses)
+		if err != nil {
 			break
 		}
 		before.Name = s.Name

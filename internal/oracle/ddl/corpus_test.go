@@ -120,7 +120,8 @@ func declaredNames(text string) string {
 		if t.Is("(") {
 			depth++
 		} else if t.Is(")") {
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				break
 			}
 		}

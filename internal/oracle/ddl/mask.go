@@ -118,7 +118,8 @@ func (p *parser) quotedPasswords(all []sqltoken.Token) []edit {
 			continue
 		}
 		raw := p.text[t.Pos:t.End]
-		if account = account || accountStatement.MatchString(raw); !account {
+		account = account || accountStatement.MatchString(raw)
+		if !account {
 			continue
 		}
 		for _, m := range literalPassword.FindAllStringSubmatchIndex(raw, -1) {

@@ -88,7 +88,8 @@ func (p *parser) match(phrases ...string) int {
 	for _, phrase := range phrases {
 		for n, rest := 0, phrase; ; n++ {
 			var word string
-			if word, rest, _ = strings.Cut(rest, " "); !p.peek(n).Is(word) {
+			word, rest, _ = strings.Cut(rest, " ")
+			if !p.peek(n).Is(word) {
 				break
 			}
 			if rest == "" {
@@ -217,7 +218,8 @@ func (p *parser) list(item func()) {
 }
 
 func (p *parser) count() {
-	if p.items++; p.items > maxItems {
+	p.items++
+	if p.items > maxItems {
 		p.failf("the statement has more than %d columns, keys and clauses", maxItems)
 	}
 }

@@ -48,7 +48,8 @@ func splice(t *schema.Table, r *schema.Ranges, i, j int, parts []partition) *sch
 			below.Text = r.Partitions[j-1].Below
 		case probe.accept("MAXVALUE") && probe.done():
 		default:
-			if below = Constant(p.bound, typ); below.State != schema.Known {
+			below = Constant(p.bound, typ)
+			if below.State != schema.Known {
 				return nil
 			}
 		}
@@ -60,7 +61,8 @@ func splice(t *schema.Table, r *schema.Ranges, i, j int, parts []partition) *sch
 // group returns the text inside the parentheses at the cursor.
 func (p *parser) group() string {
 	from := p.peek(0).Pos + 1
-	if p.expectGroup(); p.err != nil {
+	p.expectGroup()
+	if p.err != nil {
 		return ""
 	}
 	return p.text[from:p.peek(-1).Pos]
@@ -137,7 +139,8 @@ func (p *parser) changeRanges(verb string) {
 			at = probe.group()
 		}
 		probe.expect("INTO")
-		if probe.list(func() { parts = append(parts, probe.partition()) }); at != "" {
+		probe.list(func() { parts = append(parts, probe.partition()) })
+		if at != "" {
 			parts[0].bound = at
 		}
 	case verb == "MERGE":
@@ -157,7 +160,8 @@ func (p *parser) changeRanges(verb string) {
 	}
 	p.do(func(t *schema.Table) error {
 		r := t.Storage.Ranges
-		if t.Storage.Ranges = nil; r == nil || probe.err != nil {
+		t.Storage.Ranges = nil
+		if r == nil || probe.err != nil {
 			return nil //nolint:nilerr // unknown bounds only cost a re-sync
 		}
 		if i, j, ok := places(r, old); ok {

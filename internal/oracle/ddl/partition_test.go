@@ -41,7 +41,8 @@ func TestWhatPartitionDDLRemoves(t *testing.T) {
 			got := "unknown"
 			for text := range strings.SplitSeq(tt.script, ";") {
 				s, err := Parse(text, "S")
-				if got = "unknown"; table != nil && s.Removes(table) != nil {
+				got = "unknown"
+				if table != nil && s.Removes(table) != nil {
 					got = fmt.Sprintf("%s..%s", s.Removes(table).From, s.Removes(table).Below)
 				}
 				if err == nil {

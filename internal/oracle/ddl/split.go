@@ -52,7 +52,8 @@ func SplitWithCommands(script string) ([]Piece, error) {
 			pieces = append(pieces, Piece{Text: strings.TrimSpace(script[first.Pos:at]), Line: line, Command: command})
 			continue
 		}
-		if at, err = statementEnd(script, first.Pos); err != nil {
+		at, err = statementEnd(script, first.Pos)
+		if err != nil {
 			return nil, err
 		}
 		if at-first.Pos > maxStatement {
@@ -131,7 +132,8 @@ func headAt(script string, start int) *parser {
 	head := &parser{}
 	for at := start; len(head.tokens) < 8; {
 		t, _ := sqltoken.Next(script, at) // statementEnd reports what is never closed.
-		if at = t.End; t.IsName() || t.Is("<") {
+		at = t.End
+		if t.IsName() || t.Is("<") {
 			head.tokens = append(head.tokens, t)
 		} else if !isComment(t) {
 			break

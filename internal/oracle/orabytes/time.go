@@ -53,7 +53,8 @@ func Time(b []byte, t schema.Type, zone *time.Location) (string, error) {
 	case err != nil:
 		return "", cmp.Or(yearErr, errTime)
 	case zoned:
-		if at, err = inStoredZone(at, b); err != nil {
+		at, err = inStoredZone(at, b)
+		if err != nil {
 			return "", err
 		}
 	case t.Kind == schema.TimestampLTZ && zone != nil:

@@ -150,7 +150,8 @@ func between(s string, start int, closer string) (body string, size int) {
 
 func plainString(s string, start int) (body string, size int) {
 	for at := start; ; at = size + 1 {
-		if _, size = between(s, at, "'"); size == unclosed {
+		_, size = between(s, at, "'")
+		if size == unclosed {
 			return "", unclosed
 		}
 		if !strings.HasPrefix(s[size:], "'") {

@@ -58,8 +58,11 @@ func (load Loader) replay(dir, log, until string) (state *table, err error) {
 		var text []byte
 		if filepath.Ext(name) == ".json" {
 			state, err = load.follow(dir, state, name)
-		} else if text, err = load(filepath.Join(dir, name)); err == nil {
-			err = state.applyLines(text)
+		} else {
+			text, err = load(filepath.Join(dir, name))
+			if err == nil {
+				err = state.applyLines(text)
+			}
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)

@@ -127,7 +127,8 @@ func (t *table) apply(fields map[string]any) error {
 		if op == "u" {
 			sought = t.before
 		}
-		if at = t.find(sought, slices.Collect(maps.Keys(sought))); at < 0 {
+		at = t.find(sought, slices.Collect(maps.Keys(sought)))
+		if at < 0 {
 			return errors.New("there is no such row")
 		}
 	}

@@ -84,7 +84,8 @@ func (d *dialect) Describe(ctx context.Context, conn *sql.Conn, name schema.Name
 	}
 
 	real := &sqltarget.Real{}
-	if real.Key, err = d.primaryKey(ctx, conn, name); len(real.Key) > 0 {
+	real.Key, err = d.primaryKey(ctx, conn, name)
+	if len(real.Key) > 0 {
 		real.KeyName = "PRIMARY"
 	}
 	for _, c := range columns {

@@ -37,7 +37,8 @@ func (d *dialect) Statements(ctx context.Context, conn *sql.Conn, s *sqltarget.S
 		names = append(names, c.Name)
 	}
 	if s.Create || s.From.Owner != s.To.Owner {
-		if out, err = d.createDatabase(ctx, conn, d.Column(s.To.Owner)); err != nil {
+		out, err = d.createDatabase(ctx, conn, d.Column(s.To.Owner))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -200,7 +201,8 @@ func (a *alteration) newColumns() error {
 		if len(a.Drops) > 0 && len(a.Renames) > 0 { // or else the fingerprint could end as it began
 			meanwhile += " COMMENT 'being added'"
 		}
-		if a.clause("ADD COLUMN %s%s", definition(added), meanwhile); meanwhile != "" || added != *real {
+		a.clause("ADD COLUMN %s%s", definition(added), meanwhile)
+		if meanwhile != "" || added != *real {
 			settled = append(settled, "MODIFY COLUMN "+definition(*real))
 		}
 	}
@@ -236,7 +238,8 @@ func (a *alteration) indexes() error {
 		index, kept := a.Carry(old)
 		retyped := func(name string) bool { return a.Was.Column(name).Type != a.Result.Column(a.NewName(name)).Type }
 		if !kept || slices.ContainsFunc(old.Columns, retyped) {
-			if a.clause("DROP INDEX %s", quote(index.Name)); kept {
+			a.clause("DROP INDEX %s", quote(index.Name))
+			if kept {
 				a.clause("%s", addIndex(a.Result, index))
 			}
 		}

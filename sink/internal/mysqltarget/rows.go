@@ -56,7 +56,8 @@ func (d *dialect) writer(ctx context.Context, conn *sql.Conn, b sink.Batch) (*wr
 		if column == nil || column.Type != d.Type(c.Type) && !d.Holds(column.Type, c.Type) {
 			return nil, sqltarget.Refuse("table %s needs a column %s of type %s", w.table, quote(d.Column(c.Name)), d.Type(c.Type))
 		}
-		if w.columns = append(w.columns, newColumn(column, c.Type)); slices.Contains(b.Table.Key, c.ID) {
+		w.columns = append(w.columns, newColumn(column, c.Type))
+		if slices.Contains(b.Table.Key, c.ID) {
 			key = append(key, column.Name)
 		}
 	}
@@ -120,7 +121,8 @@ type shape struct {
 func (b batch) apply(whole sink.Batch) (evidence sink.Evidence, err error) {
 	changes := whole.Changes
 	if len(b.def.Key) == 0 {
-		if changes, err = b.identify(changes); err != nil {
+		changes, err = b.identify(changes)
+		if err != nil {
 			return evidence, err
 		}
 	}
@@ -183,7 +185,8 @@ func (b batch) checkSize(row schema.Row) error {
 	}
 	bytes := 0
 	for i, v := range row {
-		if bytes += len(b.columns[i].name) + len(v.Text); b.columns[i].real.isBinary() {
+		bytes += len(b.columns[i].name) + len(v.Text)
+		if b.columns[i].real.isBinary() {
 			bytes -= len(v.Text) / 2
 		}
 	}
@@ -262,7 +265,8 @@ func (b batch) store(rows []schema.Row) (found int64, err error) {
 		return 0, sqltarget.ErrNoRow
 	}
 	half := len(rows) / 2
-	if found, err = b.store(rows[:half]); err != nil {
+	found, err = b.store(rows[:half])
+	if err != nil {
 		return 0, err
 	}
 	more, err := b.store(rows[half:])

@@ -65,7 +65,8 @@ func (c column) convert(text string) (arg any, err error) {
 			bits = 32
 		}
 		var f float64
-		if f, err = strconv.ParseFloat(text, bits); math.IsNaN(f) || math.IsInf(f, 0) || f == 0 && math.Signbit(f) {
+		f, err = strconv.ParseFloat(text, bits)
+		if math.IsNaN(f) || math.IsInf(f, 0) || f == 0 && math.Signbit(f) {
 			return nil, errors.New("is NaN, infinite or a negative zero, which DOUBLE cannot hold" + remedy)
 		}
 		arg = f

@@ -38,7 +38,8 @@ func (t *Target) applyAll(ctx context.Context, conn *sql.Conn, batches []sink.Ba
 	evidence := make([]sink.Evidence, len(batches))
 	for i, b := range batches {
 		var err error
-		if evidence[i], err = a.apply(b); err != nil {
+		evidence[i], err = a.apply(b)
+		if err != nil {
 			return ofBatch(i, t.refusal(err))
 		}
 	}

@@ -28,7 +28,8 @@ func (r reconciler) columns(s *Steps, before *schema.Table) error {
 		}
 	}
 	key := keyNames(s.Wanted)
-	if s.Rekey = !slices.Equal(slices.Sorted(slices.Values(key)), slices.Sorted(slices.Values(s.Result.Key))); s.Rekey {
+	s.Rekey = !slices.Equal(slices.Sorted(slices.Values(key)), slices.Sorted(slices.Values(s.Result.Key)))
+	if s.Rekey {
 		s.Result.Key = key
 	}
 	if !s.Truncate && len(s.Fills)+len(s.Pads)+len(s.Retypes) == 0 { // no row is written

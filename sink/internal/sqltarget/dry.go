@@ -68,7 +68,8 @@ func (t *dry) Alter(ctx context.Context, c sink.Change, _ sink.TableState) error
 	known := t.known
 	if c.Index != nil {
 		name := t.indexName(c.After.ID, c.Index.Name)
-		if known.indexes = slices.DeleteFunc(known.indexes, func(i RealIndex) bool { return i.Name == name }); c.Index.Columns != nil {
+		known.indexes = slices.DeleteFunc(known.indexes, func(i RealIndex) bool { return i.Name == name })
+		if c.Index.Columns != nil {
 			known.indexes = append(known.indexes, RealIndex{Name: name})
 		}
 	}
@@ -80,7 +81,8 @@ func (t *dry) Alter(ctx context.Context, c sink.Change, _ sink.TableState) error
 		if steps == nil || err != nil {
 			return err
 		}
-		if delete(known.tables, known.Table(steps.From)); !steps.Drop {
+		delete(known.tables, known.Table(steps.From))
+		if !steps.Drop {
 			if steps.Result.KeyName == "" && len(steps.Result.Key) > 0 { // as PostgreSQL would name it
 				steps.Result.KeyName = known.Column(steps.To.Table) + "_pkey"
 			}

@@ -73,7 +73,8 @@ func (s session) alter(c sink.Change, next sink.TableState) error {
 
 	e := halted
 	if halted == nil || !halted.isFor(c) {
-		if e, err = s.prepare(c, halted); err != nil {
+		e, err = s.prepare(c, halted)
+		if err != nil {
 			return err
 		}
 	}
@@ -82,7 +83,8 @@ func (s session) alter(c sink.Change, next sink.TableState) error {
 		return s.finish(e)
 	}
 	if !e.Doubt {
-		if e.Now, err = s.Dialect.Fingerprint(s.ctx, s.conn, c); err != nil {
+		e.Now, err = s.Dialect.Fingerprint(s.ctx, s.conn, c)
+		if err != nil {
 			return s.plain().refusal(err)
 		}
 	}
@@ -143,10 +145,12 @@ func (s session) run(e *entry) error {
 		} else if err != nil {
 			return err
 		}
-		if e.Done, e.Doubt = e.Done+1, false; e.Done == len(e.Steps) {
+		e.Done, e.Doubt = e.Done+1, false
+		if e.Done == len(e.Steps) {
 			return s.finish(e)
 		}
-		if e.Now, err = s.Dialect.Fingerprint(s.ctx, s.conn, e.Change); err != nil {
+		e.Now, err = s.Dialect.Fingerprint(s.ctx, s.conn, e.Change)
+		if err != nil {
 			return err
 		}
 		if err := s.alone(func() error { return s.note(e) }); err != nil {

@@ -106,7 +106,8 @@ type moment struct {
 }
 
 func (m *moment) read(db *sql.DB, work func(sink.Moment) error) (err error) {
-	if m.conn, err = db.Conn(m.ctx); err != nil {
+	m.conn, err = db.Conn(m.ctx)
+	if err != nil {
 		return err
 	}
 	defer m.conn.Close()
@@ -154,7 +155,8 @@ func (m *moment) Table(t *schema.Table) (result sink.Rows, err error) {
 			return result, Refuse("table %s has no column %s in the target; take a snapshot", name, Quote(m.dialect.Column(c.Name)))
 		}
 		s := m.dialect.(Reader).Select(Quote(column.Name), column.Type, c.Type)
-		if selections, items = append(selections, s), append(items, s.Items...); s.Instant {
+		selections, items = append(selections, s), append(items, s.Items...)
+		if s.Instant {
 			result.Instants = append(result.Instants, i)
 		}
 		if s.Scaled {

@@ -114,10 +114,12 @@ func (r reconciler) steps(c sink.Change) (*Steps, error) {
 		return nil, err
 	}
 	s := &Steps{From: after.Name, To: after.Name, Truncate: c.Truncate, Wanted: after}
-	if s.Result, err = r.Describe(r.ctx, r.conn, s.To); err != nil {
+	s.Result, err = r.Describe(r.ctx, r.conn, s.To)
+	if err != nil {
 		return nil, err
 	}
-	if s.Was = s.Result.clone(); c.Before == nil {
+	s.Was = s.Result.clone()
+	if c.Before == nil {
 		return s, r.create(s, c.Adopt)
 	}
 

@@ -69,7 +69,8 @@ func (s *Steps) ringIsDue(renames []schema.ColumnChange, first int) (bool, error
 	for i := first; !slices.Contains(ring, i); {
 		ring = append(ring, i)
 		next := renames[i].After.Name
-		if i = slices.IndexFunc(renames, func(c schema.ColumnChange) bool { return c.Before.Name == next }); i < 0 {
+		i = slices.IndexFunc(renames, func(c schema.ColumnChange) bool { return c.Before.Name == next })
+		if i < 0 {
 			return false, nil
 		}
 	}

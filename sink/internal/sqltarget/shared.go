@@ -64,7 +64,8 @@ func (t *Stepwise) LoadElsewhere(ctx context.Context) (map[string][]sink.TableSt
 			if table == t.Tables {
 				continue
 			}
-			if places[table], err = s.states(table); err != nil && t.Dialect.Refusal(err) == nil {
+			places[table], err = s.states(table)
+			if err != nil && t.Dialect.Refusal(err) == nil {
 				return err
 			}
 		}

@@ -58,7 +58,8 @@ func (r reconciler) remove(c sink.Change) ([]string, error) {
 		literal, exception := r.bound(Quote(name), real.Column(name).Type, source.Type, text)
 		unfit := literal == ""
 		if exception != "" {
-			if unfit, err = r.any(&Steps{From: c.After.Name}, exception); err != nil {
+			unfit, err = r.any(&Steps{From: c.After.Name}, exception)
+			if err != nil {
 				return nil, err
 			}
 		}

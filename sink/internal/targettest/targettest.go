@@ -125,7 +125,8 @@ func (t *Table) Want(query, want string) {
 	t.Must(err)
 	defer db.Close()
 	var got string
-	if t.Must(db.QueryRowContext(t.Context(), query).Scan(&got)); got != want {
+	t.Must(db.QueryRowContext(t.Context(), query).Scan(&got))
+	if got != want {
 		t.Errorf("%s\n got %q\nwant %q", query, got, want)
 	}
 }

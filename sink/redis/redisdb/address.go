@@ -63,7 +63,8 @@ func Parse(text string) (*Address, error) {
 		DialTimeout: 30 * time.Second, ReadTimeout: time.Minute, WriteTimeout: time.Minute, ContextTimeoutEnabled: true,
 	}}
 	var hasPassword bool
-	if a.options.Password, hasPassword = u.User.Password(); !hasPassword && a.options.Username != "" {
+	a.options.Password, hasPassword = u.User.Password()
+	if !hasPassword && a.options.Username != "" {
 		return nil, errors.New("it has a user but no password; write user:password@, or :password@ for the default user")
 	}
 	if u.Scheme == "rediss" {
@@ -79,7 +80,8 @@ func readTLS(host string, options url.Values) (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the option ca: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(text) {
 			return nil, fmt.Errorf("the option ca: %s holds no certificate in PEM", options.Get("ca"))
 		}
 	}

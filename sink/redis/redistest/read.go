@@ -31,7 +31,8 @@ func Read(ctx context.Context, address string, table *schema.Table) (columns []s
 	scan := client.Scan(ctx, 0, pattern, 10_000).Iterator()
 	keys := slices.Compact(slices.Sorted(scan.Vals(ctx)))
 	listed, err := client.ZRange(ctx, "_redoline:rows:"+name, 0, -1).Result()
-	if err = errors.Join(err, scan.Err()); err != nil || !slices.Equal(keys, listed) {
+	err = errors.Join(err, scan.Err())
+	if err != nil || !slices.Equal(keys, listed) {
 		return nil, nil, fmt.Errorf("%s has the keys %.300q, and lists %.300q (error: %w)", name, keys, listed, err)
 	}
 	var definition struct {

@@ -70,13 +70,15 @@ func (a *Address) set(name, value string) (err error) {
 	case "role":
 		a.Role = value
 	case "soft_deletes":
-		if a.SoftDeletes, err = strconv.ParseBool(value); err != nil {
+		a.SoftDeletes, err = strconv.ParseBool(value)
+		if err != nil {
 			return errors.New("the option soft_deletes must be true or false")
 		}
 	case "merge":
 		a.NextMerge, err = parseSchedule(value)
 	case "endpoint":
-		if a.endpoint, err = url.Parse(value); err != nil || a.endpoint.Hostname() == "" || a.endpoint.Scheme != "https" && !isLocal(a.endpoint) {
+		a.endpoint, err = url.Parse(value)
+		if err != nil || a.endpoint.Hostname() == "" || a.endpoint.Scheme != "https" && !isLocal(a.endpoint) {
 			return errors.New("the option endpoint must be of the form https://host, or http://127.0.0.1:port")
 		}
 	default:

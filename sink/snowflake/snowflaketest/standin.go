@@ -96,7 +96,8 @@ func (s *StandIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		data["token"], err = s.logIn(request.Data.Token)
 	case "/queries/v1/query-request":
-		if data, err = s.query(session.(*pgconn.PgConn), request.SQLText, request.Bindings); err == nil && s.After != nil {
+		data, err = s.query(session.(*pgconn.PgConn), request.SQLText, request.Bindings)
+		if err == nil && s.After != nil {
 			err = s.After(request.SQLText)
 		}
 	case "/session":

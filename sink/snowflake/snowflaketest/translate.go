@@ -64,7 +64,8 @@ func (t *translator) translate(statement string, bindings map[string]binding) st
 			case []any:
 				arrays = append(arrays, value)
 			case string:
-				if part = value; b.Type != "FIXED" {
+				part = value
+				if b.Type != "FIXED" {
 					part = t.literal(value)
 				}
 			}
@@ -72,7 +73,8 @@ func (t *translator) translate(statement string, bindings map[string]binding) st
 		parts = append(parts, part)
 		return fmt.Sprintf("«%d»", len(parts)-1)
 	})
-	if text = words.Replace(text); arrays != nil {
+	text = words.Replace(text)
+	if arrays != nil {
 		text = text[:strings.Index(text, " VALUES ")]
 	}
 	for _, r := range rewrites {

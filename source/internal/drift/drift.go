@@ -155,7 +155,8 @@ func Adopt(before, found *schema.Table, by Identity) *schema.Table {
 			return by == ByName && old.Name == c.Name || by == BySlot && old.Slot == c.Slot
 		})
 		if j >= 0 {
-			if ids[c.ID] = before.Columns[j].ID; before.Columns[j].Initial.State != schema.Null {
+			ids[c.ID] = before.Columns[j].ID
+			if before.Columns[j].Initial.State != schema.Null {
 				after.Columns[i].Initial = schema.Value{State: schema.Unknown}
 			}
 		} else {

@@ -28,7 +28,8 @@ func (f *Fields) Number() int64 {
 	for shift := 0; ; shift += 7 {
 		b := (*f)[0]
 		*f = (*f)[1:]
-		if n |= uint64(b&0x7f) << shift; b < 0x80 {
+		n |= uint64(b&0x7f) << shift
+		if b < 0x80 {
 			return int64(n)
 		}
 	}

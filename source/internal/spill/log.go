@@ -128,7 +128,8 @@ func (l *Log) Truncate(size int64) {
 	defer s.mu.Unlock()
 	kept := max(size-l.spilled, 0) // in memory
 	s.inMemory -= l.size - l.spilled - kept
-	if l.size = size; kept > 0 {
+	l.size = size
+	if kept > 0 {
 		last := (kept - 1) / blockBytes
 		clear(l.chunks[last+1:])
 		l.chunks = append(l.chunks[:last], l.chunks[last][:kept-last*blockBytes])

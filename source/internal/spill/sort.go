@@ -38,7 +38,8 @@ func (s *Sorter) Close() { s.log.Truncate(0) }
 // Add copies an entry.
 func (s *Sorter) Add(entry []byte) error {
 	s.spans = append(s.spans, span{binary.BigEndian.Uint64(entry), len(s.arena), len(s.arena) + len(entry)})
-	if s.arena = append(s.arena, entry...); int64(len(s.arena)) < min(maxRunBytes, s.log.store.budget) {
+	s.arena = append(s.arena, entry...)
+	if int64(len(s.arena)) < min(maxRunBytes, s.log.store.budget) {
 		return nil
 	}
 	return s.endRun()
@@ -76,7 +77,8 @@ func (s *Sorter) Sorted() iter.Seq2[[]byte, error] {
 			if !yield(runs[0].entry, nil) {
 				return
 			}
-			if _, err = runs[0].Next(); errors.Is(err, io.EOF) {
+			_, err = runs[0].Next()
+			if errors.Is(err, io.EOF) {
 				heap.Pop(&runs)
 				err = nil
 			} else {

@@ -39,11 +39,13 @@ func TestLogsKeepTheirBytesWithinTheBudget(t *testing.T) {
 			logs[i].Truncate(int64(len(want[i])))
 		} else {
 			more := randomBytes(source, random.IntN([]int{9, longest}[random.IntN(2)]))
-			if want[i] = append(want[i], more...); logs[i].Append(more) != nil {
+			want[i] = append(want[i], more...)
+			if logs[i].Append(more) != nil {
 				t.Fatal("Append failed")
 			}
 		}
-		if checkContent(t, logs[i], want[i]); s.inMemory > budget {
+		checkContent(t, logs[i], want[i])
+		if s.inMemory > budget {
 			t.Fatalf("%d bytes are in memory", s.inMemory)
 		}
 	}
@@ -101,7 +103,8 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 		t.Errorf("the error is %v; want the cause, the folder and the remedy", err)
 	}
 	checkContent(t, l, want)
-	if disk.size *= 9; l.Append([]byte("more")) != nil {
+	disk.size *= 9
+	if l.Append([]byte("more")) != nil {
 		t.Fatal("Append fails with room on the disk")
 	}
 	checkContent(t, l, append(want, "more"...))
@@ -114,16 +117,19 @@ func TestSorter(t *testing.T) {
 		var got, want [][]byte
 		for i := range n {
 			entry := append([]byte{0, 0, 0, 0, 0, 0, 0, byte(i % 3)}, randomBytes(source, i%200)...)
-			if want = append(want, entry); sorter.Add(entry) != nil {
+			want = append(want, entry)
+			if sorter.Add(entry) != nil {
 				t.Fatal("Add failed")
 			}
 		}
 		for entry, err := range sorter.Sorted() {
-			if got = append(got, slices.Clone(entry)); err != nil {
+			got = append(got, slices.Clone(entry))
+			if err != nil {
 				t.Fatal(err)
 			}
 		}
-		if slices.SortFunc(want, bytes.Compare); !slices.EqualFunc(got, want, bytes.Equal) {
+		slices.SortFunc(want, bytes.Compare)
+		if !slices.EqualFunc(got, want, bytes.Equal) {
 			t.Errorf("%d entries come back as %d, or out of order", n, len(got))
 		}
 		s.Close()

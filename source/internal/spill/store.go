@@ -114,7 +114,8 @@ func (s *Store) allocate() (block int64) {
 }
 
 func (s *Store) release(blocks []int64) {
-	if s.free = append(s.free, blocks...); len(blocks) > 0 && int64(len(s.free)) == s.blocks {
+	s.free = append(s.free, blocks...)
+	if len(blocks) > 0 && int64(len(s.free)) == s.blocks {
 		s.free, s.blocks, s.spare = nil, 0, nil
 		_ = s.file.Truncate(0) // if not, the room is used again
 	}

@@ -56,7 +56,8 @@ func Changes(store *spill.Store, in iter.Seq2[Change, error]) iter.Seq2[source.C
 			switch {
 			case err != nil:
 			case c.Table == nil:
-				if err = q.drain(pass); err == nil && more {
+				err = q.drain(pass)
+				if err == nil && more {
 					pass(c.Change)
 				}
 			case c.movesKey():

@@ -28,7 +28,8 @@ func untangled(t *testing.T, budget int64, changes []Change) (out []source.Chang
 		for i := 0; i < len(changes) && yield(changes[i], nil); i++ {
 		}
 	}) {
-		if out = append(out, c); err != nil {
+		out = append(out, c)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -64,7 +64,8 @@ func TestAChangedTableIsAnErrorThatMayPass(t *testing.T) {
 	}
 	for _, tt := range tests {
 		r, table, scn := twoTables(t)
-		if r.exec(tt.statements); tt.atNewSCN {
+		r.exec(tt.statements)
+		if tt.atNewSCN {
 			scn = source.SCN(r.db.SCN())
 		}
 		_, err := r.try(table, scn, source.Range{})
@@ -176,7 +177,8 @@ func TestDescribeNamesTheLoggingThatIsMissing(t *testing.T) {
 	}
 	_, remedy, _ := strings.Cut(found[1].Problem.Error(), "; run ")
 	r.exec(remedy)
-	if found, _ = r.describe("APP.*"); found[1].Problem != nil {
+	found, _ = r.describe("APP.*")
+	if found[1].Problem != nil {
 		t.Errorf("after %s: %v", remedy, found[1].Problem)
 	}
 }
@@ -221,7 +223,8 @@ func TestSessionsAreReusedUntilAnErrorOrTheEnd(t *testing.T) {
 		})
 	}
 	done.Wait()
-	if r.Close(); m.open.Load() != 0 {
+	r.Close()
+	if m.open.Load() != 0 {
 		t.Errorf("%d sessions outlast Close", m.open.Load())
 	}
 }

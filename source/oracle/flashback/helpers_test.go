@@ -118,7 +118,8 @@ func (r rig) chunks(t *schema.Table, scn source.SCN, n int) (chunks [][]schema.R
 				return err
 			})
 		}
-		if chunks = append(chunks, r.scan(t, scn, keys)); keys.Through == nil {
+		chunks = append(chunks, r.scan(t, scn, keys))
+		if keys.Through == nil {
 			return chunks
 		}
 	}

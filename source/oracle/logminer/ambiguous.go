@@ -34,16 +34,19 @@ func (d *decoder) parse(r *record, t *schema.Table) error {
 	var exhausted bool
 	p.guess = func(column string) (literal, bool) {
 		i, err := d.locate(column, r, t)
-		if p.skipSpace(); err != nil || i < 0 || !mayBeExtended(t.Columns[i].Type) || p.at == len(p.sql) || p.sql[p.at] != '\'' {
+		p.skipSpace()
+		if err != nil || i < 0 || !mayBeExtended(t.Columns[i].Type) || p.at == len(p.sql) || p.sql[p.at] != '\'' {
 			return literal{}, false
 		}
-		if met++; met > len(ends) {
+		met++
+		if met > len(ends) {
 			ends = append(ends, p.at+1)
 		}
 		if met == len(ends) {
 			from := ends[met-1]
 			found := possibleEnd.FindStringIndex(p.sql[from:])
-			if exhausted = found == nil; exhausted {
+			exhausted = found == nil
+			if exhausted {
 				p.fail("the end of a string")
 				return literal{}, true
 			}

@@ -34,7 +34,8 @@ func (a *assembler) take(n int64, r *record) error {
 	a.byPosition, a.fetch = false, nil
 	a.db.mend(r)
 	if problem == nil && (r.op.isPiece() || r.op == opInternal) {
-		if err = a.piece(n, r, t); !errors.As(err, new(tableError)) {
+		err = a.piece(n, r, t)
+		if !errors.As(err, new(tableError)) {
 			return err
 		}
 		problem = errors.Unwrap(err)

@@ -68,7 +68,8 @@ func (p *redoParser) block(sql string) (b block, err error) {
 		case p.accept("Stmt :="):
 			inner := redoParser{}
 			statement, err := inner.block(p.quoted())
-			if p.where = inner.where; err != nil {
+			p.where = inner.where
+			if err != nil {
 				p.fail("an update in Stmt")
 			}
 			b.locate(p, statement.column)
@@ -145,7 +146,8 @@ func (p *redoParser) word() string {
 
 func (p *redoParser) skipStatement() {
 	n := strings.IndexByte(p.sql[p.at:], ';')
-	if p.at += n + 1; n < 0 {
+	p.at += n + 1
+	if n < 0 {
 		p.fail(";")
 	}
 }

@@ -22,7 +22,8 @@ type slotNumber struct{ segment, slot int64 }
 
 // takeCensus reads the clock first, for a transaction that begins while it reads the view.
 func takeCensus(s *oracle.Session) (c census, err error) {
-	if c.oldest, err = oradb.CurrentSCN(s); err != nil {
+	c.oldest, err = oradb.CurrentSCN(s)
+	if err != nil {
 		return c, err
 	}
 	c.begun = c.oldest
@@ -59,11 +60,13 @@ func (m *miner) countOpen() error {
 		if err != nil || len(inDoubt) > 0 {
 			return err
 		}
-		if c.locks, err = readLocks(s, &c, m.now); err != nil {
+		c.locks, err = readLocks(s, &c, m.now)
+		if err != nil {
 			return err
 		}
 		// A transaction that has let go of its locks meanwhile has its COMMIT up to here.
-		if c.end, err = oradb.CurrentSCN(s); err == nil {
+		c.end, err = oradb.CurrentSCN(s)
+		if err == nil {
 			m.census = &c
 		}
 		return err

@@ -69,7 +69,8 @@ func (m *miner) readContents(s *oracle.Session, condition func(binder) string, v
 	query, args := m.contentsQuery(condition)
 	err := s.Query(query, args, func(row oracle.Row) (err error) {
 		r = scanRecord(row, &times)
-		if r.at, err = parseAddress(row[0]); err != nil {
+		r.at, err = parseAddress(row[0])
+		if err != nil {
 			return retry.Permanent(fmt.Errorf("RS_ID: %w", err))
 		}
 		if whole, err := joiner.add(&r); err != nil || !whole || m.now.abandons(r.scn) {

@@ -63,7 +63,8 @@ func (c *csvReader) split(line string) ([]string, error) {
 		}
 		if isQuoted {
 			var err error
-			if field, line, err = c.quoted(opened); err != nil {
+			field, line, err = c.quoted(opened)
+			if err != nil {
 				return nil, err
 			}
 			line = strings.TrimLeft(line, " ")
@@ -106,7 +107,8 @@ func (c *csvReader) quoted(line string) (field, rest string, err error) {
 		case text.Len() > maxRowBytes:
 			return "", "", errRowTooLong
 		default:
-			if line, err = c.nextLine(); errors.Is(err, io.EOF) {
+			line, err = c.nextLine()
+			if errors.Is(err, io.EOF) {
 				return "", "", errors.New("the file ends inside a quoted field; export it again")
 			} else if err != nil {
 				return "", "", err

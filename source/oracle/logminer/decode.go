@@ -121,7 +121,8 @@ func (d *decoder) rows(tx *transaction, span run, pass func(untangle.Change) err
 	rolledBack := &rollback{}
 	if tx.undone > 0 {
 		var err error
-		if rolledBack, err = d.matchUndo(tx, span); err != nil {
+		rolledBack, err = d.matchUndo(tx, span)
+		if err != nil {
 			return err
 		}
 	}

@@ -132,7 +132,8 @@ func (e *export) findHeader() error {
 			}
 			var missing []string
 			for c, name := range columnNames {
-				if e.at[c] = slices.Index(e.header, name); e.at[c] < 0 && c < colCode {
+				e.at[c] = slices.Index(e.header, name)
+				if e.at[c] < 0 && c < colCode {
 					missing = append(missing, name)
 				} else if e.at[c] >= 0 && slices.Contains(e.header[e.at[c]+1:], name) {
 					missing = append(missing, "a single "+name)
@@ -165,7 +166,8 @@ func headerName(field string) string {
 func (e *export) next(r *record) error {
 	for {
 		line, err := e.csv.nextLine()
-		if e.line = e.csv.line; err != nil {
+		e.line = e.csv.line
+		if err != nil {
 			return err
 		}
 		if e.isFiller(line) {
@@ -263,7 +265,8 @@ func (e *export) parse(fields []string, r *record) (err error) {
 	}
 	e.lastXID = r.xid
 	if at := text(colAddress); at != "" {
-		if r.at, err = parseAddress(at); err != nil {
+		r.at, err = parseAddress(at)
+		if err != nil {
 			return fmt.Errorf("RS_ID: %w", err)
 		}
 	}

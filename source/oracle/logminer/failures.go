@@ -33,7 +33,8 @@ func (f *failures) judge(err error, thread int64, sequence uint32) error {
 	var remedy string
 	switch code := oracle.Code(err); {
 	case errors.Is(err, errNotListed), code == 308, code == 1284, code == 1285, code == 1291, code == 1292:
-		if f.missing++; f.missing >= maxMissing {
+		f.missing++
+		if f.missing >= maxMissing {
 			return retry.Permanent(errAgedOut(thread, sequence, fmt.Errorf("%w (%w)", errLost, err)))
 		}
 		return err
@@ -49,7 +50,8 @@ func (f *failures) judge(err error, thread int64, sequence uint32) error {
 	default:
 		return err
 	}
-	if f.refused++; f.refused >= maxRefused {
+	f.refused++
+	if f.refused >= maxRefused {
 		return retry.Permanent(fmt.Errorf("mine redo log %d of thread %d: %w; %s", sequence, thread, err, remedy))
 	}
 	return err

@@ -33,7 +33,8 @@ func (m *miner) checkHealth() (*event.Health, error) {
 	if time.Since(w.reported) < reportInterval {
 		return nil, nil
 	}
-	if w.reports++; w.logs == nil || w.reports%reportsPerListing == 0 {
+	w.reports++
+	if w.logs == nil || w.reports%reportsPerListing == 0 {
 		w.logs = map[int64]redoLogs{}
 	}
 	h := &event.Health{Mined: w.mined, SpilledBytes: m.store.spilled()}

@@ -86,12 +86,14 @@ func isoTime(l literal, t schema.Type) (string, error) {
 		if err != nil {
 			return "", errTimeFormat
 		}
-		if year, err = orabytes.ISOYear(-int(n)); err != nil {
+		year, err = orabytes.ISOYear(-int(n))
+		if err != nil {
 			return "", err
 		}
 	}
 	clock, zone, _ := strings.Cut(text[11:], " ")
-	switch zone = strings.TrimSpace(zone); {
+	zone = strings.TrimSpace(zone)
+	switch {
 	case zone == "UTC", zone == "GMT", zone == "" && t.Kind == schema.TimestampLTZ:
 		zone = "Z" // a local-time-zone value is shown in the session's zone, which is UTC
 	case zone != "" && zone[0] != '+' && zone[0] != '-':
@@ -126,10 +128,12 @@ func unescapeUnistr(s string) (string, bool) {
 	var out strings.Builder
 	for {
 		plain, _, escaped := strings.Cut(s, `\`)
-		if out.WriteString(plain); !escaped {
+		out.WriteString(plain)
+		if !escaped {
 			return out.String(), true
 		}
-		if s = s[len(plain):]; strings.HasPrefix(s, `\\`) {
+		s = s[len(plain):]
+		if strings.HasPrefix(s, `\\`) {
 			out.WriteByte('\\')
 			s = s[2:]
 			continue
@@ -137,7 +141,8 @@ func unescapeUnistr(s string) (string, bool) {
 		var units []byte
 		for len(s) >= 5 && s[0] == '\\' && s[1] != '\\' {
 			var err error
-			if units, err = hex.AppendDecode(units, []byte(s[1:5])); err != nil {
+			units, err = hex.AppendDecode(units, []byte(s[1:5]))
+			if err != nil {
 				return "", false
 			}
 			s = s[5:]

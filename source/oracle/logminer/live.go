@@ -141,7 +141,8 @@ func (l *Live) Read(ctx context.Context, position json.RawMessage, tables source
 func (m *miner) mine() (caughtUp bool, err error) {
 	err = m.mining.Do("mining", func(s *oracle.Session) (err error) {
 		before := m.progress
-		if caughtUp, err = m.round(s); err == nil || m.progress == before || retry.IsPermanent(err) || m.ctx.Err() != nil {
+		caughtUp, err = m.round(s)
+		if err == nil || m.progress == before || retry.IsPermanent(err) || m.ctx.Err() != nil {
 			return err
 		}
 		m.log.Warn("mining was interrupted; going on in a new session", "error", err)
@@ -168,7 +169,8 @@ func (m *miner) round(s *oracle.Session) (caughtUp bool, err error) {
 		if t == nil {
 			break
 		}
-		if t.visited, err = m.window(s, t); err != nil {
+		t.visited, err = m.window(s, t)
+		if err != nil {
 			return false, err
 		} else if !t.visited {
 			return false, m.release()
@@ -207,7 +209,8 @@ func (m *miner) report() error {
 		t.advance()
 	}
 	var err error
-	if tx.Health, err = m.checkHealth(); err != nil {
+	tx.Health, err = m.checkHealth()
+	if err != nil {
 		return err
 	}
 	tx.Position = m.position()
@@ -217,7 +220,8 @@ func (m *miner) report() error {
 // introduce publishes the tables that were found at the start, once.
 func (m *miner) introduce(scn source.SCN) error {
 	found := m.found
-	if m.found = nil; found == nil {
+	m.found = nil
+	if found == nil {
 		return nil
 	}
 	tx := discovery(found, scn, m.position())

@@ -29,7 +29,8 @@ func TestThroughWaitsForRedoThatIsNotWritten(t *testing.T) {
 			r.ok(r.db.Instance(1).Stall(true))
 			r.commit(1, 1)
 			committed := r.scn()
-			if r.readFor(time.Minute); r.through >= committed {
+			r.readFor(time.Minute)
+			if r.through >= committed {
 				r.Errorf("Through is %d, past the unwritten commit at %d", r.through, committed)
 			}
 			r.expectRows("")
@@ -53,7 +54,8 @@ func TestRedoThatEntersTheLogLateIsRead(t *testing.T) {
 				r.ok(tx.Commit())
 			}
 		})
-		if r.expectRows("9 0 1 2 3 4 5"); r.db.Fired().PrivateStrands == 0 {
+		r.expectRows("9 0 1 2 3 4 5")
+		if r.db.Fired().PrivateStrands == 0 {
 			r.Error("no redo was late")
 		}
 	})
@@ -66,7 +68,8 @@ func TestEveryTableIsFoundWhenMiningReachesTheStart(t *testing.T) {
 		r.commit(1, 1)
 		r.create(r.db.Container, "APP.U")
 		r.catchUp(func() { r.commit(1, 2) })
-		if r.expect("1 found 2"); len(r.found) != 2 || !r.found[0].Filled || !r.found[1].Empty || r.found[0].At != 0 {
+		r.expect("1 found 2")
+		if len(r.found) != 2 || !r.found[0].Filled || !r.found[1].Empty || r.found[0].At != 0 {
 			r.Errorf("found %+v, want the filled T and the empty U", r.found)
 		}
 	})
@@ -135,7 +138,8 @@ func TestStart(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			withLiveRig(t, orasim.Options{Threads: 2, CDB: true}, func(r *liveRig) {
 				scn, open := pastScene(r)
-				if r.live.Start = tt.start; tt.start == middle {
+				r.live.Start = tt.start
+				if tt.start == middle {
 					r.live.Start = scn
 				}
 				for _, l := range tt.lost {
@@ -225,7 +229,8 @@ func TestArchiveOnly(t *testing.T) {
 		r.db.SwitchLog()
 		r.commit(1, 3)
 		r.readFor(time.Minute)
-		if r.expectRows("1 2"); r.through < archived || r.through >= r.scn() {
+		r.expectRows("1 2")
+		if r.through < archived || r.through >= r.scn() {
 			r.Errorf("Through is %d, want the end of the archived logs, just after %d", r.through, archived)
 		}
 		r.db.SwitchLog()

@@ -104,7 +104,8 @@ func TestALaggingThreadHoldsTheOthersBack(t *testing.T) {
 		r.commit(2, 1)
 		r.commit(1, 2)
 		r.readFor(time.Minute)
-		if r.expectRows(""); !strings.Contains(strings.Join(r.health.Warnings, ""), "redo thread 2 has only reached SCN") {
+		r.expectRows("")
+		if !strings.Contains(strings.Join(r.health.Warnings, ""), "redo thread 2 has only reached SCN") {
 			r.Errorf("the warnings are %q", r.health.Warnings)
 		}
 		r.ok(r.db.Instance(2).Stall(false))
@@ -124,7 +125,8 @@ func TestHeldCommitsAreBounded(t *testing.T) {
 			want = append(want, strconv.Itoa(id))
 		}
 		counted := r.countStatements()
-		if r.readFor(time.Minute); counted.rows > 20 {
+		r.readFor(time.Minute)
+		if counted.rows > 20 {
 			r.Errorf("it fetched %d rows of redo while no commit could be passed on", counted.rows)
 		}
 		r.ok(r.db.Instance(2).Stall(false))
@@ -142,7 +144,8 @@ func TestAFailedInstancesTransactionsDoNotKeepItsLogsNeeded(t *testing.T) {
 		r.readFor(time.Minute)
 		r.ok(prepared.Commit(), open.Commit())
 		r.commit(1, 3)
-		if r.readFor(time.Minute); len(r.health.Open) > 0 {
+		r.readFor(time.Minute)
+		if len(r.health.Open) > 0 {
 			r.Errorf("still open: %+v", r.health.Open)
 		}
 		r.ok(r.db.Instance(2).DeleteArchivedLog(1, false), r.db.Instance(2).Start())
@@ -206,11 +209,15 @@ func (l *ledger) end(e *entry, commit bool) {
 	l.open = slices.DeleteFunc(l.open, func(other *entry) bool { return other == e })
 	if !commit {
 		l.ok(e.Rollback())
-	} else if l.ok(e.Commit()); len(e.rows) > 0 {
-		l.want = append(l.want, strings.Join(e.rows, "+"))
+	} else {
+		l.ok(e.Commit())
+		if len(e.rows) > 0 {
+			l.want = append(l.want, strings.Join(e.rows, "+"))
+		}
 	}
 	if l.counter == e {
-		if l.counter = nil; commit {
+		l.counter = nil
+		if commit {
 			l.count++
 		}
 	}
@@ -250,7 +257,8 @@ func (l *ledger) check(prefix string, want []string) {
 			continue
 		}
 		if _, after, ok := strings.Cut(text, "#"); ok {
-			if count++; strings.Split(after, "+")[0] != strconv.Itoa(count) {
+			count++
+			if strings.Split(after, "+")[0] != strconv.Itoa(count) {
 				l.Fatalf("%s came in place of count %d", text, count)
 			}
 		}

@@ -40,7 +40,8 @@ type tappedConn struct {
 }
 
 func (c tappedConn) ExecContext(ctx context.Context, text string, args []driver.NamedValue) (driver.Result, error) {
-	if c.statements++; strings.Contains(text, "ADD_LOGFILE") && !strings.HasSuffix(args[0].Value.(string), ".arc") {
+	c.statements++
+	if strings.Contains(text, "ADD_LOGFILE") && !strings.HasSuffix(args[0].Value.(string), ".arc") {
 		c.online++
 	}
 	if strings.Contains(text, "START_LOGMNR") && c.failures > 0 {
@@ -122,7 +123,8 @@ func TestEachErrorGetsItsResponse(t *testing.T) {
 					tap := r.countStatements()
 					tap.code, tap.failures = code, tt.survives
 					r.catchUp(func() { r.commit(1, 1) })
-					if r.expectRows("1"); tt.fail != "" {
+					r.expectRows("1")
+					if tt.fail != "" {
 						tap.failures = tt.survives + 1
 						r.expectError(r.play(), tt.fail, fmt.Sprintf("ORA-%05d", code))
 					}
@@ -235,7 +237,8 @@ func TestHealth(t *testing.T) {
 		for hour := range 8 {
 			time.Sleep(time.Hour)
 			r.db.SwitchLog()
-			if hours = append(hours, time.Now()); hour == 1 {
+			hours = append(hours, time.Now())
+			if hour == 1 {
 				r.commit(2, 1)
 				r.begin(2, 2, 3)
 			}
@@ -255,7 +258,8 @@ func TestHealth(t *testing.T) {
 			r.Errorf("the report is %+v", h)
 		}
 		time.AfterFunc(time.Minute, func() { _ = second.DeleteArchivedLog(3, false) })
-		if r.readFor(3 * time.Minute); !strings.Contains(strings.Join(r.health.Warnings, ""), "redo log 3 of thread 2 is gone") {
+		r.readFor(3 * time.Minute)
+		if !strings.Contains(strings.Join(r.health.Warnings, ""), "redo log 3 of thread 2 is gone") {
 			r.Errorf("the warnings are %q", r.health.Warnings)
 		}
 	})

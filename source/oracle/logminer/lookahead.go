@@ -29,7 +29,8 @@ func (c *liveCatalog) describe(r *record) (*source.Found, error) {
 	found := &source.Found{Table: now}
 	err = c.Do("looking for rows", func(s *oracle.Session) error {
 		rows, err := s.All(`SELECT 1 FROM ` + oracle.Quote(now.Name.Owner) + `.` + oracle.Quote(now.Name.Table) + ` WHERE ROWNUM = 1`)
-		if found.Filled, found.Empty = len(rows) > 0, len(rows) == 0; oracle.Code(err) == 942 {
+		found.Filled, found.Empty = len(rows) > 0, len(rows) == 0
+		if oracle.Code(err) == 942 {
 			return nil // it has just been dropped or renamed, as the redo will show
 		}
 		return err

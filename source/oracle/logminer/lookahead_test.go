@@ -73,13 +73,15 @@ func TestTheCatalogDescribesAStatementOnlyIfNoLaterOneHasChangedTheTable(t *test
 						meanwhile(d)
 					}
 					found, err := d.Describe()
-					if got = "unknown"; found != nil {
+					got = "unknown"
+					if found != nil {
 						rows := map[bool]string{true: "empty", false: "filled"}[found.Empty]
 						got = fmt.Sprintf("%d columns, key %v, %s", len(found.Table.Columns), found.Table.Key, rows)
 					}
 					r.ok(err)
 				}
-				if r.ok(r.read(func(source.Transaction) bool { return got != "" })); got != tt.want {
+				r.ok(r.read(func(source.Transaction) bool { return got != "" }))
+				if got != tt.want {
 					r.Errorf("got %q, want %q", got, tt.want)
 				}
 			})

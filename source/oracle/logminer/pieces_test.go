@@ -34,7 +34,8 @@ func lobRecords(redo string) (records []record) {
 			r.status, r.info = statusInvalid, "LOB sql_redo not re-executable"
 			return "DECLARE \n loc_c CLOB; \n buf_c VARCHAR2(6174); \nBEGIN\n select \"" + args[0] + `" into loc_c from T ` + where + " for update;\n" + call + "\nEND;"
 		}
-		switch r.op = operations[words[0]]; words[0] {
+		r.op = operations[words[0]]
+		switch words[0] {
 		case "INSERT":
 			r.sql = `insert into T ("ID","N","A","B") values ('` + id + `',NULL,EMPTY_CLOB(),EMPTY_CLOB())`
 		case "UPDATE":

@@ -71,7 +71,8 @@ func (m *miner) openPosition(text json.RawMessage) (p livePosition, now status, 
 	if err != nil {
 		return p, now, err
 	}
-	if now, err = m.status(m.mining, header.identity); err != nil {
+	now, err = m.status(m.mining, header.identity)
+	if err != nil {
 		return p, now, err
 	}
 	if header.Reader == liveReaderV1 {

@@ -50,7 +50,8 @@ func TestAPositionOfFormat1GoesOnWithTheNextCommit(t *testing.T) {
 		var greatest address
 		overtaken := 0
 		for i, at := range addresses[:commits-1] {
-			if greatest = greatest.max(at); at != greatest {
+			greatest = greatest.max(at)
+			if at != greatest {
 				continue
 			}
 			if addresses[i+1].before(at) {

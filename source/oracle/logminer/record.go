@@ -153,7 +153,8 @@ func (j *joiner) add(r *record) (bool, error) {
 	if r.continued && !utf8.ValidString(r.sql) {
 		j.torn = spill.AppendNumbers(j.torn, int64(j.sql.Len()), int64(j.sql.Len()+len(r.sql)))
 	}
-	if j.sql.WriteString(r.sql); j.sql.Len() > maxStatementBytes {
+	j.sql.WriteString(r.sql)
+	if j.sql.Len() > maxStatementBytes {
 		return false, fmt.Errorf("the statement at SCN %d is longer than %d MiB", j.first.scn, maxStatementBytes>>20)
 	}
 	if r.continued {

@@ -91,14 +91,17 @@ func (r *recorder) settleRange() (err error) {
 	if err != nil {
 		return err
 	}
-	if r.To = cmp.Or(r.To, at.scn); r.To > at.scn {
+	r.To = cmp.Or(r.To, at.scn)
+	if r.To > at.scn {
 		return fmt.Errorf("cannot record up to SCN %d, as the database is at SCN %d; change --to", r.To, at.scn)
 	}
-	if m.now, _, err = m.awaitWritten(m.mining, 0); err != nil {
+	m.now, _, err = m.awaitWritten(m.mining, 0)
+	if err != nil {
 		return err
 	}
 	if r.From == 0 {
-		if r.From, err = m.beforeLastLogs(r.To); err != nil {
+		r.From, err = m.beforeLastLogs(r.To)
+		if err != nil {
 			return err
 		}
 	}
@@ -117,7 +120,8 @@ func (r *recorder) settleRange() (err error) {
 	if err != nil {
 		return fmt.Errorf("--from: %w", err)
 	}
-	if r.From = from; from >= r.To {
+	r.From = from
+	if from >= r.To {
 		return fmt.Errorf("the logs reach back only to SCN %d; restore older ones, or change --to", from)
 	}
 	m.load(livePosition{identity: m.now.identity, Threads: threads})

@@ -135,7 +135,8 @@ func (r *recorder) restate(row *record) (keep bool, err error) {
 		return false, fmt.Errorf("%s: %w; record a later range, or leave that table out", t.Name, problem)
 	}
 	d.db.mend(row)
-	if row.name = t.Name; d.db.Charset == "UTF8" {
+	row.name = t.Name
+	if d.db.Charset == "UTF8" {
 		row.sql = orabytes.JoinSurrogates(row.sql)
 	}
 	values := r.portableValues(row, t)
@@ -225,7 +226,8 @@ func (e *exportWriter) write(r *record, thread int64) error {
 			number(int64(r.scn)), at, number(thread), number(r.container), r.xid, r.user, number(int64(r.op)), number(flags(r.undo)),
 			r.name.Owner, r.name.Table, number(r.object), r.rowID, number(int64(r.status)), r.info, number(flags(cut < len(rest))), rest[:cut],
 		})
-		if rest = rest[cut:]; err != nil || rest == "" {
+		rest = rest[cut:]
+		if err != nil || rest == "" {
 			return err
 		}
 	}

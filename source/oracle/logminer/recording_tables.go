@@ -32,8 +32,11 @@ func (r *recorder) defineTables(present []*schema.Table) error {
 	if r.Tables != nil {
 		r.Tables = slices.DeleteFunc(r.Tables, func(t *schema.Table) bool { return !r.m.decoder.captured.Match(t.Name) })
 		giveObjects(r.Tables, present, later)
-	} else if r.Tables, err = r.fromHistoryAndCatalog(present, later); err != nil {
-		return err
+	} else {
+		r.Tables, err = r.fromHistoryAndCatalog(present, later)
+		if err != nil {
+			return err
+		}
 	}
 	slices.SortFunc(r.Tables, func(a, b *schema.Table) int { return cmp.Compare(a.Name.String(), b.Name.String()) })
 	found := make([]source.Found, len(r.Tables))

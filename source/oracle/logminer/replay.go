@@ -105,7 +105,8 @@ func (p *replay) add(r *record, line int) error {
 		return p.otherInput()
 	}
 	if r.name.Table != "" && !r.nameless() && p.Tables.Match(r.name) {
-		if p.container = cmp.Or(p.container, r.container); r.container != p.container {
+		p.container = cmp.Or(p.container, r.container)
+		if r.container != p.container {
 			return fmt.Errorf("%s, line %d: the rows come from containers %d and %d, whose tables would be mixed up; "+
 				"export one, with WHERE SRC_CON_ID = n", p.Path, line, p.container, r.container)
 		}
@@ -123,7 +124,8 @@ func (p *replay) add(r *record, line int) error {
 		return nil
 	}
 	// Nothing is published until then, so that a forgotten script can still be given.
-	if p.defined = p.defined || len(tx.ended) > 0; p.defined {
+	p.defined = p.defined || len(tx.ended) > 0
+	if p.defined {
 		whole := p.decoder.transaction(tx, r, p.at)
 		if len(tx.unattributed) > 0 {
 			whole.Changes = p.decoder.unattributedProblems(tx)

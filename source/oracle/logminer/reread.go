@@ -64,7 +64,8 @@ func (m *miner) reread(t *thread, c *commit) error {
 		if whole != nil {
 			whole.discard()
 		}
-		if whole, err = c.tx.head(); err != nil {
+		whole, err = c.tx.head()
+		if err != nil {
 			return retry.Permanent(err)
 		}
 		return m.readTail(s, whole, c)

@@ -42,7 +42,8 @@ func (l *Live) Rewind(ctx context.Context, position json.RawMessage, to source.S
 			}
 		}
 	}
-	if to, p.Threads, err = m.reach(now, to, 0, marks); err != nil {
+	to, p.Threads, err = m.reach(now, to, 0, marks)
+	if err != nil {
 		return nil, err
 	}
 	m.log.Info("rewinding to the commits after an SCN", "scn", to)

@@ -118,7 +118,8 @@ func (d *decoder) assign(row schema.Row, values []assignment, r *record, t *sche
 		i := next
 		if i >= len(t.Columns) || t.Columns[i].Name != a.column || r.status == statusInvalid {
 			var err error
-			if i, err = d.locate(a.column, r, t); err != nil {
+			i, err = d.locate(a.column, r, t)
+			if err != nil {
 				return err
 			}
 			if i < 0 {
@@ -218,7 +219,8 @@ func (d *decoder) locate(name string, r *record, t *schema.Table) (int, error) {
 		return -1, nil
 	default:
 		// Names are those of the time of mining, so it may have been renamed since.
-		if slot, err = d.dictionary.slot(t, name); err != nil {
+		slot, err = d.dictionary.slot(t, name)
+		if err != nil {
 			return 0, lookupError{err}
 		}
 	}

@@ -65,7 +65,8 @@ func (r *Replay) survey() (owners []string, objects map[schema.Name]int64) {
 		if rec.op == opDDL && !seenObjects[rec.object] {
 			s, _ := ddl.Parse(rec.sql, rec.name.Owner)
 			if _, taken := objects[s.Name]; s.ObjectType == "TABLE" {
-				if seenObjects[rec.object] = true; !taken {
+				seenObjects[rec.object] = true
+				if !taken {
 					objects[s.Name] = rec.object
 				}
 			}

@@ -77,7 +77,8 @@ func (now *status) readThreads(s *oracle.Session) error {
 		`WHERE ENABLED <> 'PRIVATE' OR STATUS = 'OPEN' ORDER BY THREAD#`)
 	for _, r := range rows {
 		t := threadStatus{number: r.Int(0), open: r[1] == "OPEN", sequence: uint32(r.Int(2)), checkpoint: source.SCN(r.Int(3))}
-		if t.written = t.checkpoint; t.open {
+		t.written = t.checkpoint
+		if t.open {
 			t.written = min(source.SCN(r.Int(4))-1, now.scn)
 		}
 		now.threads = append(now.threads, t)

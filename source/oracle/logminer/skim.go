@@ -37,7 +37,8 @@ func (m *miner) skimRange(c *oradb.Conn, now status, thread int64, first, last u
 		if err := new(addedLogs).start(s, files, logs[first].firstSCN); err != nil {
 			return err
 		}
-		if err = read(s); err == nil && len(onlineLogs) > 0 {
+		err = read(s)
+		if err == nil && len(onlineLogs) > 0 {
 			_, err = checkOnline(s, thread, onlineLogs[0]) // the oldest is reused first
 		}
 		return err

@@ -84,7 +84,8 @@ func (p *redoParser) parse(op operation, sql string) error {
 		p.conditions()
 	}
 	p.accept(";")
-	if p.skipSpace(); p.at < len(p.sql) {
+	p.skipSpace()
+	if p.at < len(p.sql) {
 		p.fail("the end of the statement")
 	}
 	return p.err
@@ -132,7 +133,8 @@ func (p *redoParser) column() string {
 }
 
 func (p *redoParser) name() string {
-	if p.expect(`"`); p.err != nil {
+	p.expect(`"`)
+	if p.err != nil {
 		return ""
 	}
 	n := strings.IndexByte(p.sql[p.at:], '"')
@@ -177,7 +179,8 @@ func (p *redoParser) term() literal {
 	case p.accept("UNISTR("):
 		v := p.arguments(formText)
 		var ok bool
-		if v.text, ok = unescapeUnistr(v.text); !ok {
+		v.text, ok = unescapeUnistr(v.text)
+		if !ok {
 			p.fail("well-formed UTF-16 in UNISTR")
 		}
 		return v
@@ -262,7 +265,8 @@ func (p *redoParser) arguments(f form) literal {
 
 // quoted reads a string, in which a doubled quote stands for one and all else is data.
 func (p *redoParser) quoted() string {
-	if p.expect("'"); p.err != nil {
+	p.expect("'")
+	if p.err != nil {
 		return ""
 	}
 	start, doubled := p.at, false
@@ -272,7 +276,8 @@ func (p *redoParser) quoted() string {
 			p.fail("the end of a string")
 			return ""
 		}
-		if p.at += n + 1; p.at == len(p.sql) || p.sql[p.at] != '\'' {
+		p.at += n + 1
+		if p.at == len(p.sql) || p.sql[p.at] != '\'' {
 			break
 		}
 		p.at, doubled = p.at+1, true

@@ -19,7 +19,8 @@ type stack struct {
 }
 
 func (s *stack) push(u unit) error {
-	if s.top = append(s.top, u); len(s.top) < 3*pageUnits {
+	s.top = append(s.top, u)
+	if len(s.top) < 3*pageUnits {
 		return nil
 	}
 	var page []byte

@@ -22,7 +22,8 @@ func (a *assembler) addStray(n int64, r *record, t *schema.Table, act action, ac
 		a.stray.units = []unit{{from: n, kind: kindLarge, open: true}}
 	}
 	s := a.stray
-	if s.units[0].to = n + 1; typ != s.typ || s.accounted {
+	s.units[0].to = n + 1
+	if typ != s.typ || s.accounted {
 		s.value.abandon()
 	}
 	s.value.apply(&a.db, act, typ, maxLargeBytes-s.value.text.Len())
@@ -73,7 +74,8 @@ func (a *assembler) adoptEarlier(s *statement, u *unit) {
 	var fitting, empty []int
 	for i, c := range s.Table.Columns {
 		if c.Type.IsLarge() && (stray.typ.Kind == "" || c.Type.Kind == stray.typ.Kind || c.Type.Kind == schema.XML) {
-			if fitting = append(fitting, i); s.Row.After[i] == schema.Text("") {
+			fitting = append(fitting, i)
+			if s.Row.After[i] == schema.Text("") {
 				empty = append(empty, i)
 			}
 		}

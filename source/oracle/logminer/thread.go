@@ -136,7 +136,8 @@ func (m *miner) look(s *oracle.Session) error {
 	}
 	for _, t := range m.threads {
 		listed := now.thread(t.number) != nil
-		if t.visited = false; !listed && !t.former {
+		t.visited = false
+		if !listed && !t.former {
 			if err := now.addFormer(t.number)(s); err != nil {
 				return err
 			}

@@ -29,7 +29,8 @@ func TestAStatementCutInsideAShiftJISCharacter(t *testing.T) {
 		case "c(鍵,表示する,後)", "c(鍵,!,後)", "c(鍵,表示する,!)":
 			outcomes[got]++
 		default:
-			if outcomes["stop"]++; got[:5] != "stop:" {
+			outcomes["stop"]++
+			if got[:5] != "stop:" {
 				t.Errorf("cut at byte %d: %s", cut, got)
 			}
 		}

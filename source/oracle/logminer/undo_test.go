@@ -166,7 +166,8 @@ func TestRandomLOBStatementsEndEqual(t *testing.T) {
 
 func checkLOBWorkload(t *testing.T, db *orasim.DB, random *rand.Rand, letters string, afterDDL bool) {
 	must := func(err error) {
-		if t.Helper(); err != nil {
+		t.Helper()
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -188,7 +189,8 @@ func checkLOBWorkload(t *testing.T, db *orasim.DB, random *rand.Rand, letters st
 	var position json.RawMessage
 	read := func(take func(source.Transaction) (done bool)) {
 		err := live.Read(t.Context(), position, &catalog, func(tx source.Transaction) (err error) {
-			if position, err = json.Marshal(tx.Position); tx.Changes != nil && take(tx) {
+			position, err = json.Marshal(tx.Position)
+			if tx.Changes != nil && take(tx) {
 				return errEnough
 			}
 			return err
@@ -214,7 +216,8 @@ func checkLOBWorkload(t *testing.T, db *orasim.DB, random *rand.Rand, letters st
 		}
 		_, err := tx.Delete("APP.T", orasim.Values{"ID": "9"})
 		must(errors.Join(err, tx.Commit()))
-		if commits = append(commits, modelOf(db)); n == 59 && afterDDL {
+		commits = append(commits, modelOf(db))
+		if n == 59 && afterDDL {
 			_, err = db.AddColumn("APP.T", orasim.Column{Name: "LATER", Type: orasim.Date})
 			must(err)
 		}
@@ -244,7 +247,8 @@ func checkLOBWorkload(t *testing.T, db *orasim.DB, random *rand.Rand, letters st
 			}
 			got[id].Overlay(c.Row.After)
 			for _, i := range c.Fetch {
-				if fetched++; want[id] != nil {
+				fetched++
+				if want[id] != nil {
 					got[id][i] = want[id][i]
 				}
 			}

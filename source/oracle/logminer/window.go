@@ -46,7 +46,8 @@ func (m *miner) readNextLog(s *oracle.Session, t *thread) (caughtUp bool, err er
 	}
 	logs := t.logs
 	if logs == nil || t.next() != t.sequence {
-		if logs, err = listLogs(s, m.now, t.number, t.next()-1, t.next()); err != nil {
+		logs, err = listLogs(s, m.now, t.number, t.next()-1, t.next())
+		if err != nil {
 			return false, err
 		}
 	}
@@ -91,7 +92,8 @@ func (m *miner) readLog(s *oracle.Session, t *thread, logs redoLogs) (caughtUp b
 	}
 	current := false
 	if online {
-		if current, err = checkOnline(s, t.number, t.next()); err != nil {
+		current, err = checkOnline(s, t.number, t.next())
+		if err != nil {
 			return false, err
 		}
 	}

@@ -64,7 +64,8 @@ func (m *miner) awaitWritten(c *oradb.Conn, patience time.Duration) (now status,
 	var first source.SCN
 	for began := time.Now(); patience == 0 || time.Since(began) < patience; {
 		err := c.Do("looking at the database", func(s *oracle.Session) (err error) {
-			if now, err = readStatus(s, m.server, identity{}); err != nil {
+			now, err = readStatus(s, m.server, identity{})
+			if err != nil {
 				return err
 			}
 			return writers.settle(s, &now)

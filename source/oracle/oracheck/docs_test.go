@@ -52,7 +52,8 @@ func TestEveryViewThatAReaderNeedsIsTried(t *testing.T) {
 			s.Init(token.NewFileSet().AddFile(path, -1, len(text)), []byte(text), nil, 0)
 			for _, kind, literal := s.Scan(); kind != token.EOF; _, kind, literal = s.Scan() {
 				for _, name := range view.FindAllString(literal, -1) {
-					if met++; !slices.Contains(tried, name) && !slices.Contains(optional, name) {
+					met++
+					if !slices.Contains(tried, name) && !slices.Contains(optional, name) {
 						t.Errorf("%s reads %s, which check does not try", path, name)
 					}
 				}

@@ -47,7 +47,8 @@ func (s Source) Check(ctx context.Context, r *report.Report) []*schema.Table {
 	defer cancel()
 	c := &checker{Source: s, Area: r.Area("source"), ctx: ctx, site: site{user: s.User, pdb: s.PDB, xstream: s.Outbound != ""}}
 	defer func() {
-		if c.root.Close(); c.home != c.root {
+		c.root.Close()
+		if c.home != c.root {
 			c.home.Close()
 		}
 	}()
@@ -136,14 +137,16 @@ func (c *checker) enterContainers(first *oracle.Session, here string) bool {
 		session **oracle.Session
 	}{{root, &c.root}, {c.pdb, &c.home}} {
 		var err error
-		switch *to.session, err = oracle.OpenSoon(c.ctx, c.Connector, to.name); {
+		*to.session, err = oracle.OpenSoon(c.ctx, c.Connector, to.name)
+		switch {
 		case oracle.Code(err) == 65011:
 			c.Add(report.Failed, "connection", "there is no pluggable database "+c.pdb+"; check the option pdb in REDOLINE_SOURCE")
 			first.Close()
 			return false
 		case denied(err):
 			c.confined = true
-			if c.local = here != root && !strings.HasPrefix(c.user, "C##"); to.name == here {
+			c.local = here != root && !strings.HasPrefix(c.user, "C##")
+			if to.name == here {
 				*to.session, first = first, nil
 			}
 		case c.failed("connection", err):

@@ -148,7 +148,8 @@ func TestLoggingIsJudgedByTheKeyThatTheRulesGive(t *testing.T) {
 	}
 	for _, tt := range tests {
 		db := database(t, orasim.Options{}, tt.logging, tt.keyed)
-		if db.Prepare(tt.setup); tt.group != "" {
+		db.Prepare(tt.setup)
+		if tt.group != "" {
 			must(t, db.ShowLogGroup("APP.T", "G", tt.name != conditional, strings.Fields(tt.group)...))
 		}
 		check := func() *report.Report { return run(t, Source{Connector: db}, "TABLE app.t"+tt.rule+";") }

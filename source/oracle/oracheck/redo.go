@@ -34,7 +34,8 @@ func (c *checker) checkDatabase(s *oracle.Session) bool {
 	} else {
 		c.Add(report.OK, "minimal logging", "on")
 	}
-	if c.forced = row[2] == "YES"; c.forced {
+	c.forced = row[2] == "YES"
+	if c.forced {
 		c.Add(report.OK, "FORCE LOGGING", "on")
 	} else {
 		c.Add(report.Warning, "FORCE LOGGING", "off, so a NOLOGGING load costs a snapshot, and an UNRECOVERABLE one is missed", c.forceLogging())

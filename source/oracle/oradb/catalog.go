@@ -120,7 +120,8 @@ func (r *reading) markExternal() {
 	query, args := r.query(`TABLE_NAME`, `DBA_EXTERNAL_TABLES`, ``)
 	var rows []oracle.Row
 	r.err = r.step(func(s *oracle.Session) (err error) {
-		if rows, err = s.All(query, args...); isDenial(err) {
+		rows, err = s.All(query, args...)
+		if isDenial(err) {
 			return nil
 		}
 		return err
@@ -168,12 +169,14 @@ func catalogType(r oracle.Row) schema.Type {
 	case schema.Raw:
 		t.Length = int(r.Int(1))
 	case schema.Number, schema.Float:
-		if t.Precision, t.Scale = int(r.Int(4)), int(r.Int(5)); r[4] == "" && r[5] != "" {
+		t.Precision, t.Scale = int(r.Int(4)), int(r.Int(5))
+		if r[4] == "" && r[5] != "" {
 			t.Precision = 38 // INTEGER, or NUMBER(*, s)
 		}
 	default:
 		var err error
-		if t, err = ddl.ParseType(r[0]); err != nil {
+		t, err = ddl.ParseType(r[0])
+		if err != nil {
 			return schema.Type{Kind: schema.Other, Name: r[0]}
 		}
 	}

@@ -16,7 +16,8 @@ func (r *reading) readCollations() {
 	query, args := r.query(`TABLE_NAME, COLUMN_NAME`, `DBA_TAB_COLS`, `AND COLLATION <> 'USING_NLS_COMP' AND COLLATION <> 'BINARY'`)
 	var rows []oracle.Row
 	r.err = r.step(func(s *oracle.Session) (err error) {
-		if rows, err = s.All(query, args...); oracle.Code(err) == invalidIdentifier {
+		rows, err = s.All(query, args...)
+		if oracle.Code(err) == invalidIdentifier {
 			return nil
 		}
 		return err

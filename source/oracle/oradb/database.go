@@ -34,7 +34,8 @@ func Open(c Conn, pdb string) (db Database, catalog *Conn, err error) {
 		db, err = inspect(s, pdb)
 		return err
 	})
-	if c.Close(); err != nil {
+	c.Close()
+	if err != nil {
 		return db, nil, err
 	}
 	c.Container = db.PDB
@@ -88,7 +89,8 @@ func inspect(s *oracle.Session, pdb string) (Database, error) {
 	if err != nil {
 		return Database{}, err
 	}
-	if pdb = cmp.Or(pdb, here[0]); pdb == root {
+	pdb = cmp.Or(pdb, here[0])
+	if pdb == root {
 		return Database{}, retry.Permanent(fmt.Errorf("%s is a container database; add ?pdb=NAME to REDOLINE_SOURCE to say which to capture", row[0]))
 	}
 	return Database{Name: pdb, Root: root, PDB: pdb}, nil
@@ -100,7 +102,8 @@ func (db *Database) describeContainer(s *oracle.Session) error {
 	if err != nil {
 		return err
 	}
-	if db.Zone, err = ParseZone(row[1]); err != nil {
+	db.Zone, err = ParseZone(row[1])
+	if err != nil {
 		return retry.Permanent(fmt.Errorf("DBTIMEZONE: %w", err))
 	}
 	db.ContainerID = row.Int(0)

@@ -68,7 +68,8 @@ func (db *Database) discover(step stepper, tables filter.Tables) (found, passedO
 		if t.special != "" {
 			continue
 		}
-		if empty[name], err = isEmpty(step, name, scn); err != nil {
+		empty[name], err = isEmpty(step, name, scn)
+		if err != nil {
 			return nil, nil, 0, err
 		}
 	}

@@ -56,7 +56,8 @@ func (k key) operands(texts source.Key) ([]any, error) {
 	operands := make([]any, len(texts))
 	for i, c := range k.columns {
 		var err error
-		if operands[i], err = operand(c.Type, texts[i]); err != nil {
+		operands[i], err = operand(c.Type, texts[i])
+		if err != nil {
 			return nil, fmt.Errorf("column %s in a key of %s: %w", c.Name, k.table, err)
 		}
 	}

@@ -35,7 +35,8 @@ func (db *Database) ReadLogging(s *oracle.Session) (l Logging, err error) {
 	// A user who was granted view by view may lack these, and can do without them.
 	ifAllowed := func(query string, visit func(oracle.Row)) {
 		if err == nil {
-			if each(query, visit); isDenial(err) {
+			each(query, visit)
+			if isDenial(err) {
 				err = nil
 			}
 		}

@@ -47,7 +47,8 @@ func (c *Conn) Present(t *schema.Table) (now *schema.Table, err error) {
 		name := t.Name
 		if len(t.Storage.Objects) > 0 {
 			var id int64
-			if name, id, err = TableOfObject(s, t.Storage.Objects[0]); err != nil || id == 0 {
+			name, id, err = TableOfObject(s, t.Storage.Objects[0])
+			if err != nil || id == 0 {
 				return err
 			}
 		}

@@ -161,7 +161,8 @@ func (sc *scanner) Scan(ctx context.Context, t *schema.Table, scn source.SCN, ke
 			if err != nil {
 				return fmt.Errorf("at SCN %d: %w", scn, err)
 			}
-			if stopped = visit(row); stopped != nil {
+			stopped = visit(row)
+			if stopped != nil {
 				return errors.New("stopped")
 			}
 			return ctx.Err()

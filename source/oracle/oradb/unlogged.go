@@ -13,10 +13,12 @@ import (
 func (sc *scanner) UnloggedLoads(ctx context.Context, after source.SCN) (loads source.UnloggedLoads, err error) {
 	err = sc.plain.do(ctx, func(s *oracle.Session) (err error) {
 		loads = source.UnloggedLoads{}
-		if loads.ByTablespace, err = readUnrecoverable(s, after); err != nil || len(loads.ByTablespace) == 0 {
+		loads.ByTablespace, err = readUnrecoverable(s, after)
+		if err != nil || len(loads.ByTablespace) == 0 {
 			return err
 		}
-		if loads.ByTable, err = readNoLogging(s, loads.ByTablespace); err != nil {
+		loads.ByTable, err = readNoLogging(s, loads.ByTablespace)
+		if err != nil {
 			return err
 		}
 		loads.Loading, err = readLoading(s)

@@ -99,7 +99,8 @@ func canonical(t schema.Type, text string) (string, error) {
 		text = daysToSeconds.ReplaceAllString(text, "${1}P${2}DT${3}H${4}M${5}.${6}S")
 	case schema.Date, schema.Timestamp, schema.TimestampTZ, schema.TimestampLTZ:
 		var err error
-		if text, err = isoTime(text); err != nil {
+		text, err = isoTime(text)
+		if err != nil {
 			return "", err
 		}
 		if t.Kind == schema.TimestampLTZ {
@@ -122,7 +123,8 @@ func isoTime(text string) (string, error) {
 		year = -year
 	}
 	// Oracle shows the year 0000 for a date whose stored bytes are invalid, too.
-	if digits, err = orabytes.ISOYear(year); err != nil {
+	digits, err = orabytes.ISOYear(year)
+	if err != nil {
 		return "", err
 	}
 	return digits + "-" + rest + "T" + strings.Replace(clock, " ", "", 1), nil

@@ -153,7 +153,8 @@ func (s *session) conversion(name string) (query.Function, bool) {
 		return strict(when(t.isTime(), 2, 1), func(args []any) (_ any, err error) {
 			n := s.nls
 			if len(args) == 2 {
-				if n.date, err = readMask(query.Text(args[1])); err != nil {
+				n.date, err = readMask(query.Text(args[1]))
+				if err != nil {
 					return nil, err
 				}
 				n.timestamp, n.timestampTZ = n.date, n.date

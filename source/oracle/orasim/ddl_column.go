@@ -49,7 +49,8 @@ func (c *Container) AddColumn(name string, wanted Column) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if added.backfill, err = wanted.Type.admit(wanted.Default); err != nil {
+		added.backfill, err = wanted.Type.admit(wanted.Default)
+		if err != nil {
 			return "", err
 		}
 		if wanted.NotNull && wanted.Default == "" && len(d.table.committed()) > 0 {

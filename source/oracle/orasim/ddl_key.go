@@ -149,7 +149,8 @@ func (c *Container) binKeys(d *ddl) {
 		d.keys[i].name, d.keys[i].generated = renamed[k.name], true
 	}
 	for i, x := range d.indexes {
-		if d.indexes[i].name = renamed[x.name]; renamed[x.name] == "" {
+		d.indexes[i].name = renamed[x.name]
+		if renamed[x.name] == "" {
 			d.indexes[i].name = c.catalog.binName()
 		}
 	}

@@ -63,8 +63,11 @@ func (c *Container) AddGenerated(name string, wanted Column, expression string) 
 		added.defaultText = expression
 		if expression != "SYSDATE" && expression != "SYSTIMESTAMP" {
 			err = c.generate(d.table, added)
-		} else if added.backfill, err = losslessNLS().store(added.Type, c.db.now(expression, added.Type)); !added.NotNull && !d.hasLOB() {
-			c.addGuard(d)
+		} else {
+			added.backfill, err = losslessNLS().store(added.Type, c.db.now(expression, added.Type))
+			if !added.NotNull && !d.hasLOB() {
+				c.addGuard(d)
+			}
 		}
 		d.columns = append(d.columns, added)
 		return c.typist.alter(d.definition, c.typist.either("ADD (%s)", "ADD %s"), c.typist.column(added)), err
@@ -87,12 +90,14 @@ func (c *Container) generate(t *table, added column) (err error) {
 	}
 	filled := make([]cells, len(t.rows))
 	for i, r := range t.rows {
-		if filled[i] = maps.Clone(r.committed()); filled[i] == nil {
+		filled[i] = maps.Clone(r.committed())
+		if filled[i] == nil {
 			continue
 		}
 		c.catalog.lastValue++
 		text := when(isGUID, fmt.Sprintf("2B1EFE42%08XE0630100007F6A3D", c.catalog.lastValue), strconv.Itoa(c.catalog.lastValue))
-		if filled[i][added.id], err = losslessNLS().store(added.Type, text); err != nil {
+		filled[i][added.id], err = losslessNLS().store(added.Type, text)
+		if err != nil {
 			return err
 		}
 	}
@@ -189,8 +194,10 @@ func (d *ddl) fillFrom(old *table) error {
 			if err != nil {
 				continue
 			}
-			if given[c.id] = from.in(version); from.Type != c.Type {
-				if given[c.id], err = losslessNLS().store(c.Type, from.Type.load(given[c.id])); err != nil {
+			given[c.id] = from.in(version)
+			if from.Type != c.Type {
+				given[c.id], err = losslessNLS().store(c.Type, from.Type.load(given[c.id]))
+				if err != nil {
 					return err
 				}
 			}

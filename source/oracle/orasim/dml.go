@@ -32,7 +32,8 @@ func (tx *Tx) Insert(name string, values Values) error {
 func (d *definition) newRow(given cells) (_ edit, err error) {
 	after := cells{}
 	for _, c := range d.columns {
-		if after[c.id], err = c.Type.admit(c.Default); err != nil {
+		after[c.id], err = c.Type.admit(c.Default)
+		if err != nil {
 			return edit{}, err
 		}
 	}
@@ -145,7 +146,8 @@ func (d *definition) admit(values Values) (cells, error) {
 		if err != nil {
 			return nil, err
 		}
-		if given[c.id], err = c.Type.admit(values[name]); err != nil {
+		given[c.id], err = c.Type.admit(values[name])
+		if err != nil {
 			return nil, fmt.Errorf("column %s of %s.%s: %w", name, d.owner, d.name, err)
 		}
 	}

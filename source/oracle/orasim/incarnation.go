@@ -58,7 +58,8 @@ func (db *DB) resetLogs(dbidChange int64, branch func() int64) {
 	old := db.incarnation
 	db.incarnation = &incarnation{old.dbid + dbidChange, branch(), db.sysdate(), when(dbidChange == 0, old, nil)}
 	for _, t := range db.threads {
-		if *t = (thread{number: t.number, enabled: t.enabled, open: t.open}); t.open {
+		*t = (thread{number: t.number, enabled: t.enabled, open: t.open})
+		if t.open {
 			db.openThread(t)
 			t.current().first = db.incarnation.scn
 		}

@@ -118,7 +118,8 @@ func (i Instance) Crash() error {
 		err := db.closeThread(t, func(tx *Tx) {
 			tx.finishStatement()
 			tx.flush()
-			if tx.thread = db.anyThread(); !tx.prepared {
+			tx.thread = db.anyThread()
+			if !tx.prepared {
 				tx.rollback()
 			}
 		})

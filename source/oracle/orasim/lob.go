@@ -64,7 +64,8 @@ func (l lobLog) log(op operation, p *piece) {
 		l.Tx.log(r)
 		return
 	}
-	if r.piece = p; p != nil {
+	r.piece = p
+	if p != nil {
 		p.unlocated = l.unlocated || l.locatorsSelect() && op != opLocator
 		r.info = "LOB sql_redo not re-executable"
 		r.where = l.db.image(l.table.def, l.after, l.table.def.searched(nil))

@@ -47,7 +47,8 @@ func (c column) lcrColumn(value string, zone *time.Location) LCRColumn {
 		v.Type, v.Data = lcrDate, ociDate(readTime(value))
 	case t.isTime():
 		at := readTime(value)
-		if v.Type = when[uint16](t.family == timestamp, lcrTimestamp, lcrTimestampTZ); t.family == timestampLTZ {
+		v.Type = when[uint16](t.family == timestamp, lcrTimestamp, lcrTimestampTZ)
+		if t.family == timestampLTZ {
 			v.Type = lcrTimestampLTZ
 			if local := at.In(zone); local.Year() <= 9999 {
 				at = local
@@ -116,7 +117,8 @@ func (d dice) cut(c column, data []byte) (chunks []LCRColumn) {
 	}
 	for {
 		n := min(len(data), 1+d.IntN(1+2*len(data)), 32<<10)
-		if chunk.Data, data = data[:n], data[n:]; len(data) == 0 {
+		chunk.Data, data = data[:n], data[n:]
+		if len(data) == 0 {
 			chunk.Flags |= lcrLastChunk
 			return append(chunks, chunk)
 		}

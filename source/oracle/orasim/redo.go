@@ -83,7 +83,8 @@ func (tx *Tx) store(records []*record) {
 		tx.db.append(tx.thread.current(), records)
 		return
 	}
-	if tx.strand = append(tx.strand, records); len(tx.strand) >= strandCapacity {
+	tx.strand = append(tx.strand, records)
+	if len(tx.strand) >= strandCapacity {
 		tx.flush()
 	}
 }

@@ -35,7 +35,8 @@ func (d dice) light(enabled bool, oneIn, within int) fuse {
 }
 
 func (f *fuse) blows(count *int) bool {
-	if *f--; *f != 0 {
+	*f--
+	if *f != 0 {
 		return false
 	}
 	*count++

@@ -72,7 +72,8 @@ func (p *script) name() string { return p.Name(reservedWords) }
 
 // object reads a name that may have its owner in front.
 func (p *script) object() (owner, name string) {
-	if owner, name = p.session.schema, p.name(); p.Accept(".") {
+	owner, name = p.session.schema, p.name()
+	if p.Accept(".") {
 		return name, p.name()
 	}
 	return owner, name
@@ -80,7 +81,8 @@ func (p *script) object() (owner, name string) {
 
 // newObject is object for one that is being created.
 func (p *script) newObject() (owner, name string) {
-	if owner, name = p.object(); !p.session.knows(owner) {
+	owner, name = p.object()
+	if !p.session.knows(owner) {
 		p.Fail(refuse(1918, "user '%s' does not exist", owner))
 	}
 	return owner, name

@@ -139,7 +139,8 @@ func (p *script) addition() {
 
 func (p *script) modification(d *definition) {
 	old, err := d.column(p.name())
-	if p.Fail(err); err != nil {
+	p.Fail(err)
+	if err != nil {
 		return
 	}
 	wanted := old.Column

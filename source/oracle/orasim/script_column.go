@@ -9,7 +9,8 @@ import "strings"
 func (p *script) newColumn(expression *string, declared *constraints) (c Column) {
 	c.Name = p.name()
 	var typed bool
-	if c.Type, typed = p.dataType(); !typed {
+	c.Type, typed = p.dataType()
+	if !typed {
 		p.Fail(refuse(902, "invalid datatype"))
 	}
 	if p.Accept("DEFAULT") && (expression == nil || !p.generator(expression)) {

@@ -54,7 +54,8 @@ func (p *script) kindAndName(object func() (owner, name string)) (kind objectKin
 		return kind, n, ""
 	}
 	kind = objectKinds[i]
-	if n.namespace = kind.namespace; kind.global {
+	n.namespace = kind.namespace
+	if kind.global {
 		n.name = p.name()
 	} else {
 		n.owner, n.name = object()
@@ -167,7 +168,8 @@ func (p *script) changeRights(preposition string, grant bool) error {
 	var on objectName
 	if p.Accept("ON") {
 		on.namespace = shared
-		if on.owner, on.name = p.object(); p.kindOf(on) == "" {
+		on.owner, on.name = p.object()
+		if p.kindOf(on) == "" {
 			p.Fail(refuse(942, "table or view does not exist"))
 		}
 	}
@@ -183,7 +185,8 @@ func (p *script) changeRights(preposition string, grant bool) error {
 		}
 		rights = append(rights, right)
 	}
-	if p.skip(); p.Err() != nil {
+	p.skip()
+	if p.Err() != nil {
 		return p.Err()
 	}
 	for _, right := range rights {

@@ -68,7 +68,8 @@ func (p *script) logging() Logging {
 func (p *script) partition() (part Partition) {
 	p.Expect("PARTITION")
 	part.Name = p.name()
-	if p.Expect("VALUES LESS THAN ("); !p.Accept("MAXVALUE") {
+	p.Expect("VALUES LESS THAN (")
+	if !p.Accept("MAXVALUE") {
 		part.Below = p.constant(AnyNumber)
 	}
 	p.Expect(")")
@@ -92,7 +93,8 @@ func (p *script) truncate() error {
 func (p *script) flashback() error {
 	owner, name := p.object()
 	var to string
-	if p.Expect("TO BEFORE DROP"); p.Accept("RENAME TO") {
+	p.Expect("TO BEFORE DROP")
+	if p.Accept("RENAME TO") {
 		to = p.name()
 	}
 	if err := p.Finish(); err != nil {
@@ -125,7 +127,8 @@ func (p *script) commentOnColumn() error {
 		owner, name = p.session.schema, owner
 	}
 	t, err := p.c.catalog.find(owner + "." + name)
-	if p.Fail(err); err == nil {
+	p.Fail(err)
+	if err == nil {
 		p.Fail(errOf(t.def.column(column)))
 	}
 	return p.comment(t)

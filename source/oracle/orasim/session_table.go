@@ -84,14 +84,16 @@ func (v *tableView) write(wanted []query.Edit) (err error) {
 		given := cells{}
 		for _, c := range v.columns {
 			if value, named := e.Set[c.Name]; named {
-				if given[c.id], err = v.session.nls.store(c.Type, value); err != nil {
+				given[c.id], err = v.session.nls.store(c.Type, value)
+				if err != nil {
 					return fmt.Errorf("column %s of %s.%s: %w", c.Name, d.owner, d.name, err)
 				}
 			}
 		}
 		switch {
 		case e.Row == nil:
-			if edits[i], err = d.newRow(given); err != nil {
+			edits[i], err = d.newRow(given)
+			if err != nil {
 				return err
 			}
 		case e.Set == nil:

@@ -160,7 +160,8 @@ func (w *Load) addTable(s *subject, _ *definition) error {
 // adopt starts work on a table that was made beside s. In a full schema, s then goes for good.
 func (w *Load) adopt(added, s *subject) error {
 	const maxSubjects = 18
-	if w.subjects = append(w.subjects, added); len(w.subjects) <= maxSubjects {
+	w.subjects = append(w.subjects, added)
+	if len(w.subjects) <= maxSubjects {
 		return nil
 	}
 	s.away = true

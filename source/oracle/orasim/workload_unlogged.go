@@ -94,7 +94,8 @@ func (w *Load) somePartition(d *definition, atLeast int) (i, from, below int, er
 	if d.partitionBy == 0 || len(d.segments) < atLeast {
 		return 0, 0, 0, errUnsuited
 	}
-	if i = w.dice.IntN(len(d.segments) - atLeast + 1); i > 0 {
+	i = w.dice.IntN(len(d.segments) - atLeast + 1)
+	if i > 0 {
 		from = atoi(d.segments[i-1].Below)
 	}
 	return i, from, atoi(d.segments[i].Below), nil

@@ -117,7 +117,8 @@ func (d dice) text(t Type) string {
 	var b strings.Builder
 	for length := 0; ; {
 		piece := pick(d, textPieces...)
-		if length += t.length(piece); length > limit {
+		length += t.length(piece)
+		if length > limit {
 			break
 		}
 		b.WriteString(piece)

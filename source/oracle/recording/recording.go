@@ -59,7 +59,8 @@ func (f Files) Save(ctx context.Context, live *logminer.Live, r *logminer.Record
 		}
 		replay.SchemaPath = f.Schema
 	}
-	if err = place(csv, f.CSV); err != nil && replay.SchemaPath != "" {
+	err = place(csv, f.CSV)
+	if err != nil && replay.SchemaPath != "" {
 		err = errors.Join(err, os.Remove(f.Schema))
 	}
 	return replay, err

@@ -145,7 +145,8 @@ func (w *definer) create(columns []schema.Column) {
 			break
 		}
 		w.keys++
-		if lines = append(lines, "  "+w.spellKey(key)); key.Primary && w.want.Storage.IndexOrganized {
+		lines = append(lines, "  "+w.spellKey(key))
+		if key.Primary && w.want.Storage.IndexOrganized {
 			organization = " ORGANIZATION INDEX"
 		}
 	}
@@ -162,7 +163,8 @@ func (w *definer) create(columns []schema.Column) {
 // add gives a column its initial value as a default, and then its own. Being NOT NULL meanwhile, it gets no hidden slot.
 func (w *definer) add(c schema.Column) {
 	first := c
-	if first.Default = initialDefault(c); first.Default != "" {
+	first.Default = initialDefault(c)
+	if first.Default != "" {
 		first.NotNull = true
 	}
 	w.alter("ADD (%s)", w.spell(first))

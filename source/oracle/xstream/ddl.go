@@ -32,7 +32,8 @@ func (s *stream) ddl(l *lcr) (source.Change, error) {
 		d.Object = known.Storage.Objects[0]
 	case statement.Effect != ddl.Drop && (known != nil || s.captured.Match(then)):
 		var err error
-		if d.Object, err = s.objectOf(then, l.commit); err != nil {
+		d.Object, err = s.objectOf(then, l.commit)
+		if err != nil {
 			return source.Change{}, err
 		}
 	}
@@ -112,10 +113,12 @@ func takeCensus(s *oracle.Session, owner string) (c census, err error) {
 				return nil
 			})
 	}
-	if c.ids, err = list(); err != nil {
+	c.ids, err = list()
+	if err != nil {
 		return c, err
 	}
-	if c.scn, err = oradb.CurrentSCN(s); err != nil {
+	c.scn, err = oradb.CurrentSCN(s)
+	if err != nil {
 		return c, err
 	}
 	again, err := list()

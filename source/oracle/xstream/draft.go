@@ -54,7 +54,8 @@ func (d *draft) absorb(next *draft) bool {
 	for _, i := range set {
 		row[i] = after[i]
 		delete(d.lobs, i)
-		if d.Fetch = slices.DeleteFunc(d.Fetch, func(other int) bool { return other == i }); slices.Contains(next.Fetch, i) {
+		d.Fetch = slices.DeleteFunc(d.Fetch, func(other int) bool { return other == i })
+		if slices.Contains(next.Fetch, i) {
 			d.Fetch = append(d.Fetch, i)
 		}
 	}
@@ -63,13 +64,15 @@ func (d *draft) absorb(next *draft) bool {
 }
 
 func (d *draft) apply(p *piece) {
-	if d.piece = nil; p == nil {
+	d.piece = nil
+	if p == nil {
 		return
 	}
 	t := d.Table.Columns[p.column].Type
 	v := d.lobs[p.column]
 	if v == nil {
-		if v = newLOB(t, d.Row.After[p.column]); d.lobs == nil {
+		v = newLOB(t, d.Row.After[p.column])
+		if d.lobs == nil {
 			d.lobs = map[int]*lob{}
 		}
 		d.lobs[p.column] = v

@@ -159,7 +159,8 @@ func (l *lcr) addChunk(chunk column) {
 		l.new = append(l.new, column{name: chunk.name, code: chunk.code, charset: chunk.charset, chunked: true})
 	}
 	c := &l.new[len(l.new)-1]
-	if c.oversize = c.oversize || len(c.data)+len(chunk.data) > maxValueBytes; c.oversize {
+	c.oversize = c.oversize || len(c.data)+len(chunk.data) > maxValueBytes
+	if c.oversize {
 		c.data = nil
 	} else {
 		c.data = append(c.data, chunk.data...)

@@ -96,7 +96,8 @@ func (v *lob) trim(length int64) {
 }
 
 func (v *lob) erase(offset, amount int64) {
-	if v.appended = false; v.pairs > 0 {
+	v.appended = false
+	if v.pairs > 0 {
 		v.forget()
 	}
 	for at := v.bytes(offset); at < min(v.bytes(offset+amount), len(v.known)); {

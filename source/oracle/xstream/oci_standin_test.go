@@ -31,7 +31,8 @@ func TestMain(m *testing.M) {
 }
 
 var buildStandIn = sync.OnceValues(func() (path string, err error) {
-	if buildDir, err = os.MkdirTemp("", "redoline-oci-"); err != nil {
+	buildDir, err = os.MkdirTemp("", "redoline-oci-")
+	if err != nil {
 		return "", err
 	}
 	path = filepath.Join(buildDir, "libclntsh.so")
@@ -118,7 +119,8 @@ func (w *wire) answer(what, number int64, start *byte, size int64) int64 {
 		l.Attachment, err = w.db.AttachOutbound(string(name), position)
 	case receive:
 		var sent *orasim.LCR
-		if sent, l.pending, err = l.Receive(); sent != nil {
+		sent, l.pending, err = l.Receive()
+		if sent != nil {
 			l.pending = encode(sent)
 		} else {
 			time.Sleep(idleTimeout)
@@ -161,7 +163,8 @@ func encode(l *orasim.LCR) (b []byte) {
 		l.Statement, l.User, l.LOB, l.Offset, l.Amount, len(l.Attributes), len(l.Old), len(l.New), len(l.Chunks))
 	for _, list := range [][]orasim.LCRColumn{l.Attributes, l.Old, l.New, l.Chunks} {
 		for _, c := range list {
-			if put(c.Name, int(c.Type), int(c.Charset), c.Flags, map[bool]int{true: 1}[c.Null]); c.Fields != nil {
+			put(c.Name, int(c.Type), int(c.Charset), c.Flags, map[bool]int{true: 1}[c.Null])
+			if c.Fields != nil {
 				put(c.Fields)
 			} else {
 				put(c.Data)

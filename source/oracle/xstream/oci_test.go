@@ -58,7 +58,8 @@ func TestTheStandInEnforcesTheRules(t *testing.T) {
 			name := view(s.out.names[0], s.out.nameLengths[0])
 			before := string(name)
 			drain(s)
-			if receive(s); before != "ID" || string(name) != "\xdb\xdb" {
+			receive(s)
+			if before != "ID" || string(name) != "\xdb\xdb" {
 				t.Errorf("a column's name is %q, and after the next receive %q", before, name)
 			}
 			columns(s, record, 10)

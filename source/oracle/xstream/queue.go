@@ -91,7 +91,8 @@ func (q *queue) take() (*lcr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if q.drop(); l.command == cmdCommit {
+	q.drop()
+	if l.command == cmdCommit {
 		q.commit = l
 	}
 	return l, nil
@@ -108,7 +109,8 @@ func (q *queue) head() ([]*lcr, error) {
 		if err != nil {
 			return nil, err
 		}
-		if bytes += l.weight(); l.command == cmdCommit || bytes >= headBytes {
+		bytes += l.weight()
+		if l.command == cmdCommit || bytes >= headBytes {
 			return q.ahead[:i+1], nil
 		}
 	}

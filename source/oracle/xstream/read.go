@@ -94,11 +94,13 @@ func (r *Reader) Read(ctx context.Context, from json.RawMessage, tables source.C
 // start reads the catalog, and sets the position.
 func (s *stream) start(a *admin, from json.RawMessage) (err error) {
 	if from != nil {
-		if s.position, err = parsePosition(from); err != nil {
+		s.position, err = parsePosition(from)
+		if err != nil {
 			return err
 		}
 	}
-	if s.status, err = a.status(); err != nil {
+	s.status, err = a.status()
+	if err != nil {
 		return err
 	}
 	if from != nil {
@@ -153,7 +155,8 @@ func (s *stream) start(a *admin, from json.RawMessage) (err error) {
 // introduce publishes the tables that were found at the start, once.
 func (s *stream) introduce() error {
 	found := s.found
-	if s.found = nil; found == nil {
+	s.found = nil
+	if found == nil {
 		return nil
 	}
 	return s.pass(source.Transaction{SCN: s.position.SCN, Changes: func(yield func(source.Change, error) bool) {
@@ -217,7 +220,8 @@ func (s *stream) transaction(first *lcr) error {
 	for _, l := range head {
 		tx.User, tx.Replicated = cmp.Or(tx.User, l.user), tx.Replicated || oranames.IsOurs(l.name)
 	}
-	if p.Passed = tx.ID; last.command == cmdCommit {
+	p.Passed = tx.ID
+	if last.command == cmdCommit {
 		p.Last, p.Passed = last.position, ""
 	}
 
@@ -255,7 +259,8 @@ func (s *stream) pass(tx source.Transaction) error {
 
 func (s *stream) health() *event.Health {
 	h := s.status.health()
-	if h.Mined = s.mined; s.trouble != nil {
+	h.Mined = s.mined
+	if s.trouble != nil {
 		h.Warnings = append(h.Warnings, "not attached: "+s.trouble.Error())
 	}
 	return &h

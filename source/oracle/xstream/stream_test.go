@@ -51,7 +51,8 @@ func TestOnlyWhatKafkaHasCommittedIsAcknowledged(t *testing.T) {
 	w.db.SwitchLog()
 	now, through := source.SCN(w.db.SCN()), source.SCN(0)
 	h, err := c.until(func(tx passed) bool {
-		if through = max(through, tx.Through); tx.Health == nil {
+		through = max(through, tx.Through)
+		if tx.Health == nil {
 			return false
 		}
 		processed, _ := strconv.ParseInt(tx.Health.Facts["PROCESSED_LOW_SCN"], 10, 64)
@@ -90,8 +91,11 @@ func TestEachErrorGetsItsResponse(t *testing.T) {
 			if tt.stops != "" {
 				_, err := c.tryRead()
 				wantError(t, err, last, tt.stops)
-			} else if c.want("T c [] [1 NULL], T c [] [2 NULL], T c [] [3 NULL]"); !strings.Contains(w.logged.String(), last) {
-				t.Errorf("the log does not tell of %s", last)
+			} else {
+				c.want("T c [] [1 NULL], T c [] [2 NULL], T c [] [3 NULL]")
+				if !strings.Contains(w.logged.String(), last) {
+					t.Errorf("the log does not tell of %s", last)
+				}
 			}
 		})
 	}

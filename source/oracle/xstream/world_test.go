@@ -229,7 +229,8 @@ func (c *client) until(enough func(passed) bool) (h history, err error) {
 		if changes := tx.Changes; changes != nil {
 			tx.Changes = func(yield func(source.Change, error) bool) {
 				for change, err := range changes {
-					if got.changes = append(got.changes, change); c.drawn != nil {
+					got.changes = append(got.changes, change)
+					if c.drawn != nil {
 						c.drawn(change)
 					}
 					if (err != nil || change.Row.Op == 0) && !yield(change, err) {
@@ -241,7 +242,8 @@ func (c *client) until(enough func(passed) bool) (h history, err error) {
 		if err := c.feed(tx); err != nil {
 			return err
 		}
-		if h, c.position = append(h, got), position; tx.Stored != nil && !c.unstored {
+		h, c.position = append(h, got), position
+		if tx.Stored != nil && !c.unstored {
 			tx.Stored()
 		}
 		if enough(got) {

@@ -58,7 +58,8 @@ func (c Change) Run(args []driver.NamedValue, catalog Catalog) (int, error) {
 		}
 		edits = p.merge()
 	}
-	if p.finish(); p.err != nil {
+	p.finish()
+	if p.err != nil {
 		return 0, p.err
 	}
 	return len(edits), p.plan.view.Write(edits)
@@ -90,7 +91,8 @@ func (p *parser) insertion() Edit {
 		if i > 0 && !p.accept(",") {
 			p.fail(Errorf(947, "not enough values"))
 		}
-		if set[name] = p.value(); len(set) <= i {
+		set[name] = p.value()
+		if len(set) <= i {
 			p.fail(Errorf(957, "duplicate column name"))
 		}
 	}
@@ -160,7 +162,8 @@ func (p *parser) merge() (edits []Edit) {
 				p.fail(Errorf(38104, "Columns referenced in the ON Clause cannot be updated: %q", name))
 			}
 		}
-		if edits = p.edits(set); !p.accept("WHEN") {
+		edits = p.edits(set)
+		if !p.accept("WHEN") {
 			return edits
 		}
 	}

@@ -103,7 +103,8 @@ func (p *parser) statement() *plan {
 		}
 	}
 	p.page()
-	if p.plan.forUpdate = p.accept("FOR"); p.plan.forUpdate {
+	p.plan.forUpdate = p.accept("FOR")
+	if p.plan.forUpdate {
 		p.expect("UPDATE")
 		if p.accept("WAIT") {
 			p.value()
@@ -127,7 +128,8 @@ func (p *parser) page() {
 	if p.accept("OFFSET") {
 		p.plan.offset = count()
 	}
-	if p.plan.limited = p.accept("FETCH"); p.plan.limited {
+	p.plan.limited = p.accept("FETCH")
+	if p.plan.limited {
 		if !p.accept("FIRST") {
 			p.expect("NEXT")
 		}
@@ -164,7 +166,8 @@ func (p *parser) from() {
 	}
 	if p.accept("AS") {
 		p.expect("OF", "SCN")
-		if from.AsOf = p.next().value; from.AsOf == nil {
+		from.AsOf = p.next().value
+		if from.AsOf == nil {
 			p.fail(Errorf(8181, "specified number is not a valid system change number"))
 		}
 	}
