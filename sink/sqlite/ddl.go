@@ -51,7 +51,15 @@ func (d dialect) Statements(ctx context.Context, conn *sql.Conn, s *sqltarget.St
 	}
 	rebuild := s.Rekey || len(s.Retypes)+len(s.Nullability) > 0
 	reindex := s.Create || rebuild || len(s.Drops)+len(s.Adds) > 0
-	attached, ours, err := attachmentsAfter(ctx, conn, out, s.To)
+	var was definition
+	var attached []string
+	var ours string
+	err := tryOut(ctx, conn, out, func() (err error) { // a rename rewrites the definition, and what is attached
+		if attached, ours, err = attachments(ctx, conn, s.To); err == nil && rebuild {
+			was, err = readDefinition(ctx, conn, s.To)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -77,11 +85,11 @@ func (d dialect) Statements(ctx context.Context, conn *sql.Conn, s *sqltarget.St
 		add("UPDATE %s SET %s = %s", table, sqltarget.Quote(c.Name), literal(c))
 	}
 	if rebuild {
-		definition, err := d.rebuiltDefinition(ctx, conn, s)
+		copying, err := d.rebuild(s, was)
 		if err != nil {
 			return nil, err
 		}
-		out = slices.Concat(out, d.rebuild(s, definition), attached)
+		out = slices.Concat(out, copying, attached)
 	} else {
 		for _, name := range s.Drops {
 			add("ALTER TABLE %s DROP COLUMN %s", table, sqltarget.Quote(name))
@@ -107,17 +115,18 @@ func matchColumns(t *schema.Table) (names []string) {
 	return names
 }
 
-// attachmentsAfter tries out some statements, because a rename rewrites what is attached to a table.
-func attachmentsAfter(ctx context.Context, conn *sql.Conn, statements []string, table schema.Name) (theirs []string, ours string, err error) {
+// tryOut runs some statements, calls look, and takes them back. An error rolls back the whole transaction.
+func tryOut(ctx context.Context, conn *sql.Conn, statements []string, look func() error) error {
 	for _, statement := range append([]string{"SAVEPOINT trial"}, statements...) {
 		if _, err := conn.ExecContext(ctx, statement); err != nil {
-			return nil, "", err // which rolls back the whole transaction
+			return err
 		}
 	}
-	if theirs, ours, err = attachments(ctx, conn, table); err == nil {
-		_, err = conn.ExecContext(ctx, "ROLLBACK TO trial; RELEASE trial")
+	if err := look(); err != nil {
+		return err
 	}
-	return theirs, ours, err
+	_, err := conn.ExecContext(ctx, "ROLLBACK TO trial; RELEASE trial")
+	return err
 }
 
 // attachments returns the statements that made a table's indexes and triggers, and the name of our own index.
@@ -133,27 +142,6 @@ func attachments(ctx context.Context, conn *sql.Conn, table schema.Name) (theirs
 		return err
 	}, `SELECT name, sql FROM sqlite_schema WHERE tbl_name = $1 COLLATE NOCASE AND type IN ('index', 'trigger') AND sql IS NOT NULL`, tableName(table))
 	return theirs, ours, err
-}
-
-// rebuild copies the table into a new one, since SQLite cannot alter a type, a
-// key or a NOT NULL in place.
-func (d dialect) rebuild(s *sqltarget.Steps, definition string) []string {
-	var values []string
-	for _, c := range s.Result.Columns {
-		value := sqltarget.Quote(c.Name)
-		if c.Type == mixed && slices.ContainsFunc(s.Retypes, func(r sqltarget.Retype) bool { return r.Name == c.Name }) {
-			value = fmt.Sprintf("iif(CAST(CAST(%[1]s AS INTEGER) AS TEXT) = %[1]s, CAST(%[1]s AS INTEGER), %[1]s)", value)
-		}
-		values = append(values, value)
-	}
-	table := d.Table(s.To)
-	return []string{
-		fmt.Sprintf("CREATE TABLE _redoline_new (%s)", definition),
-		fmt.Sprintf("INSERT INTO _redoline_new SELECT %s FROM %s", strings.Join(values, ", "), table),
-		"DROP TABLE " + table,
-		// Without the pragma, a view on the table that is gone for the moment would fail the rename.
-		"PRAGMA legacy_alter_table = ON; ALTER TABLE _redoline_new RENAME TO " + table + "; PRAGMA legacy_alter_table = OFF",
-	}
 }
 
 // literal spells a column's Initial value as bind would store it.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"regexp"
+	"strings"
 
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
@@ -11,65 +12,119 @@ import (
 
 // SQLite's catalog shows most of what a table was declared with only in the text of its CREATE TABLE.
 
+// A definition is that text, in its parts.
+type definition struct {
+	columns     []columnDefinition
+	constraints []fragment
+	// options are what follows the parentheses, such as STRICT.
+	options string
+}
+
+type columnDefinition struct {
+	name      string
+	generated bool
+	// whole has the name and the type too.
+	whole, constraints fragment
+}
+
+// A fragment is a piece of SQL. Its outline is as long, but has a filler for what is in
+// quotes or parentheses, so that a pattern matches only the fragment's own keywords.
+type fragment struct{ text, outline string }
+
+func (f fragment) slice(from, to int) fragment {
+	return fragment{f.text[from:to], f.outline[from:to]}
+}
+
+func (f fragment) has(pattern *regexp.Regexp) bool { return pattern.MatchString(f.outline) }
+
+func (f fragment) without(pattern *regexp.Regexp) fragment {
+	for f.has(pattern) {
+		at := pattern.FindStringIndex(f.outline)
+		f = fragment{f.text[:at[0]] + f.text[at[1]:], f.outline[:at[0]] + f.outline[at[1]:]}
+	}
+	return f
+}
+
 // notKeywords matches quoted names, strings and comments.
 var notKeywords = regexp.MustCompile(`(?s)"[^"]*"|'[^']*'|` + "`[^`]*`" + `|\[[^\]]*\]|--[^\n]*|/\*.*?\*/`)
 
-// findClause returns the first match among the keywords that define a table, or nothing.
-func findClause(ctx context.Context, conn *sql.Conn, table schema.Name, pattern *regexp.Regexp) (clause string, err error) {
-	err = sqltarget.Each(ctx, conn, func(rows *sql.Rows) error {
-		var definition string
-		err := rows.Scan(&definition)
-		clause = pattern.FindString(notKeywords.ReplaceAllString(definition, " "))
-		return err
-	}, `SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = $1 COLLATE NOCASE`, tableName(table))
-	return clause, err
+// keywordsOf returns a text that is as long, with double quotes for all that is not a keyword.
+func keywordsOf(text string) string {
+	return notKeywords.ReplaceAllStringFunc(text, func(quoted string) string { return strings.Repeat(`"`, len(quoted)) })
 }
 
-// lostInRebuild matches what someone has written into a definition, and a rebuild would not write again.
-var lostInRebuild = regexp.MustCompile(`(?i)\b(CHECK|UNIQUE|REFERENCES|COLLATE|AUTOINCREMENT|AS|ON\s+CONFLICT|WITHOUT\s+ROWID)\b|\bSTRICT\s*$`)
-
-// defaults returns the expression of each column that has a default.
-func defaults(ctx context.Context, conn *sql.Conn, table schema.Name) (map[string]string, error) {
-	expressions := map[string]string{}
-	return expressions, sqltarget.Each(ctx, conn, func(rows *sql.Rows) error {
-		var column, expression string
-		err := rows.Scan(&column, &expression)
-		expressions[dialect{}.Column(column)] = expression
-		return err
-	}, `SELECT name, dflt_value FROM pragma_table_info($1) WHERE dflt_value IS NOT NULL`, tableName(table))
+func withoutComments(text string) string {
+	return notKeywords.ReplaceAllStringFunc(text, func(match string) string {
+		if strings.HasPrefix(match, "--") || strings.HasPrefix(match, "/*") {
+			return " "
+		}
+		return match
+	})
 }
 
-// rebuiltDefinition returns the columns and key of a table that is rebuilt, with
-// the defaults that it has now. It refuses to lose anything else.
-func (d dialect) rebuiltDefinition(ctx context.Context, conn *sql.Conn, s *sqltarget.Steps) (string, error) {
-	clause, err := findClause(ctx, conn, s.From, lostInRebuild)
-	if err != nil {
-		return "", err
-	}
-	if clause != "" {
-		return "", sqltarget.Refuse("SQLite must rebuild table %s for it, which would lose the %s in its definition; "+
-			"make the change by hand, and resume with --done", d.Table(s.From), clause)
-	}
-	expressions, err := defaults(ctx, conn, s.From)
-	if err != nil {
-		return "", err
-	}
-	rebuilt := sqltarget.Real{Key: s.Result.Key, Columns: append([]sqltarget.RealColumn(nil), s.Result.Columns...)}
-	for name, expression := range expressions {
-		if c := rebuilt.Column(s.NewName(name)); c != nil {
-			c.Type += " DEFAULT " + asDefault(expression)
+// splitDefinition returns the items between the parentheses of a CREATE TABLE, and what follows them.
+func splitDefinition(statement string) (items []fragment, options string) {
+	text := withoutComments(statement)
+	outline := []byte(keywordsOf(text))
+	depth, start := 0, 0
+	for i, c := range outline {
+		if c == ')' {
+			depth--
+		}
+		switch {
+		case depth > 1:
+			outline[i] = '.'
+		case depth == 0 && c == '(':
+			start = i + 1
+		case depth == 1 && c == ',':
+			items = append(items, fragment{text[start:i], string(outline[start:i])})
+			start = i + 1
+		case depth == 0 && c == ')':
+			return append(items, fragment{text[start:i], string(outline[start:i])}), text[i+1:]
+		}
+		if c == '(' {
+			depth++
 		}
 	}
-	return rebuilt.Definition(), nil
+	return nil, ""
 }
 
-// bareText matches a default that SQLite takes for a string only outside parentheses.
-var bareText = regexp.MustCompile(`^(\w+|"[^"]*")$`)
+// constraintStart matches the word that ends a column's name and type.
+var constraintStart = regexp.MustCompile(`(?i)[\s")](CONSTRAINT|PRIMARY|NOT|NULL|UNIQUE|CHECK|DEFAULT|COLLATE|REFERENCES|GENERATED\s+ALWAYS|AS)([\s("+-]|$)`)
 
-// asDefault gives an expression back the parentheses that the catalog has taken off.
-func asDefault(expression string) string {
-	if bareText.MatchString(expression) {
-		return expression
+func constraintsOf(column fragment) fragment {
+	start := len(column.text)
+	if at := constraintStart.FindStringSubmatchIndex(column.outline); at != nil {
+		start = at[2]
 	}
-	return "(" + expression + ")"
+	return column.slice(start, len(column.text))
+}
+
+// createStatement returns the CREATE TABLE of a table, or nothing.
+func createStatement(ctx context.Context, conn *sql.Conn, table schema.Name) (statement string, err error) {
+	err = sqltarget.Each(ctx, conn, func(rows *sql.Rows) error { return rows.Scan(&statement) },
+		`SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = $1 COLLATE NOCASE`, tableName(table))
+	return statement, err
+}
+
+// readDefinition relies on the catalog's order of columns, which is the text's.
+func readDefinition(ctx context.Context, conn *sql.Conn, table schema.Name) (d definition, err error) {
+	statement, err := createStatement(ctx, conn, table)
+	if err != nil {
+		return d, err
+	}
+	items, options := splitDefinition(statement)
+	err = sqltarget.Each(ctx, conn, func(rows *sql.Rows) error {
+		if len(items) == 0 || !strings.HasPrefix(statement, "CREATE TABLE") {
+			return sqltarget.Refuse("%s is no ordinary table, so it cannot be rebuilt; make the change by hand, and resume with --done", dialect{}.Table(table))
+		}
+		c := columnDefinition{whole: items[0], constraints: constraintsOf(items[0])}
+		err := rows.Scan(&c.name, &c.generated)
+		c.name = dialect{}.Column(c.name)
+		d.columns = append(d.columns, c)
+		items = items[1:]
+		return err
+	}, `SELECT name, hidden > 0 FROM pragma_table_xinfo($1)`, tableName(table))
+	d.constraints, d.options = items, options
+	return d, err
 }

@@ -26,11 +26,11 @@ func (d dialect) Guard(ctx context.Context, conn *sql.Conn, t *schema.Table, _ b
 	if d.firesTriggers {
 		return nil
 	}
-	clause, err := findClause(ctx, conn, t.Name, resolvesConflicts)
+	statement, err := createStatement(ctx, conn, t.Name)
 	if err != nil {
 		return err
 	}
-	if clause != "" {
+	if clause := resolvesConflicts.FindString(keywordsOf(withoutComments(statement))); clause != "" {
 		return sqltarget.WouldFire(d.Table(t.Name), "a constraint with "+clause, "make the table anew without that clause")
 	}
 	var trigger string
