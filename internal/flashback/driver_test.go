@@ -1,7 +1,6 @@
 package flashback_test
 
 import (
-	"context"
 	"database/sql/driver"
 	"errors"
 	"strings"
@@ -10,52 +9,9 @@ import (
 	"github.com/redoline/redoline/internal/flashback"
 	"github.com/redoline/redoline/internal/orabytes"
 	"github.com/redoline/redoline/internal/orasim"
+	"github.com/redoline/redoline/internal/orasim/lossy"
 	"github.com/redoline/redoline/source"
 )
-
-// A lossyConnector gives results as go-ora does: without what a LOB that is marked
-// as JSON has beyond 32 KB, and with 0 for a number whose first byte is that of zero.
-type lossyConnector struct{ driver.Connector }
-
-// A streamingConnector also has sessions that read LOBs whole.
-type streamingConnector struct{ lossyConnector }
-
-func (c streamingConnector) WholeLOBs() driver.Connector { return c.Connector }
-
-type lossyConn struct {
-	driver.Conn
-	driver.ExecerContext
-}
-
-type lossyRows struct{ driver.Rows }
-
-func (c lossyConnector) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, err := c.Connector.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return lossyConn{conn, conn.(driver.ExecerContext)}, nil
-}
-
-func (c lossyConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	rows, err := c.Conn.(driver.QueryerContext).QueryContext(ctx, query, args)
-	return lossyRows{rows}, err
-}
-
-func (r lossyRows) Next(values []driver.Value) error {
-	const prefetched = 32 << 10
-	err := r.Rows.Next(values)
-	for i, v := range values {
-		text, _ := v.(string)
-		switch characters := []rune(text); {
-		case strings.HasPrefix(text, "0."+strings.Repeat("0", 128)):
-			values[i] = "0"
-		case len(characters) > prefetched:
-			values[i] = string(characters[:prefetched])
-		}
-	}
-	return err
-}
 
 func (r *rig) connect(c driver.Connector) {
 	r.Scanner = flashback.New(c, "")
@@ -71,10 +27,10 @@ func TestALOBThatIsMarkedAsJSONIsReadWhole(t *testing.T) {
 		r.insert(orasim.Values{"ID": "1", "V": "[]"}, orasim.Values{"ID": "2", "V": document}, orasim.Values{"ID": "3"})
 		table, scn := r.table()
 
-		r.connect(streamingConnector{lossyConnector{r.db}})
+		r.connect(lossy.Streaming{Connector: r.db})
 		r.same(columns, r.scan(table, scn, source.Range{}), r.model()[table.Name])
 
-		r.connect(lossyConnector{r.db})
+		r.connect(lossy.Connector{Connector: r.db})
 		if _, err := r.try(table, scn, source.Range{}); !errors.Is(err, source.ErrValue) {
 			t.Errorf("%s: a LOB that stays short gave %v, want ErrValue", columns, err)
 		}
@@ -87,7 +43,7 @@ func TestTheSmallestNumbersAreNotZero(t *testing.T) {
 	tiny := "0." + strings.Repeat("0", 129) + "1"
 	r.insert(orasim.Values{"N": tiny, "F": tiny})
 	table, scn := r.table()
-	r.connect(lossyConnector{r.db})
+	r.connect(lossy.Connector{Connector: r.db})
 	r.same("1e-130", r.scan(table, scn, source.Range{}), r.model()[table.Name])
 }
 

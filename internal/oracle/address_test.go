@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"database/sql/driver"
 	"net/url"
 	"strings"
 	"testing"
@@ -87,10 +88,20 @@ func TestSessionsForLOBsOverrideTheURL(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	whole := ForWholeLOBs(plain).(*connector)
-	c, err := configurations.ParseConfig(whole.address.driverURL(whole.overrides))
-	if err != nil || c.PrefetchRows != 8 || c.Lob != configurations.STREAM {
-		t.Errorf("got %+v, %v", c, err)
+	for name, tt := range map[string]struct {
+		sessions driver.Connector
+		prefetch int
+		lobs     configurations.LobFetch
+	}{
+		"few rows":                  {ForLOBs(plain), 8, configurations.INLINE},
+		"whole LOBs":                {ForWholeLOBs(plain), 500, configurations.STREAM},
+		"whole LOBs in a container": {ForWholeLOBs(InContainer(plain, "PDB")).(moving).converting, 500, configurations.STREAM},
+	} {
+		ours := tt.sessions.(*connector)
+		c, err := configurations.ParseConfig(ours.address.driverURL(ours.overrides))
+		if err != nil || c.PrefetchRows != tt.prefetch || c.Lob != tt.lobs {
+			t.Errorf("%s: got %+v, %v", name, c, err)
+		}
 	}
 }
 

@@ -58,7 +58,7 @@ func ForWholeLOBs(c driver.Connector) driver.Connector {
 
 // WholeLOBs is for ForWholeLOBs.
 func (c *connector) WholeLOBs() driver.Connector {
-	return &connector{c.address, map[string]string{optionPrefetch: fewRows, optionLOBs: "STREAM"}}
+	return &connector{c.address, map[string]string{optionLOBs: "STREAM"}}
 }
 
 func (c *connector) Driver() driver.Driver { return goora.NewDriver() }

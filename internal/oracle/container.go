@@ -48,6 +48,11 @@ type moving struct {
 	container, setting string
 }
 
+// WholeLOBs is for ForWholeLOBs.
+func (m moving) WholeLOBs() driver.Connector {
+	return InContainer(ForWholeLOBs(m.converting), m.container)
+}
+
 var errMisread = errors.New("the driver misreads its text")
 
 func (m moving) Connect(ctx context.Context) (driver.Conn, error) {

@@ -44,7 +44,8 @@ func OpenWithTriggers(ctx context.Context, connector driver.Connector, owner str
 }
 
 func open(ctx context.Context, connector driver.Connector, owner string, firesTriggers bool) (sink.Target, error) {
-	pool := ora.NewPool(connector, "NLS_LENGTH_SEMANTICS = BYTE", fmt.Sprint("DDL_LOCK_TIMEOUT = ", lockSeconds))
+	// Any LOB may be marked as JSON, and a transaction cannot go on in another session.
+	pool := ora.NewPool(ora.ForWholeLOBs(connector), "NLS_LENGTH_SEMANTICS = BYTE", fmt.Sprint("DDL_LOCK_TIMEOUT = ", lockSeconds))
 	d := &dialect{sink: owner, firesTriggers: firesTriggers, types: map[string]schema.Type{}, writers: map[int64]*writer{}}
 	t := &target{pool: pool, dialect: d}
 	if err := t.withConn(ctx, d.prepare); err != nil {
