@@ -205,6 +205,21 @@ func TestADDLWaitsForAReadOnlyRegistry(t *testing.T) {
 	r.play("ALTER TABLE a ADD v NUMBER(9)\n+ a 2 2\n= a id v: 1 -, 2 2")
 }
 
+func TestASourceNeedsNoRightToSetCompatibility(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "sqlite")
+	real := r.servers.RegistryURL
+	r.servers.RegistryURL = r.front(func(w http.ResponseWriter, request *http.Request) string {
+		if request.Method == http.MethodPut {
+			http.Error(w, `{"error_code":40301,"message":"User is denied operation WriteCompatibility"}`, http.StatusForbidden)
+			return ""
+		}
+		return real
+	})
+	r.play(keyedPair + "\nALTER TABLE a ADD v NUMBER(9)\nALTER TABLE a MODIFY v NUMBER(30,5)\n+ a 2 2.5\n= a id v: 1 -, 2 2.5")
+	r.wantIDs(real, "p.S.A", "p.S.B")
+}
+
 func TestApicurioTakesEveryDDL(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "sqlite")

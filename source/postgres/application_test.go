@@ -108,8 +108,7 @@ func TestCommitsDoNotHangWhereAnyStandbyWillDo(t *testing.T) {
 }
 
 func TestTheDatabasesTimeoutsEndNoReading(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, twoTables)
+	r := newRigOn18(t, twoTables) // transaction_timeout came in version 17
 	r.exec(`DO $$ DECLARE n text; BEGIN FOR n IN SELECT name FROM pg_settings WHERE name IN ('transaction_timeout', 'idle_session_timeout', ` +
 		`'idle_in_transaction_session_timeout', 'statement_timeout', 'lock_timeout') LOOP ` +
 		`EXECUTE format('ALTER DATABASE %I SET %s = 500', current_database(), n); END LOOP; END $$`)

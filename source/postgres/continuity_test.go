@@ -183,6 +183,7 @@ func TestATableIsResyncedUnlessItsContinuityIsProven(t *testing.T) {
 	t.Run("while the source is down", func(t *testing.T) { newRig(t, inSchema).detourWhileDown(hiddenChanges) })
 	t.Run("in one transaction", func(t *testing.T) { newRig(t, inSchema).detourInOneTransaction(hiddenChanges) })
 	t.Run("in a list of tables", func(t *testing.T) { newRig(t, byName).detourWhileDown(listedTables) })
+	t.Run("in a list of tables, in one transaction", func(t *testing.T) { newRig(t, byName).detourInOneTransaction(listedTables) })
 }
 
 func TestOrdinaryWorkCostsNoResync(t *testing.T) {
@@ -191,15 +192,20 @@ func TestOrdinaryWorkCostsNoResync(t *testing.T) {
 
 func TestAnAlteredPublicationResyncsItsTables(t *testing.T) {
 	const publication = "ALTER PUBLICATION redoline "
-	r := newRig(t, inSchema)
-	r.detourInOneTransaction([]detour{
+	detours := []detour{
 		{name: "deletes are left out", setUp: keyed, work: "resync",
 			script: publication + "SET (publish = 'insert')\nDELETE FROM # WHERE id = 1\n" + publication + "SET (publish = 'insert, update, delete, truncate')"},
 		{name: "a partition goes by its root", setUp: partition, work: "resync",
 			script: publication + "SET (publish_via_partition_root)\nUPDATE # SET v = 0\n" + publication + "SET (publish_via_partition_root = false)"},
-	})
-	if slices.ContainsFunc(r.History(), func(e *event.DDL) bool { return strings.HasSuffix(e.Name.Table, "_parent") }) {
-		t.Error("a partitioned table has been captured")
+	}
+	for name, take := range map[string]func(*rig, []detour){"while the source is down": (*rig).detourWhileDown, "in one transaction": (*rig).detourInOneTransaction} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, inSchema)
+			take(r, detours)
+			if slices.ContainsFunc(r.History(), func(e *event.DDL) bool { return strings.HasSuffix(e.Name.Table, "_parent") }) {
+				t.Error("a partitioned table has been captured")
+			}
+		})
 	}
 }
 

@@ -55,7 +55,6 @@ func TestKeysThatAreEqualStayInOrder(t *testing.T) {
 	}
 	all := func(statements ...[]string) string { return strings.Join(slices.Concat(statements...), "; ") }
 	r := newRig(t, equalKeysSetUp+"; "+all(create, fill))
-	r.Must(replica.Exec(t.Context(), r.To, "CREATE EXTENSION citext", "CREATE TABLE t5 (i int, k citext, PRIMARY KEY (i, k))"))
 	r.Start()
 	r.awaitEqual()
 	for _, step := range []string{all(respell), all(back, respell, back), all(respell, back, respell)} {
