@@ -38,7 +38,7 @@ type namedSink struct {
 // sinkTo returns a sink whose target is at an address.
 func (r *rig) sinkTo(name, address string) *namedSink {
 	s := &namedSink{rig: r, Config: r.config()}
-	s.Config.Name, s.Address, s.Recheck = name, address, 50*time.Millisecond
+	s.Name, s.Address, s.Recheck = name, address, 50*time.Millisecond
 	s.open = func(owner string) (sink.Target, error) {
 		switch scheme, rest, _ := strings.Cut(address, ":"); scheme {
 		case "sqlite":
@@ -70,11 +70,11 @@ func (s *namedSink) run() error { return s.finish(s.Config, s.target()) }
 func (s *namedSink) start() (stop func()) { return s.startTask(s.Config, s.target()) }
 
 func (s *namedSink) pipeline() ops.Pipeline {
-	return ops.Pipeline{Brokers: s.Brokers, Prefix: s.Prefix, Sink: s.Config.Name}
+	return ops.Pipeline{Brokers: s.Brokers, Prefix: s.Prefix, Sink: s.Name}
 }
 
-func (s *namedSink) ask(table string, action event.Action) {
-	_, err := s.pipeline().Send(s.Context(), ops.Request{Table: table, Action: action, By: "test"})
+func (s *namedSink) askAboutBag(action event.Action) {
+	_, err := s.pipeline().Send(s.Context(), ops.Request{Table: "bag", Action: action, By: "test"})
 	s.check(err)
 }
 
@@ -97,7 +97,7 @@ func (s *namedSink) runsTo(pauses string) {
 	s.publish()
 	s.check(s.run())
 	if got := s.pauses(); got != pauses {
-		s.Fatalf("the sink %s has the pauses %q, want %q", s.Config.Name, got, pauses)
+		s.Fatalf("the sink %s has the pauses %q, want %q", s.Name, got, pauses)
 	}
 }
 
@@ -264,13 +264,13 @@ func TestATableBelongsToOneSink(t *testing.T) {
 			r.play("+ bag 1\n+ other 1")
 			second.runsTo("BAG taken")
 			first.runsTo("")
-			second.ask("bag", event.ActionRetry)
+			second.askAboutBag(event.ActionRetry)
 			second.runsTo("BAG taken")
 			if kind != "redis" && kind != "file" {
 				r.holds(address, "bag", "n: 1")
 				r.holds(address, "other", "n: 1")
 			}
-			second.ask("bag", event.ActionIgnore)
+			second.askAboutBag(event.ActionIgnore)
 			second.runsTo("")
 		})
 	}
@@ -287,7 +287,7 @@ func TestSinksThatKeepTheirProgressApartSeeEachOther(t *testing.T) {
 	r.play("CREATE TABLE bag (n NUMBER(9))")
 	first.runsTo("")
 	second.runsTo("BAG taken")
-	second.ask("bag", event.ActionFollow)
+	second.askAboutBag(event.ActionFollow)
 	second.runsTo("")
 	first.runsTo("BAG taken")
 }
@@ -310,7 +310,7 @@ func TestTheWaysOnFromATakenTable(t *testing.T) {
 			first.Recheck = time.Hour
 			first.start()
 			r.untilHolds("bag", "n:")
-			second.ask("bag", event.ActionFollow)
+			second.askAboutBag(event.ActionFollow)
 			second.runsTo("")
 			r.play("+ bag 1")
 			second.runsTo("")
@@ -324,7 +324,7 @@ func TestTheWaysOnFromATakenTable(t *testing.T) {
 		},
 		"one that was dropped by hand is free": func(r *rig, first, second *namedSink) {
 			r.byHand("DROP TABLE {bag}")
-			second.ask("bag", event.ActionRetry)
+			second.askAboutBag(event.ActionRetry)
 			r.play("+ bag 1")
 			second.runsTo("")
 			first.runsTo("BAG taken")
@@ -333,9 +333,9 @@ func TestTheWaysOnFromATakenTable(t *testing.T) {
 		"one that its sink has detached is free": func(r *rig, first, second *namedSink) {
 			first.Rules = r.parse("MAP s.other, TARGET s.other;")
 			first.runsTo("BAG rules")
-			first.ask("bag", event.ActionIgnore)
+			first.askAboutBag(event.ActionIgnore)
 			first.runsTo("")
-			second.ask("bag", event.ActionRetry)
+			second.askAboutBag(event.ActionRetry)
 			second.runsTo("")
 		},
 		"both sinks can share it": func(r *rig, first, second *namedSink) {
@@ -343,11 +343,11 @@ func TestTheWaysOnFromATakenTable(t *testing.T) {
 			r.check(err)
 			r.play("+ bag 1")
 			second.SharedTables = shared
-			second.ask("bag", event.ActionRetry)
+			second.askAboutBag(event.ActionRetry)
 			second.runsTo("BAG taken")
 			first.SharedTables = shared
 			first.runsTo("")
-			second.ask("bag", event.ActionRetry)
+			second.askAboutBag(event.ActionRetry)
 			second.runsTo("")
 			r.holds(r.address, "bag", "n: 1, 1")
 		},

@@ -55,7 +55,8 @@ func (k *task) newProjection(e *event.DDL, target *schema.Table) (*projection, e
 			if target.Columns[j].Type != source.Type {
 				p.kept = append(p.kept, len(p.from))
 			}
-			if source.Type.KeepsScale() && !(k.keepsScale() && target.Columns[j].Type.KeepsScale()) {
+			targetKeepsScale := k.keepsScale() && target.Columns[j].Type.KeepsScale()
+			if source.Type.KeepsScale() && !targetKeepsScale {
 				p.trimmed = append(p.trimmed, i)
 			}
 			p.table.Columns, p.from = append(p.table.Columns, target.Columns[j]), append(p.from, i)

@@ -102,7 +102,9 @@ func TestATableThatAppearsWithoutAStatementIsCaptured(t *testing.T) {
 	s.tune = func(p *pipeline.Pipeline) { p.Source.DriftCheck = 1 }
 	s.start(t, s.db)
 	s.awaitSynced()
-	s.must(nil, s.db.WithoutRedo(func() error { return s.db.Exec("APP", "create table unseen (id number primary key, v number, supplemental log data (all) columns)") }))
+	s.must(nil, s.db.WithoutRedo(func() error {
+		return s.db.Exec("APP", "create table unseen (id number primary key, v number, supplemental log data (all) columns)")
+	}))
 	s.script("insert into unseen (id, v) values (1, 1)")
 	s.awaitCopy()
 	s.script("insert into unseen (id, v) values (2, 2)")

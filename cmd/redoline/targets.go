@@ -7,11 +7,9 @@ import (
 
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/check"
-	ora "github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/file"
 	"github.com/redoline/redoline/sink/mysql"
-	"github.com/redoline/redoline/sink/oracle"
 	"github.com/redoline/redoline/sink/postgres"
 	"github.com/redoline/redoline/sink/redis"
 	"github.com/redoline/redoline/sink/sequoiadb"
@@ -68,20 +66,7 @@ var targetKinds = map[string]targetKind{
 	"redis":     byURL("redis:", redis.Open, redis.Dry, check.Redis),
 	"rediss":    byURL("rediss:", redis.Open, redis.Dry, check.Redis),
 	"file":      byURL("file:", file.Open, file.Dry, check.File),
-	"oracle": {
-		open: func(ctx context.Context, rest, owner string) (sink.Target, error) {
-			connector, pdb, err := ora.Connector("oracle:" + rest)
-			if err != nil {
-				return nil, usagef("REDOLINE_SINK: %w", err)
-			}
-			return oracle.Open(ctx, ora.InContainer(connector, pdb), owner)
-		},
-		dry: always(oracle.Dry),
-		check: func(rest string) (check.Target, error) {
-			connector, pdb, err := ora.Connector("oracle:" + rest)
-			return check.Oracle(connector, pdb), err
-		},
-	},
+	"oracle":    oracleTarget,
 }
 
 var errSink = usagef("REDOLINE_SINK must be sqlite:FILE, file:DIR, or a URL that begins with " +

@@ -19,9 +19,10 @@ func (v *verifier) beginVerification(ctx context.Context, goal *event.Checkpoint
 // storeResults puts on the control topic which of the tables are equal, and which differ.
 func (v *verifier) storeResults(ctx context.Context, results *event.Verification, tables []*Table) error {
 	for _, t := range tables {
-		if t.Result == Equal {
+		switch t.Result {
+		case Equal:
 			results.Equal = append(results.Equal, t.id)
-		} else if t.Result == Differs {
+		case Differs:
 			results.Differ = append(results.Differ, event.Mismatch{TableID: t.id, Version: t.version, Rows: int64(len(t.Differences))})
 		}
 	}
