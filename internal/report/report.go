@@ -6,9 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/redoline/redoline/internal/terminal"
 )
+
+// Patience is how long a check waits for a server to answer at all.
+const Patience = 15 * time.Second
 
 // A Status is the outcome of one item.
 type Status string
@@ -69,26 +73,52 @@ func (r *Report) Count(status Status) (n int) {
 	return n
 }
 
-// Script returns every item's statements, once, server by server.
-func (r *Report) Script() string {
+// statements returns every item's statements, once, server by server.
+func (r *Report) statements() []Statement {
 	var all []Statement
-	seen, rank := map[Statement]bool{}, map[string]int{}
+	var servers []string
+	seen := map[Statement]bool{}
 	for _, item := range r.Items {
 		for _, s := range item.Fix {
-			if !seen[s] {
-				all, seen[s], rank[s.Server] = append(all, s), true, cmp.Or(rank[s.Server], len(all)+1)
+			if seen[s] {
+				continue
+			}
+			seen[s] = true
+			all = append(all, s)
+			if !slices.Contains(servers, s.Server) {
+				servers = append(servers, s.Server)
 			}
 		}
 	}
-	// The root goes first, where users are made and the database is restarted.
-	inPDB := func(s Statement) int { return map[bool]int{true: 1}[s.Container != "CDB$ROOT"] }
-	slices.SortStableFunc(all, func(a, b Statement) int { return cmp.Or(rank[a.Server]-rank[b.Server], inPDB(a)-inPDB(b)) })
+	slices.SortStableFunc(all, func(a, b Statement) int {
+		byServer := cmp.Compare(slices.Index(servers, a.Server), slices.Index(servers, b.Server))
+		return cmp.Or(byServer, cmp.Compare(a.containerRank(), b.containerRank()))
+	})
+	return all
+}
 
+// containerRank puts Oracle's root first, where users are made and the database is restarted.
+func (s Statement) containerRank() int {
+	if s.Container == "CDB$ROOT" {
+		return 0
+	}
+	return 1
+}
+
+func (s Statement) commentMark() string {
+	if s.Shell {
+		return "#"
+	}
+	return "--"
+}
+
+// Script returns the statements that close all gaps, under a heading for each server.
+func (r *Report) Script() string {
 	var b strings.Builder
 	var last Statement
-	for _, s := range all {
+	for _, s := range r.statements() {
 		if s.Server != last.Server {
-			fmt.Fprintf(&b, "\n%s %s\n", map[bool]string{false: "--", true: "#"}[s.Shell], s.Server)
+			fmt.Fprintf(&b, "\n%s %s\n", s.commentMark(), s.Server)
 			last.Container = ""
 		}
 		if s.Container != last.Container {
