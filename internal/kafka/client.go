@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/retry"
 )
 
 // A Cluster is the seed brokers' addresses, and how to use them.
@@ -20,6 +21,12 @@ type Cluster struct {
 	Brokers []string
 	event.KafkaOptions
 }
+
+// Options say how to use a cluster.
+type Options = event.KafkaOptions
+
+// NewCluster returns the cluster of those seed brokers.
+func NewCluster(brokers []string, options Options) Cluster { return Cluster{brokers, options} }
 
 // At returns a cluster that needs no options.
 func At(brokers []string) Cluster { return Cluster{Brokers: brokers} }
@@ -43,9 +50,7 @@ func (c Cluster) Client(opts ...kgo.Opt) (*kgo.Client, error) {
 		kgo.FetchMaxWait(100 * time.Millisecond),
 		// Tables come and go, and each is a topic to discover.
 		kgo.MetadataMinAge(20 * time.Millisecond),
-		kgo.RetryBackoffFn(func(tries int) time.Duration {
-			return min(20*time.Millisecond<<min(tries, 7), 2*time.Second)
-		}),
+		kgo.RetryBackoffFn(retry.Backoff{First: 20 * time.Millisecond, Longest: 2 * time.Second}.Delay),
 	}, c.KafkaOptions.Client, opts)...)
 }
 

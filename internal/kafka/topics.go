@@ -14,6 +14,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/retry"
+	"github.com/redoline/redoline/schema"
 )
 
 // ErrNeedsOperator is wrapped by the error for a topic that someone must create
@@ -131,6 +132,15 @@ type Topic struct {
 	// Retention is how long records are kept, and negative if for ever.
 	Retention time.Duration
 	config    map[string]string
+}
+
+// PartitionsFor returns over how many of the topic's partitions a table's keys are spread. Keys
+// that may be equal though their bytes differ share the first, which alone keeps them in order.
+func (t Topic) PartitionsFor(table *schema.Table) int {
+	if table.KeyHasVariants() {
+		return 1
+	}
+	return t.Partitions
 }
 
 // Describe returns a topic's size and settings. If there is no such topic, its

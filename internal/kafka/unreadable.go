@@ -51,3 +51,8 @@ func (u Unreadable) Notes() (lines []string) {
 	}
 	return lines
 }
+
+// WarnUnreadable returns a function that logs each record that is passed over, for a task that follows the topic.
+func WarnUnreadable(log *slog.Logger) func(error) {
+	return func(err error) { log.Warn("passing over a record on the control topic", "error", err) }
+}

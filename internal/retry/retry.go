@@ -39,7 +39,8 @@ func IsPermanent(err error) bool {
 // each failure, and waits longer after each that follows the last one closely.
 func Do(ctx context.Context, log *slog.Logger, what string, work func() error) error {
 	defer Note(ctx, what, nil)
-	for delay := firstDelay; ; delay = min(2*delay, LongestDelay) {
+	backoff := Backoff{First: firstDelay, Longest: LongestDelay}
+	for waits := 0; ; waits++ {
 		began := time.Now()
 		err := work()
 		switch {
@@ -47,9 +48,10 @@ func Do(ctx context.Context, log *slog.Logger, what string, work func() error) e
 			return err
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case time.Since(began) > max(delay, steady):
-			delay = firstDelay
+		case time.Since(began) > max(backoff.Delay(waits), steady):
+			waits = 0
 		}
+		delay := backoff.Delay(waits)
 		Note(ctx, what, err)
 		log.Warn(what+" failed; trying again", "in", delay, "error", err)
 		if err := Sleep(ctx, delay); err != nil {
