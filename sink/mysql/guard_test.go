@@ -18,6 +18,7 @@ func TestTheTargetStoresWhatItIsGiven(t *testing.T) {
 			{"zero in an AUTO_INCREMENT key", testZeroKey},
 			{"a cascade", testCascade},
 			{"a collation", testCollation},
+			{"ON UPDATE CURRENT_TIMESTAMP", testStampedColumn},
 			{"a trigger", testTrigger},
 			{"a trigger, and no right to see it", testHiddenTrigger},
 		} {
@@ -58,6 +59,15 @@ func testCollation(table *targettest.Table) {
 		table.Unfit(table.Insert(twin, "2"), collation)
 	}
 	table.Want("SELECT group_concat(v) FROM app.t", "1")
+}
+
+func testStampedColumn(table *targettest.Table) {
+	table.Must(table.Follow("create table t (id number(9) primary key, c char(1), n number(9,2), at date)"))
+	table.ByHand("ALTER TABLE app.t MODIFY at datetime ON UPDATE CURRENT_TIMESTAMP", "ALTER TABLE app.t ADD filled bigint")
+	table.Must(table.Insert("1", "a", "1.5", "2001-02-03T04:05:06"))
+	table.Must(table.Follow("alter table t modify c char(3)"))
+	table.Must(table.Follow("alter table t add filled number(9) default 7", "alter table t rename column at to seen", "alter table t modify n number"))
+	table.Want("SELECT concat_ws('|', c, n, seen, filled) FROM app.t", "a  |1.5|2001-02-03 04:05:06|7")
 }
 
 func testTrigger(table *targettest.Table) {

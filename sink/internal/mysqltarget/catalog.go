@@ -39,6 +39,8 @@ const ofTable = " WHERE table_schema = ? AND table_name = ? "
 type realColumn struct {
 	sqltarget.RealColumn
 	comment string
+	// stamped is set by ON UPDATE CURRENT_TIMESTAMP.
+	stamped bool
 }
 
 // displayWidth is the 20 of MariaDB's bigint(20), which limits nothing.
@@ -48,14 +50,14 @@ func (d *dialect) columns(ctx context.Context, conn *sql.Conn, table schema.Name
 	err = sqltarget.Each(ctx, conn, func(rows *sql.Rows) error {
 		var c realColumn
 		var collation sql.NullString
-		err := rows.Scan(&c.Name, &c.Type, &collation, &c.NotNull, &c.comment)
+		err := rows.Scan(&c.Name, &c.Type, &collation, &c.NotNull, &c.comment, &c.stamped)
 		c.Name, c.Type = d.Column(c.Name), displayWidth.ReplaceAllString(c.Type, "$1")
 		if collation.Valid {
 			c.Type += collate + collation.String
 		}
 		all = append(all, c)
 		return err
-	}, `SELECT column_name, column_type, collation_name, is_nullable = 'NO', column_comment
+	}, `SELECT column_name, column_type, collation_name, is_nullable = 'NO', column_comment, lower(extra) LIKE '%on update%'
 		FROM information_schema.columns`+ofTable+`ORDER BY ordinal_position`, d.Column(table.Owner), d.Column(table.Table))
 	return all, err
 }

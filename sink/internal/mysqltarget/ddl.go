@@ -72,10 +72,44 @@ type alteration struct {
 
 	// The clauses name the columns of Was, and all apply at once.
 	before, clauses, after []string
+	// stamped names the columns of Was that an UPDATE sets to the time, unless it assigns them.
+	stamped []string
 }
 
 func (a *alteration) clause(format string, args ...any) {
 	a.clauses = append(a.clauses, fmt.Sprintf(format, args...))
+}
+
+func (a *alteration) findStamped() error {
+	columns, err := a.columns(a.ctx, a.conn, a.From)
+	for _, c := range columns {
+		if c.stamped {
+			a.stamped = append(a.stamped, c.Name)
+		}
+	}
+	return err
+}
+
+// updateAfter sets a column once the table is altered. where may be empty.
+func (a *alteration) updateAfter(name, value, where string) {
+	var stamped []string
+	for _, old := range a.stamped {
+		if a.Result.Column(a.NewName(old)) != nil {
+			stamped = append(stamped, a.NewName(old))
+		}
+	}
+	a.after = append(a.after, update(a.Table(a.To), name, value, stamped)+where)
+}
+
+// update returns the statement that sets one column, and leaves the stamped ones as they are.
+func update(table, name, value string, stamped []string) string {
+	statement := fmt.Sprintf("UPDATE %s SET %s = %s", table, quote(name), value)
+	for _, other := range stamped {
+		if other != name {
+			statement += ", " + column{name: quote(other)}.keeping()
+		}
+	}
+	return statement
 }
 
 func (a *alteration) statements() ([]string, error) {
@@ -85,15 +119,15 @@ func (a *alteration) statements() ([]string, error) {
 	if a.Truncate {
 		a.before = append(a.before, "TRUNCATE TABLE "+a.Table(a.From))
 	}
-	for _, part := range []func() error{a.chooseTypes, a.oldColumns, a.newColumns, a.indexes} {
+	for _, part := range []func() error{a.findStamped, a.chooseTypes, a.oldColumns, a.newColumns, a.indexes} {
 		if err := part(); err != nil {
 			return nil, err
 		}
 	}
 	a.key()
 	for _, c := range a.Pads {
-		a.after = append(a.after, fmt.Sprintf("UPDATE %s SET %s = CONCAT(%[2]s, SPACE(%d - %s)) WHERE %[4]s < %[3]d",
-			a.Table(a.To), quote(c.Name), c.Type.Length, length(c)))
+		padded := fmt.Sprintf("CONCAT(%s, SPACE(%d - %s))", quote(c.Name), c.Type.Length, length(c))
+		a.updateAfter(c.Name, padded, fmt.Sprintf(" WHERE %s < %d", length(c), c.Type.Length))
 	}
 	if a.Table(a.From) != a.Table(a.To) {
 		a.clause("RENAME TO %s", a.Table(a.To))
@@ -147,7 +181,7 @@ func (a *alteration) oldColumns() error {
 func (a *alteration) convert(old, now sqltarget.RealColumn) error {
 	from, to := parseType(old.Type), parseType(now.Type)
 	respell := func(value, where string) {
-		a.after = append(a.after, fmt.Sprintf("UPDATE %s SET %s = %s WHERE %[2]s LIKE '%[4]s'", a.Table(a.To), quote(now.Name), value, where))
+		a.updateAfter(now.Name, value, fmt.Sprintf(" WHERE %s LIKE '%s'", quote(now.Name), where))
 	}
 	trimmed := "TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM " + quote(now.Name) + "))"
 	switch {
@@ -183,7 +217,7 @@ func (a *alteration) newColumns() error {
 		if err != nil {
 			return err
 		}
-		a.before = append(a.before, fmt.Sprintf("UPDATE %s SET %s = %s", a.Table(a.From), quote(c.Name), value))
+		a.before = append(a.before, update(a.Table(a.From), c.Name, value, a.stamped))
 	}
 	var settled []string
 	for _, c := range a.Adds {
@@ -194,7 +228,7 @@ func (a *alteration) newColumns() error {
 			return err
 		}
 		if value, ok := strings.CutPrefix(meanwhile, " DEFAULT "); ok && a.Version5 && parseType(real.Type).isLarge() {
-			a.after = append(a.after, fmt.Sprintf("UPDATE %s SET %s = %s", a.Table(a.To), quote(c.Name), value))
+			a.updateAfter(c.Name, value, "")
 			added.NotNull, meanwhile = false, ""
 		}
 		if len(a.Drops) > 0 && len(a.Renames) > 0 { // or else the fingerprint could end as it began
