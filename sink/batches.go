@@ -45,7 +45,7 @@ func (k *task) batches(t *table, records []*kgo.Record) (_ []Batch, err error) {
 		}
 		asLogged := !row.Again && !row.Unsure
 		rekeys := asLogged && k.rekeys()
-		if rekeys && len(records) == rekeyRecords {
+		if rekeys && i == 0 && len(records) == rekeyRecords {
 			i += rekeyRecords - 1
 			insert, _, err := k.decode(t, records[i])
 			if err != nil {

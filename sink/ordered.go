@@ -71,6 +71,10 @@ func beginsRekey(rows []sequenced) bool {
 	if len(rows) < rekeyRecords || rows[1].record.Value != nil {
 		return false
 	}
+	// A tombstone shows that the last is the delete of another row, as when rows share a deferred key.
+	if len(rows) > rekeyRecords && rows[rekeyRecords].record.Value == nil {
+		return false
+	}
 	first, last := rows[0], rows[rekeyRecords-1]
 	return first.table == last.table && last.sequence == first.sequence+rekeyRecords-1 &&
 		event.IsRekey(first.record) && event.IsRekey(last.record)
