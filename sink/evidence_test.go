@@ -160,10 +160,15 @@ func TestEvidenceIsNotReportedForEachBatch(t *testing.T) {
 	r.tune = func(c *sink.Config) { c.Transactional = true }
 	r.play(threeRows + "hand DELETE FROM {t}\n- t 1 0 & ~ t 2 0 > 2 1 & - t 3 0 & ~ t 4 0 > 4 1")
 	r.wantEvidence("T 2 2 0")
-	end, err := kafka.Cluster{Brokers: r.servers.Brokers}.End(t.Context(), "p.control")
-	r.check(err)
-	const most = 3 // the sink's claim, the first evidence, and the rest when the task ends
-	if end > most {
-		t.Errorf("the control topic has %d records, want %d at most", end, most)
+	reports := 0
+	cluster := kafka.Cluster{Brokers: r.servers.Brokers}
+	r.check(cluster.Controls(t.Context(), "p", func(c *event.Control, _ int64) {
+		if c.Evidence != nil {
+			reports++
+		}
+	}))
+	const most = 2 // the first evidence, and the rest when the task ends
+	if reports > most {
+		t.Errorf("the control topic has %d reports of evidence, want %d at most", reports, most)
 	}
 }

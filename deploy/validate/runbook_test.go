@@ -24,7 +24,7 @@ func TestTheRunbookHasEveryKindOfPause(t *testing.T) {
 
 func TestTheRunbookQuotesMessagesThatExist(t *testing.T) {
 	var all strings.Builder
-	for _, folder := range []string{"cmd", "event", "internal", "ops", "sink", "source"} {
+	for _, folder := range []string{"cmd", "event", "filter", "internal", "ops", "sink", "source"} {
 		check(t, filepath.WalkDir(folder, func(path string, _ fs.DirEntry, err error) error {
 			if strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {
 				all.WriteString(read(t, path))
