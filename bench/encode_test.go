@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/schemaregistry"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 )
@@ -31,7 +32,7 @@ func (*oneTable) Preview([]source.Found) {}
 func BenchmarkParseAndEncode(b *testing.B) {
 	const orders = 100_000
 	reader := export(b, onlyInserts(orders))
-	schemas, err := event.NewRegistry(event.RegistryOptions{URL: registry(b), Prefix: "bench"})
+	schemas, err := schemaregistry.New(schemaregistry.Options{URL: registry(b), Prefix: "bench"})
 	must(b, err)
 
 	var tables oneTable

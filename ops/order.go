@@ -133,3 +133,6 @@ func (p Pipeline) hasMembers(ctx context.Context, group string) (bool, error) {
 	groups, err := kadm.NewClient(client).DescribeGroups(ctx, group)
 	return len(groups[group].Members) > 0, err
 }
+
+// Job returns what Status.Progress takes.
+func (r *Receipt) Job() *Receipt { return r }

@@ -18,13 +18,13 @@ import (
 // A Pipeline names a source's topics, and one sink of them.
 type Pipeline struct {
 	Brokers []string
-	Kafka   event.KafkaOptions
+	Kafka   kafka.Options
 	Prefix  event.Prefix
 	Sink    string
 }
 
 func (p Pipeline) cluster() kafka.Cluster {
-	return kafka.Cluster{Brokers: p.Brokers, KafkaOptions: p.Kafka}
+	return kafka.NewCluster(p.Brokers, p.Kafka)
 }
 
 // A Status is the state of a pipeline.

@@ -17,8 +17,10 @@ import (
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/ops/status"
+	"github.com/redoline/redoline/ops/tail"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/sqlite"
 	"github.com/redoline/redoline/source/oracle/orasim"
@@ -46,7 +48,7 @@ func runSink(t *testing.T, c sink.Config, open func(context.Context) (sink.Targe
 }
 
 // readCopy fills a new SQLite target from a copy, and returns its address.
-func readCopy(t *testing.T, p ops.Pipeline, transactional bool) string {
+func readCopy(t *testing.T, p status.Pipeline, transactional bool) string {
 	address := simTarget(t, "sqlite")
 	runSink(t, sink.Config{Brokers: p.Brokers, Prefix: p.Prefix, Name: p.Sink, Policy: sink.Policy{DropTable: sink.Wait}, Transactional: transactional},
 		func(ctx context.Context) (sink.Target, error) {
@@ -77,19 +79,19 @@ func TestACopyCarriesSnapshotsAndRewinds(t *testing.T) {
 			s.steps(150)
 			s.start(t, s.db)
 			stop := s.writeCopy(registry, rules, transactional)
-			copied := ops.Pipeline{Brokers: s.ops.Brokers, Prefix: "copy", Sink: "reader"}
+			copied := status.Pipeline{Brokers: s.ops.Brokers, Prefix: "copy", Sink: "reader"}
 			target := readCopy(t, copied, transactional)
 			s.awaitStatus("APP.")
-			mark, pump := s.db.SCN(), ops.Pipeline{Brokers: s.ops.Brokers, Prefix: s.Prefix, Sink: "pump"}
-			for _, order := range []func() (*ops.Receipt, error){
-				func() (*ops.Receipt, error) {
-					return s.ops.Order(t.Context(), ops.Order{Action: event.ActionRewind, All: true, SCN: mark})
+			mark, pump := s.db.SCN(), status.Pipeline{Brokers: s.ops.Brokers, Prefix: s.Prefix, Sink: "pump"}
+			for _, order := range []func() (*control.Receipt, error){
+				func() (*control.Receipt, error) {
+					return control.SendOrder(t.Context(), s.ops, control.Order{Action: event.ActionRewind, All: true, SCN: mark})
 				},
-				func() (*ops.Receipt, error) {
-					return s.ops.Order(t.Context(), ops.Order{Action: event.ActionSnapshot, All: true, ThisSink: true})
+				func() (*control.Receipt, error) {
+					return control.SendOrder(t.Context(), s.ops, control.Order{Action: event.ActionSnapshot, All: true, ThisSink: true})
 				},
-				func() (*ops.Receipt, error) {
-					return pump.Order(t.Context(), ops.Order{Action: event.ActionSnapshot, All: true, ThisSink: true})
+				func() (*control.Receipt, error) {
+					return control.SendOrder(t.Context(), pump, control.Order{Action: event.ActionSnapshot, All: true, ThisSink: true})
 				},
 			} {
 				s.steps(30 + random.IntN(100))
@@ -108,7 +110,7 @@ func TestACopyCarriesSnapshotsAndRewinds(t *testing.T) {
 }
 
 // awaitEqualAt waits until a target equals the model, and tells how those sinks stand if it does not.
-func (s *simScene) awaitEqualAt(target string, sinks ...ops.Pipeline) {
+func (s *simScene) awaitEqualAt(target string, sinks ...status.Pipeline) {
 	s.Helper()
 	defer func() {
 		for _, p := range sinks {
@@ -129,16 +131,16 @@ func TestASinkOfACopyGetsASnapshotThroughIt(t *testing.T) {
 	s.awaitCopy()
 	s.expire("redoline.APP.T") // so the pump has to ask for a backfill
 	s.writeCopy(openRegistry(t).String(), "PASSTHRU", false)
-	copied := ops.Pipeline{Brokers: s.ops.Brokers, Prefix: "copy", Sink: "first"}
+	copied := status.Pipeline{Brokers: s.ops.Brokers, Prefix: "copy", Sink: "first"}
 	s.awaitEqualAt(readCopy(t, copied, false), copied)
 
 	s.expire("copy.APP.T")
 	copied.Sink = "late"
 	late, target := &simScene{s.simRun, copied}, readCopy(t, copied, false)
 	late.awaitStatus("APP.T is paused", "these topics are a copy, so for a snapshot resume with --snapshot")
-	s.must(copied.Send(t.Context(), ops.Request{Table: "APP.T", Action: event.ActionSnapshot}))
+	s.must(control.Send(t.Context(), copied, control.Request{Table: "APP.T", Action: event.ActionSnapshot}))
 	late.awaitStatus("syncing")
-	s.order(ops.Order{Action: event.ActionSnapshot, Tables: []string{"APP.T"}, ThisSink: true})
+	s.order(control.Order{Action: event.ActionSnapshot, Tables: []string{"APP.T"}, ThisSink: true})
 	s.awaitEqualAt(target, copied)
 }
 
@@ -146,7 +148,7 @@ func TestASinkOfACopyGetsASnapshotThroughIt(t *testing.T) {
 func TestAPumpIsKilled(t *testing.T) {
 	t.Parallel()
 	s := newSimSceneOf(newSimRun(t, 1, "sqlite"))
-	copied := ops.Pipeline{Brokers: Kafka(t), Prefix: event.Prefix("copy" + rand.Text()[:8])}
+	copied := status.Pipeline{Brokers: Kafka(t), Prefix: event.Prefix("copy" + rand.Text()[:8])}
 	copied.Sink = string(copied.Prefix)
 	pump := cli{
 		"KAFKA_BROKERS": s.ops.Brokers[0], "SINK_NAME": "pump", "SINK_RULES": scratchFile(t, "PASSTHRU"), "LOG_LEVEL": "warn",
@@ -203,9 +205,9 @@ func TestAPumpIsKilled(t *testing.T) {
 }
 
 // untouched returns, sorted, what redoline tail prints of a prefix, but for the fields that a copy has its own of.
-func untouched(t *testing.T, p ops.Pipeline) (lines []string) {
+func untouched(t *testing.T, p status.Pipeline) (lines []string) {
 	var out bytes.Buffer
-	recordOK(t, p.Tail(t.Context(), &out, ops.TailOptions{}))
+	recordOK(t, tail.Write(t.Context(), p, &out, tail.Options{}))
 	for line := range bytes.Lines(out.Bytes()) {
 		var fields map[string]any
 		in := json.NewDecoder(bytes.NewReader(line))

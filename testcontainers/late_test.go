@@ -7,7 +7,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/ops/pipeline"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/source/oracle/orasim"
@@ -52,7 +52,7 @@ func TestASnapshotMakesUpForRowsLostToRetention(t *testing.T) {
 	stop := s.start(t, s.db)
 	s.fill("APP.T", 9)
 	s.awaitCopy()
-	s.must(s.ops.Send(t.Context(), ops.Request{Table: "T", Action: event.ActionPause}))
+	s.must(control.Send(t.Context(), s.ops, control.Request{Table: "T", Action: event.ActionPause}))
 	s.commit(func(tx *orasim.Tx) error { _, err := tx.Delete("APP.T", orasim.Values{"ID": "2"}); return err })
 	s.must(s.db.RenameColumn("APP.T", "V", "W"))
 	s.update("3", orasim.Values{"W": "y"})
@@ -61,9 +61,9 @@ func TestASnapshotMakesUpForRowsLostToRetention(t *testing.T) {
 	s.expire("redoline.APP.T")
 
 	s.start(t, s.db)
-	s.must(s.ops.Send(t.Context(), ops.Request{Table: "T"}))
+	s.must(control.Send(t.Context(), s.ops, control.Request{Table: "T"}))
 	s.awaitStatus("no longer has offset", "--snapshot")
-	s.must(s.ops.Send(t.Context(), ops.Request{Table: "T", Action: event.ActionSnapshot}))
+	s.must(control.Send(t.Context(), s.ops, control.Request{Table: "T", Action: event.ActionSnapshot}))
 	s.awaitCopy()
 	s.awaitSynced()
 }

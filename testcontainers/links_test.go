@@ -17,8 +17,8 @@ import (
 	"github.com/redoline/redoline/internal/embedded"
 	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/retry"
-	"github.com/redoline/redoline/ops"
 	"github.com/redoline/redoline/ops/pipeline"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/sink"
 	oratarget "github.com/redoline/redoline/sink/oracle"
 	"github.com/redoline/redoline/source"
@@ -154,11 +154,11 @@ func (l *link) catchUp() {
 	l.check(l.run(now))
 }
 
-func (l *link) ops() ops.Pipeline {
-	return ops.Pipeline{Brokers: l.servers.Brokers, Prefix: "p", Sink: "sink"}
+func (l *link) ops() status.Pipeline {
+	return status.Pipeline{Brokers: l.servers.Brokers, Prefix: "p", Sink: "sink"}
 }
 
-func (l *link) status() *ops.Status {
+func (l *link) status() *status.Status {
 	status, err := l.ops().Status(l.t.Context())
 	l.check(err)
 	return status

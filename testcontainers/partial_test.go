@@ -10,7 +10,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/ops/pipeline"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/oracle/logminer"
@@ -65,7 +65,7 @@ func TestASnapshotEndsThoughAHalfPublishedTransactionIsNoLongerCaptured(t *testi
 	s.byHand("DELETE FROM app_t")
 	s.Tables, s.tune = "APP.*", nil
 	s.start(t, s.db)
-	s.order(ops.Order{Action: event.ActionSnapshot, Tables: []string{"APP.T"}})
+	s.order(control.Order{Action: event.ActionSnapshot, Tables: []string{"APP.T"}})
 	s.awaitCopy("T")
 	s.awaitPartial(false)
 }

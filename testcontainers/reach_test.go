@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/ops/pipeline"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/source/oracle/orasim"
@@ -214,7 +214,7 @@ func TestACascadeFromBeforeTheCaptureIsNotUndoneByARewind(t *testing.T) {
 	s.awaitSynced()
 	s.insert("APP.T", 1)
 	s.awaitCopy()
-	s.order(ops.Order{Action: event.ActionRewind, All: true, SCN: from})
+	s.order(control.Order{Action: event.ActionRewind, All: true, SCN: from})
 	s.insert("APP.T", 2)
 	s.awaitSynced()
 	s.awaitCopy()

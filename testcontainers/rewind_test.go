@@ -7,9 +7,10 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/ops/pipeline"
 	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/oracle/logminer"
@@ -55,7 +56,7 @@ func TestARewindCrossesDDLAndRepeatsNone(t *testing.T) {
 	events := len(s.history())
 
 	s.byHand("DELETE FROM app_t")
-	if r := s.order(ops.Order{Action: event.ActionRewind, SCN: from, Tables: []string{"T"}}); !r.Answered || r.Refused != "" {
+	if r := s.order(control.Order{Action: event.ActionRewind, SCN: from, Tables: []string{"T"}}); !r.Answered || r.Refused != "" {
 		t.Fatalf("the source answered %+v", r)
 	}
 	s.awaitSynced()
@@ -87,7 +88,7 @@ func TestARewindAfterARedefinitionReadsTheNewLayout(t *testing.T) {
 	s.awaitSynced()
 	snapshots := s.snapshots()
 
-	s.order(ops.Order{Action: event.ActionRewind, SCN: from, All: true})
+	s.order(control.Order{Action: event.ActionRewind, SCN: from, All: true})
 	s.awaitSynced()
 	table := slices.DeleteFunc(s.tables(), func(t orasim.Table) bool { return t.Name != "T" })
 	simAwait(t, func() error { return replica.CompareInAnyOrder(t.Context(), s.Target, table) })
@@ -108,7 +109,7 @@ func TestARewindReadsOnlyNewTablesByDefault(t *testing.T) {
 	stop()
 
 	s.Tables = "APP.*"
-	s.order(ops.Order{Action: event.ActionRewind, New: true})
+	s.order(control.Order{Action: event.ActionRewind, New: true})
 	s.insert("APP.T", 4)
 	s.start(t, s.db)
 	s.awaitSynced()
@@ -128,21 +129,21 @@ func TestWhatCannotBeReadAgainIsResynced(t *testing.T) {
 	s.fill("APP.OTHER", 3)
 	s.must(s.db.DropKey("APP.T", orasim.Key{Columns: []string{"ID"}}))
 	s.awaitSynced()
-	if _, err := s.ops.Order(t.Context(), ops.Order{Action: event.ActionRewind, Tables: []string{"T"}}); !errors.Is(err, ops.ErrRequest) || !strings.Contains(err.Error(), "snapshot") {
+	if _, err := control.SendOrder(t.Context(), s.ops, control.Order{Action: event.ActionRewind, Tables: []string{"T"}}); !errors.Is(err, status.ErrRequest) || !strings.Contains(err.Error(), "snapshot") {
 		t.Errorf("rewinding a table without a key: %v", err)
 	}
-	if r := s.order(ops.Order{Action: event.ActionRewind, SCN: 1, All: true}); r.Refused == "" {
+	if r := s.order(control.Order{Action: event.ActionRewind, SCN: 1, All: true}); r.Refused == "" {
 		t.Error("a rewind to before the oldest log was not refused")
 	}
-	s.order(ops.Order{Action: event.ActionRewind, SCN: from, All: true})
+	s.order(control.Order{Action: event.ActionRewind, SCN: from, All: true})
 	s.awaitSynced()
 	if got := s.snapshots(); got != "T" {
 		t.Errorf("after a rewind there are snapshots of %q, want T", got)
 	}
 
 	stop()
-	s.order(ops.Order{Action: event.ActionRewind, SCN: from, Tables: []string{"OTHER"}})
-	s.order(ops.Order{Action: event.ActionCancel})
+	s.order(control.Order{Action: event.ActionRewind, SCN: from, Tables: []string{"OTHER"}})
+	s.order(control.Order{Action: event.ActionCancel})
 	s.start(t, s.db)
 	s.awaitSynced()
 	s.awaitCopy()

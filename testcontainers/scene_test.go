@@ -11,8 +11,10 @@ import (
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/embedded"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/ops/status"
+	"github.com/redoline/redoline/ops/tail"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source/oracle/orasim"
 )
@@ -20,7 +22,7 @@ import (
 // A simScene is a pipeline on a well-behaved database with two tables, APP.T and APP.OTHER.
 type simScene struct {
 	*simRun
-	ops ops.Pipeline
+	ops status.Pipeline
 }
 
 func newSimScene(t *testing.T) *simScene {
@@ -40,7 +42,7 @@ func newSimSceneOf(r *simRun) *simScene {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = servers.Close() })
-	return &simScene{r, ops.Pipeline{Brokers: servers.Brokers, Prefix: r.Prefix, Sink: string(r.Prefix)}}
+	return &simScene{r, status.Pipeline{Brokers: servers.Brokers, Prefix: r.Prefix, Sink: string(r.Prefix)}}
 }
 
 func (s *simScene) must(_ any, err error) {
@@ -112,22 +114,22 @@ func (s *simScene) awaitSynced() {
 	s.Helper()
 	s.awaitThrough()
 	simAwait(s.T, func() error {
-		status, err := s.ops.Status(s.Context())
+		current, err := s.ops.Status(s.Context())
 		if err != nil {
 			return err
 		}
-		for _, t := range status.Tables {
-			if t.State != ops.Streaming && t.State != ops.Dropped || t.Snapshot != nil || status.Rewind != nil {
-				return errors.New(status.String())
+		for _, t := range current.Tables {
+			if t.State != status.Streaming && t.State != status.Dropped || t.Snapshot != nil || current.Rewind != nil {
+				return errors.New(current.String())
 			}
 		}
 		return nil
 	})
 }
 
-func (s *simScene) order(o ops.Order) *ops.Receipt {
+func (s *simScene) order(o control.Order) *control.Receipt {
 	s.Helper()
-	receipt, err := s.ops.Order(s.Context(), o)
+	receipt, err := control.SendOrder(s.Context(), s.ops, o)
 	s.must(nil, err)
 	return receipt
 }
@@ -143,6 +145,6 @@ func (s *simScene) history() []*event.DDL {
 func (s *simScene) count(table string, op schema.Op) int {
 	s.Helper()
 	var lines bytes.Buffer
-	s.must(nil, s.ops.Tail(s.Context(), &lines, ops.TailOptions{Tables: []string{table}}))
+	s.must(nil, tail.Write(s.Context(), s.ops, &lines, tail.Options{Tables: []string{table}}))
 	return strings.Count(lines.String(), fmt.Sprintf(`"op":"%c"`, op))
 }

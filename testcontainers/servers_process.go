@@ -105,16 +105,16 @@ func (s server) await(log *os.File, exited <-chan struct{}) error {
 			if strings.Contains(logged(), "Address already in use") {
 				return errPortTaken
 			}
-			return fmt.Errorf("it exited; its log ends:\n%s", tail(logged()))
+			return fmt.Errorf("it exited; its log ends:\n%s", endOfLog(logged()))
 		case <-timeout:
-			return fmt.Errorf("not ready after %v; its log ends:\n%s", startTimeout, tail(logged()))
+			return fmt.Errorf("not ready after %v; its log ends:\n%s", startTimeout, endOfLog(logged()))
 		case <-time.After(50 * time.Millisecond):
 		}
 	}
 	return nil
 }
 
-func tail(log string) string { return log[max(0, len(log)-4000):] }
+func endOfLog(log string) string { return log[max(0, len(log)-4000):] }
 
 // onFreePorts calls start with n loopback ports that were free a moment ago,
 // and again with others if one of them no longer is.

@@ -76,7 +76,7 @@ func (r *Restartable) obey(orders string) error {
 			return err
 		}
 		if time.Since(began) > startTimeout {
-			return fmt.Errorf("%s is not ready after %v; its log ends:\n%s", r.name, startTimeout, tail(string(text)))
+			return fmt.Errorf("%s is not ready after %v; its log ends:\n%s", r.name, startTimeout, endOfLog(string(text)))
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/ops/pipeline"
 	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/sink"
@@ -45,11 +45,11 @@ func TestSnapshotsAndRewindsEndEqualToTheModel(t *testing.T) {
 				marks = append(marks, s.db.SCN())
 				switch random.IntN(6) {
 				case 0:
-					s.order(ops.Order{Action: event.ActionSnapshot, All: true, ThisSink: random.IntN(2) == 0})
+					s.order(control.Order{Action: event.ActionSnapshot, All: true, ThisSink: random.IntN(2) == 0})
 				case 1, 2:
-					s.order(ops.Order{Action: event.ActionRewind, All: true, SCN: marks[random.IntN(len(marks))]})
+					s.order(control.Order{Action: event.ActionRewind, All: true, SCN: marks[random.IntN(len(marks))]})
 					if random.IntN(4) == 0 {
-						s.order(ops.Order{Action: event.ActionCancel})
+						s.order(control.Order{Action: event.ActionCancel})
 					}
 				case 3:
 					s.must(nil, s.load.Finish())
@@ -139,7 +139,7 @@ func TestABackfillIsForOneSink(t *testing.T) {
 			second := &simScene{simRun: &other}
 			s.byHand("UPDATE app_b SET v = 'wrong'; INSERT INTO app_b (id, v) VALUES (99, 'extra')")
 			second.byHand("UPDATE app_b SET v = 'mine' WHERE id = 1")
-			s.order(ops.Order{Action: event.ActionSnapshot, Tables: []string{"b"}, ThisSink: true})
+			s.order(control.Order{Action: event.ActionSnapshot, Tables: []string{"b"}, ThisSink: true})
 			s.insert("APP.B", 21)
 			s.awaitSynced()
 			s.insert("APP.B", 22)
@@ -227,19 +227,19 @@ func TestWhatTheLogDoesNotShowIsSnapshotted(t *testing.T) {
 			s.awaitStatus("APP.T stopped", "redoline snapshot APP.T")
 			s.commit(func(tx *orasim.Tx) error { _, err := tx.Delete("APP.T", orasim.Values{"ID": "2"}); return err })
 			s.must(s.db.AddColumn("APP.T", orasim.Column{Name: "W", Type: orasim.AnyNumber, Default: "5"}))
-			s.order(ops.Order{Action: event.ActionSnapshot, Tables: []string{"app.t"}})
+			s.order(control.Order{Action: event.ActionSnapshot, Tables: []string{"app.t"}})
 		}},
 		{"a table that the target lacks at a DDL that changes nothing", func(s *simScene) {
 			s.loseTarget()
 			s.must(nil, s.db.Exec("APP", "ALTER TABLE t ADD SUPPLEMENTAL LOG DATA (PRIMARY KEY) COLUMNS"))
 			s.awaitStatus("APP.T is paused", "cannot take the change", "--snapshot")
-			s.must(s.ops.Send(s.Context(), ops.Request{Table: "t", Action: event.ActionSnapshot}))
+			s.must(control.Send(s.Context(), s.ops, control.Request{Table: "t", Action: event.ActionSnapshot}))
 		}},
 		{"a row that the target lacks, when an operator asks", func(s *simScene) {
 			s.loseTarget()
 			s.insert("APP.T", 50)
 			s.awaitStatus("APP.T is paused", "--snapshot")
-			s.must(s.ops.Send(s.Context(), ops.Request{Table: "t", Action: event.ActionSnapshot}))
+			s.must(control.Send(s.Context(), s.ops, control.Request{Table: "t", Action: event.ActionSnapshot}))
 		}},
 	}
 	for _, tt := range tests {
@@ -352,7 +352,7 @@ func TestWhatChangedWhileTheSourceWasStoppedIsSnapshotted(t *testing.T) {
 				s.db.SwitchLog()
 			}
 			s.must(nil, s.db.DeleteArchivedLog(lost, false))
-			s.order(ops.Order{Action: event.ActionSkip})
+			s.order(control.Order{Action: event.ActionSkip})
 		}},
 	}
 	for _, tt := range tests {
@@ -380,12 +380,12 @@ func TestASnapshotEmptiesNoTableUnasked(t *testing.T) {
 	s.tune = func(p *pipeline.Pipeline) { p.Sink.Policy.Truncate = sink.Pause }
 	s.start(t, s.db)
 	s.awaitStatus("has rows already")
-	s.must(s.ops.Send(t.Context(), ops.Request{Table: "t", Action: event.ActionSnapshot}))
+	s.must(control.Send(t.Context(), s.ops, control.Request{Table: "t", Action: event.ActionSnapshot}))
 	s.awaitCopy()
 
-	s.order(ops.Order{Action: event.ActionSnapshot, Tables: []string{"t"}})
+	s.order(control.Order{Action: event.ActionSnapshot, Tables: []string{"t"}})
 	s.awaitStatus("a re-sync, which empties the table first")
-	s.must(s.ops.Send(t.Context(), ops.Request{Table: "t", Action: event.ActionFollow}))
+	s.must(control.Send(t.Context(), s.ops, control.Request{Table: "t", Action: event.ActionFollow}))
 	s.awaitSynced()
 	s.awaitCopy()
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/ops/pipeline"
 	"github.com/redoline/redoline/source/oracle/orasim"
 )
@@ -135,7 +135,7 @@ func TestOwnTopicsMadeAnewEndTheSource(t *testing.T) {
 			s := newSimScene(t)
 			stop := s.start(t, s.db)
 			s.awaitSynced()
-			s.order(ops.Order{Action: event.ActionSnapshot, Tables: []string{"APP.T"}})
+			s.order(control.Order{Action: event.ActionSnapshot, Tables: []string{"APP.T"}})
 			s.awaitSynced()
 			stop()
 			s.remakeTopic(topic, 1, map[string]*string{"retention.ms": new("-1")})

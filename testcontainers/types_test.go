@@ -8,7 +8,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/ops/pipeline"
 	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/ops/verify"
@@ -129,7 +129,7 @@ func TestATableWithAColumnThatCannotBeCarriedComesBackWithoutIt(t *testing.T) {
 	stop()
 	s.setRules(filter.Source, "TABLE app.t, COLSEXCEPT (f);")
 	s.start(t, s.db)
-	s.order(ops.Order{Action: event.ActionSnapshot, Tables: []string{"t"}})
+	s.order(control.Order{Action: event.ActionSnapshot, Tables: []string{"t"}})
 	s.awaitSynced()
 	s.verify(false, "APP.T equal at SCN #: 2 rows")
 }
@@ -153,7 +153,7 @@ func TestTheYearZeroStopsItsTableUntilItIsCorrected(t *testing.T) {
 			s.start(t, s.db)
 			s.awaitStatus("column D", "the date is in the year 0000")
 			s.set("2", orasim.Values{"D": "2000-03-04T00:00:00"})
-			s.order(ops.Order{Action: event.ActionSnapshot, Tables: []string{"t"}})
+			s.order(control.Order{Action: event.ActionSnapshot, Tables: []string{"t"}})
 			s.awaitSynced()
 			s.awaitCopy()
 		})

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redoline/redoline/ops"
 	"github.com/redoline/redoline/ops/pipeline"
+	"github.com/redoline/redoline/ops/tail"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/source/oracle/orasim"
 )
@@ -24,7 +24,7 @@ func (s *simScene) define(name, columns string) {
 func (s *simScene) published(table string) string {
 	s.Helper()
 	var lines bytes.Buffer
-	s.must(nil, s.ops.Tail(s.Context(), &lines, ops.TailOptions{Tables: []string{table}}))
+	s.must(nil, tail.Write(s.Context(), s.ops, &lines, tail.Options{Tables: []string{table}}))
 	return lines.String()
 }
 

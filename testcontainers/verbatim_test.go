@@ -8,7 +8,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
@@ -61,7 +61,7 @@ func (l *link) play(steps string) {
 		case "hand":
 			l.to.as("APP", rest)
 		case "ask":
-			_, err := l.ops().Send(l.t.Context(), ops.Request{Table: subject, Action: event.Action(detail), By: "test"})
+			_, err := control.Send(l.t.Context(), l.ops(), control.Request{Table: subject, Action: event.Action(detail), By: "test"})
 			l.check(err)
 		case ">":
 			ran = append(ran, "")

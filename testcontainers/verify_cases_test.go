@@ -12,8 +12,9 @@ import (
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/ops/pipeline"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/ops/verify"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
@@ -60,7 +61,7 @@ func TestVerifyLeavesTheRowsThatAnOperatorHasKept(t *testing.T) {
 	s.settle()
 	s.sql("truncate table t")
 	s.awaitStatus("paused")
-	s.must(s.ops.Send(t.Context(), ops.Request{Table: "T", Action: event.ActionIgnore, By: "test"}))
+	s.must(control.Send(t.Context(), s.ops, control.Request{Table: "T", Action: event.ActionIgnore, By: "test"}))
 	s.settle()
 	s.verify(true, "APP.T equal at SCN #: 0 rows", " 2 rows only in the target, …")
 }
@@ -129,7 +130,7 @@ func TestVerifySaysWhatItCouldNotCompare(t *testing.T) {
 	s.fill("APP.T", 3)
 	stop := s.start(t, s.db)
 	s.settle()
-	if _, err := s.tryVerify(false, "NONE"); !errors.Is(err, ops.ErrRequest) {
+	if _, err := s.tryVerify(false, "NONE"); !errors.Is(err, status.ErrRequest) {
 		t.Errorf("got the error %v for a table that is not there", err)
 	}
 
@@ -151,7 +152,7 @@ func TestVerifySaysWhatItCouldNotCompare(t *testing.T) {
 	s.verify(false, `APP.T not compared: table "app"."t" has no column "c1" …`)
 	s.spoil("ALTER TABLE app.t RENAME other TO c1")
 
-	s.must(s.ops.Send(t.Context(), ops.Request{Table: "T", Action: event.ActionPause, By: "test"}))
+	s.must(control.Send(t.Context(), s.ops, control.Request{Table: "T", Action: event.ActionPause, By: "test"}))
 	s.awaitStatus("paused")
 	if report := s.verify(true, "APP.T not compared: it is paused: …"); !report.Tables[0].Halted {
 		t.Error("the paused table is not marked as halted")

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/ops/verify"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/oracle/orasim"
@@ -126,7 +126,7 @@ func TestAReSyncClearsASuspectTable(t *testing.T) {
 		return nil
 	})
 	s.awaitVerdicts("[T suspect]")
-	s.must(s.ops.Order(t.Context(), ops.Order{Action: event.ActionSnapshot, Tables: []string{"T"}, ThisSink: true, By: "test"}))
+	s.must(control.SendOrder(t.Context(), s.ops, control.Order{Action: event.ActionSnapshot, Tables: []string{"T"}, ThisSink: true, By: "test"}))
 	s.awaitVerdicts("[]")
 	s.awaitCopy()
 }

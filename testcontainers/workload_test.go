@@ -19,9 +19,9 @@ import (
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/embedded"
-	"github.com/redoline/redoline/ops"
 	"github.com/redoline/redoline/ops/pipeline"
 	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/file"
 	"github.com/redoline/redoline/sink/file/filetest"
@@ -226,7 +226,7 @@ func (r *simRun) checkHealthy() {
 	defer servers.Close()
 	brokers := append(servers.Brokers, r.Brokers...)
 	r.checkNoEvidence(brokers)
-	status, err := ops.Pipeline{Brokers: brokers, Prefix: r.Prefix, Sink: string(r.Prefix)}.Status(r.Context())
+	status, err := status.Pipeline{Brokers: brokers, Prefix: r.Prefix, Sink: string(r.Prefix)}.Status(r.Context())
 	if err != nil || !status.Healthy() {
 		r.Errorf("error %v, status:\n%v", err, status)
 	}

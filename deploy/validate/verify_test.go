@@ -10,8 +10,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/redoline/redoline/ops"
 	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/testcontainers"
 )
 
@@ -19,7 +19,7 @@ import (
 func (k task) standing(t *testing.T, table string) (string, error) {
 	cmd := k.command(t.Context(), t, []string{"status", "--json"})
 	out, failure := cmd.Output()
-	var status ops.Status
+	var status status.Status
 	if err := json.Unmarshal(out, &status); err != nil {
 		return "", fmt.Errorf("%w: %w", failure, err)
 	}

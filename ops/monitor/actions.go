@@ -16,7 +16,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
 )
 
 const (
@@ -83,7 +83,7 @@ func (s *server) act(w http.ResponseWriter, r *http.Request) {
 
 // control returns the record that asks for the action, or why it does not fit the table's state.
 func (a action) control(p *picture) (*event.Control, error) {
-	i := slices.IndexFunc(p.sinks, func(s *ops.Status) bool { return s.Sink == a.Sink })
+	i := slices.IndexFunc(p.sinks, func(s *status.Status) bool { return s.Sink == a.Sink })
 	if i < 0 {
 		return nil, fmt.Errorf("there is no sink %q", a.Sink)
 	}
@@ -91,9 +91,9 @@ func (a action) control(p *picture) (*event.Control, error) {
 	switch {
 	case t == nil:
 		return nil, fmt.Errorf("there is no table with the id %d", *a.Table)
-	case a.Pause == "" && a.Action == event.ActionSnapshot && t.Stopped != "" && t.State != ops.Dropped:
+	case a.Pause == "" && a.Action == event.ActionSnapshot && t.Stopped != "" && t.State != status.Dropped:
 		return &event.Control{Order: &event.Order{Action: a.Action, Tables: []int64{t.ID}}}, nil
-	case a.Pause == "" && a.Action == event.ActionPause && t.Pause == nil && t.State != ops.Dropped:
+	case a.Pause == "" && a.Action == event.ActionPause && t.Pause == nil && t.State != status.Dropped:
 	case t.Pause == nil:
 		return nil, fmt.Errorf("%s is %s, and not paused", t.Name, t.State)
 	case t.Pause.ID != a.Pause:
@@ -107,7 +107,7 @@ func (a action) control(p *picture) (*event.Control, error) {
 func (s *server) write(ctx context.Context, c *event.Control) error {
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
-	cluster := kafka.Cluster{Brokers: s.Pipeline.Brokers, KafkaOptions: s.Pipeline.Kafka}
+	cluster := kafka.NewCluster(s.Pipeline.Brokers, s.Pipeline.Kafka)
 	_, err := cluster.WriteControls(ctx, s.Pipeline.Prefix, *c)
 	return err
 }

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
 )
 
 // shownChanges is how much of a table's history one answer holds.
@@ -28,12 +28,12 @@ func (s *server) status(w http.ResponseWriter, _ *http.Request) {
 	p := s.picture.Load()
 	body := struct {
 		// Now lets the page tell ages without trusting the browser's clock.
-		Now     time.Time     `json:"now"`
-		Fresh   bool          `json:"fresh"`
-		Error   string        `json:"error,omitempty"`
-		Actions bool          `json:"actions"`
-		Sinks   []*ops.Status `json:"sinks"`
-	}{Now: time.Now().UTC(), Fresh: p.fresh(), Actions: s.Token != "", Sinks: append([]*ops.Status{}, p.sinks...)}
+		Now     time.Time        `json:"now"`
+		Fresh   bool             `json:"fresh"`
+		Error   string           `json:"error,omitempty"`
+		Actions bool             `json:"actions"`
+		Sinks   []*status.Status `json:"sinks"`
+	}{Now: time.Now().UTC(), Fresh: p.fresh(), Actions: s.Token != "", Sinks: append([]*status.Status{}, p.sinks...)}
 	if p.failure != nil {
 		body.Error = p.failure.Error()
 	}
@@ -60,7 +60,7 @@ func (s *server) charts(w http.ResponseWriter, r *http.Request) {
 func (s *server) history(w http.ResponseWriter, r *http.Request) {
 	query, p := r.URL.Query(), s.picture.Load()
 	id, err := strconv.ParseInt(query.Get("table"), 10, 64)
-	var table *ops.Table
+	var table *status.Table
 	if err == nil && len(p.sinks) > 0 {
 		table = tableOf(p.sinks[0], id)
 	}
@@ -75,7 +75,7 @@ func (s *server) history(w http.ResponseWriter, r *http.Request) {
 			refuse(w, http.StatusBadRequest, "before must be a version")
 			return
 		}
-		if i := slices.IndexFunc(changes, func(c ops.Change) bool { return c.Version >= before }); i >= 0 {
+		if i := slices.IndexFunc(changes, func(c status.Change) bool { return c.Version >= before }); i >= 0 {
 			changes = changes[:i]
 		}
 	}
@@ -83,8 +83,8 @@ func (s *server) history(w http.ResponseWriter, r *http.Request) {
 	reply(w, http.StatusOK, map[string]any{"earlier": earlier, "changes": changes[earlier:]})
 }
 
-func tableOf(s *ops.Status, id int64) *ops.Table {
-	if i := slices.IndexFunc(s.Tables, func(t ops.Table) bool { return t.ID == id }); i >= 0 {
+func tableOf(s *status.Status, id int64) *status.Table {
+	if i := slices.IndexFunc(s.Tables, func(t status.Table) bool { return t.ID == id }); i >= 0 {
 		return &s.Tables[i]
 	}
 	return nil

@@ -3,7 +3,7 @@ package monitor
 import (
 	"cmp"
 
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
 )
 
 // chartPoints is how many refreshes a chart shows.
@@ -21,11 +21,11 @@ type point struct {
 }
 
 // extend returns the charts with one more point each. It only appends, so the former charts stay as they were.
-func extend(former map[chartKey][]point, sinks []*ops.Status) map[chartKey][]point {
+func extend(former map[chartKey][]point, sinks []*status.Status) map[chartKey][]point {
 	charts := map[chartKey][]point{}
 	for _, s := range sinks {
 		for _, t := range s.Tables {
-			if t.State == ops.Dropped {
+			if t.State == status.Dropped {
 				continue
 			}
 			key := chartKey{s.Sink, t.ID}

@@ -9,71 +9,71 @@ import (
 	"strings"
 	"time"
 
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
 )
 
 // A metric has one of the three functions, each of which may find that it has no value.
 type metric struct {
 	name, help string
 
-	source func(*ops.Status) (float64, bool)
-	sink   func(*ops.Status) (float64, bool)
-	table  func(*ops.Status, ops.Table) (float64, bool)
+	source func(*status.Status) (float64, bool)
+	sink   func(*status.Status) (float64, bool)
+	table  func(*status.Status, status.Table) (float64, bool)
 }
 
 var metrics = []metric{
 	{name: "source_tasks", help: "Source tasks that run, standbys included.",
-		source: func(s *ops.Status) (float64, bool) { return float64(s.SourceTasks), true }},
+		source: func(s *status.Status) (float64, bool) { return float64(s.SourceTasks), true }},
 	{name: "source_scn", help: "SCN of the source's last checkpoint.",
-		source: func(s *ops.Status) (float64, bool) { return float64(s.SCN), !s.Checkpointed.IsZero() }},
+		source: func(s *status.Status) (float64, bool) { return float64(s.SCN), !s.Checkpointed.IsZero() }},
 	{name: "source_events_total", help: "Row changes and DDL events published.",
-		source: func(s *ops.Status) (float64, bool) { return float64(s.Events), true }},
+		source: func(s *status.Status) (float64, bool) { return float64(s.Events), true }},
 	{name: "source_checkpoint_age_seconds", help: "Time since the source's last checkpoint.",
-		source: func(s *ops.Status) (float64, bool) { return between(s.Checkpointed, s.Time) }},
+		source: func(s *status.Status) (float64, bool) { return between(s.Checkpointed, s.Time) }},
 	{name: "source_last_change_age_seconds", help: "Age of the last change read from the database.",
-		source: withHealth(func(s *ops.Status) (float64, bool) { return between(s.Health.Mined, s.Time) })},
+		source: withHealth(func(s *status.Status) (float64, bool) { return between(s.Health.Mined, s.Time) })},
 	{name: "source_oldest_open_transaction_seconds", help: "Age of the oldest open transaction, or 0.", source: withHealth(oldestOpen)},
 	{name: "source_spilled_bytes", help: "Disk space that open transactions take.",
-		source: withHealth(func(s *ops.Status) (float64, bool) { return float64(s.Health.SpilledBytes), true })},
+		source: withHealth(func(s *status.Status) (float64, bool) { return float64(s.Health.SpilledBytes), true })},
 	{name: "source_redo_left_seconds", help: "Redo kept before the oldest log that a restart needs, less the checkpoint's age.", source: withHealth(redoLeft)},
 	{name: "source_warnings", help: "Warnings of the reader, which redoline status shows.",
-		source: withHealth(func(s *ops.Status) (float64, bool) { return float64(len(s.Health.Warnings)), true })},
+		source: withHealth(func(s *status.Status) (float64, bool) { return float64(len(s.Health.Warnings)), true })},
 	{name: "source_outage_seconds", help: "How long the source's work has kept failing, or 0.", source: outage("source")},
 	{name: "source_rewind_scns_left", help: "SCNs that a rewind has yet to read, or 0.", source: rewindLeft},
 	{name: "control_foreign_records", help: "Records of the control topic that are not Redoline's, and are passed over.",
-		source: func(s *ops.Status) (float64, bool) { return float64(s.Unreadable.Foreign.Count), true }},
+		source: func(s *status.Status) (float64, bool) { return float64(s.Unreadable.Foreign.Count), true }},
 	{name: "control_newer_records", help: "Records of the control topic that this release is too old to read.",
-		source: func(s *ops.Status) (float64, bool) { return float64(s.Unreadable.Newer.Count), true }},
+		source: func(s *status.Status) (float64, bool) { return float64(s.Unreadable.Newer.Count), true }},
 
 	{name: "sink_tasks", help: "Tasks of the sink that run.",
-		sink: func(s *ops.Status) (float64, bool) { return float64(s.SinkTasks), true }},
+		sink: func(s *status.Status) (float64, bool) { return float64(s.SinkTasks), true }},
 	{name: "sink_outage_seconds", help: "How long the sink's work has kept failing, or 0.", sink: outage("sink")},
 	{name: "sink_dead_letters_total", help: "Records that the sink has set aside, whether replayed since or not.",
-		sink: func(s *ops.Status) (float64, bool) { return float64(s.DeadLetters), true }},
+		sink: func(s *status.Status) (float64, bool) { return float64(s.DeadLetters), true }},
 
 	{name: "table_lag_seconds", help: "How long the oldest record that the sink has not applied has been on Kafka.",
-		table: func(_ *ops.Status, t ops.Table) (float64, bool) { return t.LagSeconds, true }},
+		table: func(_ *status.Status, t status.Table) (float64, bool) { return t.LagSeconds, true }},
 	{name: "table_lag_records", help: "Offsets that the sink has yet to apply.",
-		table: func(_ *ops.Status, t ops.Table) (float64, bool) { return float64(t.Behind), true }},
+		table: func(_ *status.Status, t status.Table) (float64, bool) { return float64(t.Behind), true }},
 	{name: "table_published_records_total", help: "Offsets of the table's topics.",
-		table: func(_ *ops.Status, t ops.Table) (float64, bool) { return float64(t.Published), true }},
+		table: func(_ *status.Status, t status.Table) (float64, bool) { return float64(t.Published), true }},
 	{name: "table_applied_records_total", help: "Offsets that the sink has applied.",
-		table: func(_ *ops.Status, t ops.Table) (float64, bool) { return float64(t.Published - t.Behind), true }},
+		table: func(_ *status.Status, t status.Table) (float64, bool) { return float64(t.Published - t.Behind), true }},
 	{name: "table_retention_left_seconds", help: "Time until Kafka may delete a record that the sink has not applied.",
-		table: func(s *ops.Status, t ops.Table) (float64, bool) { return between(s.Time, t.Deadline) }},
+		table: func(s *status.Status, t status.Table) (float64, bool) { return between(s.Time, t.Deadline) }},
 	{name: "table_suspect", help: "1 while the target's table may differ from the source's.",
-		table: func(_ *ops.Status, t ops.Table) (float64, bool) { return one(t.Suspect != nil), true }},
+		table: func(_ *status.Status, t status.Table) (float64, bool) { return one(t.Suspect != nil), true }},
 	{name: "table_verified_age_seconds", help: "Time since verify last proved the table equal.",
-		table: func(s *ops.Status, t ops.Table) (float64, bool) { return between(t.Verified, s.Time) }},
+		table: func(s *status.Status, t status.Table) (float64, bool) { return between(t.Verified, s.Time) }},
 	{name: "table_snapshot_rows", help: "Rows that the snapshot under way has read.",
-		table: withSnapshot(func(s *ops.Snapshot) (float64, bool) { return float64(s.Rows), true })},
+		table: withSnapshot(func(s *status.Snapshot) (float64, bool) { return float64(s.Rows), true })},
 	{name: "table_snapshot_estimated_rows", help: "The database's guess at the rows of the snapshot under way.",
-		table: withSnapshot(func(s *ops.Snapshot) (float64, bool) { return float64(s.Estimate), s.Estimate > 0 })},
+		table: withSnapshot(func(s *status.Snapshot) (float64, bool) { return float64(s.Estimate), s.Estimate > 0 })},
 	{name: "table_snapshot_failing", help: "1 if the snapshot under way keeps failing.",
-		table: withSnapshot(func(s *ops.Snapshot) (float64, bool) { return one(s.Error != ""), true })},
+		table: withSnapshot(func(s *status.Snapshot) (float64, bool) { return one(s.Error != ""), true })},
 }
 
-var states = []ops.State{ops.Streaming, ops.Syncing, ops.Rereading, ops.Paused, ops.Waiting, ops.Stopped, ops.Detached, ops.Unmapped}
+var states = []status.State{status.Streaming, status.Syncing, status.Rereading, status.Paused, status.Waiting, status.Stopped, status.Detached, status.Unmapped}
 
 // metrics writes Prometheus's text format. It leaves out what may no longer be true.
 func (s *server) metrics(w http.ResponseWriter, _ *http.Request) {
@@ -111,7 +111,7 @@ func (s *server) metrics(w http.ResponseWriter, _ *http.Request) {
 	}
 	sample = out.family("tables", "Tables in each state.")
 	for _, sink := range p.sinks {
-		counts := map[ops.State]float64{}
+		counts := map[status.State]float64{}
 		for _, t := range sink.Tables {
 			counts[t.State]++
 		}
@@ -122,13 +122,13 @@ func (s *server) metrics(w http.ResponseWriter, _ *http.Request) {
 }
 
 type tableRow struct {
-	status *ops.Status
-	table  *ops.Table
+	status *status.Status
+	table  *status.Table
 	labels string
 }
 
 // tableRows lists the tables that exist. The id tells a table from a namesake that is paused before its DROP.
-func tableRows(sinks []*ops.Status) (rows []tableRow) {
+func tableRows(sinks []*status.Status) (rows []tableRow) {
 	for _, s := range sinks {
 		for i, t := range s.Tables {
 			if slices.Contains(states, t.State) {
@@ -139,7 +139,7 @@ func tableRows(sinks []*ops.Status) (rows []tableRow) {
 	return rows
 }
 
-func sinkLabel(s *ops.Status) string {
+func sinkLabel(s *status.Status) string {
 	if !s.SinkSeen {
 		return "," + label("sink", "")
 	}
@@ -183,8 +183,8 @@ func between(from, to time.Time) (float64, bool) {
 	return max(0, float64(to.Sub(from).Milliseconds())/1000), !from.IsZero() && !to.IsZero()
 }
 
-func withHealth(value func(*ops.Status) (float64, bool)) func(*ops.Status) (float64, bool) {
-	return func(s *ops.Status) (float64, bool) {
+func withHealth(value func(*status.Status) (float64, bool)) func(*status.Status) (float64, bool) {
+	return func(s *status.Status) (float64, bool) {
 		if s.Health == nil {
 			return 0, false
 		}
@@ -192,8 +192,8 @@ func withHealth(value func(*ops.Status) (float64, bool)) func(*ops.Status) (floa
 	}
 }
 
-func withSnapshot(value func(*ops.Snapshot) (float64, bool)) func(*ops.Status, ops.Table) (float64, bool) {
-	return func(_ *ops.Status, t ops.Table) (float64, bool) {
+func withSnapshot(value func(*status.Snapshot) (float64, bool)) func(*status.Status, status.Table) (float64, bool) {
+	return func(_ *status.Status, t status.Table) (float64, bool) {
 		if t.Snapshot == nil {
 			return 0, false
 		}
@@ -201,7 +201,7 @@ func withSnapshot(value func(*ops.Snapshot) (float64, bool)) func(*ops.Status, o
 	}
 }
 
-func oldestOpen(s *ops.Status) (float64, bool) {
+func oldestOpen(s *status.Status) (float64, bool) {
 	if len(s.Health.Open) == 0 {
 		return 0, true
 	}
@@ -209,21 +209,21 @@ func oldestOpen(s *ops.Status) (float64, bool) {
 }
 
 // redoLeft supposes that old logs go as fast as time passes, also while the source is down.
-func redoLeft(s *ops.Status) (float64, bool) {
+func redoLeft(s *status.Status) (float64, bool) {
 	margin, ok := between(s.Health.OldestLog, s.Health.NeededLog)
 	age, _ := between(s.Checkpointed, s.Time)
 	return max(0, margin-age), ok
 }
 
-func rewindLeft(s *ops.Status) (float64, bool) {
+func rewindLeft(s *status.Status) (float64, bool) {
 	if s.Rewind == nil {
 		return 0, true
 	}
 	return float64(max(0, s.Rewind.Mark-s.Rewind.At)), true
 }
 
-func outage(task string) func(*ops.Status) (float64, bool) {
-	return func(s *ops.Status) (longest float64, _ bool) {
+func outage(task string) func(*status.Status) (float64, bool) {
+	return func(s *status.Status) (longest float64, _ bool) {
 		for _, o := range s.Outages {
 			if seconds, _ := between(o.Since, s.Time); o.Task == task {
 				longest = max(longest, seconds)

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/testcontainers"
 )
 
@@ -60,7 +60,7 @@ func TestMetricsTellTheState(t *testing.T) {
 func TestOldFiguresAreNotPassedOffAsNew(t *testing.T) {
 	s, old := troubledServer(""), troubled()
 	old.Time = old.Time.Add(-staleAfter - time.Second)
-	s.take([]*ops.Status{old}, nil)
+	s.take([]*status.Status{old}, nil)
 	if got := s.get("/metrics").Body.String(); !strings.HasSuffix(got, "\nredoline_status_up{prefix=\"p\"} 0\n") {
 		t.Errorf("got\n%s", got)
 	}

@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/internal/retry"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
 )
 
 const (
@@ -32,7 +32,7 @@ var files embed.FS
 
 // Config configures a server.
 type Config struct {
-	Pipeline ops.Pipeline
+	Pipeline status.Pipeline
 	// Token is what an action must present. Without one, there are no actions.
 	Token string
 	Log   *slog.Logger
@@ -48,7 +48,7 @@ type server struct {
 // A picture is all that requests are answered from. Once shared it is never modified.
 type picture struct {
 	// sinks is empty until Kafka has been read. If no sink is known, it has one Status for the source's sake.
-	sinks  []*ops.Status
+	sinks  []*status.Status
 	charts map[chartKey][]point
 	// failure is why the last refresh failed.
 	failure error
@@ -100,7 +100,7 @@ func (s *server) follow(ctx context.Context) {
 	}
 }
 
-func (s *server) take(all []*ops.Status, failure error) {
+func (s *server) take(all []*status.Status, failure error) {
 	next := *s.picture.Load()
 	next.failure = failure
 	if failure == nil {

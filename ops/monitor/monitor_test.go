@@ -11,7 +11,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/schema"
 )
 
@@ -25,24 +25,24 @@ func must(t *testing.T, err error) {
 }
 
 // troubled returns a pipeline in which every figure is known, and much is wrong.
-func troubled() *ops.Status {
+func troubled() *status.Status {
 	now := time.Now().UTC()
-	table := func(id int64, name string, state ops.State) ops.Table {
-		return ops.Table{ID: id, Name: schema.Name{Owner: "APP", Table: name}, State: state, Topic: "p.APP.T", Published: 50}
+	table := func(id int64, name string, state status.State) status.Table {
+		return status.Table{ID: id, Name: schema.Name{Owner: "APP", Table: name}, State: state, Topic: "p.APP.T", Published: 50}
 	}
-	paused, stopped := table(1, "PAUSED", ops.Paused), table(2, "STOPPED", ops.Stopped)
-	syncing := table(3, `A "B"\`+strings.Repeat("LONG", 30), ops.Syncing)
+	paused, stopped := table(1, "PAUSED", status.Paused), table(2, "STOPPED", status.Stopped)
+	syncing := table(3, `A "B"\`+strings.Repeat("LONG", 30), status.Syncing)
 	paused.Behind, paused.LagSeconds, paused.Deadline, paused.HoldsSink = 20, 90, now.Add(time.Hour), true
 	paused.Pause = &event.Pause{
 		ID: "policy:2", Since: now.Add(-90 * time.Second), Reason: "the policy is to pause", Statement: "TRUNCATE TABLE paused",
 		Plan: []string{`DELETE FROM "app_paused"`}, Actions: []event.Action{event.ActionFollow, event.ActionIgnore, event.ActionDone},
 	}
 	stopped.Stopped = "APP.STOPPED is stopped: it has no supplemental logging."
-	syncing.Snapshot = &ops.Snapshot{Rows: 250, Estimate: 1000, SecondsLeft: 30}
-	suspect := table(6, "SUSPECT", ops.Streaming)
-	suspect.Suspect = &ops.Suspicion{Since: now.Add(-time.Minute), Updates: 2, WrongRows: 1}
+	syncing.Snapshot = &status.Snapshot{Rows: 250, Estimate: 1000, SecondsLeft: 30}
+	suspect := table(6, "SUSPECT", status.Streaming)
+	suspect.Suspect = &status.Suspicion{Since: now.Add(-time.Minute), Updates: 2, WrongRows: 1}
 	suspect.Verified = now.Add(-2 * time.Hour)
-	return &ops.Status{
+	return &status.Status{
 		Unreadable: kafka.Unreadable{Foreign: kafka.Tally{Count: 2, First: "p.control, offset 4: no JSON"}, Newer: kafka.Tally{Count: 1, First: "upgrade Redoline"}},
 		Prefix:     "p", Sink: "sink", Time: now, SinkSeen: true, SourceTasks: 2, SinkTasks: 1, DeadLetters: 3,
 		SCN: 125, Checkpointed: now.Add(-10 * time.Second), Events: 150, Rewind: &event.Rewind{From: 100, At: 125, Mark: 200},
@@ -50,14 +50,14 @@ func troubled() *ops.Status {
 			Mined: now.Add(-time.Minute), SpilledBytes: 1 << 20, OldestLog: now.Add(-3 * time.Hour), NeededLog: now.Add(-time.Hour),
 			Open: []event.OpenTransaction{{ID: "1.2.3", Since: now.Add(-6 * time.Minute)}},
 		},
-		Outages: []ops.Outage{{Task: "sink", Host: "h", Outage: event.Outage{Since: now.Add(-40 * time.Second), Error: "connection refused"}}},
-		Tables:  []ops.Table{syncing, paused, stopped, table(4, "FINE", ops.Streaming), table(5, "GONE", ops.Dropped), suspect},
+		Outages: []status.Outage{{Task: "sink", Host: "h", Outage: event.Outage{Since: now.Add(-40 * time.Second), Error: "connection refused"}}},
+		Tables:  []status.Table{syncing, paused, stopped, table(4, "FINE", status.Streaming), table(5, "GONE", status.Dropped), suspect},
 	}
 }
 
 func troubledServer(token string) *server {
-	s := newServer(Config{Pipeline: ops.Pipeline{Prefix: "p", Sink: "sink"}, Token: token, Log: slog.New(slog.DiscardHandler)})
-	s.take([]*ops.Status{troubled()}, nil)
+	s := newServer(Config{Pipeline: status.Pipeline{Prefix: "p", Sink: "sink"}, Token: token, Log: slog.New(slog.DiscardHandler)})
+	s.take([]*status.Status{troubled()}, nil)
 	return s
 }
 
@@ -75,7 +75,7 @@ func TestProbesFailOnlyUntilKafkaIsFirstRead(t *testing.T) {
 		}
 	}
 	check("at the start", 503)
-	s.take([]*ops.Status{troubled()}, nil)
+	s.take([]*status.Status{troubled()}, nil)
 	check("with a pause and an outage", 200)
 	s.take(nil, errors.New("down"))
 	check("without Kafka", 200)

@@ -16,9 +16,9 @@ import (
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/embedded"
-	"github.com/redoline/redoline/ops"
 	"github.com/redoline/redoline/ops/pipeline"
 	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/sqlite"
 	"github.com/redoline/redoline/source"
@@ -66,7 +66,7 @@ func replicate(t *testing.T, db *orasim.DB, policy sink.Policy) (url, target str
 		}
 		to.Close()
 	})
-	p := ops.Pipeline{Brokers: servers.Brokers, Prefix: "p", Sink: "sink"}
+	p := status.Pipeline{Brokers: servers.Brokers, Prefix: "p", Sink: "sink"}
 	eventually(t, func() error { _, _, err := p.Position(ctx); return err })
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
@@ -154,7 +154,7 @@ func TestThePageTellsOfEveryTroubleAndIsReadOnlyWithoutAToken(t *testing.T) {
 		t.Errorf("the page is %v pixels wider than a phone", wider)
 	}
 
-	s.take([]*ops.Status{{Prefix: "p", Sink: "sink", Time: time.Now().Add(-time.Hour), Tables: []ops.Table{}, Health: &event.Health{}}}, nil)
+	s.take([]*status.Status{{Prefix: "p", Sink: "sink", Time: time.Now().Add(-time.Hour), Tables: []status.Table{}, Health: &event.Health{}}}, nil)
 	s.take(nil, errors.New("no broker answers"))
 	b.sees("#verdict.bad", "Kafka cannot be read: no broker answers")
 	web.Close()

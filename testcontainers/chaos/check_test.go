@@ -13,8 +13,8 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/ops"
 	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
@@ -50,7 +50,7 @@ func (r *run) await(what string, every time.Duration, check func(context.Context
 
 func (r *run) healthy(ctx context.Context) error {
 	for name := range r.sinks {
-		p := ops.Pipeline{Brokers: r.brokers, Prefix: "redoline", Sink: name}
+		p := status.Pipeline{Brokers: r.brokers, Prefix: "redoline", Sink: name}
 		if name == mirror {
 			p.Prefix = originPrefix
 		}

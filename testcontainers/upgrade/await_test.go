@@ -9,7 +9,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
 )
 
 // await repeats a check until it passes. It gives up at once if a task has exited.
@@ -78,11 +78,11 @@ func (p *pipeline) catchUp() {
 }
 
 // awaitTables returns once each sink has those tables, or with no name all, in the wanted state. No table may be stopped.
-func (p *pipeline) awaitTables(what string, wanted func(ops.Table) bool, names ...string) {
+func (p *pipeline) awaitTables(what string, wanted func(status.Table) bool, names ...string) {
 	p.t.Helper()
 	for _, to := range p.targets {
 		p.await(what+" in "+to.name, func() error {
-			status, err := ops.Pipeline{Brokers: p.brokers, Prefix: p.prefix, Sink: p.sinkName(to)}.Status(p.t.Context())
+			status, err := status.Pipeline{Brokers: p.brokers, Prefix: p.prefix, Sink: p.sinkName(to)}.Status(p.t.Context())
 			if err != nil {
 				return err
 			}
@@ -111,5 +111,5 @@ func (p *pipeline) awaitTables(what string, wanted func(ops.Table) bool, names .
 func (p *pipeline) settle() {
 	p.t.Helper()
 	p.catchUp()
-	p.awaitTables("every table to be up to date", func(table ops.Table) bool { return table.State == ops.Streaming && table.Behind == 0 })
+	p.awaitTables("every table to be up to date", func(table status.Table) bool { return table.State == status.Streaming && table.Behind == 0 })
 }

@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
@@ -18,8 +18,8 @@ var slowSnapshots = settings{"SNAPSHOT_SESSIONS": "1", "SNAPSHOT_ROWS_PER_SECOND
 
 // midSnapshot has the first load of a table with a key under way, and the re-sync of one without. It needs slowSnapshots.
 func midSnapshot(p *pipeline) func() {
-	partlyFilled := func(table ops.Table) bool {
-		return table.State == ops.Syncing && table.Snapshot != nil && table.Snapshot.Rows > 0 && table.Behind < table.Published
+	partlyFilled := func(table status.Table) bool {
+		return table.State == status.Syncing && table.Snapshot != nil && table.Snapshot.Rows > 0 && table.Behind < table.Published
 	}
 	p.awaitTables("a part of the first load", partlyFilled, stock)
 	p.shop.fill(archive)
@@ -158,14 +158,14 @@ func atPause(p *pipeline) func() {
 	return func() {
 		p.shop.sell(1)
 		p.catchUp()
-		p.awaitTables("the other tables to go on", func(table ops.Table) bool { return table.Behind == 0 }, receipts, orders)
-		p.awaitTables("the pauses to hold", func(table ops.Table) bool { return isPaused(table) && table.Behind > 0 }, customers, products)
+		p.awaitTables("the other tables to go on", func(table status.Table) bool { return table.Behind == 0 }, receipts, orders)
+		p.awaitTables("the pauses to hold", func(table status.Table) bool { return isPaused(table) && table.Behind > 0 }, customers, products)
 		p.operateSinks("resume", customers)
 		p.operateSinks("resume", products, "--follow")
 	}
 }
 
-func isPaused(table ops.Table) bool { return table.State == ops.Paused }
+func isPaused(table status.Table) bool { return table.State == status.Paused }
 
 // inTurn reaches several moments at once. Only the last may stall the source.
 func inTurn(moments ...moment) moment {

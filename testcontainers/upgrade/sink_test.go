@@ -6,8 +6,8 @@ import (
 	"net/url"
 	"testing"
 
-	"github.com/redoline/redoline/ops"
 	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/ops/status"
 )
 
 // The sinks are killed, so that they leave their work as it is: rows that wait for their file, or for a merge.
@@ -20,7 +20,7 @@ func TestEveryTargetGoesOnThroughApacheKafka(t *testing.T) {
 		p.throttle = slowSnapshots
 		p.start()
 		goOn := inTurn(midSnapshot, atPause, midTransaction, midHugeTransaction)(p)
-		p.awaitTables("the part of the transaction", func(table ops.Table) bool { return table.Behind == 0 }, orders, journal)
+		p.awaitTables("the part of the transaction", func(table status.Table) bool { return table.Behind == 0 }, orders, journal)
 		p.upgrade((*process).kill)
 		goOn()
 		p.verify()

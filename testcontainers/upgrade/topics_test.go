@@ -9,7 +9,8 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
+	"github.com/redoline/redoline/ops/tail"
 	"github.com/redoline/redoline/schema"
 )
 
@@ -58,7 +59,7 @@ func (r record) change() change {
 // readTopics returns the records of some tables, or with no name of all, in the order of their sequence numbers.
 func (p *pipeline) readTopics(tables ...string) ([]record, error) {
 	var out bytes.Buffer
-	err := ops.Pipeline{Brokers: p.brokers, Prefix: p.prefix}.Tail(p.t.Context(), &out, ops.TailOptions{Tables: tables})
+	err := tail.Write(p.t.Context(), status.Pipeline{Brokers: p.brokers, Prefix: p.prefix}, &out, tail.Options{Tables: tables})
 	var records []record
 	for line := range bytes.Lines(out.Bytes()) {
 		var r record
