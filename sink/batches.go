@@ -94,8 +94,7 @@ func (t *table) isComplete() bool {
 
 // rekeys reports whether a change of key goes to the target as one update.
 func (k *task) rekeys() bool {
-	_, can := k.target.(Rekeyer)
-	return can && k.Transactional
+	return k.traits.Rekeys && k.Transactional
 }
 
 // decode reads a record, and reports whether it is a change that belongs in the target.

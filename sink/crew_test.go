@@ -26,6 +26,8 @@ type gated struct {
 	gate func(c call, run func() error) error
 }
 
+func (gated) Traits() sink.Traits { return sink.Traits{} }
+
 func (g gated) Write(ctx context.Context, batches []sink.Batch, moves []sink.Move) error {
 	return g.gate(call{ctx: ctx, batches: batches, moves: moves}, func() error { return g.Target.Write(ctx, batches, moves) })
 }

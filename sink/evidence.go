@@ -5,46 +5,7 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/schema"
 )
-
-// An Expectation says whether a change should find a row with its key in the target.
-type Expectation byte
-
-// The expectations.
-const (
-	ExpectsNothing Expectation = iota
-	ExpectsRow
-	ExpectsNoRow
-)
-
-// Expectations lists them all, for a target that writes the changes of each together.
-var Expectations = [...]Expectation{ExpectsNothing, ExpectsRow, ExpectsNoRow}
-
-// Evidence counts the changes whose Expectation was not met.
-type Evidence struct {
-	// Updates and Deletes found no row, and Inserts found one.
-	Updates, Deletes, Inserts int64
-}
-
-// Add adds other counts.
-func (e *Evidence) Add(other Evidence) {
-	e.Updates += other.Updates
-	e.Deletes += other.Deletes
-	e.Inserts += other.Inserts
-}
-
-// Count notes that of some changes with one operation and expectation, so many found a row.
-func (e *Evidence) Count(op schema.Op, expects Expectation, changes, found int64) {
-	switch {
-	case expects == ExpectsNoRow:
-		e.Inserts += found
-	case expects == ExpectsRow && op == schema.Delete:
-		e.Deletes += changes - found
-	case expects == ExpectsRow:
-		e.Updates += changes - found
-	}
-}
 
 // The control topic is kept for ever. So a table's first evidence is reported
 // at once, and the rest after waits that double from the one to the other.

@@ -132,6 +132,8 @@ type forgetful struct {
 	committed func()
 }
 
+func (forgetful) Traits() sink.Traits { return sink.Traits{} }
+
 func (c forgetful) Write(ctx context.Context, batches []sink.Batch, moves []sink.Move) error {
 	err := c.Target.Write(ctx, batches, moves)
 	if err == nil && len(batches) > 0 {

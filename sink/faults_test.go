@@ -24,6 +24,8 @@ type flaky struct {
 	left   int
 }
 
+func (*flaky) Traits() sink.Traits { return sink.Traits{} }
+
 func (f *flaky) call(work func() error) error {
 	if f.left == 0 || f.random.IntN(4) > 0 {
 		return work()

@@ -3,43 +3,12 @@ package sink
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
 )
-
-// A Log is a target that keeps changes, and not rows. It gets every change that
-// the rules leave, unfolded, so what Batch says of independence does not hold:
-// it must store a batch's changes in their order, and match them against nothing.
-//
-// A batch is in the source's order. From one Write to the next that order holds
-// for each key, and for all rows only in a Transactional sink. A change of key
-// is a delete and an insert.
-type Log interface {
-	Target
-	// Log only marks the type.
-	Log()
-}
-
-// An Origin says where and when the source made a change.
-type Origin struct {
-	event.Source
-	// Sequence is the change's place among all rows and DDL of the prefix. A
-	// delete and an insert share one where KEYCOLS has made them of an update.
-	Sequence int64
-	// Published is when the source task wrote it.
-	Published time.Time
-	// Read is set on an insert that is a row of a snapshot. Snapshot is set on
-	// those too, and on the changes that complete the snapshot of a table without a key.
-	Read bool
-	// Again is set if the change may have come before: a rewind, a repair or a replay of dead letters repeats it.
-	Again bool
-	// Unsure and Rekey are as in event.Row, for the readers of a Relay.
-	Unsure, Rekey bool
-}
 
 // inSequence returns a table's records in the source's order.
 func inSequence(records []*kgo.Record) []sequenced {

@@ -397,7 +397,7 @@ func TestProgressFromBeforeOwnersIsClaimedByTheFirstToStart(t *testing.T) {
 	r.play("CREATE TABLE bag (n NUMBER(9))")
 	r.publish()
 	for _, s := range []*namedSink{first, second} {
-		r.check(r.finish(s.Config, struct{ sink.Target }{s.target()})) // which is not Shared
+		r.check(r.finish(s.Config, plain{s.target()}))
 	}
 	r.play("+ bag 1")
 	first.runsTo("")
@@ -416,9 +416,11 @@ func (c *counted) Load(ctx context.Context) (sink.Progress, error) {
 	return c.Target.Load(ctx)
 }
 
-func (c *counted) Sum(ctx context.Context) (int64, error) {
-	c.sums.Add(1)
-	return c.Target.(sink.Summed).Sum(ctx)
+func (c *counted) Traits() sink.Traits {
+	return sink.Traits{Sum: func(ctx context.Context) (int64, error) {
+		c.sums.Add(1)
+		return c.Target.Traits().Sum(ctx)
+	}}
 }
 
 func TestAnIdleSinkReadsOnlyASum(t *testing.T) {
@@ -489,3 +491,8 @@ func TestARestoreUnderAnIdleSinkIsNoticed(t *testing.T) {
 	}})
 	r.untilBehind(true)
 }
+
+// A plain target has no traits, and so keeps no records of its sinks.
+type plain struct{ sink.Target }
+
+func (plain) Traits() sink.Traits { return sink.Traits{} }

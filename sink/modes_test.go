@@ -16,6 +16,8 @@ type recorder struct {
 	writes []string
 }
 
+func (*recorder) Traits() sink.Traits { return sink.Traits{} }
+
 func (r *recorder) Write(ctx context.Context, batches []sink.Batch, moves []sink.Move) error {
 	err := r.Target.Write(ctx, batches, moves)
 	var changes []string

@@ -31,11 +31,11 @@ func (o *owners) refresh(ctx context.Context) error {
 	if err := o.register.refresh(ctx); err != nil {
 		return err
 	}
-	scattered, ok := o.store.(Scattered)
-	if !ok {
+	loadElsewhere := o.store.Traits().LoadElsewhere
+	if loadElsewhere == nil {
 		return nil
 	}
-	places, err := scattered.LoadElsewhere(ctx)
+	places, err := loadElsewhere(ctx)
 	if err != nil {
 		return fmt.Errorf("look for other sinks in the target: %w", err)
 	}

@@ -6,12 +6,9 @@ import (
 	"github.com/redoline/redoline/schema"
 )
 
-// A Readable target can give its rows back, for redoline verify.
-type Readable interface {
-	// Read calls work with the target as it is at one moment, while other
-	// sessions go on writing. It changes nothing, and locks no row.
-	Read(ctx context.Context, work func(Moment) error) error
-}
+// A ReadFunc calls work with a target as it is at one moment, while other
+// sessions go on writing. It changes nothing, and locks no row.
+type ReadFunc func(ctx context.Context, work func(Moment) error) error
 
 // A Moment is a target's rows and progress, which agree with each other. It is
 // used by one goroutine at a time, and only until the Read ends.

@@ -24,10 +24,7 @@ func (k *task) recheckWhenDue(ctx context.Context) error {
 }
 
 func (k *task) recheckInterval() time.Duration {
-	if metered, ok := k.target.(Metered); ok {
-		return metered.IdleInterval()
-	}
-	return cmp.Or(k.Recheck, defaultRecheck)
+	return cmp.Or(k.traits.IdleInterval, k.Recheck, defaultRecheck)
 }
 
 func (k *task) recheck(ctx context.Context) error {

@@ -33,7 +33,7 @@ type entry[T any] struct {
 	revision int64
 }
 
-func newRegister[T any](target Shared, owner string) *register[T] {
+func newRegister[T any](target Traits, owner string) *register[T] {
 	return &register[T]{store: target.As(owner), entries: map[string]entry[T]{}}
 }
 

@@ -20,17 +20,17 @@ type Outcome struct {
 	Replicated bool
 }
 
-// Rehearse applies DDL events to a target as a new sink would, without Kafka,
-// so the target should be one that only pretends. It ends each pause as if an
+// Rehearse applies DDL events to a model as a new sink would,
+// without Kafka. It ends each pause as if an
 // operator had chosen to follow, or where that fails had done it by hand.
-func Rehearse(ctx context.Context, c Config, target Target, events []*event.DDL) ([]Outcome, error) {
-	if err := checkPassThru(c, target); err != nil {
+func Rehearse(ctx context.Context, c Config, model Model, events []*event.DDL) ([]Outcome, error) {
+	if err := checkPassThru(c, model); err != nil {
 		return nil, err
 	}
 	outcomes := make([]Outcome, len(events))
 	var o *Outcome
 	c.Log, c.OnDDL = slog.New(slog.DiscardHandler), func(_ *event.DDL, plan []string) { o.Plan = plan }
-	k := newTask(c, target)
+	k := newTask(c, modelTarget{model})
 	for _, e := range events {
 		if e.Kind == event.Defined { // a sink reads those of the source's start at once
 			k.noteHidden(e)
@@ -58,3 +58,12 @@ func Rehearse(ctx context.Context, c Config, target Target, events []*event.DDL)
 	}
 	return outcomes, nil
 }
+
+// A modelTarget has a task's changes go to a model. It keeps no progress and no rows.
+type modelTarget struct{ Model }
+
+func (modelTarget) Load(context.Context) (Progress, error)       { return Progress{}, nil }
+func (modelTarget) Write(context.Context, []Batch, []Move) error { return nil }
+func (modelTarget) Close() error                                 { return nil }
+
+func (m modelTarget) Alter(_ context.Context, c Change, _ TableState) error { return m.Assume(c) }

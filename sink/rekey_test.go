@@ -47,7 +47,7 @@ func TestAChangeOfKeyKeepsTheRowsThatDependOnIt(t *testing.T) {
 
 type rekeyRecorder struct{ *recorder }
 
-func (rekeyRecorder) Rekeyer() {}
+func (rekeyRecorder) Traits() sink.Traits { return sink.Traits{Rekeys: true} }
 
 func TestOnlyAChangeOfKeyBecomesAnUpdate(t *testing.T) {
 	const changes = "+ t 1 0 & ~ t 1 0 > 2 0 & - t 2 0 & + t 3 0 & ~ t 3 0 > 3 1 & ~ t 3 1 > 9 1 & ~ t 9 1 > 4 1"

@@ -10,26 +10,15 @@ import (
 	"github.com/redoline/redoline/schema"
 )
 
-// A Relay is a Log that keeps a copy of the topics, which other sinks read in
-// turn. Like a source it has one writer, so one task takes all the partitions.
-//
-// Its batches may hold an event.Truncate. A Change's Event has the statement,
-// snapshot and stop that hold for the copy, and its Depends name tables as Name does.
-type Relay interface {
-	Log
-	// Attach tells it which sink writes to it, before that does. It fails if the copy is not that sink's to write.
-	Attach(ctx context.Context, c Config) error
-}
-
 func attach(ctx context.Context, c Config, target Target) error {
-	if relay, ok := target.(Relay); ok {
-		return relay.Attach(ctx, c)
+	if attach := target.Traits().Attach; attach != nil {
+		return attach(ctx, c)
 	}
 	return checkPassThru(c, target)
 }
 
-func checkPassThru(c Config, target Target) error {
-	if _, relays := target.(Relay); !relays && c.passesThru() {
+func checkPassThru(c Config, target Planner) error {
+	if !target.Traits().Relay && c.passesThru() {
 		return fmt.Errorf("%s: PASSTHRU needs a kafka:// target; any other sink reads the source's topics with no data pump, so remove it", c.Rules.PassThru())
 	}
 	return nil

@@ -70,3 +70,5 @@ func TestTheLastReportIsTrueWhenAnotherTaskEndsASnapshot(t *testing.T) {
 		})
 	}
 }
+
+func (*oneState) Traits() Traits { return Traits{} }

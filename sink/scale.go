@@ -6,16 +6,8 @@ import (
 	"github.com/redoline/redoline/schema"
 )
 
-// A ScaleKeeper is a target that may tell 19.90 from 19.9, and yet find the row of
-// one by the other. Any other is given numbers without their needless zeros, since
-// it may keep them as text, where a key must always be spelled alike.
-type ScaleKeeper interface {
-	KeepsScale() bool
-}
-
 func (k *task) keepsScale() bool {
-	keeper, ok := k.target.(ScaleKeeper)
-	return k.relays || ok && keeper.KeepsScale()
+	return k.traits.KeepsScale
 }
 
 // trimInitials spells, in place, what older rows hold in each column as the target's other rows do.

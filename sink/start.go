@@ -12,12 +12,12 @@ import (
 // execute runs the rules' SQLEXEC statements for the start of the task, or for its end.
 func execute(ctx context.Context, c Config, target Target, onExit bool) error {
 	for _, command := range c.Rules.Commands() {
-		executor, ok := target.(Executor)
-		if !ok {
+		exec := target.Traits().Exec
+		if exec == nil {
 			return fmt.Errorf("%s: this target runs no SQL; remove the SQLEXEC", command.Place)
 		}
 		if command.OnExit == onExit {
-			if err := executor.Exec(ctx, command.Statement); err != nil {
+			if err := exec(ctx, command.Statement); err != nil {
 				return fmt.Errorf("%s: SQLEXEC: %w", command.Place, err)
 			}
 		}
@@ -27,13 +27,12 @@ func execute(ctx context.Context, c Config, target Target, onExit bool) error {
 
 // openRegisters prepares those of a Shared target, and reads nothing yet.
 func (k *task) openRegisters() {
-	shared, ok := k.target.(Shared)
-	if !ok {
+	if k.traits.As == nil {
 		return
 	}
-	k.sinks = newRegister[identity](shared, sinksOwner)
+	k.sinks = newRegister[identity](k.traits, sinksOwner)
 	if !k.relays {
-		k.owners = &owners{register: newRegister[ownership](shared, tablesOwner), sink: k.Owner()}
+		k.owners = &owners{register: newRegister[ownership](k.traits, tablesOwner), sink: k.Owner()}
 		k.otherSinks = map[string]map[string]*otherTable{}
 	}
 }

@@ -103,7 +103,7 @@ func (k *task) otherSinksTable(ctx context.Context, owner ownership, name string
 	if tables, ok := k.otherSinks[owner.Sink]; ok {
 		return tables[name], nil
 	}
-	target := k.target.(Shared).As(owner.Sink)
+	target := k.traits.As(owner.Sink)
 	progress, err := target.Load(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("read the progress of the sink %s from the target: %w", owner.Sink, err)

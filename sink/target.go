@@ -8,10 +8,34 @@ package sink
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
 )
+
+// A Planner works out what a change of definition comes to in a target.
+// A Target plans against its real tables, and a Model against those that it remembers.
+type Planner interface {
+	// Traits says what kind of target it is. The answer never changes.
+	Traits() Traits
+
+	// Name returns what the target calls a table. Tables with one result collide.
+	Name(schema.Name) string
+
+	// Plan returns the statements that a change needs, or a *Refusal, and changes nothing.
+	// They are those that the table still needs, so a change that was made by hand is not made again.
+	Plan(ctx context.Context, c Change) ([]string, error)
+}
+
+// A Model is a Planner that does no I/O, for redoline explain and check. It begins
+// without tables, and takes each table that it is told of to have rows.
+type Model interface {
+	Planner
+
+	// Assume takes a change as made, for the plans that follow. It may return a *Refusal.
+	Assume(c Change) error
+}
 
 // A Target stores rows and progress, and knows nothing of Kafka. It is used by
 // one goroutine at a time. Any call may be repeated after a crash, or after an
@@ -19,6 +43,8 @@ import (
 //
 // An error is ErrFenced, a *Refusal, or else an outage, which is retried.
 type Target interface {
+	Planner
+
 	// Load returns all the progress that is stored.
 	Load(ctx context.Context) (Progress, error)
 
@@ -27,17 +53,9 @@ type Target interface {
 	// each batch names its table's stored revision.
 	Write(ctx context.Context, batches []Batch, moves []Move) error
 
-	// Plan returns the statements that Alter would run, and changes nothing.
-	// They are those that the table as it really is still needs, so a change
-	// that was made by hand is not made again.
-	Plan(ctx context.Context, c Change) ([]string, error)
-
 	// Alter makes the change and stores the table's next state, together or not
 	// at all. It returns ErrFenced unless next.Revision is the stored one plus one.
 	Alter(ctx context.Context, c Change, next TableState) error
-
-	// Name returns what the target calls a table. Tables with one result collide.
-	Name(schema.Name) string
 
 	Close() error
 }
@@ -59,6 +77,17 @@ type Refusal struct {
 }
 
 func (r *Refusal) Error() string { return r.Reason }
+
+// Refuse returns a *Refusal with that reason.
+func Refuse(format string, args ...any) error {
+	return &Refusal{Reason: fmt.Sprintf(format, args...)}
+}
+
+// Unfit is the Refusal of a Write to a table that could store other rows than
+// it is given, as one with a trigger could. No row is at fault, so none is skipped for it.
+type Unfit struct{ *Refusal }
+
+func (u Unfit) Unwrap() error { return u.Refusal }
 
 // Progress is how far a sink has come.
 type Progress struct {
@@ -85,56 +114,6 @@ type Partition struct {
 type Move struct {
 	Partition
 	From, To int64
-}
-
-// A Batch is changes to one table that do not depend on each other, so the
-// target may apply them in any order. Unknown values are left as they are.
-//
-// If the table has a key, no two changes share one, and none alters it. An
-// insert or update stores its row whether or not the key is there, but one with
-// unknown values is refused if it is not. A delete of a missing row does nothing.
-//
-// Without a key, each Before stands for its own one of the rows that equal it,
-// and all have the same unknown columns. It is refused if there is no such row,
-// or if those rows differ in an unknown column.
-type Batch struct {
-	// Table lists the columns to write, in the order of the rows. The target's
-	// table may have more, which are left alone.
-	Table    *schema.Table
-	Revision int64
-	Changes  []schema.RowChange
-	// Sparse says that rows may be missing, which are to come or to go later. A
-	// change with unknown values then does nothing if its key is not there.
-	Sparse bool
-	// Origins has an item for each of the Changes if the target is a Log, and is nil otherwise.
-	Origins []Origin
-
-	// Expects, if set, has an item for each of the Changes. It has no say in what is
-	// stored. Without a key all expect nothing, as a missing row is refused.
-	Expects []Expectation
-	// Witness, if set, is told how many of those were not met, by a target that can
-	// count them. It is called once all batches are written, but before they are
-	// committed, and its error fails the Write.
-	Witness func(context.Context, Evidence) error
-
-	// Rekeys is set only for a Rekeyer. Each change is then an update that
-	// alters the key, and they must be applied in their order.
-	Rekeys bool
-}
-
-// Expectation returns that of the change at a place.
-func (b *Batch) Expectation(i int) Expectation {
-	if b.Expects == nil {
-		return ExpectsNothing
-	}
-	return b.Expects[i]
-}
-
-// A Rekeyer is a target that can change a row's key in place, which its foreign keys tell from a delete and an insert.
-type Rekeyer interface {
-	Target
-	// Rekeyer only marks the type.
-	Rekeyer()
 }
 
 // A Change takes a target's table from one definition to another. Columns are
@@ -180,25 +159,4 @@ type Index struct {
 	Name string
 	// Columns holds column ids, and nothing if the index is to be dropped.
 	Columns []int
-}
-
-// A Verbatim target speaks Oracle's DDL, and so can take every kind of object.
-// It marks what it runs as a replicator's work.
-type Verbatim interface {
-	Target
-	// Verbatim only marks the type.
-	Verbatim()
-}
-
-// An Executor is a target that can run an operator's own statement, for SQLEXEC.
-type Executor interface {
-	Exec(ctx context.Context, statement string) error
-}
-
-// A Settler is a target in which what Write has stored reaches readers later,
-// such as when a file is closed or a journal is merged.
-type Settler interface {
-	// Settle does the work that has come due, or with all set, whatever waits.
-	// A task calls it about once a second, and with all before it finishes.
-	Settle(ctx context.Context, all bool) error
 }

@@ -91,10 +91,11 @@ func Run(ctx context.Context, c Config, target Target) error {
 }
 
 func newTask(c Config, target Target) *task {
-	_, verbatim := target.(Verbatim)
-	_, logs := target.(Log)
-	_, relays := target.(Relay)
-	return &task{Config: c, target: target, verbatim: verbatim, logs: logs, relays: relays,
+	var traits Traits
+	if target != nil {
+		traits = target.Traits()
+	}
+	return &task{Config: c, target: target, traits: traits, verbatim: traits.Verbatim, logs: traits.Log, relays: traits.Relay,
 		tables: map[int64]*table{}, queues: map[Partition]*queue{}, topics: map[string]bool{}, paused: map[int64]bool{}, skipped: map[string]bool{},
 		suspicions: map[*table]*suspicion{}}
 }
@@ -110,6 +111,7 @@ const (
 type task struct {
 	Config
 	target Target
+	traits Traits
 	// These say whether the target is Verbatim, a Log and a Relay.
 	verbatim, logs, relays bool
 	// own reads the DDL and control topics whole. rows reads this task's share of the tables' topics.
@@ -212,8 +214,8 @@ func (k *task) run(ctx context.Context, claimant *claimant) (err error) {
 		finished, err := k.turn(ctx, fetches)
 		if finished || time.Since(committed) > time.Second {
 			k.commitOffsets(ctx)
-			if s, ok := k.target.(Settler); ok && err == nil {
-				err = s.Settle(ctx, finished)
+			if k.traits.Flush != nil && err == nil {
+				err = k.traits.Flush(ctx, finished)
 			}
 			committed = time.Now()
 		}

@@ -57,7 +57,7 @@ func TestCheckOfAnOracleTarget(t *testing.T) {
 	to.Prepare(orasim.Setup{Withheld: []string{"ALTER ANY TABLE"}})
 	got := check.Plan{
 		Database: oracheck.Source{Connector: from.db}, Source: source.Config{Prefix: "p"}, DataDir: t.TempDir(), Limit: simPatience,
-		Sink: sink.Config{}, Dry: oracletarget.Dry(), Target: check.Oracle(to, ""),
+		Sink: sink.Config{}, Model: oracletarget.NewModel(), Target: check.Oracle(to, ""),
 	}.Run(t.Context()).String()
 	hasLines(t, got, `GRANT ALTER ANY TABLE TO "REDOLINE";`, "failed OTHER the target has no such user", "names and types of 2 tables")
 	if ddl := to.DDL(); len(ddl) > 0 {

@@ -60,6 +60,9 @@ type breakableTarget struct {
 	*breaker
 }
 
+// Traits hides the operations that would go round the breaker.
+func (breakableTarget) Traits() sink.Traits { return sink.Traits{} }
+
 func (t breakableTarget) Load(ctx context.Context) (sink.Progress, error) {
 	if err := t.pass(); err != nil {
 		return sink.Progress{}, err

@@ -121,7 +121,7 @@ func (s *verifyScene) verifyConfig(repair bool, tables ...string) (_ verify.Conf
 	s.must(nil, err)
 	c := verify.Config{
 		Sink:        sink.Config{Brokers: s.ops.Brokers, Prefix: s.Prefix, Name: s.ops.Sink, Policy: s.policy, Rules: s.rules[filter.Sink]},
-		SourceRules: s.rules[filter.Source].With(listed), Scanner: scanner, Target: target.(sink.Readable),
+		SourceRules: s.rules[filter.Source].With(listed), Scanner: scanner, Target: target.Traits().Read,
 		Tables: tables, Repair: repair, By: "test", Wait: simPatience,
 	}
 	if s.adjust != nil {

@@ -34,9 +34,6 @@ It exits with 1 if any item has failed, and with 0 if there are only warnings.`,
 			return err
 		}
 		plan.Limit = *limit
-		if plan.Dry != nil {
-			defer plan.Dry.Close()
-		}
 		r := plan.Run(c.Context())
 		failed := r.Count(report.Failed)
 		result := struct {
@@ -91,6 +88,6 @@ func (s *settings) checkedTarget(p *check.Plan) error {
 	if err != nil {
 		return usagef("REDOLINE_SINK: %w", err)
 	}
-	p.Dry, err = s.dryTarget()
+	p.Model, err = s.dryTarget()
 	return err
 }

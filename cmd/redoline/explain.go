@@ -35,7 +35,6 @@ can guard a release in CI. It reads the files that the script includes.`,
 		if err != nil {
 			return err
 		}
-		defer run.Target.Close()
 		report, err := run.Explain(c.Context())
 		if err != nil {
 			return usageError{err}

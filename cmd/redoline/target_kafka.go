@@ -28,9 +28,9 @@ func init() {
 			}
 			return kafka.Open(ctx, c, owner)
 		},
-		dry: func(rest string) (sink.Target, error) {
+		dry: func(rest string) (sink.Model, error) {
 			c, _, err := kafkaTarget(rest)
-			return kafka.Dry(c.Prefix), err
+			return kafka.NewModel(c.Prefix), err
 		},
 		check: func(rest string) (check.Target, error) {
 			c, principal, err := kafkaTarget(rest)

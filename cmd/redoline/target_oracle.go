@@ -9,7 +9,7 @@ import (
 	"github.com/redoline/redoline/sink/oracle"
 )
 
-var oracleTarget = byURL("oracle:", openOracle, always(oracle.Dry), checkOracleTarget)
+var oracleTarget = byURL("oracle:", openOracle, always(oracle.NewModel), checkOracleTarget)
 
 func openOracle(ctx context.Context, url, owner string) (sink.Target, error) {
 	url, fire, err := sink.CutTriggers(url)

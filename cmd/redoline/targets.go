@@ -22,23 +22,23 @@ type targetKind struct {
 	// open gets what follows the scheme's colon.
 	open func(ctx context.Context, rest, owner string) (sink.Target, error)
 	// dry returns a target that only pretends, and check what redoline check runs. They get the same.
-	dry   func(rest string) (sink.Target, error)
+	dry   func(rest string) (sink.Model, error)
 	check func(rest string) (check.Target, error)
 }
 
 // always makes a dry target that no address bears on.
-func always(dry func() sink.Target) func(string) (sink.Target, error) {
-	return func(string) (sink.Target, error) { return dry(), nil }
+func always(dry func() sink.Model) func(string) (sink.Model, error) {
+	return func(string) (sink.Model, error) { return dry(), nil }
 }
 
 // byURL is the kind whose functions take the whole URL.
 func byURL(scheme string, open func(context.Context, string, string) (sink.Target, error),
-	dry func(string) (sink.Target, error), checked func(string) (check.Target, error)) targetKind {
+	dry func(string) (sink.Model, error), checked func(string) (check.Target, error)) targetKind {
 	return targetKind{
 		open: func(ctx context.Context, rest, owner string) (sink.Target, error) {
 			return open(ctx, scheme+rest, owner)
 		},
-		dry:   func(rest string) (sink.Target, error) { return dry(scheme + rest) },
+		dry:   func(rest string) (sink.Model, error) { return dry(scheme + rest) },
 		check: func(rest string) (check.Target, error) { return checked(scheme + rest) },
 	}
 }
@@ -51,7 +51,7 @@ var targetKinds = map[string]targetKind{
 			}
 			return nil, errSink
 		},
-		dry: always(sqlite.Dry),
+		dry: always(sqlite.NewModel),
 		check: func(rest string) (check.Target, error) {
 			if path := strings.TrimPrefix(rest, "//"); path != "" {
 				return check.SQLite(path), nil
@@ -59,13 +59,13 @@ var targetKinds = map[string]targetKind{
 			return nil, errors.New("give a file, as in sqlite:out.db")
 		},
 	},
-	"postgres":  byURL("postgres:", postgres.Open, always(postgres.Dry), check.Postgres),
-	"mysql":     byURL("mysql:", mysql.Open, always(mysql.Dry), check.MySQL),
-	"sequoiadb": byURL("sequoiadb:", sequoiadb.Open, sequoiadb.Dry, check.SequoiaDB),
-	"snowflake": byURL("snowflake:", snowflake.Open, snowflake.Dry, check.Snowflake),
-	"redis":     byURL("redis:", redis.Open, redis.Dry, check.Redis),
-	"rediss":    byURL("rediss:", redis.Open, redis.Dry, check.Redis),
-	"file":      byURL("file:", file.Open, file.Dry, check.File),
+	"postgres":  byURL("postgres:", postgres.Open, always(postgres.NewModel), check.Postgres),
+	"mysql":     byURL("mysql:", mysql.Open, always(mysql.NewModel), check.MySQL),
+	"sequoiadb": byURL("sequoiadb:", sequoiadb.Open, sequoiadb.NewModel, check.SequoiaDB),
+	"snowflake": byURL("snowflake:", snowflake.Open, snowflake.NewModel, check.Snowflake),
+	"redis":     byURL("redis:", redis.Open, redis.NewModel, check.Redis),
+	"rediss":    byURL("rediss:", redis.Open, redis.NewModel, check.Redis),
+	"file":      byURL("file:", file.Open, file.NewModel, check.File),
 	"oracle":    oracleTarget,
 }
 
@@ -100,10 +100,10 @@ func (s *settings) target(ctx context.Context) (sink.Target, error) {
 	return target, err
 }
 
-func (s *settings) dryTarget() (sink.Target, error) {
+func (s *settings) dryTarget() (sink.Model, error) {
 	if s.Sink == "" {
 		s.log.Info("REDOLINE_SINK is not set, so the target's statements are PostgreSQL's")
-		return postgres.Dry(), nil
+		return postgres.NewModel(), nil
 	}
 	kind, rest, err := s.targetKind()
 	if err != nil {

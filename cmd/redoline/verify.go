@@ -17,7 +17,6 @@ import (
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/terminal"
 	"github.com/redoline/redoline/ops/verify"
-	"github.com/redoline/redoline/sink"
 )
 
 func verifyCommand() *cobra.Command {
@@ -137,12 +136,12 @@ func (s *settings) withBothSides(ctx context.Context, config verify.Config, work
 		return err
 	}
 	defer target.Close()
-	readable, ok := target.(sink.Readable)
-	if !ok {
+	read := target.Traits().Read
+	if read == nil {
 		return usagef("this REDOLINE_SINK cannot be read back; verify needs SQLite, PostgreSQL, MySQL or Oracle")
 	}
 	config.Sink, config.SourceRules = s.sinkConfig(), s.rules[filter.Source].With(s.listed)
-	config.Scanner, config.Target, config.By = s.scanner, readable, whoAmI()
+	config.Scanner, config.Target, config.By = s.scanner, read, whoAmI()
 	return work(config)
 }
 

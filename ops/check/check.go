@@ -33,8 +33,8 @@ type Plan struct {
 	Principal string
 
 	Sink sink.Config
-	// Dry is a target that only pretends, of the kind that Target tries.
-	Dry    sink.Target
+	// Model plans for the kind of target that Target tries.
+	Model  sink.Model
 	Target Target
 
 	// DataDir is where embedded servers would stand in for those that Source lacks.

@@ -10,7 +10,7 @@ import (
 
 // File returns the check of a folder of change logs.
 func File(address string) (Target, error) {
-	_, err := file.Dry(address)
+	_, err := file.NewModel(address)
 	return func(ctx context.Context, area report.Area, _ []schema.Name) {
 		dir, err := file.Inspect(ctx, address)
 		if err != nil {

@@ -134,11 +134,11 @@ func (f found) Read(_ context.Context, _ json.RawMessage, _ source.Catalog, publ
 // ofAPause matches what only makes sense in a running sink's message.
 var ofAPause = regexp.MustCompile(`^at SCN \d+, | at SCN \d+|; to ignore this is .*`)
 
-// planTarget has a sink create the tables in a target that only pretends, and returns their names there.
+// planTarget has a sink create the tables in a model of the target, and returns their names there.
 func (p Plan) planTarget(ctx context.Context, events []*event.DDL) ([]schema.Name, []report.Item) {
 	var r report.Report
 	area := r.Area("target")
-	outcomes, err := sink.Rehearse(ctx, p.Sink, p.Dry, events)
+	outcomes, err := sink.Rehearse(ctx, p.Sink, p.Model, events)
 	if err != nil {
 		area.Add(report.Failed, "tables", err.Error())
 		return nil, r.Items

@@ -32,8 +32,7 @@ type Run struct {
 
 	Source source.Config
 	Sink   sink.Config
-	// Target must be one that only pretends.
-	Target sink.Target
+	Target sink.Model
 }
 
 // A Result is what would become of a statement.

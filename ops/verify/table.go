@@ -36,7 +36,7 @@ func (v *verifier) compare(ctx context.Context, t *Table, goal *event.Checkpoint
 		v.history.watch(t.id, func() { cancel(errAltered) })
 		var s subject
 		var behind bool
-		err := v.Target.Read(reading, func(m sink.Moment) (err error) {
+		err := v.Target(reading, func(m sink.Moment) (err error) {
 			s, err = v.look(m, t)
 			if err == nil {
 				behind, err = v.judge(t, s, goal)

@@ -32,7 +32,7 @@ type Config struct {
 	Sink        sink.Config
 	SourceRules filter.Rules
 	Scanner     source.Scanner
-	Target      sink.Readable
+	Target      sink.ReadFunc
 
 	// Tables are named as for ops. None stands for all.
 	Tables []string

@@ -38,11 +38,6 @@ type target struct {
 	stored atomic.Bool
 }
 
-var (
-	_ sink.Log     = (*target)(nil)
-	_ sink.Settler = (*target)(nil)
-)
-
 // Open opens or creates the folder of an address such as file:DIR?format=csv.
 // owner names the sink whose progress it keeps there.
 func Open(ctx context.Context, address, owner string) (sink.Target, error) {
@@ -74,7 +69,9 @@ func (t *target) open(ctx context.Context) (err error) {
 	return t.openLedger(ctx)
 }
 
-func (*target) Log() {}
+func (t *target) Traits() sink.Traits {
+	return sink.Traits{Log: true, Flush: t.Flush, As: t.As, Sum: t.Sum}
+}
 
 func (*target) Name(n schema.Name) string { return folderOf(n) }
 
@@ -82,7 +79,7 @@ func (*target) Name(n schema.Name) string { return folderOf(n) }
 // complete. What it fails to publish stays in the ledger.
 func (t *target) Close() (err error) {
 	if t.stored.Swap(false) {
-		err = t.Settle(context.Background(), true)
+		err = t.Flush(context.Background(), true)
 	}
 	if t.db != nil {
 		err = errors.Join(err, t.db.Close())

@@ -64,7 +64,7 @@ func (s *scene) insert(texts ...string) error {
 // wantLines publishes what is due, and compares the number of lines in each data file.
 func (s *scene) wantLines(want ...int) {
 	s.Helper()
-	s.must(s.Settle(s.Context(), false))
+	s.must(s.Flush(s.Context(), false))
 	names, err := fs.Glob(s.root.FS(), "app.t/*."+s.format)
 	s.must(err)
 	var got []int
@@ -125,7 +125,7 @@ func TestNoNameLeadsOutOfTheFolder(t *testing.T) {
 	for _, name := range []schema.Name{{Owner: "..", Table: "../../x"}, {Owner: "/etc", Table: `..\x`}, {Table: "."}, {Owner: "_redoline", Table: "\x00"}} {
 		s := newScene(t, "roll_size=1", name)
 		s.must(s.insert("a"))
-		s.must(s.Settle(t.Context(), false))
+		s.must(s.Flush(t.Context(), false))
 		beside, _ := os.ReadDir(filepath.Dir(s.dir))
 		if files, _ := filepath.Glob(filepath.Join(s.dir, "*", "0*")); len(beside) != 1 || len(files) != 2 {
 			t.Errorf("%q made the files %q, and %v beside the folder", name, files, beside)
@@ -136,7 +136,7 @@ func TestNoNameLeadsOutOfTheFolder(t *testing.T) {
 func TestTextStaysTextInASpreadsheet(t *testing.T) {
 	s, texts := newScene(t, "format=csv", appT), []string{"=1+1", "+1", "-1", "@a", "\t=1", "007", "1e3", "'a", " =1", "1/2"}
 	s.must(s.insert(texts...))
-	s.must(s.Settle(t.Context(), true))
+	s.must(s.Flush(t.Context(), true))
 	file, err := s.root.ReadFile("app.t/000000000002.csv")
 	s.must(err)
 	for _, text := range append(texts, "=V") {
@@ -152,7 +152,7 @@ func TestBadAddresses(t *testing.T) {
 		"file:out?roll_size=0": "above 0", "file:out?roll_time=5": "such as 30s", "file:out?size=1": `no option "size"`,
 		"file:out?format=csv&format=avro": "twice",
 	} {
-		if _, err := Dry(address); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := NewModel(address); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave the error %v, want %q", address, err, want)
 		}
 	}

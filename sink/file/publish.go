@@ -27,8 +27,8 @@ type waiting struct {
 // draft is where the file is written.
 func (w waiting) draft() string { return fmt.Sprintf("%s/%d.draft", ownFolder, w.id) }
 
-// Settle closes the files that are due, and publishes all that are closed, whichever task filled them.
-func (t *target) Settle(ctx context.Context, all bool) error {
+// Flush closes the files that are due, and publishes all that are closed, whichever task filled them.
+func (t *target) Flush(ctx context.Context, all bool) error {
 	now := t.now().UnixMilli()
 	if all {
 		now = math.MaxInt64

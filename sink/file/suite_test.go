@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/file/filetest"
 	"github.com/redoline/redoline/sink/sinktest"
 	"github.com/redoline/redoline/testcontainers"
@@ -27,7 +26,7 @@ func harness(format string, load filetest.Loader) sinktest.Harness {
 		Read: func(ctx context.Context, address string, table *schema.Table) ([]string, []schema.Row, error) {
 			other, err := Open(ctx, address, "publisher") // any task publishes what waits in the ledger
 			if err == nil {
-				err = errors.Join(other.(sink.Settler).Settle(ctx, true), other.Close())
+				err = errors.Join(other.Traits().Flush(ctx, true), other.Close())
 			}
 			if err != nil {
 				return []string{err.Error()}, nil, nil //nolint:nilerr // an error would pass for the table's absence

@@ -115,6 +115,12 @@ func (t *target) checkUnused(ctx context.Context) error {
 	return err
 }
 
+func (t *target) Traits() sink.Traits {
+	traits := t.planner.Traits()
+	traits.Attach, traits.As = t.Attach, t.As
+	return traits
+}
+
 func (t *target) Attach(ctx context.Context, c sink.Config) error {
 	if c.Prefix == t.config.Prefix {
 		from, err := clusterID(ctx, clients.Cluster{Brokers: c.Brokers, KafkaOptions: c.Kafka})
@@ -157,11 +163,11 @@ func (t *target) Close() error {
 	return nil
 }
 
-// Dry returns a target that only pretends, for sink.Rehearse.
-func Dry(prefix event.Prefix) sink.Target {
-	d := &dry{tables: map[int64]*schema.Table{}}
-	d.planner = planner{prefix, func(id int64) *schema.Table { return d.tables[id] }}
-	return d
+// NewModel returns the planner that reaches no target.
+func NewModel(prefix event.Prefix) sink.Model {
+	m := &model{tables: map[int64]*schema.Table{}}
+	m.planner = planner{prefix, func(id int64) *schema.Table { return m.tables[id] }}
+	return m
 }
 
 // A reworded is an error that names the URL's options, in place of the settings of the cluster that the sink reads.

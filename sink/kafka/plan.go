@@ -20,7 +20,7 @@ type planner struct {
 	definition func(id int64) *schema.Table
 }
 
-func (planner) Log() {}
+func (planner) Traits() sink.Traits { return sink.Traits{Log: true, Relay: true, KeepsScale: true} }
 
 func (p planner) Name(n schema.Name) string { return p.prefix.Table(n) }
 
@@ -55,21 +55,18 @@ func (p planner) Plan(_ context.Context, c sink.Change) (plan []string, err erro
 	return plan, nil
 }
 
-// A dry is a target that only pretends.
-type dry struct {
+// A model remembers the tables that a copy would have.
+type model struct {
 	planner
 	tables map[int64]*schema.Table
 }
 
-func (*dry) Attach(context.Context, sink.Config) error              { return nil }
-func (*dry) Load(context.Context) (sink.Progress, error)            { return sink.Progress{}, nil }
-func (*dry) Write(context.Context, []sink.Batch, []sink.Move) error { return nil }
-func (*dry) Close() error                                           { return nil }
-
-func (d *dry) Alter(ctx context.Context, c sink.Change, next sink.TableState) error {
-	_, err := d.Plan(ctx, c)
-	if err == nil && (c.Before != nil || c.After != nil) {
-		d.tables[next.ID] = c.After
+func (m *model) Assume(c sink.Change) error {
+	if _, err := m.Plan(context.Background(), c); err != nil {
+		return err
 	}
-	return err
+	if table := cmp.Or(c.After, c.Before); table != nil {
+		m.tables[table.ID] = c.After
+	}
+	return nil
 }

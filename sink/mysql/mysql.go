@@ -29,5 +29,5 @@ func Open(ctx context.Context, url, owner string) (sink.Target, error) {
 	return t, nil
 }
 
-// Dry returns a target that only plans DDL, for sink.Rehearse.
-func Dry() sink.Target { return mysqltarget.Dry(flavor, false) }
+// NewModel returns the planner that reaches no target.
+func NewModel() sink.Model { return mysqltarget.NewModel(flavor, false) }

@@ -33,7 +33,6 @@ const (
 const lockSeconds = 5
 
 // Open connects to a database. owner names the sink whose progress it keeps there.
-// The target is a sink.Verbatim and a sink.Executor.
 func Open(ctx context.Context, connector driver.Connector, owner string) (sink.Target, error) {
 	return open(ctx, connector, owner, false)
 }
@@ -60,23 +59,19 @@ func open(ctx context.Context, connector driver.Connector, owner string, firesTr
 	return t, nil
 }
 
-// Dry returns a target that only plans DDL, for sink.Rehearse.
-func Dry() sink.Target {
-	return dry{sqltarget.Dry(dryDialect{&dialect{types: map[string]schema.Type{}}})}
+// NewModel returns the planner that reaches no target.
+func NewModel() sink.Model {
+	return sqltarget.NewModel(modelDialect{&dialect{types: map[string]schema.Type{}}})
 }
 
-// A dryDialect has no catalog to meet types in, so it notes those that it spells.
-type dryDialect struct{ *dialect }
+// A modelDialect has no catalog to meet types in, so it notes those that it spells.
+type modelDialect struct{ *dialect }
 
-func (d dryDialect) Type(t schema.Type) string {
+func (d modelDialect) Type(t schema.Type) string {
 	spelled := d.dialect.Type(t)
 	d.types[spelled] = stored(t)
 	return spelled
 }
-
-type dry struct{ sink.Target }
-
-func (dry) Verbatim() {}
 
 // A target is a Stepwise whose calls all go through the pool.
 type target struct {
@@ -84,11 +79,6 @@ type target struct {
 	dialect *dialect
 	steps   *sqltarget.Stepwise
 }
-
-var (
-	_ sink.Verbatim = (*target)(nil)
-	_ sink.Executor = (*target)(nil)
-)
 
 func (t *target) call(ctx context.Context, work func(context.Context) error) error {
 	return t.pool.Call(ctx, func(err error) bool {
@@ -148,7 +138,11 @@ func (t *target) Exec(ctx context.Context, statement string) error {
 
 func (t *target) Name(n schema.Name) string { return t.dialect.Table(n) }
 
-func (*target) Verbatim() {}
+func (t *target) Traits() sink.Traits {
+	traits := t.dialect.Traits()
+	traits.Exec, traits.As, traits.Sum, traits.LoadElsewhere, traits.Read = t.Exec, t.As, t.Sum, t.LoadElsewhere, t.Read
+	return traits
+}
 
 func (t *target) Close() error { return t.pool.Close() }
 
@@ -160,6 +154,8 @@ type dialect struct {
 	types   map[string]schema.Type // those that Describe has met, by their spelling
 	writers map[int64]*writer      // by table id
 }
+
+func (*dialect) Traits() sink.Traits { return sink.Traits{Verbatim: true, Rekeys: true} }
 
 func (*dialect) Table(n schema.Name) string {
 	return sqltarget.Quote(n.Owner) + "." + sqltarget.Quote(n.Table)

@@ -15,7 +15,7 @@ import (
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
-// Read implements sink.Readable.
+// Read is that of sink.Traits.
 func (t *target) Read(ctx context.Context, work func(sink.Moment) error) error {
 	return t.call(ctx, func(ctx context.Context) error { return t.steps.Read(ctx, work) })
 }

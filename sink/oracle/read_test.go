@@ -30,7 +30,7 @@ func TestLongJSONIsReadWhole(t *testing.T) {
 	check(t, k.write("-1|"+second)) // without a key, the document tells the row
 
 	var got []string
-	check(t, k.Target.(sink.Readable).Read(t.Context(), func(m sink.Moment) error {
+	check(t, k.Target.Traits().Read(t.Context(), func(m sink.Moment) error {
 		rows, err := m.Table(k.table)
 		if err != nil {
 			return err

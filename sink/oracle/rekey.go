@@ -14,9 +14,6 @@ import (
 // errRowMovement is that of an update which would take a row to another partition, where the table does not allow it.
 const errRowMovement = 14402
 
-// Rekeyer implements sink.Rekeyer.
-func (*target) Rekeyer() {}
-
 // ChangeKey implements sqltarget.RekeyDialect.
 func (d *dialect) ChangeKey(ctx context.Context, conn *sql.Conn, changes sink.Batch, c schema.RowChange) (moved bool, err error) {
 	w, err := d.writerFor(ctx, conn, changes)

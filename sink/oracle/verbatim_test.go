@@ -37,7 +37,7 @@ func TestAStatementRunsAsItIsInItsOwnersSchema(t *testing.T) {
 			t.Errorf("%s: ran %q", tt.statement, ran)
 		}
 	}
-	check(t, k.Target.(sink.Executor).Exec(t.Context(), "create sequence s")) // back in its own schema
+	check(t, k.Target.Traits().Exec(t.Context(), "create sequence s")) // back in its own schema
 	if got := codeOf(k.alter(sink.Change{Statement: "create sequence s", Owner: "NOBODY"})); got != "refused 1435" {
 		t.Errorf("an owner that is missing: got %s", got)
 	}
@@ -118,7 +118,7 @@ func TestTheRedoShowsAllWorkAsAReplicators(t *testing.T) {
 	check(t, k.Write(t.Context(), k.batch("+2|b|y"), nil))
 	k.follow("alter table t modify w varchar2(9000)", "object create sequence s")
 	for _, statement := range []string{"delete from app.t where id = 1", "create table app.u (id number)"} {
-		check(t, k.Target.(sink.Executor).Exec(t.Context(), statement))
+		check(t, k.Target.Traits().Exec(t.Context(), statement))
 	}
 
 	var export bytes.Buffer

@@ -48,8 +48,8 @@ func Open(ctx context.Context, url, owner string) (sink.Target, error) {
 	return t, nil
 }
 
-// Dry returns a target that only plans DDL, for sink.Rehearse.
-func Dry() sink.Target { return sqltarget.Dry(&dialect{}) }
+// NewModel returns the planner that reaches no target.
+func NewModel() sink.Model { return sqltarget.NewModel(&dialect{}) }
 
 func createProgress(ctx context.Context, conn *sql.Conn, t *sqltarget.Target) error {
 	// IF NOT EXISTS fails when two tasks run it at once.
@@ -79,6 +79,8 @@ type dialect struct {
 	firesTriggers bool
 	writers       map[int64]*writer // by table id
 }
+
+func (*dialect) Traits() sink.Traits { return sink.Traits{Rekeys: true, KeepsScale: true} }
 
 func (d *dialect) Table(n schema.Name) string {
 	return sqltarget.Quote(relationName(n.Owner)) + "." + sqltarget.Quote(relationName(n.Table))

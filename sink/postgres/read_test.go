@@ -24,7 +24,7 @@ func TestAnIntervalThatOracleLacksReadsAsNoneOfOracles(t *testing.T) {
 	table.Must(table.Follow("create table t (y interval year to month, d interval day to second)"))
 	table.ByHand("INSERT INTO app.t VALUES ('1 year 1 day', '1 mon 1 day'), ('-1 second', '1 day -1 hour')")
 	read := 0
-	table.Must(table.Target.(sink.Readable).Read(t.Context(), func(m sink.Moment) error {
+	table.Must(table.Target.Traits().Read(t.Context(), func(m sink.Moment) error {
 		rows, err := m.Table(table.Def)
 		table.Must(err)
 		return rows.Scan(func(row schema.Row) error {

@@ -49,9 +49,6 @@ func isPlainNumeric(t schema.Type) bool {
 	return t.IsNumeric() && scale >= 0 && scale <= size
 }
 
-// KeepsScale implements sink.ScaleKeeper.
-func (*dialect) KeepsScale() bool { return true }
-
 func (*dialect) Type(t schema.Type) string {
 	switch {
 	case ownType.MatchString(t.Name), isPlainNumeric(t):

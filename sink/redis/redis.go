@@ -53,6 +53,8 @@ func Open(ctx context.Context, url, owner string) (sink.Target, error) {
 	return t, nil
 }
 
+func (t *target) Traits() sink.Traits { return sink.Traits{As: t.As} }
+
 func (t *target) Name(n schema.Name) string { return t.keys.Table(n) }
 
 func (t *target) Close() error { return t.client.Close() }

@@ -28,22 +28,26 @@ func Open(ctx context.Context, url, owner string) (sink.Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	// It is no sink.Readable, as a cluster need not be able to show one moment.
-	return struct {
-		sink.Target
-		sink.Executor
-		sink.Shared
-		sink.Summed
-	}{t, t, t, t}, nil
+	return target{t}, nil
 }
 
-// Dry returns a target that only plans DDL, for sink.Rehearse. The URL's options shape the statements.
-func Dry(url string) (sink.Target, error) {
+// A target is MySQL's, less what a cluster cannot do.
+type target struct{ *sqltarget.Stepwise }
+
+func (t target) Traits() sink.Traits {
+	traits := t.Stepwise.Traits()
+	traits.Rekeys = false // rows are spread by their key
+	traits.Read = nil     // a cluster need not be able to show one moment
+	return traits
+}
+
+// NewModel returns the planner that reaches no target. The URL's options shape the statements.
+func NewModel(url string) (sink.Model, error) {
 	address, err := sequoia.Parse(url)
 	if err != nil {
 		return nil, err
 	}
-	return mysqltarget.Dry(flavor(address), address.Extremes), nil
+	return mysqltarget.NewModel(flavor(address), address.Extremes), nil
 }
 
 const (

@@ -12,8 +12,7 @@ import (
 
 // changesInPlace reports whether the target is one that updates a SQL table's rows as they come. Those must count evidence.
 func (k *task) changesInPlace() bool {
-	_, rekeys := k.target.(sink.Rekeyer)
-	return rekeys
+	return k.target.Traits().Rekeys
 }
 
 // wantEvidence stores a batch, and checks what the target tells its witness.

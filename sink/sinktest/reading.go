@@ -10,7 +10,7 @@ import (
 	"github.com/redoline/redoline/sink"
 )
 
-// RunReading holds a target to what sink.Readable promises. It needs only Create, Open and Refuses.
+// RunReading holds a target to what the trait Read promises. It needs only Create, Open and Refuses.
 func RunReading(t *testing.T, h Harness) {
 	d := &database{Harness: h, t: t, address: h.Create(t)}
 	for _, tt := range extremes {
@@ -52,7 +52,7 @@ func RunReading(t *testing.T, h Harness) {
 
 func (k *task) atMoment(check func(sink.Moment)) {
 	k.Helper()
-	k.must(k.target.(sink.Readable).Read(k.Context(), func(m sink.Moment) error {
+	k.must(k.target.Traits().Read(k.Context(), func(m sink.Moment) error {
 		check(m)
 		return nil
 	}))

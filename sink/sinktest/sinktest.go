@@ -85,7 +85,7 @@ type database struct {
 	serial  int64
 	group   string
 	cases   []string
-	// sequence numbers the changes that a sink.Log is given.
+	// sequence numbers the changes that a log is given.
 	sequence atomic.Int64
 }
 

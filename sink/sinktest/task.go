@@ -48,7 +48,7 @@ func (k *task) alter(c sink.Change) error {
 
 func (k *task) batch(t *schema.Table, changes ...schema.RowChange) sink.Batch {
 	b := sink.Batch{Table: t, Revision: k.revisions[t.ID], Changes: changes}
-	if _, logs := k.target.(sink.Log); logs {
+	if k.target.Traits().Log {
 		for range changes {
 			n := k.db.sequence.Add(1)
 			b.Origins = append(b.Origins, sink.Origin{Sequence: n, Source: event.Source{Transaction: fmt.Sprint(n), SCN: n, CommitSCN: n}})

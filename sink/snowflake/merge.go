@@ -73,8 +73,8 @@ func (t *target) mergeBefore(ctx context.Context, c sink.Change, table int64) er
 	}
 }
 
-// Settle merges the other tables before it reports one that fails, which is tried again when the next merge is due.
-func (t *target) Settle(ctx context.Context, all bool) error {
+// Flush merges the other tables before it reports one that fails, which is tried again when the next merge is due.
+func (t *target) Flush(ctx context.Context, all bool) error {
 	if !all && t.now().Before(t.due) {
 		return nil
 	}

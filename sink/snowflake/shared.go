@@ -1,8 +1,6 @@
 package snowflake
 
 import (
-	"time"
-
 	"github.com/redoline/redoline/sink"
 )
 
@@ -12,6 +10,3 @@ func (t *target) As(owner string) sink.Target {
 	steps.Dialect = &dialect{owner: owner, softDeletes: t.softDeletes}
 	return &steps
 }
-
-// IdleInterval lets the warehouse suspend.
-func (*target) IdleInterval() time.Duration { return time.Hour }

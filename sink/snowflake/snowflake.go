@@ -54,11 +54,6 @@ type target struct {
 	due       time.Time
 }
 
-var (
-	_ sink.Settler  = (*target)(nil)
-	_ sink.Executor = (*target)(nil)
-)
-
 // Open connects to a database. owner names the sink whose progress it keeps, in the schema REDOLINE.
 func Open(ctx context.Context, url, owner string) (sink.Target, error) {
 	address, err := snowflakedb.Parse(url)
@@ -81,13 +76,19 @@ func Open(ctx context.Context, url, owner string) (sink.Target, error) {
 	}, nil
 }
 
-// Dry returns a target that only plans DDL, for sink.Rehearse.
-func Dry(url string) (sink.Target, error) {
+// NewModel returns the planner that reaches no target.
+func NewModel(url string) (sink.Model, error) {
 	address, err := snowflakedb.Parse(url)
 	if err != nil {
 		return nil, err
 	}
-	return sqltarget.Dry(&dialect{softDeletes: address.SoftDeletes}), nil
+	return sqltarget.NewModel(&dialect{softDeletes: address.SoftDeletes}), nil
+}
+
+func (t *target) Traits() sink.Traits {
+	traits := t.dialect.Traits()
+	traits.Exec, traits.Flush, traits.As = t.Exec, t.Flush, t.As
+	return traits
 }
 
 func (t *target) Name(n schema.Name) string { return t.steps.Name(n) }
@@ -98,7 +99,7 @@ func (t *target) Load(ctx context.Context) (sink.Progress, error) { return t.ste
 
 // Exec first merges every journal, so that the statement meets the rows that came before it.
 func (t *target) Exec(ctx context.Context, statement string) error {
-	if err := t.Settle(ctx, true); err != nil {
+	if err := t.Flush(ctx, true); err != nil {
 		return err
 	}
 	return t.steps.Exec(ctx, statement)
@@ -148,6 +149,9 @@ type dialect struct {
 	// holder is our name in the lease that we have, or empty.
 	holder string
 }
+
+// Traits lets the warehouse suspend while the sink is idle.
+func (*dialect) Traits() sink.Traits { return sink.Traits{IdleInterval: time.Hour} }
 
 func (*dialect) Table(n schema.Name) string {
 	return sqltarget.Quote(strings.ToUpper(n.Owner)) + "." + sqltarget.Quote(strings.ToUpper(n.Table))

@@ -95,7 +95,7 @@ func TestRowsWaitForTheSchedule(t *testing.T) {
 	must(t, s.write("+1,1,a", "+2,2,b", "=1,3,?", "-2,?,?", "=1,?,c"))
 	for early, want := range [][]string{nil, {"1,3.00,c"}} {
 		s.now = func() time.Time { return s.due.Add(time.Duration(early - 1)) }
-		must(t, s.Settle(t.Context(), false))
+		must(t, s.Flush(t.Context(), false))
 		s.want(everyRow, want...)
 	}
 	must(t, s.write("-1,?,?"))
@@ -109,9 +109,9 @@ func TestRowsWaitForTheSchedule(t *testing.T) {
 
 func TestSoftDeletesKeepTheLastValues(t *testing.T) {
 	s := newScene(t, snowflaketest.New(t).Address+"&soft_deletes=true")
-	must(t, errors.Join(s.write("+1,1,a", "+2,2,b"), s.Settle(t.Context(), true)))
-	must(t, errors.Join(s.write("=1,5,?", "-1,?,?", "-2,?,?", "+3,3,c", "-3,?,?", "-4,?,?"), s.Settle(t.Context(), true)))
-	must(t, errors.Join(s.write("+2,6,again"), s.Settle(t.Context(), true)))
+	must(t, errors.Join(s.write("+1,1,a", "+2,2,b"), s.Flush(t.Context(), true)))
+	must(t, errors.Join(s.write("=1,5,?", "-1,?,?", "-2,?,?", "+3,3,c", "-3,?,?", "-4,?,?"), s.Flush(t.Context(), true)))
+	must(t, errors.Join(s.write("+2,6,again"), s.Flush(t.Context(), true)))
 	s.want(everyRow+` WHERE "_REDOLINE_DELETED"`, "1,5.00,a", "3,3.00,c")
 	s.want(everyRow+` WHERE NOT "_REDOLINE_DELETED"`, "2,6.00,again")
 }
@@ -120,13 +120,13 @@ func TestAMergeThatFailsLosesNothing(t *testing.T) {
 	s := newScene(t, snowflaketest.New(t).Address)
 	must(t, s.write("+1,1,a"))
 	must(t, s.steps.Exec(t.Context(), `ALTER TABLE "APP"."T" RENAME COLUMN "V" TO "X"`))
-	for _, err := range []error{s.Settle(t.Context(), true), s.write("+2,2,b"), s.alter("alter table t add w date")} {
+	for _, err := range []error{s.Flush(t.Context(), true), s.write("+2,2,b"), s.alter("alter table t add w date")} {
 		if err == nil {
 			t.Fatal("the table lacks a column, and there is no error")
 		}
 	}
 	must(t, s.steps.Exec(t.Context(), `ALTER TABLE "APP"."T" RENAME COLUMN "X" TO "V"`))
-	must(t, s.Settle(t.Context(), true))
+	must(t, s.Flush(t.Context(), true))
 	s.want(everyRow, "1,1.00,a")
 }
 
@@ -225,7 +225,7 @@ func TestBadAddresses(t *testing.T) {
 		good + "&merge=CRON_TZ=UTC": "cron schedule", good + "&merge=0+0+30+2+*": "never comes", good + "&soft_deletes=maybe": "true or false",
 		good + "&endpoint=http://example.com": "https://host", good + "&schema=s": "no option",
 	} {
-		if _, err := Dry(address); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+		if _, err := NewModel(address); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s gave the error %v, want %q", address, err, want)
 		}
 	}

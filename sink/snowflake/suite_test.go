@@ -57,7 +57,7 @@ func harness(create func(testing.TB) string) sinktest.Harness {
 			o := operator(address) // does what the table's sink does in time
 			owners, err := column[string](ctx, o.steps.DB, "SELECT DISTINCT sink FROM "+pendingTable+" WHERE table_id = ?", table.ID)
 			for _, o.owner = range owners {
-				err = errors.Join(err, o.Settle(ctx, true))
+				err = errors.Join(err, o.Flush(ctx, true))
 			}
 			if err != nil {
 				return []string{err.Error()}, nil, nil //nolint:nilerr // an error would pass for the table's absence

@@ -45,10 +45,12 @@ func Open(ctx context.Context, path, owner string) (sink.Target, error) {
 	return t, nil
 }
 
-// Dry returns a target that only plans DDL, for sink.Rehearse.
-func Dry() sink.Target { return sqltarget.Dry(dialect{}) }
+// NewModel returns the planner that reaches no target.
+func NewModel() sink.Model { return sqltarget.NewModel(dialect{}) }
 
 type dialect struct{ firesTriggers bool }
+
+func (dialect) Traits() sink.Traits { return sink.Traits{Rekeys: true} }
 
 func tableName(n schema.Name) string { return strings.ToLower(n.Owner + "_" + n.Table) }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/ops/verify"
-	"github.com/redoline/redoline/sink"
 	target "github.com/redoline/redoline/sink/postgres"
 )
 
@@ -62,7 +61,7 @@ func (r *rig) verify(repair bool) *verify.Report {
 	r.Must(err)
 	defer to.Close()
 	report, err := verify.Run(r.Context(), verify.Config{
-		Sink: r.SinkConfig(), SourceRules: r.Rules.With(tables), Scanner: scanner, Target: to.(sink.Readable), Repair: repair,
+		Sink: r.SinkConfig(), SourceRules: r.Rules.With(tables), Scanner: scanner, Target: to.Traits().Read, Repair: repair,
 	})
 	r.Must(err)
 	return report

@@ -56,9 +56,9 @@ func Open(ctx context.Context, f Flavor, url, owner string) (*sqltarget.Stepwise
 	return t, nil
 }
 
-// Dry returns a target that only plans DDL, for sink.Rehearse.
-func Dry(f Flavor, extremes bool) sink.Target {
-	return sqltarget.Dry(&dialect{Flavor: f, extremes: extremes, exact: cmp.Or(f.Collation, "utf8mb4_0900_bin")})
+// NewModel returns the planner that reaches no target.
+func NewModel(f Flavor, extremes bool) sink.Model {
+	return sqltarget.NewModel(&dialect{Flavor: f, extremes: extremes, exact: cmp.Or(f.Collation, "utf8mb4_0900_bin")})
 }
 
 func (d *dialect) parseURL(url string) (*driver.Config, error) {
@@ -147,6 +147,8 @@ type dialect struct {
 	packet  int
 	writers map[int64]*writer // by table id
 }
+
+func (*dialect) Traits() sink.Traits { return sink.Traits{Rekeys: true} }
 
 // setUp learns what differs between servers, and creates the progress tables where they are missing.
 func (d *dialect) setUp(ctx context.Context, t *sqltarget.Stepwise, home string) error {

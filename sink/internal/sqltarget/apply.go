@@ -8,7 +8,7 @@ import (
 	"github.com/redoline/redoline/sink"
 )
 
-// A RekeyDialect can change a row's key. The dialect of a sink.Rekeyer must be one.
+// A RekeyDialect can change a row's key. A dialect with the trait Rekeys must be one.
 type RekeyDialect interface {
 	// ChangeKey applies one of a batch's changes with one UPDATE. It changes nothing,
 	// and reports false, if the old key is not there or another row has the new one.
@@ -22,12 +22,6 @@ type Cascader interface {
 	// It is asked only after a change has not found what it expected.
 	Cascades(ctx context.Context, conn *sql.Conn, table schema.Name, op schema.Op) (bool, error)
 }
-
-// Rekeyer implements sink.Rekeyer.
-func (*Target) Rekeyer() {}
-
-// Rekeyer implements sink.Rekeyer.
-func (*Stepwise) Rekeyer() {}
 
 // applyAll writes batches in a transaction that has moved the progress.
 func (t *Target) applyAll(ctx context.Context, conn *sql.Conn, batches []sink.Batch) error {

@@ -13,9 +13,9 @@ import (
 	"github.com/redoline/redoline/sink"
 )
 
-// Dry returns a target that reaches no database. It plans DDL in a dialect and
+// NewModel returns a model that reaches no database. It plans DDL in a dialect and
 // remembers the tables that result, takes each of those to have rows, and writes none.
-func Dry(d Dialect) sink.Target {
+func NewModel(d Dialect) sink.Model {
 	tables := &dryDialect{Dialect: d, tables: map[string]*Real{}}
 	tables.Indexer, _ = d.(Indexer)
 	return &dry{Target{DB: sql.OpenDB(blank{}), Dialect: tables}, tables}
@@ -48,11 +48,7 @@ func (d *dryDialect) CheckIndex(real *Real, index RealIndex) error {
 	return nil
 }
 
-func (*dry) Load(context.Context) (sink.Progress, error) { return sink.Progress{}, nil }
-
-func (*dry) Write(context.Context, []sink.Batch, []sink.Move) error {
-	return errors.New("a dry run takes no rows")
-}
+func (t *dry) Traits() sink.Traits { return t.Dialect.Traits() }
 
 func (t *dry) Plan(ctx context.Context, c sink.Change) ([]string, error) {
 	if m, ok := t.known.Dialect.(Mirror); ok && c.Statement != "" {
@@ -64,7 +60,8 @@ func (t *dry) Plan(ctx context.Context, c sink.Change) ([]string, error) {
 	return t.Target.Plan(ctx, c)
 }
 
-func (t *dry) Alter(ctx context.Context, c sink.Change, _ sink.TableState) error {
+func (t *dry) Assume(c sink.Change) error {
+	ctx := context.Background()
 	known := t.known
 	if c.Index != nil {
 		name := t.indexName(c.After.ID, c.Index.Name)

@@ -82,13 +82,13 @@ func Within(ctx context.Context, conn *sql.Conn, work func() error, begin ...str
 	return err
 }
 
-// Read implements sink.Readable. The Dialect must be a Reader.
+// Read is that of sink.Traits. The Dialect must be a Reader.
 func (t *Target) Read(ctx context.Context, work func(sink.Moment) error) error {
 	m := &moment{ctx: ctx, dialect: t.Dialect, sink: t.Sink, tables: t.Tables, offsets: t.Offsets, first: "$1", second: "$2"}
 	return m.read(t.DB, work)
 }
 
-// Read implements sink.Readable. The Dialect must be a Reader.
+// Read is that of sink.Traits. The Dialect must be a Reader.
 func (t *Stepwise) Read(ctx context.Context, work func(sink.Moment) error) error {
 	m := &moment{ctx: ctx, dialect: t.Dialect, sink: t.Sink, tables: t.Tables, offsets: t.Offsets,
 		first: t.Dialect.Placeholder(1), second: t.Dialect.Placeholder(2)}

@@ -7,26 +7,26 @@ import (
 	"github.com/redoline/redoline/sink"
 )
 
-// As implements sink.Shared.
+// As is that of sink.Traits.
 func (t *Target) As(owner string) sink.Target {
 	other := *t
 	other.Sink = owner
 	return &other
 }
 
-// As implements sink.Shared.
+// As is that of sink.Traits.
 func (t *Stepwise) As(owner string) sink.Target {
 	other := *t
 	other.Sink = owner
 	return &other
 }
 
-// Sum implements sink.Summed.
+// Sum is that of sink.Traits.
 func (t *Target) Sum(ctx context.Context) (int64, error) {
 	return sum(ctx, t.DB, t.Tables, t.Offsets, "$1", t.Sink)
 }
 
-// Sum implements sink.Summed.
+// Sum is that of sink.Traits.
 func (t *Stepwise) Sum(ctx context.Context) (int64, error) {
 	return sum(ctx, t.DB, t.Tables, t.Offsets, t.Dialect.Placeholder(1), t.Sink)
 }
@@ -48,7 +48,7 @@ type Locator interface {
 	ProgressTables(ctx context.Context, conn *sql.Conn) ([]string, error)
 }
 
-// LoadElsewhere implements sink.Scattered. It passes over the tables that the user may not read.
+// LoadElsewhere is that of sink.Traits. It passes over the tables that the user may not read.
 func (t *Stepwise) LoadElsewhere(ctx context.Context) (map[string][]sink.TableState, error) {
 	locator, ok := t.Dialect.(Locator)
 	if !ok {

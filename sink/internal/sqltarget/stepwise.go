@@ -80,6 +80,16 @@ type Stepwise struct {
 // plain returns the target for what does not depend on how DDL commits.
 func (t *Stepwise) plain() *Target { return &Target{DB: t.DB, Dialect: t.Dialect, Sink: t.Sink} }
 
+// Traits implements sink.Target.
+func (t *Stepwise) Traits() sink.Traits {
+	traits := t.Dialect.Traits()
+	traits.Exec, traits.As, traits.Sum, traits.LoadElsewhere = t.Exec, t.As, t.Sum, t.LoadElsewhere
+	if _, reads := t.Dialect.(Reader); reads {
+		traits.Read = t.Read
+	}
+	return traits
+}
+
 // Name implements sink.Target.
 func (t *Stepwise) Name(n schema.Name) string { return t.Dialect.Table(n) }
 

@@ -17,6 +17,9 @@ import (
 
 // A Dialect is what differs between databases.
 type Dialect interface {
+	// Traits returns those that are no operations.
+	Traits() sink.Traits
+
 	// Table returns a table's quoted name, and Column a column's unquoted one.
 	Table(schema.Name) string
 	Column(name string) string
@@ -182,6 +185,13 @@ func (t *Target) plan(ctx context.Context, conn *sql.Conn, c sink.Change) ([]str
 		return nil, err
 	}
 	return t.Dialect.Statements(ctx, conn, steps)
+}
+
+// Traits implements sink.Target.
+func (t *Target) Traits() sink.Traits {
+	traits := t.Dialect.Traits()
+	traits.Exec, traits.As, traits.Sum, traits.Read = t.Exec, t.As, t.Sum, t.Read
+	return traits
 }
 
 // Name implements sink.Target.

@@ -11,25 +11,20 @@ import (
 	"github.com/redoline/redoline/sink"
 )
 
-// Dry returns a target that only plans, for sink.Rehearse. It fails only if the address is malformed.
-func Dry(address string) (sink.Target, error) {
+// NewModel returns the planner that reaches no target. It fails only if the address is malformed.
+func NewModel(address string) (sink.Model, error) {
 	_, err := parse(address)
-	return dry{}, err
+	return model{}, err
 }
 
-type dry struct{}
+// A model needs no memory, as a change names all that its note tells.
+type model struct{}
 
-func (dry) Log() {}
+func (model) Traits() sink.Traits { return sink.Traits{Log: true} }
 
-func (dry) Name(n schema.Name) string { return folderOf(n) }
+func (model) Name(n schema.Name) string { return folderOf(n) }
 
-func (dry) Load(context.Context) (sink.Progress, error) { return sink.Progress{}, nil }
-
-func (dry) Write(context.Context, []sink.Batch, []sink.Move) error { return nil }
-
-func (dry) Close() error { return nil }
-
-func (dry) Plan(_ context.Context, c sink.Change) ([]string, error) {
+func (model) Plan(_ context.Context, c sink.Change) ([]string, error) {
 	var was *shape
 	if c.Before != nil {
 		was = &shape{Table: c.Before}
@@ -41,8 +36,8 @@ func (dry) Plan(_ context.Context, c sink.Change) ([]string, error) {
 	return s.plan, err
 }
 
-func (d dry) Alter(ctx context.Context, c sink.Change, _ sink.TableState) error {
-	_, err := d.Plan(ctx, c)
+func (m model) Assume(c sink.Change) error {
+	_, err := m.Plan(context.Background(), c)
 	return err
 }
 
