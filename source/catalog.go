@@ -40,10 +40,8 @@ type table struct {
 	layout int64
 	// since is the SCN of its first definition, if that came from the database's catalog.
 	since SCN
-	// readAt is the SCN at which its capture or its last whole snapshot began, and
-	// switchedLogging is set if a statement has said LOGGING or NOLOGGING since.
-	readAt          SCN
-	switchedLogging bool
+	// readAt is the SCN at which its capture or its last whole snapshot began.
+	readAt SCN
 	// hasUndeclaredKey is set if the history has a key that none of its statements made.
 	hasUndeclaredKey bool
 	// doubted holds its columns at the last ErrMismatch.

@@ -2,9 +2,7 @@ package source
 
 import (
 	"context"
-	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"time"
 
@@ -20,16 +18,14 @@ type LoadWatcher interface {
 
 // UnloggedLoads says where a database has written without logging it. It cannot tell to which table.
 type UnloggedLoads struct {
-	// ByTablespace holds the SCN of the last such write to each.
-	ByTablespace map[string]SCN
-	// ByTable holds that SCN for each table that is set not to be logged.
+	// ByTable holds, for each table, the SCN of the last such write to any of its tablespaces.
 	ByTable map[schema.Name]SCN
 	// Loading holds the ids of the objects into which a load may still be under way.
 	Loading map[int64]bool
 }
 
 var errUnloggedLoad = coded{event.CauseUnlogged,
-	"it is or was NOLOGGING, and its tablespace has had a load that left no rows in the redo; ALTER DATABASE FORCE LOGGING prevents that"}
+	"its tablespace has had a load that left no rows in the redo; ALTER DATABASE FORCE LOGGING prevents that"}
 
 // A loadWatch is one look for such loads.
 type loadWatch struct {
@@ -65,7 +61,7 @@ func (f *feed) startLoadWatch(ctx context.Context, watcher LoadWatcher) {
 	f.loadWatch = w
 	f.copier.run(ctx, &w.job, 0, func(ctx context.Context) error {
 		return f.copier.query(ctx, func() (err error) {
-			if w.loads, err = watcher.UnloggedLoads(ctx, oldest); err != nil || len(w.loads.ByTablespace) == 0 {
+			if w.loads, err = watcher.UnloggedLoads(ctx, oldest); err != nil || len(w.loads.ByTable) == 0 {
 				return err
 			}
 			w.until, err = f.Scanner.Now(ctx)
@@ -77,12 +73,12 @@ func (f *feed) startLoadWatch(ctx context.Context, watcher LoadWatcher) {
 // rereadLoaded begins a snapshot of each table that may have had a load since its last.
 // A load only adds rows, so the targets keep theirs meanwhile.
 func (f *feed) rereadLoaded(ctx context.Context, loads UnloggedLoads, through SCN) error {
-	if len(loads.ByTablespace) == 0 {
+	if len(loads.ByTable) == 0 {
 		return nil
 	}
 	for _, t := range f.tables.inOrder() {
 		loading := slices.ContainsFunc(t.def.Storage.Objects, func(id int64) bool { return loads.Loading[id] })
-		if !t.streams() || t.snapshot != nil || loading || loads.lastInto(t) <= t.readAt {
+		if !t.streams() || t.snapshot != nil || loading || loads.ByTable[t.def.Name] <= t.readAt {
 			continue
 		}
 		d := &event.DDL{Kind: event.Snapshotting, After: t.def.Clone(), Snapshot: snapshotFor(errUnloggedLoad, false)}
@@ -93,28 +89,10 @@ func (f *feed) rereadLoaded(ctx context.Context, loads UnloggedLoads, through SC
 	return nil
 }
 
-// lastInto returns the SCN of the last load that may have gone into a table, or 0.
-func (l UnloggedLoads) lastInto(t *table) SCN {
-	tablespace := t.def.Storage.Details.Tablespace
-	switch {
-	case !t.switchedLogging:
-		return l.ByTable[t.def.Name]
-	case tablespace != "":
-		return l.ByTablespace[tablespace]
-	}
-	return slices.Max(slices.Collect(maps.Values(l.ByTablespace)))
-}
-
-var setsLogging = regexp.MustCompile(`(?i)\b(NO)?LOGGING\b`)
-
 // noteLoads keeps what an event tells of the loads that a table's targets may lack.
 func (t *table) noteLoads(d *event.DDL) {
 	readsAll := d.BeginsSnapshot() && d.Snapshot.Sink == "" && len(d.Snapshot.Columns) == 0 && !d.Snapshot.Removal
-	switch {
-	case readsAll, d.Kind == event.Defined, d.Kind == event.Created:
+	if readsAll || d.Kind == event.Defined || d.Kind == event.Created {
 		t.readAt = max(t.readAt, SCN(d.SCN))
-		t.switchedLogging = false
-	case d.ObjectType == "TABLE" && setsLogging.MatchString(d.Statement):
-		t.switchedLogging = true
 	}
 }

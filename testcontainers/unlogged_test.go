@@ -29,6 +29,8 @@ func (s *simScene) snapshotsBegun() map[string]int {
 func TestRowsOfANoLoggingLoadAreReadFromTheTable(t *testing.T) {
 	s := newSimScene(t)
 	s.must(nil, s.db.ShowNoLogging("APP.T"))
+	s.must(nil, s.db.Exec("APP", "create tablespace aside"))
+	s.must(nil, s.db.Exec("APP", "alter table other move tablespace aside"))
 	s.tune = func(p *pipeline.Pipeline) { p.Source.DriftCheck = 1 }
 	s.start(t, s.db)
 	s.awaitSynced()
@@ -55,6 +57,19 @@ func TestANoLoggingLoadIsFoundAtAStartThoughTheTableIsLoggedAgain(t *testing.T) 
 	s.must(nil, s.db.Exec("APP", "alter table t nologging"))
 	s.must(nil, s.loadDirectly("1").Commit())
 	s.must(nil, s.db.Exec("APP", "alter table t logging"))
+	s.start(t, s.db)
+	s.awaitCopy()
+}
+
+// SQL*Loader's UNRECOVERABLE leaves the table's own setting alone.
+func TestAnUnrecoverableLoadIntoALoggedTableIsFound(t *testing.T) {
+	s := newSimScene(t)
+	s.must(nil, s.db.ShowNoLogging("APP.OTHER")) // which would explain the load
+	stop := s.start(t, s.db)
+	s.awaitSynced()
+	stop()
+
+	s.must(nil, s.loadDirectly("1").Commit())
 	s.start(t, s.db)
 	s.awaitCopy()
 }

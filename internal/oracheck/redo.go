@@ -37,7 +37,7 @@ func (c *checker) checkDatabase(s *oracle.Session) bool {
 	if c.forced = row[2] == "YES"; c.forced {
 		c.Add(report.OK, "FORCE LOGGING", "on")
 	} else {
-		c.Add(report.Warning, "FORCE LOGGING", "off, so a NOLOGGING load costs a snapshot, and an UNRECOVERABLE one is missed", c.forceLogging())
+		c.Add(report.Warning, "FORCE LOGGING", "off, so an unlogged load costs a snapshot of every table in its tablespace", c.forceLogging())
 	}
 	return row[0] == "ARCHIVELOG"
 }

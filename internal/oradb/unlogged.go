@@ -13,10 +13,11 @@ import (
 func (sc *scanner) UnloggedLoads(ctx context.Context, after source.SCN) (loads source.UnloggedLoads, err error) {
 	err = sc.plain.do(ctx, func(s *oracle.Session) (err error) {
 		loads = source.UnloggedLoads{}
-		if loads.ByTablespace, err = readUnrecoverable(s, after); err != nil || len(loads.ByTablespace) == 0 {
+		byTablespace, err := readUnrecoverable(s, after)
+		if err != nil || len(byTablespace) == 0 {
 			return err
 		}
-		if loads.ByTable, err = readNoLogging(s, loads.ByTablespace); err != nil {
+		if loads.ByTable, err = readTablesIn(s, byTablespace); err != nil {
 			return err
 		}
 		loads.Loading, err = readLoading(s)
@@ -44,22 +45,25 @@ func readUnrecoverable(s *oracle.Session, after source.SCN) (map[string]source.S
 	return byName, err
 }
 
-var noLoggingSegments = []string{
-	`SELECT OWNER, TABLE_NAME, TABLESPACE_NAME FROM DBA_TABLES WHERE LOGGING = 'NO'`,
-	`SELECT TABLE_OWNER, TABLE_NAME, TABLESPACE_NAME FROM DBA_TAB_PARTITIONS WHERE LOGGING = 'NO'`,
-	`SELECT TABLE_OWNER, TABLE_NAME, TABLESPACE_NAME FROM DBA_TAB_SUBPARTITIONS WHERE LOGGING = 'NO'`,
+// tablesInTablespace lists logged tables too, since SQL*Loader's UNRECOVERABLE overrides their setting.
+var tablesInTablespace = []string{
+	`SELECT OWNER, TABLE_NAME FROM DBA_TABLES WHERE TABLESPACE_NAME = :1`,
+	`SELECT TABLE_OWNER, TABLE_NAME FROM DBA_TAB_PARTITIONS WHERE TABLESPACE_NAME = :1`,
+	`SELECT TABLE_OWNER, TABLE_NAME FROM DBA_TAB_SUBPARTITIONS WHERE TABLESPACE_NAME = :1`,
 }
 
-func readNoLogging(s *oracle.Session, byTablespace map[string]source.SCN) (map[schema.Name]source.SCN, error) {
+func readTablesIn(s *oracle.Session, byTablespace map[string]source.SCN) (map[schema.Name]source.SCN, error) {
 	byTable := map[schema.Name]source.SCN{}
-	for _, query := range noLoggingSegments {
-		err := s.Query(query, nil, func(r oracle.Row) error {
+	for tablespace, scn := range byTablespace {
+		note := func(r oracle.Row) error {
 			name := schema.Name{Owner: r[0], Table: r[1]}
-			byTable[name] = max(byTable[name], byTablespace[r[2]])
+			byTable[name] = max(byTable[name], scn)
 			return nil
-		})
-		if err != nil {
-			return nil, err
+		}
+		for _, query := range tablesInTablespace {
+			if err := s.Query(query, []any{tablespace}, note); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return byTable, nil
