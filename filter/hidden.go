@@ -15,6 +15,8 @@ type Hidden struct {
 	columns map[ownedName]Place
 	// filtered holds, by owner, the tables of which a WHERE hides rows.
 	filtered map[string][]original
+	// narrowed holds, by owner, the tables in which columns are hidden.
+	narrowed map[string][]narrowed
 	// partitions holds a partition of each shape in which something is hidden.
 	partitions []original
 }
@@ -42,6 +44,7 @@ func (h *Hidden) Note(b *Binding, scn int64) (news bool) {
 	if h.columns == nil {
 		h.columns = map[ownedName]Place{}
 		h.filtered = map[string][]original{}
+		h.narrowed = map[string][]narrowed{}
 	}
 	for _, owner := range ownersOf(b.source) {
 		for i, c := range b.source.Columns {
@@ -51,6 +54,7 @@ func (h *Hidden) Note(b *Binding, scn int64) (news bool) {
 				news = true
 			}
 		}
+		h.narrowed[owner] = withNarrowed(h.narrowed[owner], b, scn)
 		for _, rule := range b.restrictions {
 			if rule.where != nil {
 				h.filtered[owner] = withOriginal(h.filtered[owner], b.source, rule, scn)
@@ -86,6 +90,9 @@ func (h *Hidden) Withhold(b *Binding, published *schema.Table, scn int64) error 
 		return b.undecided("it was gone before it could be told whether it was a partition, of a table that the rules hide", "")
 	}
 	if err := h.withholdColumns(b, published); err != nil || published != nil {
+		return err
+	}
+	if err := h.withholdRenamedCopy(b, scn); err != nil {
 		return err
 	}
 	return h.withholdCopy(b, scn)

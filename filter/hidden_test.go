@@ -55,6 +55,8 @@ func TestWhatIsHiddenFollowsTheData(t *testing.T) {
 	copied := define(t, "CREATE TABLE hr.copy (id NUMBER PRIMARY KEY, card NUMBER, cvv NUMBER)")
 	foreign := define(t, "CREATE TABLE sales.copy (id NUMBER PRIMARY KEY, card NUMBER, cvv NUMBER)")
 	mixed := define(t, `CREATE TABLE hr."Mixed" (id NUMBER PRIMARY KEY, "Card" NUMBER, cvv NUMBER)`)
+	recast := define(t, "CREATE TABLE hr.recast (id NUMBER PRIMARY KEY, pan NUMBER, cvv NUMBER)")
+	unlike := define(t, "CREATE TABLE hr.unlike (id NUMBER PRIMARY KEY, day DATE, cvv NUMBER)")
 	untraced := foreign.Clone()
 	untraced.Storage.Details.Ancestors = []schema.Ancestor{{}}
 
@@ -84,6 +86,10 @@ func TestWhatIsHiddenFollowsTheData(t *testing.T) {
 		{"a wildcard that comes too late", all + "TABLE hr.c*, COLSEXCEPT (card);", "", copied, "only a wildcard"},
 		{"the name in another case", noCard + all, "", mixed, `it has "Card"`},
 		{"a remedy that hides no less", noCard + "TABLE hr.*, COLSEXCEPT (cvv);", "", copied, "options of line 2; add `" + `TABLE "HR"."COPY", COLSEXCEPT ("CARD", "CVV");`},
+		{"a copy under a new name of the column", noCard + all, "", recast, `(ID, CVV) key [1]: only a wildcard lists it, and it may be a copy of HR.PAYMENT with "PAN"`},
+		{"that under one wildcard", "TABLE hr.*, COLSEXCEPT (card);", "", recast, `it may be a copy of HR.PAYMENT with "PAN"`},
+		{"that with both names hidden", "TABLE hr.*, COLSEXCEPT (card, pan);", "", recast, "(ID, CVV) key [1]."},
+		{"another type in its place", noCard + all, "", unlike, "(ID, DAY, CVV) key [1]."},
 		{"a named copy", noCard + "TABLE hr.copy;" + all, "", copied, "(ID, CARD, CVV) key [1]."},
 		{"a column that COLS asks for", noCard + "TABLE hr.*, COLS (id, card);", "", copied, "(ID, CARD) key [1]."},
 		{"another owner", noCard + all, "", foreign, "(ID, CARD, CVV) key [1]."},

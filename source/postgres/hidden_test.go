@@ -136,6 +136,24 @@ func TestATableWithAHiddenNameWaitsForADecision(t *testing.T) {
 	r.wantNoSecret()
 }
 
+// The copy's rows are in the stream before anything tells of the rename.
+func TestACopyOfARenamedColumnWaits(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, `CREATE TABLE audit (id int PRIMARY KEY, token text); INSERT INTO audit VALUES (1, 'hush')`)
+	r.setRules("TABLE public.audit, COLSEXCEPT (token);")
+	r.Start()
+	r.awaitTable("audit", "(1)")
+	r.Stop()
+	r.exec(`ALTER TABLE audit RENAME token TO pass
+		CREATE TABLE copy (LIKE audit INCLUDING ALL); INSERT INTO copy SELECT * FROM audit
+		CREATE TABLE wider (note text, LIKE audit INCLUDING ALL); INSERT INTO wider SELECT '', * FROM audit`)
+	r.Start()
+	r.wantNoSecret()
+	if waiting := r.waiting(); len(waiting) != 2 {
+		t.Errorf("want both copies to wait, got %q", waiting)
+	}
+}
+
 func TestASlipOfLetterCaseIsAnError(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, `CREATE TABLE users (id int PRIMARY KEY, "emailAddress" text); INSERT INTO users VALUES (1, 'hush')`)
