@@ -26,6 +26,8 @@ const (
 	opFree = "free"
 	// opBatch names the list of rows and the batch's place, for the instructions on rows that follow.
 	opBatch = "batch"
+	// opAwait says what the rows that follow expect. If any fails that, nothing is written unless opWitnessed follows.
+	opAwait, opWitnessed = "await", "witnessed"
 	// If the row is missing, opStore makes it, opPatch refuses, and opSparse does nothing.
 	opStore, opPatch, opSparse = "store", "patch", "sparse"
 	// If the row is missing, opDelete does nothing, and opTake fences.
@@ -49,6 +51,9 @@ func (t *target) commit(ctx context.Context, c *commit) error {
 	reply, err := commitScript.Run(ctx, t.client, c.keys, c.args...).StringSlice()
 	if err != nil || len(reply) == 0 {
 		return judge(err)
+	}
+	if reply[0] == "unmet" {
+		return parseUnmet(reply[1:])
 	}
 	batch, _ := strconv.Atoi(reply[1]) // it is our own
 	switch reply[0] {

@@ -6,12 +6,16 @@
 --
 -- The nth instruction is about KEYS[n]. In ARGV it has its name, the number of
 -- its arguments, and those. The reply is empty, or a cause, a batch and a key.
+-- Or it is 'unmet', and then a batch and an expectation for each row that has
+-- failed one. Nothing is written unless the reply is empty.
 
 local needs = { HSET = 'hash', HDEL = 'hash', ZADD = 'zset', ZREM = 'zset' }
 
 -- types holds what keys will be once the writes so far have run.
 local writes, types, allowed, denied = {}, {}, {}, nil
 local index, batch = nil, '0'
+-- awaited is what the rows that follow expect: 'update' or 'delete' a row, 'insert' none, or else nothing.
+local awaited, unmet = '', { 'unmet' }
 
 local function typeOf(key)
   types[key] = types[key] or redis.call('TYPE', key).ok
@@ -37,6 +41,10 @@ end
 local function row(op, key, first, last)
   local ours = types[key] or redis.call('ZSCORE', index, key)
   local there = typeOf(key) ~= 'none'
+  if awaited ~= '' and there == (awaited == 'insert') then
+    unmet[#unmet + 1] = batch
+    unmet[#unmet + 1] = awaited
+  end
   if there and not (ours and types[key] == 'hash') then
     return 'foreign'
   elseif not there and (op == 'patch' or op == 'take') then
@@ -71,7 +79,11 @@ for _, key in ipairs(KEYS) do
   elseif op == 'free' then
     cause = typeOf(key) ~= 'none' and 'foreign'
   elseif op == 'batch' then
-    index, batch = key, ARGV[first]
+    index, batch, awaited = key, ARGV[first], ''
+  elseif op == 'await' then
+    awaited = ARGV[first]
+  elseif op == 'witnessed' then
+    unmet = {}
   elseif op == 'UNLINK' then
     types[key] = 'none'
     plan(op, key, ARGV, first, last)
@@ -95,6 +107,9 @@ for _, key in ipairs(KEYS) do
   end
 end
 
+if #unmet > 1 then
+  return unmet
+end
 for _, w in ipairs(writes) do
   redis.call(w[1], w[2], unpack(w[3], w[4], w[5]))
 end

@@ -16,6 +16,8 @@ func TestSuite(t *testing.T) {
 	sinktest.Run(t, sinktest.Harness{
 		Create: func(t testing.TB) string { return testcontainers.Redis(t) },
 		Open:   redis.Open, Read: redistest.Read,
+
+		CountsEvidence: true,
 		Lacks: map[string]string{
 			"^indexes/":        "Redis has no secondary indexes",
 			"by hand|was lost": "Redis has no statement that changes a table, so a plan is words; TestWhatWasLost deletes keys instead",

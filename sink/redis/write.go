@@ -41,7 +41,7 @@ func (t *target) Write(ctx context.Context, batches []sink.Batch, moves []sink.M
 	for _, m := range moves {
 		c.move(t.progressKey(), m)
 	}
-	return t.commit(ctx, &c)
+	return t.commitRows(ctx, &c, batches)
 }
 
 // A writer adds one table's batches to a commit.
@@ -92,7 +92,12 @@ func (w *writer) write(ctx context.Context, b sink.Batch) error {
 	}
 
 	places := b.Table.KeyIndexes()
-	for _, c := range b.Changes {
+	awaiting := awaitNothing
+	for i, c := range b.Changes {
+		if next := awaited(c.Op, b.Expectation(i)); next != awaiting {
+			awaiting = next
+			w.to.add(opAwait, w.rowsKey(w.table), awaiting)
+		}
 		image, op := c.After, opStore
 		switch {
 		case c.Op == schema.Delete:

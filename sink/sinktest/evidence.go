@@ -16,6 +16,8 @@ func (k *task) changesInPlace() bool {
 	return rekeys
 }
 
+func (k *task) countsEvidence() bool { return k.db.CountsEvidence || k.changesInPlace() }
+
 // wantEvidence stores a batch, and checks what the target tells its witness.
 func (k *task) wantEvidence(b sink.Batch, want sink.Evidence) {
 	k.Helper()
@@ -25,7 +27,7 @@ func (k *task) wantEvidence(b sink.Batch, want sink.Evidence) {
 		return nil
 	}
 	k.must(k.store(b))
-	if got != want && (k.changesInPlace() || got != sink.Evidence{}) {
+	if got != want && (k.countsEvidence() || got != sink.Evidence{}) {
 		k.Errorf("got the evidence %+v, want %+v", got, want)
 	}
 }
@@ -78,7 +80,7 @@ func testEvidence(d *database) {
 		k.wantEvidence(k.expecting(t, strings.Join(batch, "; ")), sink.Evidence{Updates: 11})
 	})
 	d.test("evidence that cannot be reported is not committed", func(k *task) {
-		if !k.changesInPlace() {
+		if !k.countsEvidence() {
 			return
 		}
 		t := k.create(keyed, "")

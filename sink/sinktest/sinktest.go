@@ -37,6 +37,9 @@ type Harness struct {
 	// store. The suite then requires a Refusal for it.
 	Refuses func(t schema.Type, text string) bool
 
+	// CountsEvidence is for a target that must tell a batch's Witness, though it is no sink.Rekeyer.
+	CountsEvidence bool
+
 	// Lacks leaves out the cases that ask for what this kind of system does not
 	// have, such as an index in a file. It maps a regular expression on
 	// "group/case" to the reason. One that matches no case fails the suite.
