@@ -19,7 +19,8 @@ type address struct {
 	user, database string
 	// control is the schema of Capture's control tables.
 	control string
-	poll    time.Duration
+	// poll is the pause between polls, and recount that between two counts of a table, or 0 for none.
+	poll, recount time.Duration
 	// pruneSet is the SET_NAME of our row in IBMSNAP_PRUNE_SET, or empty.
 	pruneSet string
 }
@@ -30,6 +31,8 @@ var (
 	setName = regexp.MustCompile(`^[A-Z0-9_]{1,18}$`)
 )
 
+var ownOptions = []string{"driver", "schema", "poll", "recount", "prune_set"}
+
 // parseAddress quotes no value in its errors, as any may be a secret.
 func parseAddress(text string) (a address, err error) {
 	u, err := url.Parse(text)
@@ -37,7 +40,7 @@ func parseAddress(text string) (a address, err error) {
 		return a, errForm
 	}
 	options, err := url.ParseQuery(u.RawQuery)
-	a = address{user: u.User.Username(), database: strings.TrimPrefix(u.Path, "/"), control: "ASN", poll: time.Second}
+	a = address{user: u.User.Username(), database: strings.TrimPrefix(u.Path, "/"), control: "ASN", poll: time.Second, recount: time.Hour}
 	if err != nil || u.Hostname() == "" || a.user == "" || a.database == "" || u.Fragment != "" {
 		return a, errForm
 	}
@@ -52,8 +55,8 @@ func parseAddress(text string) (a address, err error) {
 	for _, name := range slices.Sorted(maps.Keys(options)) {
 		value := options.Get(name)
 		switch key, forODBC := strings.CutPrefix(name, "odbc."); {
-		case name != "driver" && name != "schema" && name != "poll" && name != "prune_set" && (!forODBC || !keyword.MatchString(key)):
-			return a, errors.New("the URL has an unknown option; it takes driver, schema, poll, prune_set and odbc.KEYWORD")
+		case !slices.Contains(ownOptions, name) && (!forODBC || !keyword.MatchString(key)):
+			return a, errors.New("the URL has an unknown option; it takes driver, schema, poll, recount, prune_set and odbc.KEYWORD")
 		case value == "" || len(options[name]) > 1:
 			return a, fmt.Errorf("the option %s needs one value", name)
 		case name == "driver":
@@ -63,6 +66,10 @@ func parseAddress(text string) (a address, err error) {
 		case name == "poll":
 			if a.poll, err = time.ParseDuration(value); err != nil || a.poll < time.Millisecond || a.poll > time.Minute {
 				return a, errors.New("the option poll must be a time from 1ms to 1m, such as 500ms")
+			}
+		case name == "recount":
+			if a.recount, err = time.ParseDuration(value); err != nil || a.recount < 0 {
+				return a, errors.New("the option recount must be a time such as 30m, or 0 for never")
 			}
 		case name == "prune_set":
 			if a.pruneSet = strings.ToUpper(value); !setName.MatchString(a.pruneSet) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/redoline/redoline/filter"
@@ -35,6 +36,7 @@ func (r *Reader) Check(ctx context.Context, rules filter.Rules, to *report.Repor
 		area.Add(report.OK, "Capture", fmt.Sprintf("it has come to SCN %d", p.bound.scn()))
 	}
 	d.checkParameters(ctx, area)
+	d.checkHistory(ctx, area)
 
 	registered, err := d.registrations(ctx, r.config.Tables)
 	var strangers []schema.Name
@@ -110,6 +112,17 @@ func (d *database) checkParameters(ctx context.Context, area report.Area) {
 	if interval > brisk {
 		area.Add(report.Warning, "commit interval", fmt.Sprintf("Capture commits every %d seconds, and each step of a snapshot waits for it twice; lower that, and restart Capture", interval),
 			d.fix("UPDATE "+parameters+" SET COMMIT_INTERVAL = 1"))
+	}
+}
+
+func (d *database) checkHistory(ctx context.Context, area report.Area) {
+	if d.recount == 0 {
+		area.Add(report.Warning, "recount", "it is off, so take a snapshot after each TRUNCATE or LOAD")
+		return
+	}
+	if _, err := d.first(ctx, lastLoadQuery, []any{"", ""}, new(word)); err != nil {
+		area.Add(report.Failed, "recount", "the history of LOADs cannot be read: "+err.Error(),
+			d.fix("GRANT SELECT ON SYSIBMADM.DB_HISTORY TO USER "+quote(strings.ToUpper(d.user))))
 	}
 }
 

@@ -24,6 +24,10 @@ type entry struct {
 	problem error
 }
 
+func (e *entry) precedes(other *entry) bool {
+	return cmp.Or(cmp.Compare(e.commit, other.commit), cmp.Compare(e.intent, other.intent)) < 0
+}
+
 // A cursor pages through one table's changes up to a bound.
 type cursor struct {
 	db    *database
@@ -156,10 +160,7 @@ func (h cursors) Len() int      { return len(h) }
 func (h cursors) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
 func (h *cursors) Push(c any)   { *h = append(*h, c.(*cursor)) }
 
-func (h cursors) Less(i, j int) bool {
-	a, b := &h[i].page[0], &h[j].page[0]
-	return cmp.Or(cmp.Compare(a.commit, b.commit), cmp.Compare(a.intent, b.intent)) < 0
-}
+func (h cursors) Less(i, j int) bool { return h[i].page[0].precedes(&h[j].page[0]) }
 
 func (h *cursors) Pop() any {
 	c := (*h)[len(*h)-1]

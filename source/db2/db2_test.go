@@ -3,6 +3,7 @@
 package db2
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -108,6 +109,51 @@ func TestChangesOfStructure(t *testing.T) {
 					t.Errorf("the events say %q and need %s, want %q and %s", told, work, tt.told, tt.work)
 				}
 			})
+		}
+	}
+}
+
+func TestWhatCaptureDoesNotSeeLeadsToAResync(t *testing.T) {
+	const uncaptured = "SET LOCAL session_replication_role = replica; "
+	for name, script := range map[string]string{
+		"TRUNCATE":             "TRUNCATE APP.@T",
+		"TRUNCATE and inserts": "TRUNCATE APP.@T; INSERT INTO APP.@T SELECT i FROM generate_series(101, 200) i",
+		"LOAD":                 uncaptured + "INSERT INTO APP.@T VALUES (101)",
+		"LOAD REPLACE":         uncaptured + "UPDATE APP.@T SET @N = 0; INSERT INTO sysibmadm.db_history VALUES ('L', 'APP', 'T', '20260301120000')",
+	} {
+		for _, way := range []string{"running", "stopped"} {
+			t.Run(name+"/"+way, func(t *testing.T) {
+				r := started(t, hundredRows)
+				r.awaitCount()
+				if way == "stopped" {
+					r.Stop()
+				}
+				r.exec(script)
+				if way == "stopped" {
+					r.Start()
+				}
+				r.awaitEqual("T")
+			})
+		}
+	}
+}
+
+func TestALOBIsNotAnotherRowsWhileCaptureLags(t *testing.T) {
+	r := started(t, `CREATE TABLE APP.@T (@ID int PRIMARY KEY, @V varchar(5), @DOC text); SELECT ASN.register('T')`)
+	r.Stop()
+	r.exec("INSERT INTO APP.@T VALUES (1, 'first', 'of the first row')")
+	r.execAheadOfCapture(`DELETE FROM "APP"."T"; INSERT INTO "APP"."T" VALUES (2, 'other', ''), (1, 'next', 'of the next row')`)
+	r.Start()
+	r.Await(func() error { // which must not ask for Capture's progress
+		if !strings.Contains(r.Tail(), `"next"`) {
+			return errors.New("the next row has not come")
+		}
+		return nil
+	})
+	r.awaitEqual("T")
+	for event := range strings.Lines(r.Tail()) {
+		if strings.Contains(event, `"first"`) && strings.Contains(event, "of the next row") {
+			t.Errorf("an event has another row's LOB: %s", event)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // A LOB is read from the table as it is now, by key. That is the right row only if
-// it has kept that key, so the table's changes are read ahead as far as Capture has them.
+// it has kept that key, so the table's changes are read ahead, past the moment of that reading.
 
 // departures says when the rows of a table have left their keys.
 type departures struct {
@@ -27,14 +27,19 @@ func (w *window) departuresOf(t *schema.Table, after sequence) *departures {
 	if d := w.departures[t]; d != nil {
 		return d
 	}
+	d := &departures{ahead: w.keyCursor(t, after, endOfLog), last: map[string]sequence{}}
+	w.departures[t] = d
+	return d
+}
+
+// keyCursor returns one that reads just a table's keys.
+func (w *window) keyCursor(t *schema.Table, after, bound sequence) *cursor {
 	keys := *t
 	keys.Columns = nil
 	for _, i := range t.KeyIndexes() {
 		keys.Columns = append(keys.Columns, t.Columns[i])
 	}
-	d := &departures{ahead: w.db.newCursor(&keys, w.registered[t.Name], after, endOfLog, w.pageRows, 1), last: map[string]sequence{}}
-	w.departures[t] = d
-	return d
+	return w.db.newCursor(&keys, w.registered[t.Name], after, bound, w.pageRows, len(w.prefetches))
 }
 
 // departs reports whether a later commit takes a row from a key.

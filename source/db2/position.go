@@ -28,8 +28,9 @@ type position struct {
 	ColdStart sequence `json:"cold_start"`
 	// Tables are the captured ones, by which one that has lost its registration is missed. It is replaced, never modified.
 	Tables []schema.Name `json:"tables"`
-	// Altered is replaced too, and never modified.
+	// Altered and Counts are replaced too, and never modified. Counts is as of Whole.
 	Altered alterTimes `json:"altered,omitempty"`
+	Counts  rowCounts  `json:"counts,omitempty"`
 }
 
 func parsePosition(text json.RawMessage) (p position, err error) {
@@ -93,6 +94,9 @@ func (r *Reader) Rewind(ctx context.Context, from json.RawMessage, to source.SCN
 	}
 	if place.scn() >= p.After.scn() {
 		return nil, errors.New("the change-data tables hold nothing earlier that is whole; take a snapshot")
+	}
+	if p.Whole != p.After { // the rewind ends at After, up to which they have not been kept
+		p.Counts = nil
 	}
 	p.After, p.Whole, p.Mark = place, place, p.After
 	return json.Marshal(p)

@@ -37,6 +37,7 @@ type stream struct {
 	// stored is the Whole of the last position that Kafka has, and released what Capture has been told.
 	stored   atomic.Value
 	released sequence
+	recounter
 	notes
 }
 
@@ -45,7 +46,10 @@ func (r *Reader) Read(ctx context.Context, from json.RawMessage, tables source.C
 	s := &stream{
 		Reader: r, tables: tables, send: publish, store: spill.New(r.config.SpillDir, r.config.MemoryBytes),
 		described: map[schema.Name]*description{}, missing: map[schema.Name]time.Time{},
+		recounter: recounter{due: map[schema.Name]time.Time{}, failures: map[schema.Name]error{}},
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	defer s.store.Close()
 	if from != nil {
 		if s.at, err = parsePosition(from); err != nil {
@@ -99,6 +103,10 @@ func (s *stream) poll(ctx context.Context) error {
 	if err := s.readWindow(ctx, changed, registered, bound); err != nil {
 		return err
 	}
+	tallies, err := s.tallyWindow(ctx, changed, registered, bound)
+	if err != nil {
+		return err
+	}
 	last, err := s.prunedMeanwhile(ctx, changed)
 	if err != nil {
 		return err
@@ -115,6 +123,9 @@ func (s *stream) poll(ctx context.Context) error {
 	if last, at.Tables, err = s.settle(ctx, p, registered); err != nil {
 		return err
 	}
+	var resyncs []source.Change
+	at.Counts, resyncs = s.advanceCounts(ctx, tallies, bound)
+	last = append(last, resyncs...)
 	at.Mark, s.polled = "", true
 	return s.publish(at, source.Transaction{Changes: listed(last), Through: bound.scn(), Health: s.health(ctx, p, registered)})
 }

@@ -3,6 +3,8 @@
 package db2
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -12,6 +14,7 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/filter"
+	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/replica"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/internal/sourcetest"
@@ -37,7 +40,7 @@ func newRig(t *testing.T, setUp string) *rig {
 
 	u, err := url.Parse(r.from)
 	r.Must(err)
-	u.Scheme, u.RawQuery = "db2", url.Values{"driver": {driver}, "poll": {"20ms"}, "odbc.Servername": {u.Hostname()}}.Encode()
+	u.Scheme, u.RawQuery = "db2", url.Values{"driver": {driver}, "poll": {"20ms"}, "recount": {"50ms"}, "odbc.Servername": {u.Hostname()}}.Encode()
 	r.config = Config{URL: u.String(), Log: r.Log}
 	r.config.Tables, err = filter.ParseTables("APP.*")
 	r.Must(err)
@@ -63,6 +66,24 @@ func (r *rig) exec(lines string) {
 	})) {
 		r.Must(replica.Exec(r.Context(), r.from, line+`; SELECT "ASN".commit()`))
 	}
+}
+
+// execAheadOfCapture runs a transaction that Capture reads only after the source's next poll has begun.
+func (r *rig) execAheadOfCapture(statements string) {
+	r.Helper()
+	r.Must(replica.Exec(r.Context(), r.from, statements+`; SELECT "ASN".lag()`))
+}
+
+// awaitCount waits until the checkpoint has a table's number of rows.
+func (r *rig) awaitCount() {
+	r.Helper()
+	r.Await(func() error {
+		c, err := kafka.At(r.Servers.Brokers).LastCheckpoint(r.Context(), "p")
+		if err == nil && !bytes.Contains(c.Position, []byte(`"counts"`)) {
+			err = errors.New("no table has been counted")
+		}
+		return err
+	})
 }
 
 // awaitEqual waits until the target has the columns and rows of a table, by a comparison in SQL.

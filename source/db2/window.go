@@ -23,11 +23,15 @@ type window struct {
 
 	registered map[schema.Name]*registration
 	departures map[*schema.Table]*departures
+	prefetches map[*schema.Table]*prefetch
+	// prefetched is about the memory that those take.
+	prefetched int
 }
 
 func (s *stream) readWindow(ctx context.Context, tables []*schema.Table, registered map[schema.Name]*registration, bound sequence) error {
-	w := &window{stream: s, registered: registered, departures: map[*schema.Table]*departures{}}
+	w := &window{stream: s, registered: registered, departures: map[*schema.Table]*departures{}, prefetches: map[*schema.Table]*prefetch{}}
 	for _, t := range tables {
+		w.prefetches[t] = &prefetch{table: t, after: s.at.After, bound: bound, rows: map[string]*presentRow{}}
 		w.spent = append(w.spent, s.db.newCursor(t, registered[t.Name], s.at.After, bound, s.pageRows, len(tables)))
 	}
 	for {
@@ -150,13 +154,7 @@ func (w *window) complete(ctx context.Context, c source.Change, commit sequence)
 		return doubt(t, fmt.Errorf("a change lacks column %s", t.Columns[places[0]].Name)), nil
 	}
 	key := keyOf(t, after)
-	var present schema.Row
-	err := w.persist(ctx, func() error {
-		return w.db.rows(ctx, t, places, source.Range{Only: key}, func(row schema.Row) error {
-			present = row
-			return nil
-		})
-	})
+	present, err := w.present(ctx, t, key, commit)
 	gone := present == nil
 	if err == nil && !gone {
 		gone, err = w.departs(ctx, t, key, commit)

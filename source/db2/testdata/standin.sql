@@ -8,6 +8,11 @@ CREATE FUNCTION clob(value text, size int) RETURNS text RETURN value;
 CREATE SCHEMA sysibm;
 CREATE VIEW sysibm.sysdummy1 AS SELECT 'Y' AS ibmreqd;
 
+CREATE AGGREGATE count_big(*) (sfunc = int8inc, stype = bigint, initcond = 0);
+
+CREATE SCHEMA sysibmadm;
+CREATE TABLE sysibmadm.db_history (operation char, tabschema varchar(128), tabname varchar(128), end_time varchar(14));
+
 -- The catalog.
 
 CREATE SCHEMA syscat;
@@ -90,6 +95,19 @@ BEGIN
   INSERT INTO "ASN".ibmsnap_uow VALUES (place);
   UPDATE "ASN".register SET synchpoint = place WHERE global_record = 'Y';
 END $$;
+
+-- lag has Capture read the pending changes only when its progress is asked for a second time.
+CREATE SEQUENCE "ASN".looks;
+CREATE FUNCTION "ASN".lagging() RETURNS timestamptz STABLE LANGUAGE plpgsql AS $$ BEGIN
+  CASE nextval('"ASN".looks')
+    WHEN 1 THEN RETURN now() - interval '1 second';
+    WHEN 2 THEN PERFORM "ASN".commit(); RETURN now() - interval '1 second';
+    ELSE RETURN now();
+  END CASE;
+END $$;
+CREATE FUNCTION "ASN".lag() RETURNS void LANGUAGE sql AS $$
+  CREATE OR REPLACE VIEW "ASN".ibmsnap_register AS SELECT *, "ASN".lagging() AS synchtime FROM "ASN".register
+$$;
 
 -- register makes a new change-data table for a table of APP. With split N, an update is one row with its old values.
 CREATE FUNCTION "ASN".register(name text, split char DEFAULT 'Y') RETURNS void LANGUAGE plpgsql AS $$ BEGIN
