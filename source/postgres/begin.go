@@ -35,7 +35,11 @@ func (s *stream) begin(ctx context.Context) error {
 func (s *stream) adoptSlot(ctx context.Context) error {
 	var c *catalog
 	var altered []uint32
+	var entriesMade int64
 	err := retry.Do(ctx, s.log, surveying, func() (err error) {
+		if entriesMade, err = s.db.countEntries(ctx); err != nil {
+			return err
+		}
 		if c, err = s.db.readPresent(ctx, nil, func(_ uint32, n schema.Name) bool { return s.tables.Match(n) }, nil); err != nil {
 			return err
 		}
@@ -47,7 +51,7 @@ func (s *stream) adoptSlot(ctx context.Context) error {
 		return err
 	}
 	return s.publish(source.Transaction{SCN: before(s.wire.from.Next)}, func() error {
-		if err := s.settle(ctx, &survey{catalog: c}); err != nil {
+		if err := s.settle(ctx, &survey{catalog: c, entriesMade: entriesMade}); err != nil {
 			return err
 		}
 		for _, oid := range altered {

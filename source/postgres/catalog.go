@@ -44,6 +44,8 @@ type catalog struct {
 	types  userTypes
 	// newest is the highest id of any relation.
 	newest uint32
+	// entries holds the ids of all publications' entries for tables.
+	entries []uint32
 }
 
 // firstUserObject is the lowest id of anything that is not built in.
@@ -57,7 +59,7 @@ const tablesQuery = `SELECT c.oid, n.nspname, c.relname, c.relreplident::text, c
 			WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = c.oid AND d.classid = 'pg_class'::regclass AND d.deptype IN ('a', 'i')), 0),
 		EXISTS (SELECT FROM pg_class s WHERE s.reltablespace = c.reltablespace AND s.relfilenode = ((c.relfilenode::bigint + 1) % 4294967296)::oid
 			AND (s.xmin = c.xmin OR s.oid IN (SELECT indexrelid FROM pg_index WHERE indrelid = c.oid))),
-		coalesce(m.id, 0), coalesce(m.filtered, false), coalesce(m.depth = 1 AND m.placed IS NULL, false),
+		coalesce(m.id, 0), coalesce(m.filtered, false), coalesce(m.depth = 1 AND m.placed IS NULL, false), coalesce(m.depth > 1, false),
 		array_remove(ARRAY(SELECT xmin FROM pg_inherits WHERE inhrelid = ANY (lineage[:coalesce(m.depth, 0) - 1]) ORDER BY inhrelid) || m.placed, NULL),
 		has_table_privilege(c.oid, 'SELECT') IS NOT FALSE AND has_schema_privilege(n.oid, 'USAGE') IS NOT FALSE,
 		concat_ws(' ', n.xmin, (SELECT sum(s.relfilenode::bigint) FROM pg_index JOIN pg_class s ON s.oid = indexrelid WHERE indrelid = c.oid)),
@@ -138,7 +140,7 @@ func readTables(ctx context.Context, tx pgx.Tx, p publication, ids []uint32, wan
 	fields := []any{
 		&row.oid, &name.Owner, &name.Table, &row.identity, &row.Width,
 		&row.File, &row.Space, &row.Toast, &row.alteredBy, &row.alteredAt, &row.Sequence, &row.nextFileIsOwn,
-		&row.Member, &row.filtered, &row.listed, &placedBy, &row.readable, &row.mark, &row.shapeMark,
+		&row.Member, &row.filtered, &row.listed, &row.byAncestor, &placedBy, &row.readable, &row.mark, &row.shapeMark,
 	}
 	rows, _ := tx.Query(ctx, query, args...)
 	_, err = pgx.ForEachRow(rows, fields, func() error {
@@ -236,6 +238,9 @@ func (d *database) readPresent(ctx context.Context, ids []uint32, wanted func(ui
 			return err
 		}
 		c.snapshot = s
+		if c.entries, err = readEntries(ctx, tx); err != nil {
+			return err
+		}
 		c.types, err = readUserTypes(ctx, tx, c.typesInUse())
 		return err
 	})

@@ -55,6 +55,8 @@ type evidence struct {
 	placedBy []uint32
 	// listed is set if the publication names it, which keeps it from being unlogged.
 	listed bool
+	// byAncestor is set for a partition that is published through a parent.
+	byAncestor bool
 	// alteredBy and alteredAt are the transaction that last wrote its row of pg_class, and the command within that.
 	alteredBy uint32
 	alteredAt int64

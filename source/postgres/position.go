@@ -30,7 +30,19 @@ type logPlace struct {
 	// Floor is where the reading began, or last went on after a gap. Publication has been read since.
 	Floor       lsn    `json:"floor,omitempty"`
 	Publication string `json:"publication,omitempty"`
+	// Slot is where the last survey on this timeline found the slot.
+	Slot slotMark `json:"slot,omitzero"`
 }
+
+// A slotMark tells a slot from a later one of the same name.
+type slotMark struct {
+	Restart   lsn `json:"restart"`
+	Confirmed lsn `json:"confirmed"`
+}
+
+// excludes reports whether a slot cannot be the one that was marked. A restart of the
+// server may take its confirmed place back, but only as far as its last move of restart_lsn.
+func (m slotMark) excludes(s *slot) bool { return s.confirmed < m.Confirmed && s.restart != m.Restart }
 
 // A commit tells a transaction from any that another copy of the database has at the same place.
 type commit struct {

@@ -86,6 +86,8 @@ func (d *database) gap(s *slot, end lsn, at logPlace) string {
 		return "the slot " + d.slot + " has fallen behind by more than max_slot_wal_keep_size"
 	case s.confirmed > at.Next:
 		return fmt.Sprintf("the slot %s is at %s, so it has been made anew or another reader has used it", d.slot, s.confirmed)
+	case s.confirmed > at.Last.LSN && at.Slot.excludes(s): // it cannot send that commit again
+		return fmt.Sprintf("the slot %s has gone back to %s, so it has been made anew or restored", d.slot, s.confirmed)
 	case end < at.Next, end <= at.Last.LSN:
 		return fmt.Sprintf("the log ends at %s, as after a restore", end)
 	}
@@ -99,6 +101,7 @@ func followTimeline(ctx context.Context, conn *pgconn.PgConn, at logPlace, timel
 	if at.Timeline == 0 || at.Timeline == timeline {
 		return next, nil
 	}
+	next.Slot = slotMark{} // a standby's copy of the slot lags
 	var branch lsn
 	if timeline > at.Timeline {
 		history, err := pglogrepl.TimelineHistory(ctx, conn, timeline)

@@ -3,6 +3,7 @@ package postgres_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
+	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/replica"
 	"github.com/redoline/redoline/ops"
 	"github.com/redoline/redoline/source"
@@ -89,6 +91,42 @@ func TestARestoreIsNoticed(t *testing.T) {
 		r.skipToLatest()
 		r.catchUp()
 	}
+}
+
+// The new slot lies between the last commit that was read and the position, where the old one has been too.
+func TestASlotThatIsMadeAnewInACopyIsNoticed(t *testing.T) {
+	t.Parallel()
+	r, server := newRigOn(t, twoTables)
+	r.catchUp()
+	r.Must(server.WhilePostgresIsDown(backUp))
+	r.exec(insertEach(100, 1))
+	r.Start()
+	r.awaitEqual()
+	r.Await(func() error {
+		const far = 1 << 20
+		var at struct {
+			Last struct{ LSN uint64 }
+			Slot struct{ Confirmed uint64 }
+		}
+		c, err := kafka.At(r.Servers.Brokers).LastCheckpoint(r.Context(), "p")
+		r.Must(err)
+		r.Must(json.Unmarshal(c.Position, &at))
+		if at.Slot.Confirmed > at.Last.LSN+far {
+			return nil
+		}
+		if r.Value(r.from, `SELECT (pg_current_wal_lsn() - '0/0' < $1)::text`, at.Last.LSN+far) == "true" {
+			r.exec(longLog + ", pg_current_xact_id()") // a commit that is flushed, and not sent
+		}
+		return errors.New("the slot is not far past the last commit")
+	})
+	r.Stop()
+
+	r.Must(server.WhilePostgresIsDown(restore))
+	r.exec("SELECT pg_drop_replication_slot('" + r.slot + "'), pg_logical_emit_message(true, 'filler', repeat('x', 500000))")
+	r.exec("SELECT pg_create_logical_replication_slot('" + r.slot + "', 'pgoutput')\n" + longLog)
+	r.wantStop("cannot be read")
+	r.skipToLatest()
+	r.catchUp()
 }
 
 func TestAFailoverThatLostNothingGoesOn(t *testing.T) {

@@ -20,6 +20,10 @@ func (s *stream) settle(ctx context.Context, v *survey) error {
 			return err
 		}
 	}
+	entries, missed := s.at.Entries.next(v.entriesMade, v.entries)
+	if missed {
+		s.doubtPartitions(v.catalog)
+	}
 	types := v.types.stamps()
 	calm := !s.at.Skipped && maps.Equal(types, s.at.Types)
 	stamps, settled := map[uint32]stamp{}, map[*table]*schema.Table{}
@@ -34,7 +38,10 @@ func (s *stream) settle(ctx context.Context, v *survey) error {
 			stamps[now.oid], settled[now] = v.nextStamp(was, now), t
 		}
 	}
-	s.at.surveyed = surveyed{Horizon: v.oldest, Newest: max(s.at.Newest, v.newest), Tables: stamps, Types: types}
+	s.at.surveyed = surveyed{Horizon: v.oldest, Newest: max(s.at.Newest, v.newest), Tables: stamps, Types: types, Entries: entries}
+	if v.slot != nil {
+		s.wire.from.Slot = slotMark{Restart: v.slot.restart, Confirmed: v.slot.confirmed}
+	}
 	s.last, s.settled, s.pending = v.catalog, settled, nil
 	for _, r := range s.relations {
 		r.bound = r.bound && !r.isDoubted() // its doubts were of the span that has ended

@@ -22,7 +22,7 @@ const (
 
 // A slot is a row of pg_replication_slots.
 type slot struct {
-	confirmed lsn
+	restart, confirmed lsn
 	// lost is set if the server has removed log that it needs, and fits if it decodes as we need.
 	lost, fits bool
 	// holder is the process of a source task that reads it, or 0.
@@ -34,11 +34,11 @@ type slot struct {
 // readSlot returns nil if there is none.
 func (d *database) readSlot(ctx context.Context) (*slot, error) {
 	var s slot
-	err := d.pool.QueryRow(ctx, `SELECT coalesce(confirmed_flush_lsn, '0/0')::text, wal_status IS NOT DISTINCT FROM 'lost',
+	err := d.pool.QueryRow(ctx, `SELECT coalesce(restart_lsn, '0/0')::text, coalesce(confirmed_flush_lsn, '0/0')::text, wal_status IS NOT DISTINCT FROM 'lost',
 		coalesce(database = current_database() AND plugin = $2 AND NOT two_phase, false),
 		coalesce((SELECT pid FROM pg_stat_activity WHERE pid = active_pid AND application_name = $3), 0),
 		coalesce(pg_current_wal_lsn() - restart_lsn, 0)::bigint, coalesce(safe_wal_size, -1)
-		FROM pg_replication_slots WHERE slot_name = $1`, d.slot, plugin, applicationName).Scan(&s.confirmed, &s.lost, &s.fits, &s.holder, &s.behind, &s.room)
+		FROM pg_replication_slots WHERE slot_name = $1`, d.slot, plugin, applicationName).Scan(&s.restart, &s.confirmed, &s.lost, &s.fits, &s.holder, &s.behind, &s.room)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, nil
 	}

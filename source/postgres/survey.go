@@ -28,6 +28,8 @@ type survey struct {
 	began, at lsn
 	// withOldRows holds the tables that have another file than at the last survey, but rows from before that.
 	withOldRows map[uint32]bool
+	// entriesMade is the server's count of the publications' entries.
+	entriesMade int64
 	slot        *slot
 	took        time.Duration
 	err         error
@@ -137,6 +139,9 @@ func (s *stream) survey(ctx context.Context) {
 // take runs in the background. previous and last are of the survey before.
 func (v *survey) take(ctx context.Context, d *database, wanted func(uint32, schema.Name) bool, previous surveyed, last *catalog) (err error) {
 	if err = d.pool.QueryRow(ctx, `SELECT pg_current_wal_insert_lsn()::text`).Scan(&v.began); err != nil {
+		return err
+	}
+	if v.entriesMade, err = d.countEntries(ctx); err != nil {
 		return err
 	}
 	if v.catalog, err = d.readPresent(ctx, nil, wanted, last); err != nil {

@@ -13,6 +13,8 @@ type surveyed struct {
 	// Tables holds its captured tables, and Types the enums and composite types of their columns.
 	Tables map[uint32]stamp     `json:"tables"`
 	Types  map[uint32]typeStamp `json:"types"`
+	// Entries is nil before the first survey that has counted them.
+	Entries *entryCount `json:"entries,omitempty"`
 
 	// Skipped is set if the stream has passed over some of the log since. Every table is then re-synced.
 	Skipped bool `json:"skipped,omitempty"`
