@@ -19,13 +19,13 @@ type Details struct {
 	NotNulls    []NotNull    `json:"not_nulls,omitempty"`
 
 	// Unitless holds the ids of the columns whose length was declared without BYTE
-	// or CHAR, and whose unit the catalog has not confirmed. Their Type.Chars is a belief.
+	// or CHAR, and whose unit the catalog has not confirmed. Their Type.Chars is a guess.
 	Unitless []int `json:"unitless,omitempty"`
 	// Collated holds the ids of the columns whose collation finds some different texts equal.
 	Collated []int `json:"collated,omitempty"`
 
-	// Ancestors are the tables whose rows this one holds or has held a part of, under each name that they
-	// have had. Their rules on what is hidden hold for it too. It is replaced, never modified.
+	// Ancestors are the tables that this one is or was a partition or child of, under each name that they have had.
+	// What rules hide in them is hidden in this table too. The slice is replaced, never modified.
 	Ancestors []Ancestor `json:"ancestors,omitempty"`
 
 	// Filter is the fingerprint of the WHERE by which the source chooses the rows that it publishes.
@@ -34,7 +34,7 @@ type Details struct {
 	Unproven bool `json:"unproven,omitempty"`
 }
 
-// An Ancestor is a table of which another is a partition or an heir, at any depth.
+// An Ancestor is a table of which another is a partition or an inheriting child, at any depth.
 type Ancestor struct {
 	Name Name `json:"name"`
 	// Object is the source's id of it, or 0 if that is not known.
@@ -45,7 +45,7 @@ type Ancestor struct {
 type ConstraintName struct {
 	// Name is empty if Oracle chose it and we have not learnt it.
 	Name string `json:"name,omitempty"`
-	// Assumed is set if it was read from a later catalog, where it may be a successor's.
+	// Assumed is set if it was read from a later state of the catalog, so it may name a constraint that replaced this one.
 	Assumed bool `json:"assumed,omitempty"`
 }
 

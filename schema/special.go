@@ -23,7 +23,7 @@ func (t Type) IsNumeric() bool { return t.Kind == Number && strings.HasPrefix(t.
 // KeepsScale reports whether canonical texts keep the zeros at the end of a fraction, as in 19.90.
 func (t Type) KeepsScale() bool { return t.Precision == 0 && t.IsNumeric() }
 
-// withLimits returns a numeric that is too wide for a NUMBER with the precision and scale that only its Name tells.
+// withLimits fills in Precision and Scale from the Name of a numeric that is too wide for a NUMBER.
 func (t Type) withLimits() Type {
 	if t.KeepsScale() {
 		_, _ = fmt.Sscanf(t.Name, "numeric(%d,%d)", &t.Precision, &t.Scale) // it may have none
@@ -31,7 +31,7 @@ func (t Type) withLimits() Type {
 	return t
 }
 
-// TrimScale returns a canonical text of the type without those zeros. Equal numbers then have equal texts.
+// TrimScale removes the zeros at the end of a fraction, so that equal numbers have equal texts.
 func (t Type) TrimScale(text string) string {
 	if !t.KeepsScale() || !strings.Contains(text, ".") {
 		return text

@@ -47,7 +47,8 @@ func TestTheLimitsOfAWideNumericDecideItsConversion(t *testing.T) {
 		{"numeric(39,2)", "numeric(45,1)", schema.Undefined},
 		{"numeric", "numeric(39,2)", schema.Undefined},
 	} {
-		if got := (schema.Type{Kind: schema.Number, Name: tt.from}).ConversionTo(schema.Type{Kind: schema.Number, Name: tt.to}); got != tt.want {
+		from, to := schema.Type{Kind: schema.Number, Name: tt.from}, schema.Type{Kind: schema.Number, Name: tt.to}
+		if got := from.ConversionTo(to); got != tt.want {
 			t.Errorf("%s to %s is conversion %d, want %d", tt.from, tt.to, got, tt.want)
 		}
 	}

@@ -95,14 +95,14 @@ type Ranges struct {
 	Partitions []Partition `json:"partitions"`
 }
 
-// A Partition takes the values below a canonical text, or without one all the rest and NULL.
+// A Partition holds the values less than Below, a canonical text. If Below is empty, it holds all the rest and NULL.
 type Partition struct {
 	Name  string `json:"name"`
 	Below string `json:"below"`
 }
 
 // A Span is the rows whose value in a column is at least From, and less than
-// Below. An empty bound is none. Without Below, it includes NULL.
+// Below. An empty bound means no limit. Without Below, it includes NULL.
 type Span struct {
 	Column int    `json:"column"`
 	From   string `json:"from"`
@@ -121,7 +121,7 @@ type Constraint struct {
 	Name    string `json:"name"`
 	Primary bool   `json:"primary"`
 	Columns []int  `json:"columns"`
-	// Disabled is set while the constraint does not vouch for every row:
+	// Disabled is set while some rows may break the constraint:
 	// it is disabled, or enabled without validation.
 	Disabled bool `json:"disabled"`
 	// Deferrable is set if rows may break the constraint until their transaction commits.

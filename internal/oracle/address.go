@@ -45,9 +45,11 @@ var descriptorAsHost = regexp.MustCompile(`(?i)@/?\s*\(\s*(DESCRIPTION|ADDRESS)(
 // taken out; the others are the driver's. No error quotes a secret.
 func ParseAddress(text, scheme string, own ...string) (*Address, error) {
 	errForm := fmt.Errorf("it is not of the form %s://user:password@host:1521/service; "+
-		"in the user, the password and the options, write # as %%23, @ as %%40, / as %%2F, ? as %%3F, & as %%26, ; as %%3B and %% as %%25", scheme)
+		"in the user, the password and the options, "+
+		"write # as %%23, @ as %%40, / as %%2F, ? as %%3F, & as %%26, ; as %%3B and %% as %%25", scheme)
 	if descriptorAsHost.MatchString(text) {
-		return nil, fmt.Errorf("a TNS descriptor goes in the option connStr, on one line: %s://user:password@/?connStr=(DESCRIPTION=…)", scheme)
+		return nil, fmt.Errorf("a TNS descriptor goes in the option connStr, on one line: "+
+			"%s://user:password@/?connStr=(DESCRIPTION=…)", scheme)
 	}
 	if strings.ContainsAny(text, "\r\n\t") {
 		return nil, errors.New("it has a line break or a tab; take those out, and put a TNS descriptor on one line")
@@ -66,7 +68,7 @@ func ParseAddress(text, scheme string, own ...string) (*Address, error) {
 	for name, values := range given {
 		name = strings.ToUpper(name)
 		switch {
-		case strings.Contains(name, "@"): // the rest of a password
+		case strings.Contains(name, "@"): // an unescaped password has run into the options
 			return nil, errForm
 		case name == "PDB":
 			a.PDB = strings.ToUpper(values[0])
@@ -111,7 +113,8 @@ func (a *Address) checkOptions() error {
 	var err error
 	a.config, err = configurations.ParseConfig(a.driverURL(nil))
 	if err != nil && strings.HasPrefix(err.Error(), "unknown URL option") && a.optionsMayHoldSecret() {
-		return errors.New("it has an unknown option, which is not shown as it may be part of a password; in one, write & as %26 and ? as %3F")
+		return errors.New("it has an unknown option, which is not shown as it may be part of a password; " +
+			"in one, write & as %26 and ? as %3F")
 	}
 	return err
 }
@@ -138,7 +141,7 @@ func (a *Address) optionsMayHoldSecret() bool {
 	return strings.Contains(a.url.RawQuery, "@")
 }
 
-// respellSwitch makes an option true or false. The driver takes yes, on and any slip for false.
+// respellSwitch makes an option true or false. The driver reads yes, on and any typo as false.
 func (a *Address) respellSwitch(name string) error {
 	if !a.options.Has(name) {
 		return nil
@@ -209,7 +212,7 @@ func (a *Address) choosePrefetch() error {
 	if err != nil || rows < 1 {
 		return errors.New("the option prefetch_rows must be a number from 1 up")
 	}
-	if rows == 25 { // the driver takes just that for leave to choose, and has broken connections with its choice
+	if rows == 25 { // at exactly 25 the driver picks its own number, which has broken connections
 		a.options.Set(optionPrefetch, "24")
 	}
 	return nil

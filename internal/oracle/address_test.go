@@ -57,7 +57,10 @@ func TestTLSIsOffOnlyIfTheURLSaysSo(t *testing.T) {
 
 func TestADescriptorNeedsNoHostBesideIt(t *testing.T) {
 	two := descriptor(tcpAddress + tcpsAddress)
-	for _, rest := range []string{"/?connStr=" + two, "?CONNSTR=" + url.QueryEscape(two), ":0/?connstr=" + two + "&pdb=sales", plainService + "?connStr=" + two} {
+	for _, rest := range []string{
+		"/?connStr=" + two, "?CONNSTR=" + url.QueryEscape(two),
+		":0/?connstr=" + two + "&pdb=sales", plainService + "?connStr=" + two,
+	} {
 		c := driverConfig(t, login+rest)
 		if len(c.Servers) != 2 || c.Servers[1].NetworkAddr() != "127.0.0.2:2484" || c.ConnectionData() != two || c.Password != "hush" {
 			t.Errorf("%s: the driver gets %v and %s", rest, c.Servers, c.ConnectionData())
@@ -93,9 +96,11 @@ func TestSessionsForLOBsOverrideTheURL(t *testing.T) {
 		prefetch int
 		lobs     configurations.LobFetch
 	}{
-		"few rows":                  {ForLOBs(plain), 8, configurations.INLINE},
-		"whole LOBs":                {ForWholeLOBs(plain), 500, configurations.STREAM},
-		"whole LOBs in a container": {ForWholeLOBs(InContainer(plain, "PDB")).(moving).converting, 500, configurations.STREAM},
+		"few rows":   {ForLOBs(plain), 8, configurations.INLINE},
+		"whole LOBs": {ForWholeLOBs(plain), 500, configurations.STREAM},
+		"whole LOBs in a container": {
+			ForWholeLOBs(InContainer(plain, "PDB")).(containerConnector).charsetConnector, 500, configurations.STREAM,
+		},
 	} {
 		ours := tt.sessions.(*connector)
 		c, err := configurations.ParseConfig(ours.address.driverURL(ours.overrides))

@@ -34,21 +34,22 @@ type connector struct {
 	overrides map[string]string
 }
 
-// fewRows is the prefetch for rows with LOBs, which come whole.
-const fewRows = "8"
+// lobPrefetchRows is small, as each row brings its LOBs whole.
+const lobPrefetchRows = "8"
 
 // ForLOBs returns a connector whose sessions fetch only a few rows at a time,
 // which the driver cannot set for one query. A connector that did not come from
 // Connector is returned as it is.
 func ForLOBs(c driver.Connector) driver.Connector {
 	if ours, ok := c.(*connector); ok {
-		return &connector{ours.address, map[string]string{optionPrefetch: fewRows}}
+		return &connector{ours.address, map[string]string{optionPrefetch: lobPrefetchRows}}
 	}
 	return c
 }
 
 // ForWholeLOBs returns a connector whose sessions read each LOB through its locator, at a round trip
-// each. Only that gives the whole of one that the server marks as JSON. A connector that has none is returned as it is.
+// each. Only that gives the whole of a LOB that the server marks as JSON. A connector without
+// a WholeLOBs method is returned as it is.
 func ForWholeLOBs(c driver.Connector) driver.Connector {
 	if offers, ok := c.(interface{ WholeLOBs() driver.Connector }); ok {
 		return offers.WholeLOBs()
@@ -56,7 +57,7 @@ func ForWholeLOBs(c driver.Connector) driver.Connector {
 	return c
 }
 
-// WholeLOBs is for ForWholeLOBs.
+// WholeLOBs implements ForWholeLOBs for this connector.
 func (c *connector) WholeLOBs() driver.Connector {
 	return &connector{c.address, map[string]string{optionLOBs: "STREAM"}}
 }
@@ -70,21 +71,22 @@ func (c *connector) logOn(ctx context.Context, sets *charsets) (driver.Conn, err
 	if err := c.prepareTrace(); err != nil {
 		return nil, fmt.Errorf("prepare the driver's trace: %w", err)
 	}
-	// A connector of the driver's would keep the character sets of its first session for all others.
-	once := goora.NewConnector(c.address.driverURL(c.overrides)).(*goora.OracleConnector)
+	// The driver's connector is not reused, as it keeps the character sets of its first session for all others.
+	fresh := goora.NewConnector(c.address.driverURL(c.overrides)).(*goora.OracleConnector)
 	if sets != nil {
-		goora.SetStringConverter(once, sets.database, sets.national)
+		goora.SetStringConverter(fresh, sets.database, sets.national)
 	}
 	d := &dialer{timeout: c.address.config.ConnectTimeout}
-	once.Dialer(d)
-	conn, err := once.Connect(ctx)
-	if err = d.finish(err); err != nil {
+	fresh.Dialer(d)
+	conn, err := fresh.Connect(ctx)
+	err = d.finish(err)
+	if err != nil {
 		return nil, err
 	}
 	return connection{conn.(*goora.Connection), d.hangUp}, nil
 }
 
-// A connection is the driver's, but commits nothing by being closed.
+// A connection wraps the driver's so that closing it commits nothing.
 type connection struct {
 	*goora.Connection
 	hangUp func()
@@ -101,7 +103,7 @@ func (c connection) Close() error {
 	return c.Connection.Close()
 }
 
-// prepareTrace makes the place of a trace, which holds every packet, for its owner alone.
+// prepareTrace creates the trace file or folder readable by its owner alone, as a trace holds every packet.
 func (c *connector) prepareTrace() error {
 	switch config := c.address.config; {
 	case config.TraceDir != "":

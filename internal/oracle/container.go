@@ -20,14 +20,14 @@ func InContainer(c driver.Connector, container string) driver.Connector {
 		return c
 	}
 	move := "CONTAINER = " + Quote(container)
-	if converts, ok := c.(converting); ok {
-		return moving{converts, container, move}
+	if base, ok := c.(charsetConnector); ok {
+		return containerConnector{base, container, move}
 	}
-	return prepared{c, []string{move}}
+	return settingsConnector{c, []string{move}}
 }
 
-// A converting connector's sessions convert text by the character sets that they log on with.
-type converting interface {
+// A charsetConnector's sessions convert text by the character sets that they log on with.
+type charsetConnector interface {
 	driver.Connector
 	logOn(ctx context.Context, sets *charsets) (driver.Conn, error)
 }
@@ -41,52 +41,52 @@ func (c *charsets) equal(other *charsets) bool {
 	return c.database.GetLangID() == other.database.GetLangID() && c.national.GetLangID() == other.national.GetLangID()
 }
 
-// moving is a connector that moves each session to a container. The driver agrees with the
+// A containerConnector moves each session to a container. The driver agrees with the
 // server on that container's character sets, but goes on converting by those of its log-on.
-type moving struct {
-	converting
+type containerConnector struct {
+	charsetConnector
 	container, setting string
 }
 
-// WholeLOBs is for ForWholeLOBs.
-func (m moving) WholeLOBs() driver.Connector {
-	return InContainer(ForWholeLOBs(m.converting), m.container)
+// WholeLOBs implements ForWholeLOBs for this connector.
+func (c containerConnector) WholeLOBs() driver.Connector {
+	return InContainer(ForWholeLOBs(c.charsetConnector), c.container)
 }
 
 var errMisread = errors.New("the driver misreads its text")
 
-func (m moving) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, sets, err := m.connect(ctx, nil)
+func (c containerConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, sets, err := c.connect(ctx, nil)
 	if errors.Is(err, errMisread) {
-		conn, _, err = m.connect(ctx, sets)
+		conn, _, err = c.connect(ctx, sets)
 	}
 	if errors.Is(err, errMisread) {
 		err = retry.Permanent(fmt.Errorf("%s has other character sets than the container of the service, and %w; "+
-			"for a target, use the pluggable database's own service, without the option pdb", m.container, err))
+			"for a target, use the pluggable database's own service, without the option pdb", c.container, err))
 	}
 	return conn, err
 }
 
 // connect logs on with some character sets, moves, and returns those of the container.
-func (m moving) connect(ctx context.Context, sets *charsets) (driver.Conn, *charsets, error) {
-	conn, err := m.logOn(ctx, sets)
+func (c containerConnector) connect(ctx context.Context, sets *charsets) (driver.Conn, *charsets, error) {
+	conn, err := c.logOn(ctx, sets)
 	if err != nil {
 		return nil, nil, err
 	}
-	sets, err = m.move(ctx, conn)
+	sets, err = c.move(ctx, conn)
 	if err != nil {
-		_ = conn.Close() // err says more
+		_ = conn.Close() // err is the one to report
 		return nil, sets, err
 	}
 	return conn, sets, nil
 }
 
-func (m moving) move(ctx context.Context, conn driver.Conn) (*charsets, error) {
+func (c containerConnector) move(ctx context.Context, conn driver.Conn) (*charsets, error) {
 	from, err := readCharsets(ctx, conn)
 	if err != nil {
 		return nil, err
 	}
-	if err := alterSession(ctx, conn, m.setting); err != nil {
+	if err := alterSession(ctx, conn, c.setting); err != nil {
 		return nil, err
 	}
 	to, err := readCharsets(ctx, conn)

@@ -46,13 +46,13 @@ func (db *twoContainers) logOn(ctx context.Context, sets *charsets) (driver.Conn
 	}
 	db.logOns++
 	db.open++
-	return &twoContainersConn{db: db, in: db.service, converts: sets}, nil
+	return &twoContainersConn{db: db, in: db.service, base: sets}, nil
 }
 
 type twoContainersConn struct {
 	driver.Conn
-	db           *twoContainers
-	in, converts *charsets
+	db       *twoContainers
+	in, base *charsets
 }
 
 func (c *twoContainersConn) Close() error {
@@ -74,12 +74,12 @@ func (c *twoContainersConn) QueryContext(_ context.Context, query string, _ []dr
 	var letter rune
 	_, err := fmt.Sscanf(query, `SELECT TO_CHAR(UNISTR('\%4X'))`, &letter)
 	stored := c.in.database.Decode(c.in.database.Encode(string(letter)))
-	return oneRow{c.read(stored), c.converts.national.Decode(c.db.sends.national.Encode(string(letter)))}, err
+	return oneRow{c.read(stored), c.base.national.Decode(c.db.sends.national.Encode(string(letter)))}, err
 }
 
 // read returns what the client gets of a text in the other container.
 func (c *twoContainersConn) read(text string) string {
-	return c.converts.database.Decode(c.db.sends.database.Encode(text))
+	return c.base.database.Decode(c.db.sends.database.Encode(text))
 }
 
 type oneRow []driver.Value

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// lifeKey finds, in the context of a dial, the context that the session lives for.
-type lifeKey struct{}
+// sessionContextKey holds, in the context of a dial, the context whose end closes the session's socket.
+type sessionContextKey struct{}
 
 // A dialer opens the sockets of one log-on, which may try several addresses.
 //
@@ -36,7 +36,7 @@ func (d *dialer) DialContext(ctx context.Context, kind, address string) (net.Con
 	if d.timeout > 0 {
 		d.deadline = time.AfterFunc(d.timeout, closeSocket)
 	}
-	if life, ok := ctx.Value(lifeKey{}).(context.Context); ok {
+	if life, ok := ctx.Value(sessionContextKey{}).(context.Context); ok {
 		d.stopWatch = context.AfterFunc(life, closeSocket)
 	}
 	return socket, nil
@@ -45,10 +45,11 @@ func (d *dialer) DialContext(ctx context.Context, kind, address string) (net.Con
 // finish takes the result of the log-on, and returns what to report of it.
 func (d *dialer) finish(err error) error {
 	if late := d.stopDeadline(); late {
-		err = fmt.Errorf("%s has not let us log on within %v; the option connection timeout sets that limit", d.socket.RemoteAddr(), d.timeout)
+		err = fmt.Errorf("%s has not let us log on within %v; the option connection timeout sets that limit",
+			d.socket.RemoteAddr(), d.timeout)
 	}
 	if err != nil {
-		d.hangUp() // which the driver forgets
+		d.hangUp() // the driver leaves the socket open
 	}
 	return err
 }
@@ -65,6 +66,6 @@ func (d *dialer) hangUp() {
 		d.stopWatch()
 	}
 	if d.socket != nil {
-		_ = d.socket.Close() // nothing more is wanted of it
+		_ = d.socket.Close() // the socket is being abandoned
 	}
 }

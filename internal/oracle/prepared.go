@@ -7,20 +7,20 @@ import (
 	"fmt"
 )
 
-// prepared is a connector that makes some settings in each new session.
-type prepared struct {
+// A settingsConnector runs ALTER SESSION SET for each of its settings in each new session.
+type settingsConnector struct {
 	driver.Connector
 	settings []string
 }
 
-func (p prepared) Connect(ctx context.Context) (driver.Conn, error) {
+func (p settingsConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	conn, err := p.Connector.Connect(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, setting := range p.settings {
 		if err := alterSession(ctx, conn, setting); err != nil {
-			_ = conn.Close() // err says more
+			_ = conn.Close() // err is the one to report
 			return nil, err
 		}
 	}

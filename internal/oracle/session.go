@@ -34,10 +34,10 @@ var settings = []string{
 // Open starts a session that lasts until Close, or until ctx ends. It moves
 // to the container, unless that is empty.
 func Open(ctx context.Context, connector driver.Connector, container string) (*Session, error) {
-	s := &Session{pool: sql.OpenDB(prepared{InContainer(connector, container), settings})}
+	s := &Session{pool: sql.OpenDB(settingsConnector{InContainer(connector, container), settings})}
 	s.life, s.end = context.WithCancel(ctx)
 	var err error
-	s.conn, err = s.pool.Conn(context.WithValue(s.life, lifeKey{}, s.life))
+	s.conn, err = s.pool.Conn(context.WithValue(s.life, sessionContextKey{}, s.life))
 	if err != nil {
 		s.Close()
 		return nil, fmt.Errorf("connect to Oracle: %w", err)
@@ -51,7 +51,7 @@ func (s *Session) Close() {
 		return
 	}
 	defer s.end()
-	defer time.AfterFunc(grace, s.end).Stop() // a dead server does not answer the log-off
+	defer time.AfterFunc(closeTimeout, s.end).Stop() // a dead server does not answer the log-off
 	if s.conn != nil {
 		_ = s.conn.Close()
 	}

@@ -14,14 +14,14 @@ var inertClauses = setOf(`PCTFREE PCTUSED INITRANS MAXTRANS STORAGE TABLESPACE L
 	ENABLE DISABLE SET INDEXING FOR NOT BLOCKCHAIN LOCATION ACCESS PROJECT REJECT ALLOW DISALLOW CONTAINER_MAP
 	CASCADE KEEP ONLINE INVALIDATE CHECKPOINT UPDATE DEFERRED IMMEDIATE FORCE STORE`)
 
-// inertPhrases begin like a change of columns, and are none.
+// inertPhrases begin like a change of columns, but change none.
 var inertPhrases = []string{
 	"ADD SUPPLEMENTAL LOG", "DROP SUPPLEMENTAL LOG", "DROP INDEX", "DROP CLUSTERING", "NO DROP",
 	"MODIFY DEFAULT ATTRIBUTES", "MODIFY NESTED TABLE", "MODIFY OPAQUE TYPE",
 	"RENAME SUBPARTITION", "RENAME LOB",
 }
 
-// inertUnlessColumn do too, unless their second word is a column's name.
+// inertUnlessColumn are like inertPhrases, unless their second word is a column's name.
 var inertUnlessColumn = []string{"ADD OVERFLOW", "ADD CLUSTERING", "MODIFY CLUSTERING", "MODIFY VARRAY"}
 
 func (p *parser) alterTable() {

@@ -8,8 +8,8 @@ import (
 	"github.com/redoline/redoline/schema"
 )
 
-// This file follows the constraints that are no keys: NOT NULL and foreign keys.
-// Where a name may or may not be theirs, a column becomes nullable, as a target
+// This file follows the constraints other than keys: NOT NULL and foreign keys.
+// Where a statement may or may not name one, a column becomes nullable, as a target
 // that is too strict would refuse rows, and a foreign key becomes Doubtful.
 
 // A foreignKeyDef is a new foreign key.
@@ -64,11 +64,12 @@ func forgetNotNull(t *schema.Table, id int) {
 func forgetColumn(t *schema.Table, id int) {
 	details := &t.Storage.Details
 	forgetNotNull(t, id)
-	details.ForeignKeys = slices.DeleteFunc(details.ForeignKeys, func(key schema.ForeignKey) bool { return slices.Contains(key.Columns, id) })
+	usesColumn := func(key schema.ForeignKey) bool { return slices.Contains(key.Columns, id) }
+	details.ForeignKeys = slices.DeleteFunc(details.ForeignKeys, usesColumn)
 	details.Unitless = slices.DeleteFunc(details.Unitless, func(other int) bool { return other == id })
 }
 
-// doubtVirtualKeys is for a virtual column that is dropped, as keys do not say which of them they are on.
+// doubtVirtualKeys follows the drop of a virtual column. A foreign key does not record which virtual column it is on.
 func doubtVirtualKeys(t *schema.Table) {
 	for i, key := range t.Storage.Details.ForeignKeys {
 		if slices.Contains(key.Columns, 0) {
@@ -123,16 +124,19 @@ func (s Statement) GuessesNullability(before *schema.Table) bool {
 	outsideKey := func(id int) bool {
 		return primary < 0 || !slices.Contains(before.Storage.Constraints[primary].Columns, id)
 	}
-	return slices.ContainsFunc(s.loosened, func(name string) bool { return slices.ContainsFunc(suspectedNotNulls(before, name), outsideKey) })
+	return slices.ContainsFunc(s.loosened, func(name string) bool {
+		return slices.ContainsFunc(suspectedNotNulls(before, name), outsideKey)
+	})
 }
 
 // LoosensGenerated reports whether the statement drops or disables a constraint by
-// a name that Oracle chose, which is another in any other database.
+// a name that Oracle chose, which differs in any other database.
 func (s Statement) LoosensGenerated() bool {
-	return slices.ContainsFunc(s.loosened, func(name string) bool { return systemName.MatchString(name) || strings.HasPrefix(name, "BIN$") })
+	isGenerated := func(name string) bool { return systemName.MatchString(name) || strings.HasPrefix(name, "BIN$") }
+	return slices.ContainsFunc(s.loosened, isGenerated)
 }
 
-// loosenNotNull follows a statement after which the named constraint no longer vouches for every row.
+// loosenNotNull follows a statement after which the named constraint may not hold for every row.
 func (p *parser) loosenNotNull(name string) {
 	p.out.loosened = append(p.out.loosened, name)
 	p.do(func(t *schema.Table) error {
@@ -151,7 +155,7 @@ func (p *parser) loosenNotNull(name string) {
 	})
 }
 
-// doubtForeignKeys marks those that may be the one of a name that we do not know.
+// doubtForeignKeys marks as Doubtful each foreign key that an unknown constraint name may refer to.
 func doubtForeignKeys(t *schema.Table, name string) {
 	if knowsConstraint(t, name) {
 		return
@@ -195,7 +199,7 @@ func switchForeignKey(name string, enabled bool) action {
 	}
 }
 
-// renameConstraint follows RENAME CONSTRAINT for what is no key.
+// renameConstraint follows RENAME CONSTRAINT for a constraint that is not a key.
 func renameConstraint(t *schema.Table, from, to string) {
 	details := &t.Storage.Details
 	if suspects := suspectedNotNulls(t, from); suspects != nil { // from now on, any name may be theirs

@@ -14,7 +14,7 @@ type elements struct {
 	periodic []string
 }
 
-// A columnDef is what a statement says of a column. Zero fields are left unsaid.
+// A columnDef is what a statement says of a column. A zero field is one that it does not give.
 type columnDef struct {
 	name        string
 	typ         schema.Type
@@ -150,7 +150,7 @@ func (p *parser) identityOptions() {
 	}
 }
 
-// columnOption steps over an option that changes nothing of ours, if one comes next.
+// columnOption steps over an option that changes nothing that we record, if one comes next.
 func (p *parser) columnOption() bool {
 	switch {
 	case p.accept("VISIBLE", "INVISIBLE", "SORT", "DECRYPT", "RESERVABLE", "NOT RESERVABLE", "WITH ROWID",

@@ -78,7 +78,7 @@ func retype(v schema.Value, from, to schema.Type) schema.Value {
 	return store(v.Text, to)
 }
 
-// A literal is a constant before it meets a column. The zero literal is NULL.
+// A literal is a constant before its conversion to a column's type. The zero literal is NULL.
 type literal struct {
 	kind schema.Kind
 	text string // as schema.Type.Parse reads it

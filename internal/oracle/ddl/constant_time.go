@@ -100,7 +100,10 @@ var (
 )
 
 // units gives the full form of an interval that is written in one unit.
-var units = map[string]string{"YEAR": "%s-0", "MONTH": "0-%s", "DAY": "%s 0:0:0", "HOUR": "0 %s:0:0", "MINUTE": "0 0:%s:0", "SECOND": "0 0:0:%s"}
+var units = map[string]string{
+	"YEAR": "%s-0", "MONTH": "0-%s",
+	"DAY": "%s 0:0:0", "HOUR": "0 %s:0:0", "MINUTE": "0 0:%s:0", "SECOND": "0 0:0:%s",
+}
 
 func (p *parser) intervalLiteral() literal {
 	text, unit := p.stringText(), p.peek(0).Text

@@ -23,7 +23,7 @@ type keyRef struct {
 
 // A state is what a statement says of a constraint's enforcement.
 type state struct {
-	// valid says whether the constraint vouches for every row.
+	// valid says whether the constraint holds for every row.
 	valid      tristate
 	enabled    tristate
 	deferrable bool
@@ -31,7 +31,7 @@ type state struct {
 
 var constraintKinds = setOf("PRIMARY UNIQUE FOREIGN CHECK REFERENCES NOT NULL")
 
-// outOfLine reads an element of a table that is no column, if one comes next.
+// outOfLine reads an element of a table that is not a column, if one comes next.
 func (p *parser) outOfLine(e *elements) bool {
 	var name string
 	named := p.at("CONSTRAINT", "CONSTRAINTS") && constraintKinds.has(p.peek(2)) && !p.columnAt(0)

@@ -69,7 +69,9 @@ func TestForeignKeysAndPlacesAreFollowed(t *testing.T) {
 		words := []string{details.Cluster.String(), details.Tablespace}
 		for _, key := range details.ForeignKeys {
 			words = append(words, fmt.Sprint(key.Name, key.Columns, key.Parent))
-			flags := map[string]bool{"cascades": key.Cascades, "disabled": key.Disabled, "doubtful": key.Doubtful, "partitions": key.Partitions}
+			flags := map[string]bool{
+				"cascades": key.Cascades, "disabled": key.Disabled, "doubtful": key.Doubtful, "partitions": key.Partitions,
+			}
 			for _, flag := range []string{"cascades", "disabled", "doubtful", "partitions"} {
 				if flags[flag] {
 					words = append(words, flag)

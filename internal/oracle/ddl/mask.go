@@ -13,7 +13,7 @@ import (
 // the statement fails rather than sets a password that anyone can read here.
 const mask = "***"
 
-// maskInText does so in a string or comment, where stars next to a slash would close that.
+// maskInText stands for a password in a string or comment, where a star before a slash would close the comment.
 const maskInText = "(masked)"
 
 // An edit replaces the bytes from pos up to end.
@@ -27,7 +27,7 @@ func publishable(text string) string {
 	body := strings.TrimRight(text, "\x00; \t\r\n")
 	text = body + strings.ReplaceAll(text[len(body):], "\x00", "")
 
-	all, _ := sqltoken.All(text) // What is never closed must be masked too; the parser reports it.
+	all, _ := sqltoken.All(text) // An unclosed string or comment must be masked too; the parser reports it.
 	code := slices.DeleteFunc(slices.Clone(all), isComment)
 	start := func() *parser { return &parser{text: text, tokens: code} }
 	return apply(text, slices.Concat(start().passwords(), start().quotedPasswords(all), start().recycleBinName()))

@@ -157,7 +157,10 @@ func TestTextIsFitToPublish(t *testing.T) {
 			`create database link l connect to u identified by s3cret authenticated by v identified by s3cret using 'x'`,
 			`create database link l connect to u identified by *** authenticated by v identified by *** using 'x'`,
 		},
-		{`alter table t add (a date encrypt identified by s3cret, b oops!)`, `alter table t add (a date encrypt identified by ***, b oops!)`},
+		{
+			`alter table t add (a date encrypt identified by s3cret, b oops!)`,
+			`alter table t add (a date encrypt identified by ***, b oops!)`,
+		},
 		{
 			`administer key management alter keystore password identified by s3cret set s3cret`,
 			`administer key management alter keystore password identified by *** set ***`,

@@ -7,13 +7,13 @@ import (
 )
 
 // The bounds of partitions are followed only for ranges of one column. They
-// spare a re-sync and no more, so a clause that is not understood here makes
+// only serve to avoid a re-sync, so a clause that is not understood here makes
 // them unknown, and never fails its statement.
 
 // maxRanges bounds what each of a table's events must carry.
 const maxRanges = 1000
 
-// A partition is one as a statement gives it. An empty bound is none at all.
+// A partition is a partition as a statement declares it. Its bound is empty if the statement gives none.
 type partition struct{ name, bound string }
 
 // Ranges returns the partitions with those names and expressions for their
@@ -84,7 +84,7 @@ func (p *parser) partition() partition {
 	return part
 }
 
-// partitionBy notes the ranges of a new table. The cursor follows PARTITION BY, and stays.
+// partitionBy notes the ranges of a new table. The cursor follows PARTITION BY, and does not move.
 func (p *parser) partitionBy() {
 	if reference := *p; reference.accept("REFERENCE (") {
 		constraint := reference.name()
@@ -116,7 +116,7 @@ func (p *parser) partitionBy() {
 }
 
 // changeRanges notes what a clause on partitions does to their bounds. The
-// cursor follows its verb and noun, and stays.
+// cursor follows its verb and noun, and does not move.
 func (p *parser) changeRanges(verb string) {
 	probe := *p
 	var old []string
@@ -179,7 +179,11 @@ func places(r *schema.Ranges, names []string) (i, j int, ok bool) {
 	}
 	i = slices.IndexFunc(r.Partitions, named)
 	j = i + len(names)
-	return i, j, i >= 0 && j <= len(r.Partitions) && !slices.ContainsFunc(r.Partitions[i:j], func(p schema.Partition) bool { return !named(p) })
+	if i < 0 || j > len(r.Partitions) {
+		return i, j, false
+	}
+	hasOthers := slices.ContainsFunc(r.Partitions[i:j], func(p schema.Partition) bool { return !named(p) })
+	return i, j, !hasOthers
 }
 
 // Removes returns the rows that DROP or TRUNCATE PARTITION takes from a table,

@@ -22,8 +22,10 @@ func TestWhatPartitionDDLRemoves(t *testing.T) {
 		{"no neighbours", numbers + alter + "TRUNCATE PARTITIONS a, c", "unknown"},
 		{"after a drop", numbers + alter + "DROP PARTITION b;" + alter + "TRUNCATE PARTITION c", "10.."},
 		{"after a truncate", numbers + alter + "TRUNCATE PARTITION b;" + alter + "TRUNCATE PARTITION c", "20.."},
-		{"after an add", numbers + alter + "DROP PARTITION c;" + alter + "ADD PARTITION d VALUES LESS THAN (25.5);" + alter + "DROP PARTITION d", "20..25.5"},
-		{"after a split", numbers + alter + "SPLIT PARTITION b AT (15) INTO (PARTITION x, PARTITION y);" + alter + "DROP PARTITION y", "15..20"},
+		{"after an add", numbers + alter + "DROP PARTITION c;" + alter + "ADD PARTITION d VALUES LESS THAN (25.5);" +
+			alter + "DROP PARTITION d", "20..25.5"},
+		{"after a split", numbers + alter + "SPLIT PARTITION b AT (15) INTO (PARTITION x, PARTITION y);" +
+			alter + "DROP PARTITION y", "15..20"},
 		{"after a merge", numbers + alter + "MERGE PARTITIONS a, b INTO PARTITION m;" + alter + "DROP PARTITION m", "..20"},
 		{"after a rename", numbers + alter + "RENAME PARTITION b TO z;" + alter + "DROP PARTITION z", "10..20"},
 		{"after a split that names nothing", numbers + alter + "SPLIT PARTITION b AT (15);" + alter + "DROP PARTITION c", "unknown"},

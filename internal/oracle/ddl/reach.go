@@ -7,7 +7,7 @@ type Reach int
 
 // The reaches of a statement. A reference partition is one of a table that is partitioned by reference.
 const (
-	// Nowhere is that of a statement that changes only what it names.
+	// Nowhere is the reach of a statement that changes only what it names.
 	Nowhere Reach = iota
 	// TruncatesChildren empties the tables that ON DELETE CASCADE keys tie to its own, at any depth.
 	TruncatesChildren
@@ -54,7 +54,7 @@ func (p *parser) cascades() bool {
 // table with CASCADE, which does the same to the foreign keys that refer to that key.
 func (s Statement) MayLoosenChildren() bool { return s.cascades && s.Effect == Alter }
 
-// moveTablespace notes where MOVE puts the table. The cursor follows MOVE, and stays.
+// moveTablespace notes where MOVE puts the table. The cursor follows MOVE, and does not move.
 func (p *parser) moveTablespace() {
 	name := p.tablespace()
 	p.do(func(t *schema.Table) error {
@@ -65,7 +65,7 @@ func (p *parser) moveTablespace() {
 	})
 }
 
-// tablespace returns the table's own among the clauses that follow the cursor, or nothing.
+// tablespace returns the table's own tablespace from the clauses that follow the cursor, or nothing.
 func (p *parser) tablespace() string {
 	probe := *p
 	if !probe.seek("TABLESPACE", "OVERFLOW", "USING INDEX", "UPDATE") || !probe.peek(-1).Is("TABLESPACE") || probe.at("SET") {

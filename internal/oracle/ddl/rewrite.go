@@ -65,7 +65,8 @@ func (s Statement) Rewrite(owner string, rename func(Role, schema.Name) schema.N
 			edits = append(edits, edit{r.pos, r.end, text})
 		}
 	}
-	if i := slices.IndexFunc(s.references, func(r reference) bool { return r.role == AsName }); i >= 0 && slices.Contains(programs, s.ObjectType) {
+	hasName := slices.ContainsFunc(s.references, func(r reference) bool { return r.role == AsName })
+	if hasName && slices.Contains(programs, s.ObjectType) {
 		edits = append(edits, s.endLabel(rename(AsName, s.Name).Table)...)
 	}
 	return apply(s.Text, edits)

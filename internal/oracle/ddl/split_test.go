@@ -18,9 +18,11 @@ func TestScriptsSplitIntoStatements(t *testing.T) {
 		{"SET as SQL", "set role all;\nupdate t\nset a = 1;", "1:set role all|2:update t\nset a = 1"},
 		{"block", "begin\n a;\n rename(b);\nend;\n/\ndrop table a;", "1:begin\n a;\n rename(b);\nend;|6:drop table a"},
 		{"program", "create or replace package p as a int; end;\n/", "1:create or replace package p as a int; end;"},
-		{"missing slash", "create procedure p as begin a; end;\nalter table t add a int;", "1:create procedure p as begin a; end;|2:alter table t add a int"},
+		{"missing slash", "create procedure p as begin a; end;\nalter table t add a int;",
+			"1:create procedure p as begin a; end;|2:alter table t add a int"},
 		{"type", "create type t as object (a int);\n/\ndrop table a;", "1:create type t as object (a int)|3:drop table a"},
-		{"Java", "create java source named j as\nclass J { int a; } // it's\n/\ndrop table a;", "1:create java source named j as\nclass J { int a; } // it's|4:drop table a"},
+		{"Java", "create java source named j as\nclass J { int a; } // it's\n/\ndrop table a;",
+			"1:create java source named j as\nclass J { int a; } // it's|4:drop table a"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {

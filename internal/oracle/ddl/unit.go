@@ -27,8 +27,8 @@ func (p *parser) leftUnitOut(t schema.Type) bool {
 	return !t.Chars && !saysBytes
 }
 
-// typeOf returns the type that the definition gives a column, and notes whether its unit is a belief.
-// A column that was once found to count characters unasked is believed to do so again.
+// typeOf returns the type that the definition gives a column, and notes whether its unit is a guess.
+// A column that was once found to count characters without CHAR is assumed to do so again.
 func (def columnDef) typeOf(t *schema.Table, c *schema.Column) schema.Type {
 	typ, details := def.typ, &t.Storage.Details
 	at := slices.Index(details.Unitless, c.ID)
@@ -52,7 +52,8 @@ func (s Statement) Unitless() (columns []string) {
 }
 
 // WithUnits adds CHAR to those of a statement's lengths that lack a unit, and
-// count characters in the table that it leaves, which may be nil. It then does the same in any session.
+// count characters in the table that it leaves, which may be nil.
+// The statement then has the same effect in any session.
 func WithUnits(text string, after *schema.Table) string {
 	if after == nil {
 		return text
