@@ -72,7 +72,11 @@ func startDebezium(b *testing.B, from database, prefix string) *process {
 
 // upsertFromDebezium stands in for Debezium's JDBC sink until stop is called.
 func upsertFromDebezium(b *testing.B, prefix string, to database) (stop func()) {
-	client, err := kgo.NewClient(kgo.SeedBrokers(testcontainers.Kafka(b)...), kgo.ConsumeTopics(prefix+".shop.orders"), kgo.MetadataMinAge(time.Second))
+	client, err := kgo.NewClient(
+		kgo.SeedBrokers(testcontainers.Kafka(b)...),
+		kgo.ConsumeTopics(prefix+".shop.orders"),
+		kgo.MetadataMinAge(time.Second),
+	)
 	must(b, err)
 	to = connect(b, to.url)
 	to.run(b, createOrders)

@@ -61,7 +61,8 @@ func (s size) replay(b *testing.B) *logminer.Replay {
 				// Each table gets a column and loses it again, under a new name each time.
 				i := n / (s.rows / s.ddls)
 				table, turn := fmt.Sprint("T", i%s.tables), i/s.tables
-				f.ddl(table, fmt.Sprintf([...]string{"ALTER TABLE SHOP.%s ADD (X%d NUMBER(9))", "ALTER TABLE SHOP.%s DROP COLUMN X%d"}[turn%2], table, turn/2))
+				statements := [...]string{"ALTER TABLE SHOP.%s ADD (X%d NUMBER(9))", "ALTER TABLE SHOP.%s DROP COLUMN X%d"}
+				f.ddl(table, fmt.Sprintf(statements[turn%2], table, turn/2))
 			}
 			table, values := fmt.Sprint("T", n%s.tables), []byte(nil)
 			for c := 1; c < s.columns; c++ {

@@ -97,6 +97,7 @@ func deleteTopics(b *testing.B, prefix event.Prefix) {
 	admin := kafkaAdmin(b)
 	topics, err := admin.ListTopics(b.Context())
 	must(b, err)
-	_, err = admin.DeleteTopics(b.Context(), slices.DeleteFunc(topics.Names(), func(name string) bool { return !strings.HasPrefix(name, string(prefix)) })...)
+	names := slices.DeleteFunc(topics.Names(), func(name string) bool { return !strings.HasPrefix(name, string(prefix)) })
+	_, err = admin.DeleteTopics(b.Context(), names...)
 	must(b, err)
 }

@@ -49,7 +49,9 @@ func (o order) literals() []string {
 		o.state, o.city, o.street, o.note} {
 		all = append(all, fmt.Sprintf("'%v'", v))
 	}
-	return append(all, o.placed.Format("TO_DATE('"+time.DateTime)+"', 'YYYY-MM-DD HH24:MI:SS')", o.changed.Format("TO_TIMESTAMP('"+time.DateTime+".000000000')"))
+	placed := o.placed.Format("TO_DATE('"+time.DateTime) + "', 'YYYY-MM-DD HH24:MI:SS')"
+	changed := o.changed.Format("TO_TIMESTAMP('" + time.DateTime + ".000000000')")
+	return append(all, placed, changed)
 }
 
 // A change is to one order. An insert has no before, and a delete no after.
@@ -95,7 +97,8 @@ func mixed(n int) []change {
 func (c change) redo(table string) (int, string) {
 	name, after := `"SHOP"."`+table+`"`, c.after.literals()
 	if c.op == schema.Insert {
-		return 1, fmt.Sprintf(`insert into %s("%s") values (%s)`, name, strings.ToUpper(strings.Join(columnNames, `","`)), strings.Join(after, ","))
+		columns := strings.ToUpper(strings.Join(columnNames, `","`))
+		return 1, fmt.Sprintf(`insert into %s("%s") values (%s)`, name, columns, strings.Join(after, ","))
 	}
 	var set, where []string
 	for i, old := range c.before.literals() {

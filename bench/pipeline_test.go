@@ -32,7 +32,8 @@ func BenchmarkBesideDebezium(b *testing.B) {
 	binary, all, f := build(b), writes(mixed((1+rounds)*(burstChanges+steadyChanges))), figures{}
 	for _, name := range []string{"debezium", "redoline"} {
 		c, prefix, stop := contender{from: newDatabase(b), to: newDatabase(b)}, newPrefix(), func() {}
-		c.from.run(b, createOrders+"; CREATE PUBLICATION redoline FOR TABLE shop.orders; INSERT INTO shop.orders VALUES (-1, 0, 0, 0, 0, 0, '', '', '', '', now(), now())")
+		c.from.run(b, createOrders+"; CREATE PUBLICATION redoline FOR TABLE shop.orders; "+
+			"INSERT INTO shop.orders VALUES (-1, 0, 0, 0, 0, 0, '', '', '', '', now(), now())")
 		if name == "debezium" {
 			c.processes, stop = []*process{startDebezium(b, c.from, string(prefix))}, upsertFromDebezium(b, string(prefix), c.to)
 		} else {

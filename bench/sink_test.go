@@ -20,7 +20,8 @@ func publish(b *testing.B, reader source.Reader) sink.Config {
 	finish := make(chan struct{})
 	close(finish)
 	c := sink.Config{Brokers: testcontainers.Kafka(b), Prefix: newPrefix(), Finish: finish, Log: quiet}
-	must(b, source.Run(b.Context(), source.Config{Brokers: c.Brokers, RegistryURL: registry(b), Prefix: c.Prefix, Partitions: 4, Log: quiet}, reader))
+	config := source.Config{Brokers: c.Brokers, RegistryURL: registry(b), Prefix: c.Prefix, Partitions: 4, Log: quiet}
+	must(b, source.Run(b.Context(), config, reader))
 	return c
 }
 
@@ -61,17 +62,18 @@ func BenchmarkPostgresSink(b *testing.B) {
 	testcontainers.Postgres(b) // skip now, if at all
 	changes := mixed(count)
 	c, ready := publish(b, export(b, changes)), writes(changes)
+	baselines := map[string]func(context.Context, *pgx.Conn, []write) error{"upserts": batchedUpserts, "copy": copyAndUpsert}
 	f := figures{}
 	for range rounds {
 		replica := newDatabase(b)
 		took := apply(b, c, replica, "")
 		f.add("changes/s", count/took.Seconds())
-		for name, way := range map[string]func(context.Context, *pgx.Conn, []write) error{"upserts": batchedUpserts, "copy": copyAndUpsert} {
+		for name, baseline := range baselines {
 			d := newDatabase(b)
 			d.run(b, createOrders+"; CHECKPOINT")
 			began := time.Now()
 			for some := range slices.Chunk(ready, transaction) {
-				must(b, way(b.Context(), d.Conn, some))
+				must(b, baseline(b.Context(), d.Conn, some))
 			}
 			f.add(name+"-changes/s", count/time.Since(began).Seconds())
 			f.add("x-"+name, time.Since(began).Seconds()/took.Seconds())

@@ -29,7 +29,8 @@ func BenchmarkReplayIntoSQLite(b *testing.B) {
 	f := figures{}
 	for range rounds {
 		path := filepath.Join(b.TempDir(), "out.db")
-		took := measure(b, settings("SOURCE", "replay:"+replay.Path, "REPLAY_SCHEMA", replay.SchemaPath, "SINK", "sqlite:"+path), binary, "run").wall
+		env := settings("SOURCE", "replay:"+replay.Path, "REPLAY_SCHEMA", replay.SchemaPath, "SINK", "sqlite:"+path)
+		took := measure(b, env, binary, "run").wall
 		direct := loadSQLite(b, path, rows)
 		f.add("s", took.Seconds())
 		f.add("direct-s", direct.Seconds())

@@ -62,7 +62,8 @@ var shapes = []shape{
 func inserts(w redoWriter, rows int64) int64 {
 	for n := range rows {
 		o := orderNumber(n)
-		w.row(1, 0, n, fmt.Sprintf(`insert into "SHOP"."STOCK"("ID","ITEMS","CITY","NOTE") values ('%d','%d','%s','%s')`, n, o.items, o.city, o.note))
+		const insert = `insert into "SHOP"."STOCK"("ID","ITEMS","CITY","NOTE") values ('%d','%d','%s','%s')`
+		w.row(1, 0, n, fmt.Sprintf(insert, n, o.items, o.city, o.note))
 	}
 	return rows
 }
@@ -137,13 +138,18 @@ func (s shape) measure(b *testing.B, rows int64) cost {
 	must(b, err)
 	self, err := os.Executable()
 	must(b, err)
-	return measure(b, []string{passVariable + "=" + string(text)}, self, "-test.run=^$", "-test.bench=^BenchmarkLargeTransaction$", "-test.benchtime=1x")
+	env := []string{passVariable + "=" + string(text)}
+	return measure(b, env, self, "-test.run=^$", "-test.bench=^BenchmarkLargeTransaction$", "-test.benchtime=1x")
 }
 
 func (p pass) run(b *testing.B) {
-	reader := &logminer.Replay{Path: filepath.Join(p.Dir, "redo.csv"), SchemaPath: filepath.Join(p.Dir, "schema.sql"), SpillDir: p.Dir, Log: quiet}
+	reader := &logminer.Replay{
+		Path: filepath.Join(p.Dir, "redo.csv"), SchemaPath: filepath.Join(p.Dir, "schema.sql"), SpillDir: p.Dir, Log: quiet,
+	}
 	if p.Brokers != nil {
-		config := source.Config{Brokers: p.Brokers, RegistryURL: p.Registry, Prefix: p.Prefix, Partitions: 4, SkipSnapshot: true, Log: quiet}
+		config := source.Config{
+			Brokers: p.Brokers, RegistryURL: p.Registry, Prefix: p.Prefix, Partitions: 4, SkipSnapshot: true, Log: quiet,
+		}
 		must(b, source.Run(b.Context(), config, reader))
 		p.checkPublished(b)
 		return

@@ -55,7 +55,8 @@ func TestTheChartRendersWhatItsValuesAsk(t *testing.T) {
 		{"which can read the source", verifyPods, container + "image", `"example/redoline:1.1.0"`},
 		{"and has its own resources", verifyPods, container + "resources.requests", `{"cpu":"250m","memory":"512Mi"}`},
 		{"no other sink is", "Deployment/hr-redoline-verify-ledger", "spec", `null`},
-		{"Prometheus scrapes every task", "PodMonitor/hr-redoline", "spec.selector.matchLabels", `{"app.kubernetes.io/instance":"hr","app.kubernetes.io/name":"redoline"}`},
+		{"Prometheus scrapes every task", "PodMonitor/hr-redoline", "spec.selector.matchLabels",
+			`{"app.kubernetes.io/instance":"hr","app.kubernetes.io/name":"redoline"}`},
 	}
 	for _, tt := range tests {
 		if got := asJSON(t, at(o[tt.object], tt.keys)); got != tt.want {
@@ -70,7 +71,8 @@ func TestTheChartRendersWhatItsValuesAsk(t *testing.T) {
 // named returns Secrets for the full values, each of which holds its own name.
 func named() map[string]string {
 	secrets := map[string]string{}
-	for name := range strings.FieldsSeq("kafka-user/password kafka-tls/ca.crt kafka-tls/tls.crt kafka-tls/tls.key oracle/url ledger/url ledger/token") {
+	for name := range strings.FieldsSeq("kafka-user/password kafka-tls/ca.crt kafka-tls/tls.crt kafka-tls/tls.key " +
+		"oracle/url ledger/url ledger/token") {
 		secrets[name] = name
 	}
 	return secrets
@@ -114,7 +116,10 @@ func TestEachTaskGetsItsOwnSettingsAndSecrets(t *testing.T) {
 	for _, ref := range refs {
 		keda[at(ref, "parameter").(string)] = o.secret(t, named(), at(ref, "name").(string), at(ref, "key").(string))
 	}
-	want := map[string]string{"username": "redoline", "password": "kafka-user/password", "ca": "kafka-tls/ca.crt", "cert": "kafka-tls/tls.crt", "key": "kafka-tls/tls.key"}
+	want := map[string]string{
+		"username": "redoline", "password": "kafka-user/password",
+		"ca": "kafka-tls/ca.crt", "cert": "kafka-tls/tls.crt", "key": "kafka-tls/tls.key",
+	}
 	if !maps.Equal(keda, want) {
 		t.Errorf("KEDA logs in with %v, want %v", keda, want)
 	}
@@ -128,15 +133,20 @@ func TestVerifyLogsInToKafkaAsItsSinkDoes(t *testing.T) {
 }
 
 func TestVerifyNeedsTheSourcesURLInAReleaseOfSinks(t *testing.T) {
-	const values = `{settings: {KAFKA_BROKERS: k}, source: {enabled: false}, sinks: {a: {secrets: {SINK: {value: x}}, verify: {enabled: true}}}}`
-	if _, err := render(t, "hr", "--values", write(t, values)); err == nil || !strings.Contains(err.Error(), "sinks.a.verify.secrets.SOURCE is required") {
+	const values = `{settings: {KAFKA_BROKERS: k}, source: {enabled: false}, ` +
+		`sinks: {a: {secrets: {SINK: {value: x}}, verify: {enabled: true}}}}`
+	_, err := render(t, "hr", "--values", write(t, values))
+	if err == nil || !strings.Contains(err.Error(), "sinks.a.verify.secrets.SOURCE is required") {
 		t.Errorf("got the error %v", err)
 	}
 }
 
 func TestEditedFilesRestartOnlyTheirTask(t *testing.T) {
 	before := renderFull(t)
-	for edit, want := range map[string]string{"source.rules=TABLE HR.JOBS;": sourcePods, "sinks.warehouse.secrets.SINK.value=postgres://other": warehousePods} {
+	for edit, want := range map[string]string{
+		"source.rules=TABLE HR.JOBS;":                         sourcePods,
+		"sinks.warehouse.secrets.SINK.value=postgres://other": warehousePods,
+	} {
 		after := renderFull(t, "--set", edit)
 		for _, workload := range []string{sourcePods, ledgerPods, warehousePods} {
 			if restarts := asJSON(t, before[workload]) != asJSON(t, after[workload]); restarts != (workload == want) {

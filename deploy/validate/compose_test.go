@@ -31,7 +31,8 @@ type service struct {
 }
 
 func services(t *testing.T, more ...string) map[string]service {
-	out, err := tool(t, "docker-compose", slices.Concat([]string{"--file", "docker-compose.yml"}, more, []string{"config", "--format", "json"})...)
+	args := slices.Concat([]string{"--file", "docker-compose.yml"}, more, []string{"config", "--format", "json"})
+	out, err := tool(t, "docker-compose", args...)
 	check(t, err)
 	var project struct{ Services map[string]service }
 	check(t, json.Unmarshal([]byte(out), &project))
@@ -55,7 +56,9 @@ func (s service) task(t *testing.T) task {
 
 func TestComposeStartsInOrderAndPublishesOnLoopback(t *testing.T) {
 	all := services(t)
-	for name, want := range map[string]string{"source": "kafka oracle registry", "sink": "kafka postgres", "verify": "sink source", "registry": "kafka"} {
+	for name, want := range map[string]string{
+		"source": "kafka oracle registry", "sink": "kafka postgres", "verify": "sink source", "registry": "kafka",
+	} {
 		if got := strings.Join(slices.Sorted(maps.Keys(all[name].DependsOn)), " "); got != want {
 			t.Errorf("%s waits for %q, want %q", name, got, want)
 		}
@@ -96,8 +99,14 @@ func TestComposeGivesTheTasksItsOwnServers(t *testing.T) {
 		{all["verify"].Environment["REDOLINE_SINK"], sink["REDOLINE_SINK"]},
 		{all["kafka"].Environment["KAFKA_ADVERTISED_LISTENERS"], "://" + source["REDOLINE_KAFKA_BROKERS"] + ","},
 		{all["kafka"].Environment["KAFKA_ADVERTISED_LISTENERS"], "://" + sink["REDOLINE_KAFKA_BROKERS"] + ","},
-		{strings.Replace(all["registry"].Environment["SCHEMA_REGISTRY_LISTENERS"], "0.0.0.0", "registry", 1), source["REDOLINE_REGISTRY_URL"]},
-		{all["oracle"].Healthcheck.Test[1], regexp.MustCompile(`HOST touch (\S+)`).FindStringSubmatch(read(t, oracleScripts+"2-shop.sql"))[1]},
+		{
+			strings.Replace(all["registry"].Environment["SCHEMA_REGISTRY_LISTENERS"], "0.0.0.0", "registry", 1),
+			source["REDOLINE_REGISTRY_URL"],
+		},
+		{
+			all["oracle"].Healthcheck.Test[1],
+			regexp.MustCompile(`HOST touch (\S+)`).FindStringSubmatch(read(t, oracleScripts+"2-shop.sql"))[1],
+		},
 	} {
 		if !strings.Contains(tt.in, tt.want) {
 			t.Errorf("%q is missing from %q", tt.want, tt.in)
@@ -106,8 +115,9 @@ func TestComposeGivesTheTasksItsOwnServers(t *testing.T) {
 }
 
 func TestComposeGrantsWhatTheManualLists(t *testing.T) {
+	grant := regexp.MustCompile(`(?m)^(?:GRANT (.*) TO|ALTER USER \S+ (.*);)`)
 	privileges := func(script string) (all []string) {
-		for _, m := range regexp.MustCompile(`(?m)^(?:GRANT (.*) TO|ALTER USER \S+ (.*);)`).FindAllStringSubmatch(strings.ToUpper(script), -1) {
+		for _, m := range grant.FindAllStringSubmatch(strings.ToUpper(script), -1) {
 			all = append(all, strings.Split(m[1]+m[2], ", ")...)
 		}
 		return all
@@ -165,7 +175,8 @@ func TestTheStackWithAPostgresSource(t *testing.T) {
 	source.start(t)
 	source.awaitProbes(t)
 	awaitValue(t, replica, "SELECT name FROM shop.customers WHERE id = 1", "Ada")
-	_, err = conn.Exec(t.Context(), "DELETE FROM shop.customers WHERE id = 2; ALTER TABLE shop.customers DROP fax; UPDATE shop.customers SET name = 'Ada L.'")
+	_, err = conn.Exec(t.Context(), "DELETE FROM shop.customers WHERE id = 2; ALTER TABLE shop.customers DROP fax; "+
+		"UPDATE shop.customers SET name = 'Ada L.'")
 	check(t, err)
 	approveTheDrop(t, sink, replica, "shop.customers")
 }

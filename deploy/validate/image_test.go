@@ -12,8 +12,11 @@ import (
 )
 
 func TestTheBuildContextHasAllThatTheBinaryNeeds(t *testing.T) {
-	const files = `{{if and .Module .Module.Main}}{{$p := .ImportPath}}{{range .GoFiles}}{{$p}}/{{.}} {{end}}{{range .EmbedFiles}}{{$p}}/{{.}} {{end}}{{end}}`
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-buildvcs=false", "-deps", "-tags", "xstream db2", "-f", files, "./cmd/redoline").Output()
+	const files = `{{if and .Module .Module.Main}}{{$p := .ImportPath}}` +
+		`{{range .GoFiles}}{{$p}}/{{.}} {{end}}{{range .EmbedFiles}}{{$p}}/{{.}} {{end}}{{end}}`
+	list := exec.CommandContext(t.Context(), "go", "list", "-buildvcs=false", "-deps", "-tags", "xstream db2",
+		"-f", files, "./cmd/redoline")
+	out, err := list.Output()
 	check(t, err)
 	patterns := strings.Split(read(t, ".dockerignore"), "\n")
 	for file := range strings.FieldsSeq(string(out)) {

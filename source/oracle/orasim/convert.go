@@ -71,7 +71,9 @@ func (n nls) convert(t Type, value any) (string, error) {
 		return "", nil
 	case t.isBinary() && isBLOB:
 		return cmp.Or(hex.EncodeToString([]byte(text)), when(t.isLOB(), EmptyLOB, "")), nil
-	case t.family == vector && (isCLOB || opaque.Type == "VECTOR"), t.family == jsonType && isCLOB, t.isDecimal() && opaque.Type == "BOOLEAN":
+	case t.family == vector && (isCLOB || opaque.Type == "VECTOR"),
+		t.family == jsonType && isCLOB,
+		t.isDecimal() && opaque.Type == "BOOLEAN":
 		return n.parse(t, text)
 	case isOpaque && opaque.Type == t.opaqueName():
 		return cmp.Or(text, EmptyLOB), nil

@@ -98,7 +98,9 @@ func (c *Container) SplitPartition(name, partition string, low Partition, high s
 		if _, err := AnyNumber.admit(low.Below); err != nil {
 			return "", err
 		}
-		if low.Below == "" || top != "" && compareDecimals(low.Below, top) >= 0 || i > 0 && compareDecimals(low.Below, d.segments[i-1].Below) <= 0 {
+		if low.Below == "" ||
+			top != "" && compareDecimals(low.Below, top) >= 0 ||
+			i > 0 && compareDecimals(low.Below, d.segments[i-1].Below) <= 0 {
 			return "", refuse(14080, "partition cannot be split along the specified high bound")
 		}
 		ty := c.typist
@@ -116,8 +118,9 @@ func (c *Container) MergePartitions(name, low, high, into string) (string, error
 			return "", refuse(14274, "partitions being merged are not adjacent")
 		}
 		ty := c.typist
-		return ty.alter(d.definition, "MERGE PARTITIONS %s, %s INTO PARTITION %s UPDATE INDEXES", ty.name(low), ty.name(high), ty.name(into)),
-			c.repartition(d, i, i+2, Partition{into, d.segments[i+1].Below})
+		text := ty.alter(d.definition, "MERGE PARTITIONS %s, %s INTO PARTITION %s UPDATE INDEXES",
+			ty.name(low), ty.name(high), ty.name(into))
+		return text, c.repartition(d, i, i+2, Partition{into, d.segments[i+1].Below})
 	})
 }
 

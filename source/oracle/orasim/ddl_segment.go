@@ -75,7 +75,8 @@ func (c *Container) Move(name string) (string, error) {
 			return "", refuse(14511, "cannot perform operation on a partitioned object")
 		}
 		c.relocate(d)
-		return c.typist.alter(d.definition, "MOVE %s", c.typist.either("ONLINE", "TABLESPACE "+c.typist.name(d.tablespace)+" UPDATE INDEXES")), nil
+		clause := c.typist.either("ONLINE", "TABLESPACE "+c.typist.name(d.tablespace)+" UPDATE INDEXES")
+		return c.typist.alter(d.definition, "MOVE %s", clause), nil
 	})
 }
 

@@ -51,7 +51,10 @@ func (c *Container) createFilled(name string, spec Spec, fill func(d *ddl, text 
 	if err := cmp.Or(checkName(owner), c.catalog.checkTableName(owner, bare)); err != nil {
 		return "", err
 	}
-	t := &table{id: c.catalog.nextObject(), def: &definition{owner: owner, name: bare, version: 1, logging: spec.Logging, storage: spec.storage}}
+	t := &table{
+		id:  c.catalog.nextObject(),
+		def: &definition{owner: owner, name: bare, version: 1, logging: spec.Logging, storage: spec.storage},
+	}
 	t.def.tablespace = cmp.Or(spec.tablespace, defaultTablespace)
 	return c.run(t, func(d *ddl) (string, error) {
 		items, err := c.defineItems(d, spec)

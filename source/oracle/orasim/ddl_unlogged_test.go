@@ -13,7 +13,8 @@ import (
 func sales(t *testing.T) *DB {
 	db := New(Options{Now: func() time.Time { return time.Date(2026, 3, 29, 1, 30, 0, 123456789, time.UTC) }})
 	for _, text := range []string{
-		"CREATE TABLE t (id NUMBER(5) PRIMARY KEY) PARTITION BY RANGE (id) (PARTITION a VALUES LESS THAN (10), PARTITION b VALUES LESS THAN (20))",
+		"CREATE TABLE t (id NUMBER(5) PRIMARY KEY) PARTITION BY RANGE (id) " +
+			"(PARTITION a VALUES LESS THAN (10), PARTITION b VALUES LESS THAN (20))",
 		"CREATE TABLE u (n NUMBER(5) NOT NULL)", "INSERT INTO u (n) VALUES (7)",
 		"INSERT INTO t (id) VALUES (1)", "INSERT INTO t (id) VALUES (5)", "INSERT INTO t (id) VALUES (15)",
 	} {
@@ -151,7 +152,9 @@ func TestUnloggedWorkloadRunsEveryKindAndRepeats(t *testing.T) {
 			t.Error("faults changed the workload's result")
 		}
 	}
-	for _, word := range []string{"EXCHANGE", "SPLIT", "MERGE", "SELECT", "RDT_", "NEXTVAL", StagingPrefix, "REFERENCE", "CLUSTER", "CONTENTS", "TEMPORARY"} {
+	for _, word := range []string{
+		"EXCHANGE", "SPLIT", "MERGE", "SELECT", "RDT_", "NEXTVAL", StagingPrefix, "REFERENCE", "CLUSTER", "CONTENTS", "TEMPORARY",
+	} {
 		if !strings.Contains(statements, word) {
 			t.Errorf("no statement has %q", word)
 		}

@@ -22,12 +22,14 @@ var dictionaryViews = map[string]view{
 		CHAR_USED NULLABLE DATA_DEFAULT DEFAULT_LENGTH COLUMN_ID SEGMENT_COLUMN_ID INTERNAL_COLUMN_ID HIDDEN_COLUMN
 		VIRTUAL_COLUMN USER_GENERATED COLLATION`, perTable(columnRows),
 	},
-	"ALL_CONSTRAINTS":              {constraintColumns, perTable(constraintRows)},
-	"ALL_EXTERNAL_TABLES":          {"OWNER TABLE_NAME", perTable(externalRows)},
-	"ALL_CONS_COLUMNS":             {"OWNER TABLE_NAME CONSTRAINT_NAME COLUMN_NAME POSITION", perTable(constraintColumnRows)},
-	"ALL_TRIGGERS":                 {"OWNER TRIGGER_NAME TABLE_OWNER TABLE_NAME WHEN_CLAUSE STATUS", (*session).triggers},
-	"ALL_INDEXES":                  {"OWNER INDEX_NAME INDEX_TYPE TABLE_OWNER TABLE_NAME", perTable(indexRows)},
-	"ALL_IND_COLUMNS":              {"INDEX_OWNER INDEX_NAME TABLE_OWNER TABLE_NAME COLUMN_NAME COLUMN_POSITION", perTable(indexColumnRows)},
+	"ALL_CONSTRAINTS":     {constraintColumns, perTable(constraintRows)},
+	"ALL_EXTERNAL_TABLES": {"OWNER TABLE_NAME", perTable(externalRows)},
+	"ALL_CONS_COLUMNS":    {"OWNER TABLE_NAME CONSTRAINT_NAME COLUMN_NAME POSITION", perTable(constraintColumnRows)},
+	"ALL_TRIGGERS":        {"OWNER TRIGGER_NAME TABLE_OWNER TABLE_NAME WHEN_CLAUSE STATUS", (*session).triggers},
+	"ALL_INDEXES":         {"OWNER INDEX_NAME INDEX_TYPE TABLE_OWNER TABLE_NAME", perTable(indexRows)},
+	"ALL_IND_COLUMNS": {
+		"INDEX_OWNER INDEX_NAME TABLE_OWNER TABLE_NAME COLUMN_NAME COLUMN_POSITION", perTable(indexColumnRows),
+	},
 	"ALL_SUPPLEMENTAL_LOGGING":     {"MINIMAL PRIMARY_KEY ALL_COLUMN", fixed(query.Tuple{"YES", "NO", "NO"})},
 	"ALL_LOG_GROUPS":               {"OWNER TABLE_NAME LOG_GROUP_NAME LOG_GROUP_TYPE ALWAYS GENERATED", perTable(logGroupRows)},
 	"ALL_LOG_GROUP_COLUMNS":        {"OWNER TABLE_NAME LOG_GROUP_NAME COLUMN_NAME POSITION LOGGING_PROPERTY", perTable(logGroupColumnRows)},
@@ -88,7 +90,8 @@ func tableRows(t *table) []query.Tuple {
 	return []query.Tuple{{
 		d.owner, d.name, yesNo(d.partitionBy != 0), nil, when(d.temporary, "Y", "N"), "NO", "N", yesNo(d.state == binned),
 		len(t.rows) - t.gone, yesNo(!t.noLogging),
-		when[any](d.hasOwnSegment(), d.tablespace, nil), when[any](d.cluster == "", nil, d.owner), when[any](d.cluster == "", nil, d.cluster),
+		when[any](d.hasOwnSegment(), d.tablespace, nil),
+		when[any](d.cluster == "", nil, d.owner), when[any](d.cluster == "", nil, d.cluster),
 	}}
 }
 

@@ -31,7 +31,10 @@ func constraintRows(t *table) (rows []query.Tuple) {
 	for _, c := range d.columns {
 		if c.NotNull {
 			condition := quoteName(c.Name) + " IS NOT NULL"
-			rows = append(rows, query.Tuple{d.owner, d.name, c.notNullName(), "C", "ENABLED", "VALIDATED", immediate, condition, nil, nil, nil})
+			rows = append(rows, query.Tuple{
+				d.owner, d.name, c.notNullName(), "C", "ENABLED", "VALIDATED", immediate,
+				condition, nil, nil, nil,
+			})
 		}
 	}
 	for _, k := range d.keys {
@@ -43,7 +46,8 @@ func constraintRows(t *table) (rows []query.Tuple) {
 	for _, fk := range d.references() {
 		parent := fk.parent.def
 		rows = append(rows, query.Tuple{
-			d.owner, d.name, fk.name, "R", when(fk.disabled, "DISABLED", "ENABLED"), when(fk.disabled, "NOT VALIDATED", "VALIDATED"), immediate,
+			d.owner, d.name, fk.name, "R",
+			when(fk.disabled, "DISABLED", "ENABLED"), when(fk.disabled, "NOT VALIDATED", "VALIDATED"), immediate,
 			nil, parent.owner, parent.keys[fk.parentKey(parent)].name, when(fk.cascades, "CASCADE", "NO ACTION"),
 		})
 	}

@@ -17,7 +17,8 @@ type field struct {
 func (t *table) record(op operation, r *row) *record {
 	d := t.def
 	tooLong := func(name string) bool { return len([]rune(name)) > maxMinedName }
-	if tooLong(d.owner) || tooLong(d.name) || slices.ContainsFunc(d.columns, func(c column) bool { return tooLong(c.Name) || c.Type.unsupported }) {
+	unsupported := func(c column) bool { return tooLong(c.Name) || c.Type.unsupported }
+	if tooLong(d.owner) || tooLong(d.name) || slices.ContainsFunc(d.columns, unsupported) {
 		op = opUnsupported
 	}
 	s := d.segments[r.segment]

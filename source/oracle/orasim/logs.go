@@ -104,7 +104,10 @@ func (db *DB) runArchiver() {
 // runWriter lets LGWR empty a thread's log buffer, and reports whether it did.
 func (db *DB) runWriter(t *thread) bool {
 	log := t.current()
-	if t.stalled || log == nil || log.written < len(log.records) && db.sessionDice.strikes(db.faults.UnwrittenRedo, 2, &db.fired.UnwrittenRedo) {
+	if t.stalled || log == nil {
+		return false
+	}
+	if log.written < len(log.records) && db.sessionDice.strikes(db.faults.UnwrittenRedo, 2, &db.fired.UnwrittenRedo) {
 		return false
 	}
 	log.written = len(log.records)

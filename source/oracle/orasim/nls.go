@@ -85,7 +85,8 @@ func only(name, value, simulated string) error {
 // A mask is a datetime format, split into its elements.
 type mask []string
 
-var maskElement = regexp.MustCompile(`(?i)SYYYY|YYYY|RRRR|YY|RR|MON|MM|DD|HH24|HH12|HH|MI|SS|FF[1-9]?|AM|PM|TZH|TZM|TZR|X|"[^"]*"|[-/,.;: ]`)
+var maskElement = regexp.MustCompile(
+	`(?i)SYYYY|YYYY|RRRR|YY|RR|MON|MM|DD|HH24|HH12|HH|MI|SS|FF[1-9]?|AM|PM|TZH|TZM|TZR|X|"[^"]*"|[-/,.;: ]`)
 
 func splitMask(text string) mask { return maskElement.FindAllString(text, -1) }
 

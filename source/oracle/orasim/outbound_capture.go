@@ -84,13 +84,16 @@ func (o *outbound) committed(tx *Tx) {
 		r := rowCapture{db: tx.db, definition: d, before: versions[0], after: versions[1], named: s.named}
 		for _, l := range r.lcrs() {
 			l.Owner, l.Object, l.scn = d.owner, d.name, s.scn
-			l.Attributes = []LCRColumn{{Name: "ROW_ID", Type: lcrRowID, Data: []byte(d.segments[change.row.segment].rowID(change.row.number))}}
+			rowID := d.segments[change.row.segment].rowID(change.row.number)
+			l.Attributes = []LCRColumn{{Name: "ROW_ID", Type: lcrRowID, Data: []byte(rowID)}}
 			lcrs = append(lcrs, l)
 		}
 	}
 	for _, r := range c.statements {
 		command, _, _ := strings.Cut(strings.ToUpper(r.text), " ")
-		lcrs = append(lcrs, &LCR{DDL: true, Command: command, Owner: r.owner, Object: r.name, Statement: r.text, User: tx.origin.user, scn: r.scn})
+		lcrs = append(lcrs, &LCR{
+			DDL: true, Command: command, Owner: r.owner, Object: r.name, Statement: r.text, User: tx.origin.user, scn: r.scn,
+		})
 	}
 	lcrs = append(lcrs, &LCR{Command: "COMMIT", scn: tx.lastSCN})
 
@@ -182,7 +185,8 @@ func (d dice) pieces(c column, value string, row []LCRColumn) (lcrs []*LCR) {
 	}
 	for offset := 0; offset < len(units); {
 		n := min(len(units)-offset, 1+d.IntN(length))
-		lcrs = append(lcrs, &LCR{Command: "LOB WRITE", New: row, LOB: c.Name, Offset: 1 + offset, Chunks: d.cut(c, slices.Concat(units[offset:offset+n]...))})
+		chunks := d.cut(c, slices.Concat(units[offset:offset+n]...))
+		lcrs = append(lcrs, &LCR{Command: "LOB WRITE", New: row, LOB: c.Name, Offset: 1 + offset, Chunks: chunks})
 		offset += n
 	}
 	return append(lcrs, &LCR{Command: "LOB TRIM", New: row, LOB: c.Name, Amount: length})

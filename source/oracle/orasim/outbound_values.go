@@ -55,7 +55,8 @@ func (c column) lcrColumn(value string, zone *time.Location) LCRColumn {
 			}
 		}
 		_, offset := at.Zone()
-		v.Fields = lcrFields(1, oracleYear(at), int(at.Month()), at.Day(), at.Hour(), at.Minute(), at.Second(), at.Nanosecond(), offset/3600, offset%3600/60)
+		v.Fields = lcrFields(1, oracleYear(at), int(at.Month()), at.Day(),
+			at.Hour(), at.Minute(), at.Second(), at.Nanosecond(), offset/3600, offset%3600/60)
 	case t.family == intervalYM:
 		i := readInterval(value)
 		v.Type, v.Fields = lcrIntervalYM, lcrFields(when(i.negative, -1, 1), i.lead, i.months)

@@ -10,7 +10,8 @@ import (
 
 var (
 	xstreamCall   = regexp.MustCompile(`(?i)^BEGIN\s+(SYS\.)?DBMS_XSTREAM_ADM\.`)
-	alterOutbound = regexp.MustCompile(`(?i)\.ALTER_OUTBOUND\(\s*server_name\s*=>\s*(?::\w+|'([^']+)')\s*,\s*start_scn\s*=>\s*(?::\w+|(\d+))\s*\)\s*;\s*END\s*;$`)
+	alterOutbound = regexp.MustCompile(`(?i)\.ALTER_OUTBOUND\(\s*server_name\s*=>\s*(?::\w+|'([^']+)')\s*,` +
+		`\s*start_scn\s*=>\s*(?::\w+|(\d+))\s*\)\s*;\s*END\s*;$`)
 )
 
 // callOutbound runs a statement if it is a call of DBMS_XSTREAM_ADM.
@@ -65,20 +66,28 @@ var outboundViews = map[string]view{
 	"ALL_XSTREAM_OUTBOUND_PROGRESS": {"SERVER_NAME PROCESSED_LOW_POSITION PROCESSED_LOW_SCN", perServer(func(o *Outbound) []query.Tuple {
 		return when(o.processed == nil, nil, []query.Tuple{{o.name, o.processed, commitOf(o.processed)}})
 	})},
-	"ALL_CAPTURE": {"CAPTURE_NAME CLIENT_NAME STATUS ERROR_MESSAGE FIRST_SCN START_SCN REQUIRED_CHECKPOINT_SCN", perServer(func(o *Outbound) []query.Tuple {
-		return []query.Tuple{{o.captureName(), o.name, when(o.aborted == "", "ENABLED", "ABORTED"), o.aborted, o.first, o.start, o.required}}
-	})},
-	"ALL_XSTREAM_RULES": {"STREAMS_NAME STREAMS_TYPE STREAMS_RULE_TYPE RULE_SET_TYPE RULE_TYPE SCHEMA_NAME OBJECT_NAME", perServer(func(o *Outbound) (rows []query.Tuple) {
-		for _, name := range o.negative {
-			rows = append(rows, query.Tuple{o.captureName(), "CAPTURE", "TABLE", "NEGATIVE", "DML", name[0], name[1]})
+	"ALL_CAPTURE": {
+		"CAPTURE_NAME CLIENT_NAME STATUS ERROR_MESSAGE FIRST_SCN START_SCN REQUIRED_CHECKPOINT_SCN", perServer(captureRows),
+	},
+	"ALL_XSTREAM_RULES": {
+		"STREAMS_NAME STREAMS_TYPE STREAMS_RULE_TYPE RULE_SET_TYPE RULE_TYPE SCHEMA_NAME OBJECT_NAME", perServer(ruleRows),
+	},
+}
+
+func captureRows(o *Outbound) []query.Tuple {
+	return []query.Tuple{{o.captureName(), o.name, when(o.aborted == "", "ENABLED", "ABORTED"), o.aborted, o.first, o.start, o.required}}
+}
+
+func ruleRows(o *Outbound) (rows []query.Tuple) {
+	for _, name := range o.negative {
+		rows = append(rows, query.Tuple{o.captureName(), "CAPTURE", "TABLE", "NEGATIVE", "DML", name[0], name[1]})
+	}
+	for _, owner := range when(len(o.schemas) > 0, o.schemas, []string{""}) {
+		for _, kind := range []string{"DML", "DDL"} {
+			scope := when(owner == "", "GLOBAL", "SCHEMA")
+			rows = append(rows, query.Tuple{o.name, "APPLY", scope, "POSITIVE", kind, owner, nil},
+				query.Tuple{o.captureName(), "CAPTURE", scope, "POSITIVE", kind, owner, nil})
 		}
-		for _, owner := range when(len(o.schemas) > 0, o.schemas, []string{""}) {
-			for _, kind := range []string{"DML", "DDL"} {
-				scope := when(owner == "", "GLOBAL", "SCHEMA")
-				rows = append(rows, query.Tuple{o.name, "APPLY", scope, "POSITIVE", kind, owner, nil},
-					query.Tuple{o.captureName(), "CAPTURE", scope, "POSITIVE", kind, owner, nil})
-			}
-		}
-		return rows
-	})},
+	}
+	return rows
 }

@@ -109,9 +109,9 @@ type guarded struct{ *session }
 
 func (g guarded) View(from query.From) (query.View, error) {
 	setup := g.catalog.prepared()
-	isCatalogs := strings.HasPrefix(strings.TrimPrefix(from.Name, "G"), "V$") || strings.HasPrefix(from.Name, "DBA_") || strings.HasPrefix(from.Name, "LOGMNR$")
+	needsCatalogRole := isAdminView(from.Name) || strings.HasPrefix(from.Name, "LOGMNR$")
 	switch {
-	case isCatalogs && g.catalog.lacks("SELECT_CATALOG_ROLE"):
+	case needsCatalogRole && g.catalog.lacks("SELECT_CATALOG_ROLE"):
 		return query.View{}, refuse(942, "table or view does not exist")
 	case from.Name == "V$CONTAINERS" && g.catalog.lacks("CONTAINER_DATA"):
 		return query.Fixed([]string{"CON_ID", "NAME"}, []query.Tuple{{g.catalog.id, g.catalog.name}}), nil

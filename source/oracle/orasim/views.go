@@ -41,24 +41,31 @@ var instanceViews = map[string]view{
 		query.Tuple{2, "LOG_ARCHIVE_DEST_2", "VALID", "PHYSICAL", standbyService},
 		query.Tuple{3, "LOG_ARCHIVE_DEST_3", "INACTIVE", "LOCAL", nil},
 	)},
-	"V$DATABASE_INCARNATION": {"RESETLOGS_CHANGE# RESETLOGS_TIME PRIOR_RESETLOGS_CHANGE# PRIOR_RESETLOGS_TIME STATUS", (*session).incarnations},
-	"GV$INSTANCE":            {"INST_ID THREAD#", (*session).instances},
-	"GV$SESSION":             {"INST_ID STATE EVENT", (*session).waits},
-	"GV$TRANSACTION":         {"START_SCN XID CON_ID INST_ID XIDUSN XIDSLOT", (*session).transactions},
-	"GV$LOCKED_OBJECT":       {"XIDUSN XIDSLOT OBJECT_ID LOCKED_MODE", (*session).lockedObjects},
-	"V$TRANSACTION":          {"START_SCN XID CON_ID", (*session).localTransactions},
-	"DBA_2PC_PENDING":        {"LOCAL_TRAN_ID STATE", (*session).inDoubt},
-	"V$CONTAINERS":           {"CON_ID NAME", (*session).containers},
+	"V$DATABASE_INCARNATION": {
+		"RESETLOGS_CHANGE# RESETLOGS_TIME PRIOR_RESETLOGS_CHANGE# PRIOR_RESETLOGS_TIME STATUS", (*session).incarnations,
+	},
+	"GV$INSTANCE":      {"INST_ID THREAD#", (*session).instances},
+	"GV$SESSION":       {"INST_ID STATE EVENT", (*session).waits},
+	"GV$TRANSACTION":   {"START_SCN XID CON_ID INST_ID XIDUSN XIDSLOT", (*session).transactions},
+	"GV$LOCKED_OBJECT": {"XIDUSN XIDSLOT OBJECT_ID LOCKED_MODE", (*session).lockedObjects},
+	"V$TRANSACTION":    {"START_SCN XID CON_ID", (*session).localTransactions},
+	"DBA_2PC_PENDING":  {"LOCAL_TRAN_ID STATE", (*session).inDoubt},
+	"V$CONTAINERS":     {"CON_ID NAME", (*session).containers},
 }
 
 const standbyService = "standby"
+
+// isAdminView reports whether a name is that of a V$, GV$ or DBA_ view.
+func isAdminView(name string) bool {
+	return strings.HasPrefix(name, "V$") || strings.HasPrefix(name, "GV$") || strings.HasPrefix(name, "DBA_")
+}
 
 // View implements query.Catalog.
 func (s *session) View(from query.From) (query.View, error) {
 	if err := s.checkIncarnation(); err != nil {
 		return query.View{}, err
 	}
-	if from.Owner == "" && views[from.Name].rows == nil && !strings.HasPrefix(strings.TrimPrefix(from.Name, "G"), "V$") && !strings.HasPrefix(from.Name, "DBA_") {
+	if from.Owner == "" && views[from.Name].rows == nil && !isAdminView(from.Name) {
 		from.Owner = s.schema
 	}
 	if from.Owner != "" && from.Owner != "SYS" {
@@ -90,8 +97,8 @@ func (s *session) database() []query.Tuple {
 	db.scn++
 	db.sealed = db.scn
 	return []query.Tuple{{
-		db.incarnation.dbid, databaseName, yesNo(db.isCDB()), "ARCHIVELOG", when(db.standby, "READ ONLY WITH APPLY", "READ WRITE"), "YES", "YES", "NO",
-		"NO", db.scn, db.incarnation.scn, db.incarnation.at, when(db.standby, "PHYSICAL STANDBY", "PRIMARY"),
+		db.incarnation.dbid, databaseName, yesNo(db.isCDB()), "ARCHIVELOG", when(db.standby, "READ ONLY WITH APPLY", "READ WRITE"),
+		"YES", "YES", "NO", "NO", db.scn, db.incarnation.scn, db.incarnation.at, when(db.standby, "PHYSICAL STANDBY", "PRIMARY"),
 	}}
 }
 
@@ -138,7 +145,8 @@ func (s *session) waits() []query.Tuple {
 	var rows []query.Tuple
 	for _, t := range s.db.threads {
 		if log := t.current(); t.open {
-			rows = append(rows, query.Tuple{t.instanceID(), "WAITING", when(log.written < len(log.records), "log file parallel write", "rdbms ipc message")})
+			waitEvent := when(log.written < len(log.records), "log file parallel write", "rdbms ipc message")
+			rows = append(rows, query.Tuple{t.instanceID(), "WAITING", waitEvent})
 		}
 	}
 	return rows
@@ -157,7 +165,9 @@ func (s *session) onlineLogs() []query.Tuple {
 			if log.next == 0 {
 				status, next = "CURRENT", math.MaxUint64
 			}
-			rows = append(rows, query.Tuple{group, log.thread, log.sequence, members, yesNo(log.archived), status, log.first, log.firstTime, next})
+			rows = append(rows, query.Tuple{
+				group, log.thread, log.sequence, members, yesNo(log.archived), status, log.first, log.firstTime, next,
+			})
 		}
 	}
 	return rows
@@ -201,7 +211,9 @@ func (s *session) transactions() []query.Tuple {
 	for _, tx := range s.db.open {
 		if s.sees(tx.catalog) {
 			xid := tx.origin.xid
-			rows = append(rows, query.Tuple{tx.origin.startSCN, xid.bytes(), tx.catalog.id, tx.thread.instanceID(), int64(xid.segment), int64(xid.slot)})
+			rows = append(rows, query.Tuple{
+				tx.origin.startSCN, xid.bytes(), tx.catalog.id, tx.thread.instanceID(), int64(xid.segment), int64(xid.slot),
+			})
 		}
 	}
 	return rows

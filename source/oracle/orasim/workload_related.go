@@ -42,7 +42,8 @@ func (e *episode) newName(mayBeNoise bool) string {
 
 // create makes a table with the columns ID and PART, and more items or clauses.
 func (e *episode) create(name, items, clauses string) {
-	e.exec("CREATE TABLE %s (ID NUMBER(9) PRIMARY KEY, PART NUMBER(9) NOT NULL, SUPPLEMENTAL LOG DATA (ALL) COLUMNS%s) %s", name, items, clauses)
+	e.exec("CREATE TABLE %s (ID NUMBER(9) PRIMARY KEY, PART NUMBER(9) NOT NULL, SUPPLEMENTAL LOG DATA (ALL) COLUMNS%s) %s",
+		name, items, clauses)
 }
 
 // fill adds a few rows to each table. A row that Oracle refuses is left out.
@@ -120,7 +121,9 @@ func (w *Load) removeReferencePartition(s *subject, _ *definition) error {
 		}
 	}
 	remove := func() {
-		e.exec(pick(w.dice, "ALTER TABLE %s DROP PARTITION LOW UPDATE INDEXES", "ALTER TABLE %s TRUNCATE PARTITION LOW CASCADE UPDATE INDEXES"), family[0])
+		e.exec(pick(w.dice,
+			"ALTER TABLE %s DROP PARTITION LOW UPDATE INDEXES",
+			"ALTER TABLE %s TRUNCATE PARTITION LOW CASCADE UPDATE INDEXES"), family[0])
 	}
 	return e.play(create, split, remove, func() { e.fill(family...) })
 }
@@ -155,7 +158,8 @@ func (w *Load) dropTablespace(s *subject, _ *definition) error {
 	created, movedIn, movedOut := e.newName(false), e.newName(false), e.newName(false)
 	create := func() {
 		e.exec("CREATE TABLESPACE %s", tablespace)
-		e.create(created, "", "TABLESPACE "+tablespace+when(w.dice.oneIn(2), " PARTITION BY RANGE (ID) (PARTITION P VALUES LESS THAN (MAXVALUE))", ""))
+		partitioning := when(w.dice.oneIn(2), " PARTITION BY RANGE (ID) (PARTITION P VALUES LESS THAN (MAXVALUE))", "")
+		e.create(created, "", "TABLESPACE "+tablespace+partitioning)
 		e.create(movedIn, "", "")
 		e.create(movedOut, "", "TABLESPACE "+tablespace)
 		e.fill(created, movedIn, movedOut)

@@ -43,14 +43,18 @@ func blueprints() []blueprint {
 		}}},
 		{"EVERY_TYPE", Spec{Keys: byID, Columns: everyType}},
 		{"DOCUMENTS", Spec{Keys: byID, Columns: []Column{
-			id, {Name: "BODY", Type: CLOB}, {Name: "TITLE", Type: NVarchar2(40)}, {Name: "SUMMARY", Type: NCLOB}, {Name: "SCAN", Type: BLOB},
+			id, {Name: "BODY", Type: CLOB}, {Name: "TITLE", Type: NVarchar2(40)},
+			{Name: "SUMMARY", Type: NCLOB}, {Name: "SCAN", Type: BLOB},
 		}}},
 		{"КЛИЕНТЫ", Spec{Keys: []Key{{Unique: true, Columns: []string{"КОД"}}}, Columns: []Column{
 			{Name: "名前", Type: NVarchar2(20)}, {Name: "КОД", Type: Varchar2(24), NotNull: true}, {Name: "SINCE", Type: Date},
 		}}},
 		{"SALES#", Spec{
 			Keys: byID, PartitionBy: "PERIOD", Partitions: []Partition{{"P1", "10"}, {"P2", "20"}},
-			Columns: []Column{id, {Name: "PERIOD", Type: Number(6, 0), NotNull: true}, {Name: "TOTAL", Type: AnyNumber}, {Name: "REGION", Type: Char(6)}},
+			Columns: []Column{
+				id, {Name: "PERIOD", Type: Number(6, 0), NotNull: true},
+				{Name: "TOTAL", Type: AnyNumber}, {Name: "REGION", Type: Char(6)},
+			},
 		}},
 		{"ESSAYS", Spec{Keys: []Key{{Name: "PK", Columns: []string{"ID"}}}, Columns: []Column{
 			id, {Name: "DRAFT", Type: Varchar2(4000)}, {Name: "FINAL", Type: Varchar2(4000)}, {Name: "FOREIGN_TEXT", Type: NVarchar2(1000)},

@@ -72,7 +72,8 @@ func (w *Load) AllowUnlogged(kinds ...Unlogged) {
 func (w *Load) home() *catalog { return w.subjects[0].db.catalog }
 
 func (w *Load) addGenerated(s *subject, d *definition) error {
-	if len(d.keys) == 0 || len(d.columns) >= maxColumns || slices.ContainsFunc(d.columns, func(c column) bool { return c.unused && c.Type.isLOB() }) {
+	isUnusedLOB := func(c column) bool { return c.unused && c.Type.isLOB() }
+	if len(d.keys) == 0 || len(d.columns) >= maxColumns || slices.ContainsFunc(d.columns, isUnusedLOB) {
 		return errUnsuited
 	}
 	c, expression := Column{Name: w.freshColumn(), Type: Date, NotNull: w.dice.oneIn(2)}, "SYSDATE"

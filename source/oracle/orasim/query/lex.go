@@ -22,7 +22,8 @@ type token struct {
 	value any
 }
 
-var lexeme = regexp.MustCompile(`^(?s:\s+|--[^\n]*|/\*.*?\*/|[nN]?'(?:[^']|'')*'|[qQ]'(?:\[.*?\]|\{.*?\}|\(.*?\)|<.*?>|!.*?!)'|"[^"]+"|:\w+|` +
+var lexeme = regexp.MustCompile(`^(?s:\s+|--[^\n]*|/\*.*?\*/|` +
+	`[nN]?'(?:[^']|'')*'|[qQ]'(?:\[.*?\]|\{.*?\}|\(.*?\)|<.*?>|!.*?!)'|"[^"]+"|:\w+|` +
 	`-?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|\pL[\pL\w$#]*|<>|!=|<=|>=|[-+*/(),.;=<>])`)
 
 // tokenize leaves placeholders for bind. In DDL, which may hold a program,
