@@ -70,21 +70,21 @@ func learnFromSibling(def, sibling *schema.Table) {
 	}
 }
 
-// exchanged returns a table's definition once it has the rows of a partition of the named
+// Exchanged returns a table's definition once it has the rows of a partition of the named
 // table, whose columns it matches by their order. parent is nil if that is not captured.
-func exchanged(def *schema.Table, name schema.Name, parent *table) *schema.Table {
+func Exchanged(def *schema.Table, name schema.Name, parent *schema.Table) *schema.Table {
 	after := def.Clone()
 	addAncestors(after, schema.Ancestor{Name: name})
 	if parent == nil {
 		return after
 	}
-	addAncestors(after, asAncestors(parent.def)...)
-	for i, c := range parent.def.Columns[:min(len(parent.def.Columns), len(after.Columns))] {
+	addAncestors(after, asAncestors(parent)...)
+	for i, c := range parent.Columns[:min(len(parent.Columns), len(after.Columns))] {
 		own := after.Columns[i]
 		if own.Name != c.Name {
 			addFormerName(after, schema.FormerName{Column: own.ID, Name: c.Name})
 		}
-		for _, former := range parent.def.Storage.Former {
+		for _, former := range parent.Storage.Former {
 			if former.Column == c.ID {
 				addFormerName(after, schema.FormerName{Column: own.ID, Name: former.Name})
 			}

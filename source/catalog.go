@@ -8,7 +8,6 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
 )
 
@@ -44,8 +43,6 @@ type table struct {
 	// switchedLogging is set if a statement has said LOGGING or NOLOGGING since.
 	readAt          SCN
 	switchedLogging bool
-	// hasUndeclaredKey is set if the history has a key that none of its statements made.
-	hasUndeclaredKey bool
 	// doubted holds its columns at the last ErrMismatch.
 	doubted []schema.Column
 
@@ -61,9 +58,6 @@ type catalog struct {
 	byID     map[int64]*table
 	byName   map[schema.Name]*table // those that are not dropped
 	byObject map[int64]*table
-	// dependents holds the table of each index and trigger that the history has
-	// seen made. Later statements on those do not name it.
-	dependents map[dependent]*table
 	// unsynced holds the tables that have a snapshot under way or due.
 	unsynced map[int64]*table
 	// heirs holds, by the object of a parent, the partition or heir of it that has streamed last.
@@ -72,21 +66,14 @@ type catalog struct {
 	hidden filter.Hidden
 }
 
-type dependent struct {
-	kind string
-	name schema.Name
-}
-
 func newCatalog(captured filter.Tables) *catalog {
 	return &catalog{
 		captured: captured,
 		byID:     map[int64]*table{},
 		byName:   map[schema.Name]*table{},
 		byObject: map[int64]*table{},
-
-		dependents: map[dependent]*table{},
-		unsynced:   map[int64]*table{},
-		heirs:      map[int64]*table{},
+		unsynced: map[int64]*table{},
+		heirs:    map[int64]*table{},
 	}
 }
 
@@ -142,12 +129,6 @@ func (c *catalog) record(d *event.DDL) {
 		}
 		c.byObject[id] = t
 	}
-	if d.ObjectType == "INDEX" || d.ObjectType == "TRIGGER" {
-		delete(c.dependents, dependent{d.ObjectType, d.Object})
-		if s, _ := ddl.Parse(d.Statement, d.CurrentSchema); d.Operation != "DROP" {
-			c.dependents[dependent{d.ObjectType, cmp.Or(s.NewName, d.Object)}] = t
-		}
-	}
 }
 
 func (c *catalog) forgetObjects(t *table) {
@@ -182,18 +163,6 @@ func readersOf(d *event.DDL) *schema.Table {
 func changesLayout(t *table, d *event.DDL) bool {
 	return d.Kind != event.Altered || d.Removed != nil || t.def == nil ||
 		!schema.Compare(t.def, cmp.Or(d.Whole, d.After)).Empty() || !schema.Compare(t.shape, d.After).Empty()
-}
-
-// concerned returns the table that a statement is on, or whose index, trigger,
-// comment or grant it is on, or nil.
-func (c *catalog) concerned(s ddl.Statement) *table {
-	if s.ObjectType == "TABLE" || s.Base.Table != "" {
-		return c.byName[cmp.Or(s.Base, s.Name)]
-	}
-	if t := c.dependents[dependent{s.ObjectType, s.Name}]; t != nil && !t.dropped {
-		return t
-	}
-	return nil
 }
 
 // inOrder returns the tables that are not dropped, oldest first.

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
 )
 
@@ -57,15 +56,10 @@ func TestAStoredKeyIsKnownToBeDeferrableBeforeAnyRow(t *testing.T) {
 			}
 			var preview []Found
 			if tt.preview != "" {
-				s, _ := ddl.Parse(tt.preview, "S")
-				table, err := s.Apply(nil)
-				if err != nil {
-					t.Fatal(err)
-				}
-				preview = []Found{{Table: table}}
+				preview = []Found{{Table: withoutCatalog(t, nil, sql(tt.preview))[0].After}}
 			}
 
-			tables := readersCatalog{newFeed(Config{Log: slog.New(slog.DiscardHandler)}, nil, nil, event.Checkpoint{}, history)}
+			tables := readersCatalog{newFeed(Config{dialect: ScriptDialect, Log: slog.New(slog.DiscardHandler)}, nil, nil, event.Checkpoint{}, history)}
 			tables.Preview(preview)
 			now := tables.Named(history[len(history)-1].Name)
 			if now.KeyMayCollide() != tt.deferrable {
@@ -109,7 +103,7 @@ func TestAKeyThatTheBacklogReplacesMayHaveBeenDeferrable(t *testing.T) {
 			history[0].Statement = ""
 			history[0].SCN = 0
 			catalog := []Found{{Table: history[0].After.Clone()}}
-			c := Config{Prefix: "p", Scanner: struct{ Scanner }{}, Log: slog.New(slog.DiscardHandler)}
+			c := Config{Prefix: "p", dialect: ScriptDialect, Scanner: struct{ Scanner }{}, Log: slog.New(slog.DiscardHandler)}
 			checkpoint := event.Checkpoint{Version: 1}
 			out := &stage{}
 			for _, s := range tt.backlog {

@@ -20,7 +20,7 @@ type feedBench struct {
 
 func newFeedBench(t *testing.T, scanner Scanner, history []*event.DDL) *feedBench {
 	b := &feedBench{t: t}
-	config := Config{Prefix: "p", Scanner: scanner, Log: slog.New(slog.DiscardHandler)}
+	config := Config{Prefix: "p", dialect: ScriptDialect, Scanner: scanner, Log: slog.New(slog.DiscardHandler)}
 	registry := event.NewDryRegistry(event.RegistryOptions{Prefix: "p"}, history)
 	b.feed = newFeed(config, b, registry, event.Checkpoint{Version: int64(len(history))}, history)
 	return b

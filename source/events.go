@@ -129,7 +129,7 @@ func (f *feed) stop(ctx context.Context, def *schema.Table, scn SCN, problem err
 		if t.stopped != "" || t.dropped {
 			return nil
 		}
-		losesOneChange := errors.Is(problem, errOlder) || errors.Is(problem, errBehindObject)
+		losesOneChange := errors.Is(problem, ErrOlder) || errors.Is(problem, errBehindObject)
 		if losesOneChange && f.awaitsEveryRow(t) {
 			return nil
 		}
@@ -150,7 +150,7 @@ func (f *feed) stopMessage(name schema.Name, scn SCN, cause error) string {
 	switch _, passing := errors.AsType[curable](cause); {
 	case errors.Is(cause, errTopicLost):
 		remedy = "To replicate the table again, capture it under another REDOLINE_PREFIX"
-	case f.Scanner == nil && errors.Is(cause, errHasRows):
+	case f.Scanner == nil && errors.Is(cause, ErrHasRows):
 		remedy = "This source takes no snapshots: load the rows into the targets, then restart with REDOLINE_SNAPSHOT=never"
 	case f.Scanner == nil:
 		remedy = "This source takes no snapshots: to replicate the table again, start afresh with a new REDOLINE_PREFIX"

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/schema"
@@ -15,16 +14,12 @@ import (
 // A feed turns the reader's transactions into records, and queues them for the publisher.
 type feed struct {
 	Config
-	publisher  outlet
-	registry   evolver
-	tables     *catalog
-	uncaptured uncaptured
+	publisher   outlet
+	registry    evolver
+	tables      *catalog
+	interpreter Interpreter
 	// unsettled holds the tables that changed while the reader read the catalog.
 	unsettled map[schema.Name]*Found
-	// passedOver holds the tables that the log has named as left out by a wildcard.
-	passedOver map[schema.Name]bool
-	// onVerdict, if set, hears of the decision on each statement.
-	onVerdict func(SCN, filter.Verdict)
 
 	// mark is the checkpoint that would cover all that the feed has taken in.
 	mark mark
@@ -51,9 +46,6 @@ type feed struct {
 	vanished map[rowKey]bool
 	// reread holds the keys whose rows were read for a Doubted change of this transaction, and not changed since.
 	reread map[rowKey]bool
-	// presumed holds the ids of the tables whose key only a later catalog shows to be immediate,
-	// and inserted those of them that this transaction has inserted into.
-	presumed, inserted map[int64]bool
 
 	tx    Transaction
 	now   time.Time
@@ -83,16 +75,21 @@ func newFeed(c Config, p outlet, registry evolver, checkpoint event.Checkpoint, 
 	c.Tables = c.Rules.Tables()
 	f := &feed{
 		Config: c, publisher: p, registry: registry, tables: newCatalog(c.Tables),
-		uncaptured: newUncaptured(), unsettled: map[schema.Name]*Found{}, passedOver: map[schema.Name]bool{},
-		presumed: map[int64]bool{}, inserted: map[int64]bool{},
-		mark: mark{Checkpoint: checkpoint, position: checkpoint.Position}, skip: checkpoint.Partial,
+		unsettled: map[schema.Name]*Found{},
+		mark:      mark{Checkpoint: checkpoint, position: checkpoint.Position}, skip: checkpoint.Partial,
 	}
 	f.copier.init(c.Snapshots)
 	if f.skip != nil && f.skip.Transaction == "" {
 		f.skip = nil
 	}
+	env := Env{Ledger: ledger{f}, Checkpoint: checkpoint, CanSnapshot: c.Scanner != nil, Rehearsal: f.rehearses(), Retry: persist, Log: c.Log}
+	if !env.Rehearsal {
+		env.Scanner = c.Scanner
+	}
+	f.interpreter = c.dialect.interpreter(env)
 	for _, d := range history {
-		f.tables.recordStored(d)
+		f.interpreter.Recall(d)
+		f.tables.record(d)
 		f.enter(d.Container)
 	}
 	return f
@@ -110,7 +107,7 @@ func (f *feed) enter(container string) {
 func (f *feed) publish(ctx context.Context, tx Transaction) error {
 	f.tx, f.now = tx, time.Now()
 	f.vanished, f.reread = nil, nil
-	clear(f.inserted)
+	f.interpreter.Begin()
 	first := !f.started
 	f.enter(tx.Container)
 	if first {
@@ -168,10 +165,9 @@ func (f *feed) useScanner(ctx context.Context, through SCN) error {
 
 func (f *feed) changes(ctx context.Context) error {
 	part := f.takeCut()
-	if f.tx.Skip != nil && part != nil {
-		f.tx.Skip(part.Changes[0])
+	if part != nil && f.tx.Steps != nil {
+		f.tx.Steps.Skip(part)
 	}
-	counts := newTally(f.tx, part)
 	var listed map[schema.Name]bool
 	for c, err := range f.tx.Changes {
 		switch {
@@ -179,28 +175,22 @@ func (f *feed) changes(ctx context.Context) error {
 			return cmp.Or(ctx.Err(), retry.Permanent(err))
 		case f.tx.Again:
 			err = f.again(ctx, c)
-		case counts.precedesLastStatement(c):
 		case c.Drift != nil:
-			counts.indivisible = true
 			err = f.inferred(ctx, c.SCN, c.Drift)
 		case c.Found != nil && c.Found.PassedOver:
-			f.logPassedOver(c.Found.Table.Name)
+			f.interpreter.PassOver(c.Found)
 		case c.Found != nil:
 			if !c.Found.Numbered {
 				listed = withKey(listed, c.Found.Table.Name)
 			}
-			counts.indivisible = true
 			err = f.found(ctx, c.Found)
 		case c.DDL != nil:
-			counts.countStatement()
-			err = f.ddl(ctx, c.SCN, c.DDL)
-		case c.Problem != nil && f.uncaptured.special[c.Table.Name]:
+			err = f.interpreter.Statement(ctx, c.SCN, c.DDL)
+		case c.Problem != nil && f.interpreter.Ignores(c.Table.Name):
 		case c.Problem != nil:
 			err = f.stop(ctx, c.Table, c.SCN, c.Problem)
-		case f.tx.Skip != nil:
-			err = f.numberedRow(ctx, c)
 		default:
-			err = f.countedRow(ctx, c, &counts)
+			err = f.step(ctx, c)
 		}
 		if err != nil {
 			return err
@@ -209,15 +199,16 @@ func (f *feed) changes(ctx context.Context) error {
 	return f.missUnlisted(ctx, listed, f.mark.Version)
 }
 
-func (f *feed) rowChange(ctx context.Context, c Change) error {
-	if err := f.weighUnits(ctx, c); err != nil {
+// end publishes what follows from the end of the reader's input.
+func (f *feed) end(ctx context.Context) error {
+	if err := f.interpreter.End(ctx); err != nil || len(f.chunk.items) == 0 {
 		return err
 	}
-	f.noteText(c)
-	return f.untangled(ctx, c)
+	return f.enqueue(ctx)
 }
 
 func (f *feed) enqueue(ctx context.Context) error {
+	f.interpreter.Save(&f.mark.Checkpoint)
 	c := f.chunk
 	c.mark, f.chunk = f.mark, chunk{}
 	return f.publisher.enqueue(ctx, c)

@@ -1,14 +1,12 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"reflect"
 	"slices"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source/internal/drift"
 )
@@ -18,22 +16,21 @@ import (
 func (f *feed) found(ctx context.Context, found *Found) error {
 	after, t := found.Table.Clone(), f.captureOf(found)
 	f.mark.Horizon = max(f.mark.Horizon, int64(found.At))
-	kind, special := errors.AsType[SpecialTable](found.Problem)
+	_, special := errors.AsType[SpecialTable](found.Problem)
 	switch {
 	case found.Uncaptured:
-		f.uncaptured.tables[after.Name] = after
-		f.logPassedOver(after.Name)
+		f.interpreter.PassOver(found)
 		return nil
 	case found.Unsettled != 0:
 		f.unsettled[after.Name] = found
 		return nil
 	case special && t == nil:
-		f.passOverSpecial(after.Name, kind)
+		f.interpreter.PassOver(found)
 		return nil
 	}
 	problem := found.Problem
 	if problem == nil && found.Filled && !f.SkipSnapshot {
-		problem = curable{error: errHasRows}
+		problem = curable{error: ErrHasRows}
 	}
 	switch {
 	case t == nil:
@@ -71,14 +68,13 @@ func (f *feed) compare(ctx context.Context, t *table, found *Found) error {
 	if found.Numbered {
 		return nil
 	}
-	f.endPresumption(t)
-	if err := f.confirmUnits(ctx, t, found); err != nil {
+	if err := f.interpreter.Confirm(ctx, t.def.ID, found); err != nil {
 		return err
 	}
 	if why := differs(t.def, found); why != "" {
 		return f.revive(ctx, t, found, errors.New(why))
 	}
-	now := adopt(t.def, found)
+	now := found.Adopt(t.def)
 	diff := schema.Compare(t.def, now)
 	after := t.def.Clone()
 	for _, c := range diff.Changed {
@@ -109,7 +105,7 @@ func (f *feed) compare(ctx context.Context, t *table, found *Found) error {
 
 // differs says how the catalog's table differs from ours in a way that bears on its rows, or nothing.
 func differs(ours *schema.Table, found *Found) string {
-	diff, objects := schema.Compare(ours, adopt(ours, found)), ours.Storage.Objects
+	diff, objects := schema.Compare(ours, found.Adopt(ours)), ours.Storage.Objects
 	switch {
 	case len(objects) > 0 && len(found.Table.Storage.Objects) > 0 && objects[0] != found.Table.Storage.Objects[0]:
 		return ErrReplaced.Error()
@@ -132,44 +128,4 @@ func (f *feed) missUnlisted(ctx context.Context, listed map[schema.Name]bool, ve
 		}
 	}
 	return nil
-}
-
-// predates reports whether a statement is one whose effect the definitions have had from the start.
-func (f *feed) predates(s statement, named *table) bool {
-	if s.Effect == ddl.None && s.unreadable == nil || f.rehearses() {
-		return false
-	}
-	t := f.tables.byObject[s.log.Object]
-	return f.mark.Horizon > 0 && f.tx.SCN <= SCN(f.mark.Horizon) || f.Scanner != nil && slices.ContainsFunc([]*table{t, named}, func(t *table) bool {
-		return t != nil && f.tx.SCN <= t.since
-	})
-}
-
-// beforeHorizon deals with a statement that is older than the definitions that
-// the capture began with. named is the table that now has the statement's name.
-func (f *feed) beforeHorizon(ctx context.Context, s statement, named *table) error {
-	t := f.tables.byObject[s.log.Object]
-	if s.log.Object == 0 {
-		t = cmp.Or(f.tables.byName[s.NewName], named)
-	}
-	if t == nil && f.Tables.Match(s.Name) {
-		f.Log.Warn("passing over a statement on a table that was gone when the capture began", "scn", s.scn, "statement", s.Text)
-	}
-	for _, t := range []*table{t, named, f.tables.byName[s.NewName], f.tables.byName[s.Other()]} {
-		if t != nil && !s.leavesRows() {
-			if err := f.stop(ctx, t.def, s.scn, errOlder); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// leavesRows reports whether a table's later definition serves for the rows on both sides of the statement.
-func (s statement) leavesRows() bool {
-	if s.Effect == ddl.Create {
-		_, unclear := s.apply(nil)
-		return unclear == nil
-	}
-	return s.Effect == ddl.None && s.unreadable == nil
 }

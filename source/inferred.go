@@ -8,56 +8,59 @@ import (
 	"slices"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/internal/oracle/ddl"
+	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source/internal/drift"
 )
 
 // inferred follows DDL that a reader has worked out from two definitions.
 func (f *feed) inferred(ctx context.Context, scn SCN, c *drift.Change) error {
-	var t *table
-	name := cmp.Or(c.Before, c.After).Name
+	a := Alteration{SCN: scn, Kind: c.Kind, Problem: c.Problem}
 	if c.Before != nil {
-		t = f.tables.byID[c.Before.ID]
+		a.Table = c.Before.ID
 	}
-	problem := c.Problem
-	if problem == nil && c.Resync != "" {
-		problem = curable{errors.New(c.Resync), c.Unreadable}
+	if a.Problem == nil && c.Resync != "" {
+		a.Problem = curable{errors.New(c.Resync), c.Unreadable}
 	}
-	d := &event.DDL{Kind: c.Kind}
+	t := f.tables.byID[a.Table]
 	switch text := c.Statement(); {
 	case c.SetUp:
 		return f.resume(ctx, t)
 	case c.Overtaken:
 		return f.loadAfresh(ctx, t)
-	case text == "" && c.Kind == event.Altered:
-	case text == "" && t != nil && problem == nil:
-		return f.begin(ctx, t, &event.Snapshot{Reason: c.Reread})
-	case text == "" && t != nil:
-		return f.stop(ctx, t.def, scn, problem)
 	case text != "":
-		s := statement{log: &DDL{Text: text, Name: name}, scn: scn}
-		s.Statement, _ = ddl.Parse(text, name.Owner) // its beginning is all that the rules need
-		s.Name, s.ObjectType = name, "TABLE"
-		f.judge(&s, cmp.Or(c.Before, c.After))
-		d = s.event(c.Kind, nil)
-		d.Statement = text // no rule may take its mark away
+		a.Statement = f.judgeInferred(scn, c, text)
+	case t == nil, c.Kind == event.Altered:
+	case a.Problem == nil:
+		return f.begin(ctx, t, &event.Snapshot{Reason: c.Reread})
+	default:
+		return f.stop(ctx, t.def, scn, a.Problem)
 	}
 	if c.After != nil {
-		d.After = c.After.Clone()
-		d.After.Key = d.After.NaturalKey()
+		a.After = c.After.Clone()
+		a.After.Key = a.After.NaturalKey()
 	}
-	if c.Kind == event.Altered && t.mayLetOut(d.After) && (c.Guessed || c.Resync+c.Reread != "") {
-		d.Kind, d.After, problem = event.Stopped, t.def.Clone(), errMayLetOut
+	inDoubt := c.Guessed || c.Resync != "" || c.Reread != ""
+	if c.Kind == event.Altered && inDoubt && t.mayLetOut(a.After) {
+		a.Kind = event.Stopped
+		a.After = t.def.Clone()
+		a.Problem = errMayLetOut
 	}
-	if c.Reread != "" && problem == nil {
-		d.Snapshot = &event.Snapshot{Reason: c.Reread}
+	if c.Reread != "" && a.Problem == nil {
+		a.Snapshot = &event.Snapshot{Reason: c.Reread}
 	}
-	d.Empty = c.Kind == event.Created && problem == nil
-	if err := f.emit(ctx, t, scn, d, problem); err != nil || c.Kind != event.Truncated {
-		return err
-	}
-	return f.truncated(ctx, t, scn)
+	a.Empty = c.Kind == event.Created && a.Problem == nil
+	_, err := f.apply(ctx, a)
+	return err
+}
+
+// judgeInferred has the rules decide on a change, which text spells for people.
+func (f *feed) judgeInferred(scn SCN, c *drift.Change, text string) *Statement {
+	table := cmp.Or(c.Before, c.After)
+	verdict := f.Rules.JudgeInferred(filter.Inferred{Operation: c.Operation(), Table: table, NewName: c.NewName(), Text: text})
+	f.report(scn, text, verdict)
+	verdict.Text = text // no rule may take its mark away
+	return &Statement{Operation: c.Operation(), ObjectType: "TABLE", Object: table.Name, CurrentSchema: table.Name.Owner, Verdict: verdict}
 }
 
 // NotSetUp returns the Problem of a table whose changes the database does not
@@ -88,12 +91,4 @@ var errMayLetOut = coded{event.CauseHiddenColumn, "a column that the rules leave
 func (t *table) mayLetOut(after *schema.Table) bool {
 	diff := schema.Compare(t.def, after)
 	return len(diff.Added) > 0 && slices.ContainsFunc(diff.Dropped, func(c schema.Column) bool { return t.shape.Index(c.ID) < 0 })
-}
-
-// adopt returns a table as the catalog has it, with the ids that the same columns had before.
-func adopt(before *schema.Table, found *Found) *schema.Table {
-	if found.Numbered {
-		return drift.Adopt(before, found.Table, drift.BySlot)
-	}
-	return drift.Adopt(before, found.Table, drift.ByName)
 }

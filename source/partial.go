@@ -8,31 +8,24 @@ import (
 
 // A huge transaction is published in parts. Each part's checkpoint says where it was cut.
 
-// numberedRow publishes a row of a reader that numbers its steps.
-func (f *feed) numberedRow(ctx context.Context, c Change) error {
-	if err := f.rowChange(ctx, c); err != nil || f.chunk.bytes < chunkBytes {
+// step publishes a row, unless a former task has, and splits the transaction after it if the chunk is full.
+func (f *feed) step(ctx context.Context, c Change) error {
+	if err := f.interpreter.Row(ctx, c); err != nil || c.Published {
 		return err
 	}
-	f.mark.Partial = &event.Partial{Transaction: f.tx.ID, SCN: int64(f.tx.SCN), Changes: map[int64]int64{0: c.Step}, OmitsTransient: true}
-	return f.enqueue(ctx)
-}
-
-// countedRow publishes a row of any other reader, unless a former task has.
-func (f *feed) countedRow(ctx context.Context, c Change, counts *tally) (err error) {
-	f.watchPresumedKey(c)
-	published, problem := counts.count(c)
-	switch {
-	case problem != nil:
-		err = f.stop(ctx, c.Table, c.SCN, problem)
-	case published:
+	if err := f.untangled(ctx, c); err != nil {
+		return err
+	}
+	if f.chunk.bytes < chunkBytes || f.tx.Steps == nil {
 		return nil
-	default:
-		err = f.rowChange(ctx, c)
 	}
-	if err != nil || counts.indivisible || f.chunk.bytes < chunkBytes {
-		return err
+	part := f.tx.Steps.Taken()
+	if part == nil {
+		return nil
 	}
-	f.mark.Partial = counts.partial()
+	part.Transaction = f.tx.ID
+	part.SCN = int64(f.tx.SCN)
+	f.mark.Partial = part
 	return f.enqueue(ctx)
 }
 

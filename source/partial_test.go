@@ -78,7 +78,8 @@ func TestACutIsNotAppliedToALaterTransactionOfTheSameID(t *testing.T) {
 	id := b.tables.Named(schema.Name{Owner: "S", Table: "T"}).ID
 	b.skip = &event.Partial{Transaction: "7", SCN: 50, Changes: map[int64]int64{id: 500}, OmitsTransient: true}
 	changes := func(yield func(Change, error) bool) { yield(b.insertion(), nil) }
-	if err := b.publish(t.Context(), Transaction{ID: "7", SCN: 90, Changes: changes}); err != nil || b.records != 1 {
+	publish := NumberSteps(func(tx Transaction) error { return b.publish(t.Context(), tx) })
+	if err := publish(Transaction{ID: "7", SCN: 90, Changes: changes}); err != nil || b.records != 1 {
 		t.Errorf("%d rows are published, want 1; the error is %v", b.records, err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/source/internal/drift"
 )
 
 // A past holds the definitions that the tables of a rewind have had.
@@ -55,7 +56,7 @@ func (t *pastTable) at(commit SCN, now *schema.Table) *schema.Table {
 	if t.readers == nil || t.readers.Version != e.Version {
 		t.readers = readersOf(e)
 		if !t.readers.Storage.Details.Complete {
-			t.readers = withDeferrable(t.readers, now.Storage.Constraints)
+			t.readers = drift.WithDeferrable(t.readers, now.Storage.Constraints)
 		}
 	}
 	return t.readers
@@ -87,6 +88,8 @@ func (c readersCatalog) Named(name schema.Name) *schema.Table {
 func (c readersCatalog) Object(id int64) *schema.Table { return c.then(c.f.tables.Object(id)) }
 
 func (c readersCatalog) Tables() iter.Seq[*schema.Table] { return c.f.tables.Tables() }
+
+func (c readersCatalog) Preview(found []Found) { c.f.interpreter.Preview(found) }
 
 func (c readersCatalog) Stopped(t *schema.Table) bool {
 	return c.f.tables.Stopped(t) || c.f.tx.Again && (c.f.past == nil || c.f.past.tables[t.ID] == nil)

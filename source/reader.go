@@ -34,6 +34,8 @@ type Reader interface {
 	// Read rides out outages of the database by itself, so its errors end the
 	// task. It may be called again, and then keeps nothing from the last call.
 	Read(ctx context.Context, position json.RawMessage, tables Catalog, publish func(Transaction) error) error
+	// Dialect returns that of its kind of database.
+	Dialect() Dialect
 }
 
 // A Catalog holds the captured tables as of the change that is being read,
@@ -48,7 +50,7 @@ type Catalog interface {
 	// Tables yields the tables that are not dropped, as the last DDL left them.
 	// Unlike the others, it may be called between transactions.
 	Tables() iter.Seq[*schema.Table]
-	// Preview takes the tables as an Oracle reader finds them when it resumes, before its
+	// Preview takes the tables as the reader finds them when it resumes, before its
 	// first transaction. They serve only for what a stored definition does not tell.
 	Preview([]Found)
 }
@@ -70,10 +72,8 @@ type Transaction struct {
 	// Changes are drawn one by one, and the Catalog reflects each before the
 	// next is drawn. A transaction without Changes only moves the position.
 	Changes iter.Seq2[Change, error]
-	// Skip is set by a reader that gives each row a Step. It is called before the
-	// Changes are drawn, to leave out what a former task has published: all up to
-	// that Step. A huge transaction can then be cut even if it holds DDL.
-	Skip func(step int64)
+	// Steps lets a huge transaction be published in parts. Without it, the transaction is held in memory whole.
+	Steps Steps
 
 	// Position is where to carry on after this transaction. It is stored as
 	// JSON some time later, so it must not change.
@@ -98,6 +98,16 @@ type Transaction struct {
 
 	// unsure is set by the feed once it has published, or may have, a row of the transaction otherwise than the log has it.
 	unsure bool
+}
+
+// Steps numbers the changes of one transaction, so that a task can carry on where a former one has split it.
+type Steps interface {
+	// Skip is called before the Changes are drawn, with what Taken told a former task.
+	// The reader then leaves out that part, or marks its rows as Published.
+	Skip(*event.Partial)
+	// Taken numbers the part that has been drawn, up to the row in hand, or returns nil if the
+	// transaction cannot be split there. The task fills in which transaction it is.
+	Taken() *event.Partial
 }
 
 // A Rewinder is a Reader that can go back. None of its Reads is running meanwhile.
@@ -150,8 +160,10 @@ var ErrValue = errors.New("a value cannot be read exactly")
 // A Change is one step of a transaction. One of Row, DDL, Drift, Found and Problem is set.
 type Change struct {
 	SCN SCN
-	// Step is its place in the transaction: see Transaction.Skip.
+	// Step is its place in the transaction, for a reader whose Steps go by that.
 	Step int64
+	// Published is set on a row that a former task has published.
+	Published bool
 
 	// Table is the Catalog's definition of the table that Row or Problem concerns.
 	// For a Problem with a table that the Catalog lacks, it holds just the name.
@@ -231,6 +243,14 @@ type Found struct {
 	PassedOver bool
 	// Problem stops the table. It gives the cause and remedy.
 	Problem error
+}
+
+// Adopt returns the table as it was found, with the ids that the same columns had before.
+func (f *Found) Adopt(before *schema.Table) *schema.Table {
+	if f.Numbered {
+		return drift.Adopt(before, f.Table, drift.BySlot)
+	}
+	return drift.Adopt(before, f.Table, drift.ByName)
 }
 
 // HasCaptured reports whether any of the tables is one to capture.

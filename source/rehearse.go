@@ -32,8 +32,9 @@ func Rehearse(ctx context.Context, c Config, history []*event.DDL, r Reader) (Re
 	}
 	out := &stage{Rehearsal{Verdicts: map[SCN]filter.Verdict{}}}
 	registry := event.NewDryRegistry(event.RegistryOptions{Prefix: c.Prefix, KeepNames: c.KeepNames}, history)
+	c.dialect = r.Dialect()
+	c.onVerdict = func(scn SCN, v filter.Verdict) { out.Verdicts[scn] = v }
 	f := newFeed(c, out, registry, checkpoint, history)
-	f.onVerdict = func(scn SCN, v filter.Verdict) { out.Verdicts[scn] = v }
 	err := r.Read(ctx, nil, rehearsalCatalog{f.tables}, func(tx Transaction) error {
 		if err := f.publish(ctx, tx); err != nil {
 			return err

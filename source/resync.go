@@ -25,15 +25,6 @@ type curable struct {
 
 func (c curable) Unwrap() error { return c.error }
 
-var (
-	errHasRows        = coded{event.CauseExistingRows, "it has rows from before the capture began"}
-	errUnlogged       = curable{error: coded{event.CauseUnlogged, "the statement adds or removes rows without logging them"}}
-	errRemoved        = curable{error: coded{event.CauseUnlogged, "the statement removes rows without logging them"}}
-	errUntraced       = curable{error: errors.New("the statement dropped segments, and earlier rows of unknown segments may have been theirs")}
-	errUntracedBefore = curable{error: errors.New("the statement depends on its values, and earlier rows of unknown segments may have been its own")}
-	errOlder          = curable{error: errors.New("it had another definition at that time than when its capture began")}
-)
-
 // ErrReplaced is the Problem of a table whose name another object has taken
 // without a statement in the log.
 var ErrReplaced error = curable{coded{event.CauseReplaced, "another object has taken its name, as online redefinition does"}, true}
@@ -71,7 +62,7 @@ func (f *feed) cure(t *table, d *event.DDL, problem error) error {
 		return problem
 	}
 	d.Snapshot = snapshotFor(c, t.def != nil)
-	d.Snapshot.Removal = c == errRemoved
+	d.Snapshot.Removal = errors.Is(c, ErrRemoved)
 	if c.describe || d.After == nil {
 		return problem
 	}
@@ -172,14 +163,14 @@ func (f *feed) describe(ctx context.Context, t *table) *description {
 }
 
 // stoppedFor reports whether the table waits to be described anew because of that problem.
-func (t *table) stoppedFor(problem curable) bool {
+func (t *table) stoppedFor(problem error) bool {
 	return t.stopped != "" && t.snapshot != nil && t.snapshot.Cause == causeOf(problem)
 }
 
 // isGone reports whether a stopped table is done with, going by what the catalog has under its name.
 func (t *table) isGone(found *Found) bool {
 	if found == nil {
-		return t.stoppedFor(errUnsettled) || t.stoppedFor(errAppeared) || t.stoppedFor(errMayBeDropped)
+		return t.stoppedFor(errUnsettled) || t.stoppedFor(errAppeared) || t.stoppedFor(ErrMayBeDropped)
 	}
 	_, special := errors.AsType[SpecialTable](found.Problem)
 	return special && t.topic == ""
@@ -199,7 +190,7 @@ func (f *feed) revive(ctx context.Context, t *table, found *Found, reason error)
 	d := &event.DDL{Kind: event.Stopped, After: t.def.Clone()}
 	problem := errors.New("the database's catalog has no such table; check the user's grants")
 	if found != nil {
-		d.After, problem = adopt(t.def, found), found.Problem
+		d.After, problem = found.Adopt(t.def), found.Problem
 	}
 	if causeOf(reason) != event.CauseOperator && t.mayLetOut(d.After) {
 		d.After, problem = t.def.Clone(), errMayLetOut

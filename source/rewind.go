@@ -147,15 +147,13 @@ func (f *feed) followRewind() {
 // again publishes a change that has been read anew.
 func (f *feed) again(ctx context.Context, c Change) error {
 	if c.DDL != nil && f.past != nil {
-		if err := f.reachAgain(ctx, parse(c.SCN, c.DDL)); err != nil {
-			return err
-		}
+		return f.statementAgain(ctx, c)
 	}
 	t, problem := f.concernedAgain(c)
 	if t == nil || f.past.tables[t.def.ID] == nil || !t.streams() {
 		return nil
 	}
-	if problem == nil && c.DDL == nil && c.Table.Version >= f.past.tables[t.def.ID].emptied {
+	if problem == nil && c.Table.Version >= f.past.tables[t.def.ID].emptied {
 		c, problem = reshape(c, t.readers)
 		if problem == nil {
 			if err := f.untangled(ctx, c); err != nil || f.chunk.bytes < chunkBytes {
@@ -173,18 +171,19 @@ func (f *feed) again(ctx context.Context, c Change) error {
 	return nil
 }
 
-// reachAgain gives up the tables whose rows a statement may have removed before their history begins.
-func (f *feed) reachAgain(ctx context.Context, s statement) error {
-	reached, err := f.reached(s)
+// statementAgain gives up the tables that cannot be followed across a statement.
+func (f *feed) statementAgain(ctx context.Context, c Change) error {
+	rewound := func(id int64) bool { return f.past.tables[id] != nil }
+	obstacles, err := f.interpreter.Reread(ctx, c.SCN, c.DDL, rewound)
 	if err != nil {
 		return err
 	}
-	for _, d := range reached {
-		t := f.tables.byID[d.def.ID]
-		if f.past.tables[d.def.ID] == nil || !f.isOlder(t) || f.wasSpared(ctx, s, t) {
+	for _, o := range obstacles {
+		t := f.tables.byID[o.Table]
+		if !rewound(o.Table) || !t.streams() {
 			continue
 		}
-		if err := f.giveUp(ctx, t, errMayBeReached(s)); err != nil {
+		if err := f.giveUp(ctx, t, o.Cause); err != nil {
 			return err
 		}
 	}
@@ -193,22 +192,12 @@ func (f *feed) reachAgain(ctx context.Context, s statement) error {
 
 // concernedAgain returns the table of a change that is read anew, and why it cannot be followed.
 func (f *feed) concernedAgain(c Change) (*table, error) {
-	switch {
-	case f.past == nil, c.Found != nil:
-		return nil, nil
-	case c.DDL != nil: // the history has it, unless it is older than that
-		s, t := parse(c.SCN, c.DDL), f.tables.byObject[c.DDL.Object]
-		if c.DDL.Object == 0 {
-			t = f.tables.byName[s.Name]
-		}
-		if t != nil && f.tx.SCN <= t.since && !s.leavesRows() {
-			return t, errOlder
-		}
+	if f.past == nil || c.Found != nil {
 		return nil, nil
 	}
 	t := f.tables.byID[c.Table.ID]
 	if t != nil && c.ByPosition && f.tx.SCN <= t.since {
-		return t, errOlder
+		return t, ErrOlder
 	}
 	return t, c.Problem
 }

@@ -27,7 +27,7 @@ func (f *feed) row(ctx context.Context, c Change) error {
 		return f.stop(ctx, t.def, c.SCN, errBehindObject)
 	case !c.ByPosition || f.Scanner == nil:
 	case f.tx.SCN <= t.since:
-		return f.stop(ctx, t.def, c.SCN, errOlder)
+		return f.stop(ctx, t.def, c.SCN, ErrOlder)
 	default:
 		if problem := mismatch(c); problem != nil {
 			return f.stop(ctx, t.def, c.SCN, problem)
@@ -85,7 +85,7 @@ func (f *feed) sendAs(t *table, row event.Row, c schema.RowChange) error {
 		return err
 	}
 	var buf [3]schema.RowChange
-	steps, err := split(buf[:0], t.shape, c, t.snapshot != nil)
+	steps, err := f.dialect.split(buf[:0], t.shape, c, t.snapshot != nil)
 	if err != nil {
 		return err
 	}
@@ -161,12 +161,10 @@ func (f *feed) encodeAs(t *table, row event.Row, steps []schema.RowChange) error
 	return nil
 }
 
-const logAllColumns = "run ALTER TABLE %s ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS"
-
 // split appends the events that stand for one change: a tombstone follows a
 // delete, and a change of key is a delete and a create. If a snapshot will
 // bring the row, a new one may lack values.
-func split(steps []schema.RowChange, t *schema.Table, c schema.RowChange, filling bool) ([]schema.RowChange, error) {
+func (d Dialect) split(steps []schema.RowChange, t *schema.Table, c schema.RowChange, filling bool) ([]schema.RowChange, error) {
 	if len(t.Key) == 0 {
 		return append(steps, c), nil
 	}
@@ -178,7 +176,7 @@ func split(steps []schema.RowChange, t *schema.Table, c schema.RowChange, fillin
 				return nil, fmt.Errorf("a row has NULL in %s, which KEYCOLS makes a key column; choose others", t.Columns[i].Name)
 			}
 			if image != nil && image[i].State != schema.Known {
-				return nil, fmt.Errorf("a change lacks its key column %s; "+logAllColumns, t.Columns[i].Name, t.Name)
+				return nil, fmt.Errorf("a change lacks its key column %s; %s", t.Columns[i].Name, d.logAllColumns(t.Name))
 			}
 		}
 		moved = moved || c.Op == schema.Update && c.Before[i] != c.After[i]
@@ -202,7 +200,7 @@ func split(steps []schema.RowChange, t *schema.Table, c schema.RowChange, fillin
 	if i := slices.IndexFunc(c.After, func(v schema.Value) bool { return v.State == schema.Unknown }); i >= 0 {
 		err := fmt.Errorf("a row has a new key, but the redo lacks its value of %s", t.Columns[i].Name)
 		if c := t.Columns[i]; !c.Type.IsLarge() && c.Initial.State == schema.Null {
-			err = fmt.Errorf("%w; "+logAllColumns, err, t.Name)
+			err = fmt.Errorf("%w; %s", err, d.logAllColumns(t.Name))
 		}
 		return nil, err
 	}

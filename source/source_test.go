@@ -21,7 +21,16 @@ import (
 // A script is a Reader of transactions, each a function that yields its changes.
 type script []func(tables Catalog, yield func(Change, error) bool)
 
+// These are set by oracle_test.go, as their packages import this one.
+var (
+	ScriptDialect Dialect
+	NumberSteps   func(publish func(Transaction) error) func(Transaction) error
+)
+
+func (script) Dialect() Dialect { return ScriptDialect }
+
 func (s script) Read(_ context.Context, position json.RawMessage, tables Catalog, publish func(Transaction) error) error {
+	publish = NumberSteps(publish)
 	done, _ := strconv.Atoi(string(position))
 	for i := done; i < len(s); i++ {
 		err := publish(Transaction{ID: strconv.Itoa(i), SCN: SCN(i + 1), Position: i + 1,

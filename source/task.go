@@ -47,6 +47,11 @@ type Config struct {
 	IdleCheckpoint time.Duration
 
 	Log *slog.Logger
+
+	// dialect is the reader's.
+	dialect Dialect
+	// onVerdict is set in a rehearsal, and hears of the decision on each statement.
+	onVerdict func(SCN, filter.Verdict)
 }
 
 func (c Config) cluster() kafka.Cluster {
@@ -60,6 +65,7 @@ const taskName = "the source task"
 // rides out outages of Kafka and the registry.
 func Run(ctx context.Context, c Config, r Reader) error {
 	c.Log = cmp.Or(c.Log, slog.Default())
+	c.dialect = r.Dialect()
 	if c.Scanner != nil {
 		defer c.Scanner.Close()
 	}
@@ -120,7 +126,7 @@ func serve(ctx context.Context, c Config, r Reader) error {
 		})
 	}
 	if cmp.Or(feedErr, readErr, reading.Err()) == nil { // the input has ended
-		feedErr = f.stopUnknownPadding(reading)
+		feedErr = f.end(reading)
 	}
 	stop()
 	f.copier.wait(f.tables)

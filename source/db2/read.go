@@ -16,6 +16,7 @@ import (
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/internal/spill"
+	"github.com/redoline/redoline/source/internal/steps"
 )
 
 const reading = "reading Db2's changes"
@@ -40,10 +41,17 @@ type stream struct {
 	notes
 }
 
+// Dialect implements source.Reader.
+func (*Reader) Dialect() source.Dialect {
+	return source.Dialect{LogAllColumns: func(table schema.Name) string {
+		return fmt.Sprintf("register %s for capture with all of its columns", table)
+	}}
+}
+
 // Read implements source.Reader.
 func (r *Reader) Read(ctx context.Context, from json.RawMessage, tables source.Catalog, publish func(source.Transaction) error) (err error) {
 	s := &stream{
-		Reader: r, tables: tables, send: publish, store: spill.New(r.config.SpillDir, r.config.MemoryBytes),
+		Reader: r, tables: tables, send: steps.ByTable(publish), store: spill.New(r.config.SpillDir, r.config.MemoryBytes),
 		described: map[schema.Name]*description{}, missing: map[schema.Name]time.Time{},
 	}
 	defer s.store.Close()

@@ -3,6 +3,7 @@ package postgres
 import (
 	"iter"
 
+	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/internal/drift"
@@ -14,21 +15,35 @@ import (
 
 // untangled puts the changes of such tables in order. Their Steps then no longer
 // rise, so each change gets the Step after which a restart should carry on.
-func (s *stream) untangled(changes iter.Seq2[source.Change, error]) iter.Seq2[source.Change, error] {
+func (s *stream) untangled(numbers *stepNumbers, changes iter.Seq2[source.Change, error]) iter.Seq2[source.Change, error] {
 	return func(yield func(source.Change, error) bool) {
 		keys := &keyWatch{resumed: s.wire.done > 0, firstTaken: map[int64]int{}}
-		var step int64
 		for c, err := range untangle.Changes(s.store, keys.watch(changes)) {
 			if c.Row.Op == schema.Delete && c.Table.KeyMayCollide() {
 				c.Step-- // the changes that have waited for it are yet to come, so a restart must meet it
 			}
-			step = max(step, c.Step)
-			c.Step = step
+			numbers.taken = max(numbers.taken, c.Step)
+			c.Step = numbers.taken
 			if !yield(c, err) {
 				return
 			}
 		}
 	}
+}
+
+// stepNumbers is the source.Steps of a transaction. All its tables share the wire's count of messages.
+type stepNumbers struct {
+	wire  *wire
+	taken int64
+}
+
+// allTables is the key of that count in a checkpoint.
+const allTables = 0
+
+func (n *stepNumbers) Skip(part *event.Partial) { n.wire.done = part.Changes[allTables] }
+
+func (n *stepNumbers) Taken() *event.Partial {
+	return &event.Partial{Changes: map[int64]int64{allTables: n.taken}, OmitsTransient: true}
 }
 
 // A keyWatch has a table re-synced if a row may leave a key that another has taken in

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pglogrepl"
 
+	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/internal/spill"
 )
@@ -26,6 +27,13 @@ type stream struct {
 	at position
 	surveyor
 	follower
+}
+
+// Dialect implements source.Reader.
+func (*Reader) Dialect() source.Dialect {
+	return source.Dialect{LogAllColumns: func(table schema.Name) string {
+		return "run ALTER TABLE " + qualified(table) + " REPLICA IDENTITY FULL"
+	}}
 }
 
 // Read implements source.Reader.
@@ -99,7 +107,9 @@ func (s *stream) publish(tx source.Transaction, work func() error) error {
 	tx.Position = after
 	tx.Stored = func() { s.wire.feedback.store(after.logPlace) }
 	tx.Urgent = s.db.synchronous.Load()
-	tx.Changes = s.untangled(func(yield func(source.Change, error) bool) {
+	numbers := &stepNumbers{wire: s.wire}
+	tx.Steps = numbers
+	tx.Changes = s.untangled(numbers, func(yield func(source.Change, error) bool) {
 		s.yield = yield
 		if err := work(); err != nil && !errors.Is(err, errEnded) {
 			yield(source.Change{}, err)
@@ -139,7 +149,7 @@ func (s *stream) transaction(ctx context.Context, message []byte) error {
 	s.mined = begin.CommitTime
 	tx := source.Transaction{
 		ID: strconv.FormatUint(uint64(begin.Xid), 10), SCN: source.SCN(begin.FinalLSN), Time: begin.CommitTime,
-		Skip: func(step int64) { s.wire.done = step }, Stays: s.stays,
+		Stays: s.stays,
 	}
 	ctx = allowUnseen(ctx)
 	return s.publish(tx, func() (err error) {

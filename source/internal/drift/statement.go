@@ -39,6 +39,19 @@ func (c *Change) Statement() string {
 	return text + event.InferredMark
 }
 
+// Operation returns the verb of the change's Statement.
+func (c *Change) Operation() string { return operations[c.Kind] }
+
+var operations = map[event.Kind]string{event.Created: "CREATE", event.Altered: "ALTER", event.Truncated: "TRUNCATE", event.Dropped: "DROP"}
+
+// NewName returns the name that the change's RENAME TO gives, or none. As in SQL, that leaves the owner alone.
+func (c *Change) NewName() schema.Name {
+	if c.Kind != event.Altered || c.Before.Name.Table == c.After.Name.Table {
+		return schema.Name{}
+	}
+	return schema.Name{Owner: c.Before.Name.Owner, Table: c.After.Name.Table}
+}
+
 func clauses(before, after *schema.Table) (all []string) {
 	diff := schema.Compare(before, after)
 	if before.Name.Table != after.Name.Table {

@@ -12,6 +12,8 @@ import (
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/source"
+	"github.com/redoline/redoline/source/internal/steps"
+	"github.com/redoline/redoline/source/oracle/interpret"
 	"github.com/redoline/redoline/source/oracle/oradb"
 )
 
@@ -108,6 +110,9 @@ func (m *miner) close() {
 	}
 }
 
+// Dialect implements source.Reader.
+func (*Live) Dialect() source.Dialect { return interpret.Dialect() }
+
 // Read implements source.Reader.
 func (l *Live) Read(ctx context.Context, position json.RawMessage, tables source.Catalog, publish func(source.Transaction) error) error {
 	m, err := l.open(ctx, tables)
@@ -115,7 +120,7 @@ func (l *Live) Read(ctx context.Context, position json.RawMessage, tables source
 	if err != nil {
 		return err
 	}
-	m.publish = func(tx source.Transaction) error { return retry.Permanent(publish(tx)) }
+	m.publish = steps.ByTable(func(tx source.Transaction) error { return retry.Permanent(publish(tx)) })
 	if err := m.start(position); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
+	"github.com/redoline/redoline/source/oracle/interpret"
 )
 
 // A Recording is a range of redo to save for a Replay: the transactions that
@@ -51,6 +52,9 @@ type recorder struct {
 	out     *exportWriter
 	publish func(source.Transaction) error
 }
+
+// Dialect implements source.Reader.
+func (*recorder) Dialect() source.Dialect { return interpret.Dialect() }
 
 func (r *recorder) Read(ctx context.Context, _ json.RawMessage, tables source.Catalog, publish func(source.Transaction) error) (err error) {
 	r.publish = publish

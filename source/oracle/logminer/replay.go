@@ -13,6 +13,8 @@ import (
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
+	"github.com/redoline/redoline/source/internal/steps"
+	"github.com/redoline/redoline/source/oracle/interpret"
 )
 
 // Replay is a source.Reader of a CSV export of V$LOGMNR_CONTENTS. It ends with
@@ -53,9 +55,12 @@ type replay struct {
 	container int64
 }
 
+// Dialect implements source.Reader.
+func (*Replay) Dialect() source.Dialect { return interpret.Dialect() }
+
 // Read implements source.Reader.
 func (r *Replay) Read(ctx context.Context, position json.RawMessage, tables source.Catalog, publish func(source.Transaction) error) error {
-	p := &replay{Replay: r, decoder: newDecoder(tables, r.Tables, r.Log), publish: publish, at: replayPosition{Reader: replayReader}}
+	p := &replay{Replay: r, decoder: newDecoder(tables, r.Tables, r.Log), publish: steps.ByTable(publish), at: replayPosition{Reader: replayReader}}
 	p.decoder.db.Name, p.decoder.dictionary = replayReader, p
 	p.buffer.store = newStore(r.SpillDir, r.MemoryBytes)
 	defer p.buffer.store.close()

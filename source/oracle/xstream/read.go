@@ -13,7 +13,9 @@ import (
 	"github.com/redoline/redoline/internal/oracle/oranames"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/internal/spill"
+	"github.com/redoline/redoline/source/internal/steps"
 	"github.com/redoline/redoline/source/internal/untangle"
+	"github.com/redoline/redoline/source/oracle/interpret"
 	"github.com/redoline/redoline/source/oracle/oradb"
 )
 
@@ -47,6 +49,9 @@ type stream struct {
 // detachGrace is how long Read waits for a call to the library, which cannot be cancelled.
 const detachGrace = 10 * time.Second
 
+// Dialect implements source.Reader.
+func (*Reader) Dialect() source.Dialect { return interpret.Dialect() }
+
 // Read implements source.Reader.
 func (r *Reader) Read(ctx context.Context, from json.RawMessage, tables source.Catalog, publish func(source.Transaction) error) error {
 	ctx, cancel := context.WithCancel(ctx)
@@ -59,7 +64,7 @@ func (r *Reader) Read(ctx context.Context, from json.RawMessage, tables source.C
 		return err
 	}
 	s := &stream{
-		Reader: r, publish: publish, tables: tables, captured: r.config.Tables.In(db.PDB), db: db, catalog: catalog,
+		Reader: r, publish: steps.ByTable(publish), tables: tables, captured: r.config.Tables.In(db.PDB), db: db, catalog: catalog,
 		store:   spill.New(r.config.SpillDir, r.config.MemoryBytes),
 		foreign: map[string]bool{}, censuses: map[string]census{}, layouts: map[int64]layout{},
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
+	"github.com/redoline/redoline/source/oracle/interpret"
 	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
@@ -292,3 +293,5 @@ func (c *client) want(want string) history {
 	}
 	return h
 }
+
+func (readerFunc) Dialect() source.Dialect { return interpret.Dialect() }

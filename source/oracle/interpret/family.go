@@ -1,4 +1,4 @@
-package source
+package interpret
 
 import (
 	"cmp"
@@ -6,10 +6,16 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/source"
 )
+
+// relatives follows the foreign keys between tables, captured or not.
+type relatives struct {
+	tables     *captured
+	uncaptured *uncaptured
+}
 
 // A family is the tables whose definitions can be trusted, tied by one kind of foreign key.
 type family struct {
@@ -32,11 +38,11 @@ type descendant struct {
 	removed *schema.Span
 }
 
-func (f *feed) family(keysOf func(*schema.Table) (keys []schema.ForeignKey, complete bool)) family {
-	all := slices.Collect(maps.Values(f.uncaptured.tables))
-	for _, t := range f.tables.inOrder() {
-		if t.streams() {
-			all = append(all, t.def)
+func (r relatives) family(keysOf func(*schema.Table) (keys []schema.ForeignKey, complete bool)) family {
+	all := slices.Collect(maps.Values(r.uncaptured.tables))
+	for _, t := range r.tables.All() {
+		if t.Streams {
+			all = append(all, t.Def)
 		}
 	}
 	m := family{tables: map[schema.Name]*schema.Table{}, children: map[schema.Name][]child{}}
@@ -115,7 +121,7 @@ func (c child) loses(parent *schema.Table, removed *schema.Span) *schema.Span {
 
 // followParent keeps the foreign keys of other tables right through a statement on their
 // parent, which need not be captured. own is the captured table that the statement is on, or nil.
-func (f *feed) followParent(ctx context.Context, s statement, own *table) error {
+func (r relatives) followParent(ctx context.Context, s statement, own *source.TableState) error {
 	renamed := s.NewName.Table != "" && s.Effect != ddl.Restore && (s.ObjectType == "TABLE" || s.Operation == "RENAME")
 	taken := s.arrival()
 	if s.creates() && own == nil {
@@ -123,11 +129,11 @@ func (f *feed) followParent(ctx context.Context, s statement, own *table) error 
 	}
 	switch {
 	case s.ObjectType == "TABLE" && s.Effect == ddl.Drop:
-		return f.editForeignKeys(ctx, s.scn, own, func(key *schema.ForeignKey) bool { return key.Parent != s.Name })
+		return r.editForeignKeys(ctx, s.scn, own, func(key *schema.ForeignKey) bool { return key.Parent != s.Name })
 	case !renamed && taken.Table == "" && !s.MayLoosenChildren():
 		return nil
 	}
-	return f.editForeignKeys(ctx, s.scn, own, func(key *schema.ForeignKey) bool {
+	return r.editForeignKeys(ctx, s.scn, own, func(key *schema.ForeignKey) bool {
 		switch {
 		case key.Parent == s.Name && renamed:
 			key.Parent = s.NewName
@@ -138,41 +144,44 @@ func (f *feed) followParent(ctx context.Context, s statement, own *table) error 
 	})
 }
 
-// editForeignKeys has edit change, or refuse to keep, the keys of every table but one, and publishes each that it changes.
-func (f *feed) editForeignKeys(ctx context.Context, scn SCN, except *table, edit func(*schema.ForeignKey) (keep bool)) error {
-	edited := func(def *schema.Table) *schema.Table {
-		var keys []schema.ForeignKey
-		changed := false
-		for _, was := range def.Storage.Details.ForeignKeys {
-			key := was
-			keep := edit(&key)
-			changed = changed || !keep || key.Parent != was.Parent || key.Doubtful != was.Doubtful
-			if keep {
-				keys = append(keys, key)
-			}
-		}
-		if !changed {
-			return nil
-		}
-		after := def.Clone()
-		after.Storage.Details.ForeignKeys = keys
-		return after
-	}
-	for name, def := range f.uncaptured.tables {
-		if after := edited(def); after != nil {
-			f.uncaptured.tables[name] = after
+// editForeignKeys edits the keys of every table but one, and publishes each table that changes.
+func (r relatives) editForeignKeys(ctx context.Context, scn source.SCN, except *source.TableState, edit keyEdit) error {
+	for name, def := range r.uncaptured.tables {
+		if after := edit.applyTo(def); after != nil {
+			r.uncaptured.tables[name] = after
 		}
 	}
-	changes := map[int64]*schema.Table{}
-	for _, t := range f.tables.byName {
-		if after := edited(t.def); after != nil && t != except {
-			changes[after.ID] = after
+	for _, t := range r.tables.All() {
+		after := edit.applyTo(t.Def)
+		if after == nil || after.ID == idOf(except) {
+			continue
 		}
-	}
-	for _, id := range slices.Sorted(maps.Keys(changes)) {
-		if err := f.emit(ctx, f.tables.byID[id], scn, &event.DDL{Kind: event.Altered, After: changes[id]}, nil); err != nil {
+		if err := r.tables.redefine(ctx, scn, after); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// A keyEdit changes a foreign key, or refuses to keep it.
+type keyEdit func(*schema.ForeignKey) (keep bool)
+
+// applyTo returns a definition with its keys edited, or nil if that changes none.
+func (edit keyEdit) applyTo(def *schema.Table) *schema.Table {
+	var keys []schema.ForeignKey
+	changed := false
+	for _, was := range def.Storage.Details.ForeignKeys {
+		key := was
+		keep := edit(&key)
+		changed = changed || !keep || key.Parent != was.Parent || key.Doubtful != was.Doubtful
+		if keep {
+			keys = append(keys, key)
+		}
+	}
+	if !changed {
+		return nil
+	}
+	after := def.Clone()
+	after.Storage.Details.ForeignKeys = keys
+	return after
 }

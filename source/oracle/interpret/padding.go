@@ -1,4 +1,4 @@
-package source
+package interpret
 
 import (
 	"context"
@@ -9,46 +9,51 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/source"
 )
 
 // Without a catalog, only a later value shows whether a statement has padded a
 // CHAR column to bytes or to characters. The two differ for multi-byte text alone.
 // So a table is stopped if it may hold such text, and the input ends without that value.
 
+// paddings tells, for each table, whether the unit of a length matters to the blanks in its rows.
+type paddings struct {
+	// needed is set for a source without a catalog.
+	needed bool
+	// byTable is replaced and never changed, as queued checkpoints share it.
+	byTable map[int64]event.Padding
+}
+
 func isMultiByte(text string) bool { return utf8.RuneCountInString(text) != len(text) }
 
-// setPadding replaces a table's entry in a copy of the map, as queued checkpoints share it.
-func (f *feed) setPadding(t *table, p event.Padding) {
-	paddings := maps.Clone(f.mark.Paddings)
-	if paddings == nil {
-		paddings = map[int64]event.Padding{}
-	}
-	paddings[t.def.ID] = p
-	f.mark.Paddings = paddings
+func (all *paddings) set(table int64, p event.Padding) {
+	byTable := map[int64]event.Padding{}
+	maps.Copy(byTable, all.byTable)
+	byTable[table] = p
+	all.byTable = byTable
 }
 
 // noteEmpty notes that a table has no rows, so that the input shows all that it will hold.
-func (f *feed) noteEmpty(t *table) {
-	if f.Scanner == nil {
-		f.setPadding(t, event.Padding{Followed: true})
+func (all *paddings) noteEmpty(table int64) {
+	if all.needed {
+		all.set(table, event.Padding{Followed: true})
 	}
 }
 
 // noteDropped forgets a table, unless FLASHBACK could bring back rows whose padding is unknown.
-func (f *feed) noteDropped(t *table) {
-	if p, noted := f.mark.Paddings[t.def.ID]; noted && len(p.Unknown) == 0 {
-		f.mark.Paddings = maps.Clone(f.mark.Paddings)
-		delete(f.mark.Paddings, t.def.ID)
+func (all *paddings) noteDropped(table int64) {
+	if p, noted := all.byTable[table]; noted && len(p.Unknown) == 0 {
+		all.byTable = maps.Clone(all.byTable)
+		delete(all.byTable, table)
 	}
 }
 
-// noteText notes the multi-byte values of a change. Each shows the unit of its CHAR column.
-func (f *feed) noteText(c Change) {
-	p, noted := f.mark.Paddings[c.Table.ID]
+// noteRow notes the multi-byte values of a change. Each shows the unit of its CHAR column.
+func (all *paddings) noteRow(c source.Change) {
+	p, noted := all.byTable[c.Table.ID]
 	if !noted {
 		return
 	}
-	t := f.tables.byID[c.Table.ID]
 	changed := !p.HasRows
 	p.HasRows = true
 	for _, image := range [...]schema.Row{c.Row.Before, c.Row.After} {
@@ -69,36 +74,36 @@ func (f *feed) noteText(c Change) {
 		}
 	}
 	if changed {
-		f.setPadding(t, p)
+		all.set(c.Table.ID, p)
 	}
 }
 
-// notePadding notes the CHAR columns that a statement has padded. before is the table's former definition.
-func (f *feed) notePadding(t *table, s statement, before *schema.Table) {
-	if f.Scanner != nil {
+// notePadded notes the CHAR columns that a statement has padded. unitless names those whose unit it leaves out.
+func (all *paddings) notePadded(scn source.SCN, unitless []string, before, after *schema.Table) {
+	if !all.needed {
 		return
 	}
-	p := f.mark.Paddings[t.def.ID]
+	p := all.byTable[after.ID]
 	unknown := map[int]int64{}
 	maps.Copy(unknown, p.Unknown)
-	for _, c := range t.def.Columns {
+	for _, c := range after.Columns {
 		if c.Type.Kind != schema.Char {
 			continue
 		}
-		if !slices.Contains(t.def.Storage.Details.Unitless, c.ID) {
+		if !slices.Contains(after.Storage.Details.Unitless, c.ID) {
 			// A stated unit adds the blanks that were missing, but takes none away.
 			if i := before.Index(c.ID); i >= 0 && c.Type != before.Columns[i].Type && (c.Type.Chars || !before.Columns[i].Type.Chars) {
 				delete(unknown, c.ID)
 			}
 			continue
 		}
-		if slices.Contains(s.Unitless(), c.Name) && padsRows(before, c) && mayHoldMultiByte(p, c) {
-			unknown[c.ID] = int64(f.scnOr(s.scn))
+		if slices.Contains(unitless, c.Name) && padsRows(before, c) && mayHoldMultiByte(p, c) {
+			unknown[c.ID] = int64(scn)
 		}
 	}
 	if !maps.Equal(unknown, p.Unknown) {
 		p.Unknown = unknown
-		f.setPadding(t, p)
+		all.set(after.ID, p)
 	}
 }
 
@@ -106,23 +111,20 @@ func mayHoldMultiByte(p event.Padding, c schema.Column) bool {
 	return !p.Followed || slices.Contains(p.MultiByte, c.ID) || p.HasRows && isMultiByte(c.Initial.Text)
 }
 
-// stopUnknownPadding stops the tables whose padding the input has not shown by its end.
-func (f *feed) stopUnknownPadding(ctx context.Context) error {
-	for _, t := range f.tables.inOrder() {
-		for _, c := range t.def.Columns {
-			scn, unknown := f.mark.Paddings[t.def.ID].Unknown[c.ID]
-			if !unknown || t.shape.Index(c.ID) < 0 {
+// stopUnknown stops the tables whose padding the input has not shown by its end.
+func (all *paddings) stopUnknown(ctx context.Context, tables source.Ledger) error {
+	for _, t := range tables.All() {
+		for _, c := range t.Def.Columns {
+			scn, unknown := all.byTable[t.Def.ID].Unknown[c.ID]
+			if !unknown || t.Shape.Index(c.ID) < 0 {
 				continue
 			}
 			problem := fmt.Errorf("a statement pads its column %s, which may hold multi-byte text, and nothing in the file shows "+
 				"whether to bytes or to characters; add BYTE or CHAR to the length in that statement", c.Name)
-			if err := f.stop(ctx, t.def, SCN(scn), problem); err != nil {
+			if err := tables.Stop(ctx, t.Def, source.SCN(scn), problem); err != nil {
 				return err
 			}
 		}
 	}
-	if len(f.chunk.items) == 0 {
-		return nil
-	}
-	return f.enqueue(ctx)
+	return nil
 }

@@ -1,4 +1,4 @@
-package source
+package interpret
 
 import (
 	"context"
@@ -7,16 +7,17 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/source"
 )
 
 // A length without BYTE or CHAR has the unit of the session that declared it,
 // which the log does not show. The catalog settles that where it can, and
 // otherwise the first value that only one of the units explains.
 
-var errUnknownPadding = curable{error: errors.New("the statement pads a CHAR column, and does not say whether to bytes or to characters")}
+var errUnknownPadding = source.Unclear(errors.New("the statement pads a CHAR column, " +
+	"and does not say whether to bytes or to characters"))
 
 // settleUnits asks the catalog about the CHAR columns that Refine has left open. before is nil for a new table.
 func (s statement) settleUnits(before, after *schema.Table) (problem, err error) {
@@ -66,55 +67,56 @@ func padsRows(before *schema.Table, c schema.Column) bool {
 }
 
 // weighUnits puts a table's definition right before a change whose values contradict the believed units.
-func (f *feed) weighUnits(ctx context.Context, c Change) error {
+func weighUnits(ctx context.Context, tables *captured, c source.Change) error {
 	if len(c.Table.Storage.Details.Unitless) == 0 {
 		return nil
 	}
-	t := f.tables.byID[c.Table.ID]
-	if !t.streams() {
+	t := tables.ByID(c.Table.ID)
+	if !t.Streams {
 		return nil
 	}
 	var inCharacters []int
 	for _, image := range [...]schema.Row{c.Row.Before, c.Row.After} {
 		for i, v := range image {
-			column := &t.def.Columns[i]
+			column := &t.Def.Columns[i]
 			length := column.Type.Length
 			if v.State != schema.Known || length == 0 || len(v.Text) < length {
 				continue
 			}
 			characters := utf8.RuneCountInString(v.Text)
 			switch {
-			case characters == len(v.Text), !slices.Contains(t.def.Storage.Details.Unitless, column.ID):
+			case characters == len(v.Text), !slices.Contains(t.Def.Storage.Details.Unitless, column.ID):
 			case !column.Type.Chars && len(v.Text) > length && characters <= length:
 				inCharacters = append(inCharacters, column.ID)
 			case column.Type.Chars && column.Type.Kind == schema.Char && len(v.Text) == length:
-				return f.stop(ctx, t.def, c.SCN, curable{fmt.Errorf("its column %s was padded to characters, but counts bytes", column.Name), true})
+				problem := fmt.Errorf("its column %s was padded to characters, but counts bytes", column.Name)
+				return tables.Stop(ctx, t.Def, c.SCN, source.Undescribed(problem))
 			}
 		}
 	}
-	return f.countCharacters(ctx, t, c.SCN, inCharacters)
+	return retypeToCharacters(ctx, tables, t, c.SCN, inCharacters)
 }
 
 // confirmUnits takes the units that were only believed from the catalog.
-func (f *feed) confirmUnits(ctx context.Context, t *table, found *Found) error {
+func confirmUnits(ctx context.Context, tables *captured, t *source.TableState, found *source.Found) error {
 	var inCharacters []int
-	for _, c := range t.def.Columns {
-		if !c.Type.Chars && slices.Contains(t.def.Storage.Details.Unitless, c.ID) && countsCharacters(found.Table, c) {
+	for _, c := range t.Def.Columns {
+		if !c.Type.Chars && slices.Contains(t.Def.Storage.Details.Unitless, c.ID) && countsCharacters(found.Table, c) {
 			inCharacters = append(inCharacters, c.ID)
 		}
 	}
-	return f.countCharacters(ctx, t, 0, inCharacters)
+	return retypeToCharacters(ctx, tables, t, 0, inCharacters)
 }
 
-// countCharacters retypes columns. Targets then add the blanks that a CHAR's values lack.
-func (f *feed) countCharacters(ctx context.Context, t *table, scn SCN, columns []int) error {
+// retypeToCharacters changes the unit of columns. Targets then add the blanks that a CHAR's values lack.
+func retypeToCharacters(ctx context.Context, tables *captured, t *source.TableState, scn source.SCN, columns []int) error {
 	if columns == nil {
 		return nil
 	}
-	after := t.def.Clone()
+	after := t.Def.Clone()
 	for _, id := range columns {
 		ddl.CountCharacters(&after.Columns[after.Index(id)])
 	}
-	f.Log.Info("lengths that were declared without a unit turn out to count characters", "table", after.Name)
-	return f.emit(ctx, t, scn, &event.DDL{Kind: event.Altered, After: after}, nil)
+	tables.Log.Info("lengths that were declared without a unit turn out to count characters", "table", after.Name)
+	return tables.redefine(ctx, scn, after)
 }

@@ -1,23 +1,27 @@
-package source
+package interpret
 
 import (
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/source"
 )
 
 func TestAReplayStopsATableWhosePaddingStaysUnknown(t *testing.T) {
 	const columns = "create table t (id int primary key, v char(4 char))"
 	row := func(text string) script {
-		return script{func(tables Catalog, yield func(Change, error) bool) { yield(insert(tables, "T", "1", text), nil) }}
+		return script{func(tables source.Catalog, yield func(source.Change, error) bool) {
+			yield(insert(tables, "T", "1", text), nil)
+		}}
 	}
-	defined := script{func(_ Catalog, yield func(Change, error) bool) {
+	defined := script{func(_ source.Catalog, yield func(source.Change, error) bool) {
 		s, _ := ddl.Parse(columns, "S")
 		table, err := s.Apply((*schema.Table)(nil))
-		yield(Change{Found: &Found{Table: table}}, err)
+		yield(source.Change{Found: &source.Found{Table: table}}, err)
 	}}
 	created := sql(columns)
 	filled := slices.Concat(created, row("Zoë "))
@@ -49,11 +53,11 @@ func TestAReplayStopsATableWhosePaddingStaysUnknown(t *testing.T) {
 			t.Parallel()
 			c := newConfig(t)
 			for _, file := range []script{tt.first, slices.Concat(tt.first, tt.second)} {
-				if err := Run(t.Context(), c, file); err != nil {
+				if err := source.Run(t.Context(), c, file); err != nil {
 					t.Fatal(err)
 				}
 			}
-			history, err := c.cluster().History(t.Context(), c.Prefix)
+			history, err := kafka.At(c.Brokers).History(t.Context(), c.Prefix)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -1,6 +1,7 @@
-package source
+package interpret
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/source"
 )
 
 // This file follows a statement to the captured tables whose rows it removes
@@ -15,26 +17,26 @@ import (
 // doubt is re-synced, unless the database shows that the table was spared.
 
 func errMayBeReached(s statement) error {
-	return curable{error: fmt.Errorf("%s %s %s may have removed its rows without logging them", s.Operation, s.ObjectType, s.Name)}
+	return source.Unclear(fmt.Errorf("%s %s %s may have removed its rows without logging them", s.Operation, s.ObjectType, s.Name))
 }
 
 // reached returns the tables, other than its own, whose rows a statement may change.
 // It goes by the definitions from before the statement.
-func (f *feed) reached(s statement) ([]descendant, error) {
+func (r relatives) reached(s statement) ([]descendant, error) {
 	switch s.Reach {
 	case ddl.TruncatesChildren:
-		return f.family(f.cascadingKeys).descendants(s.Name, nil), nil
+		return r.family(r.cascadingKeys).descendants(s.Name, nil), nil
 	case ddl.TruncatesCluster:
-		return f.inCluster(s)
+		return r.inCluster(s)
 	case ddl.EmptiesPartitions, ddl.ExchangesPartitions, ddl.ReplacesPartitions:
-		return f.sharingPartitions(s)
+		return r.sharingPartitions(s)
 	}
 	return nil, nil
 }
 
 // keysAt returns a table's foreign keys, and whether those are all that it had at the statement in hand.
-func (f *feed) keysAt(def *schema.Table, keep func(schema.ForeignKey) bool) (keys []schema.ForeignKey, complete bool) {
-	if t := f.tables.byID[def.ID]; t != nil && f.isOlder(t) {
+func (r relatives) keysAt(def *schema.Table, keep func(schema.ForeignKey) bool) (keys []schema.ForeignKey, complete bool) {
+	if r.tables.isOlder(r.tables.ByID(def.ID)) {
 		return nil, false
 	}
 	for _, key := range def.Storage.Details.ForeignKeys {
@@ -45,17 +47,12 @@ func (f *feed) keysAt(def *schema.Table, keep func(schema.ForeignKey) bool) (key
 	return keys, def.Storage.Details.Complete
 }
 
-func (f *feed) cascadingKeys(def *schema.Table) ([]schema.ForeignKey, bool) {
-	return f.keysAt(def, func(key schema.ForeignKey) bool { return key.Cascades && (!key.Disabled || key.Doubtful) })
+func (r relatives) cascadingKeys(def *schema.Table) ([]schema.ForeignKey, bool) {
+	return r.keysAt(def, func(key schema.ForeignKey) bool { return key.Cascades && (!key.Disabled || key.Doubtful) })
 }
 
-func (f *feed) allKeys(def *schema.Table) ([]schema.ForeignKey, bool) {
-	return f.keysAt(def, func(schema.ForeignKey) bool { return true })
-}
-
-// isOlder reports whether the transaction in hand is older than a table's first definition.
-func (f *feed) isOlder(t *table) bool {
-	return f.Scanner != nil && !f.rehearses() && f.tx.SCN <= t.since
+func (r relatives) allKeys(def *schema.Table) ([]schema.ForeignKey, bool) {
+	return r.keysAt(def, func(schema.ForeignKey) bool { return true })
 }
 
 // place returns a table's details, with what the catalog can add of its cluster and its partitions.
@@ -68,24 +65,24 @@ func (s statement) place(def *schema.Table) (schema.Details, error) {
 	return probe.Storage.Details, err
 }
 
-func (f *feed) inCluster(s statement) (members []descendant, err error) {
-	for _, t := range f.tables.inOrder() {
-		if !t.streams() || t.def.Storage.Partitioned || t.def.Storage.IndexOrganized {
+func (r relatives) inCluster(s statement) (members []descendant, err error) {
+	for _, t := range r.tables.All() {
+		if !t.Streams || t.Def.Storage.Partitioned || t.Def.Storage.IndexOrganized {
 			continue
 		}
-		details, err := s.place(t.def)
+		details, err := s.place(t.Def)
 		if err != nil {
 			return nil, err
 		}
 		if !details.Placed || details.Cluster == s.Name {
-			members = append(members, descendant{def: t.def, certain: details.Placed})
+			members = append(members, descendant{def: t.Def, certain: details.Placed})
 		}
 	}
 	return members, nil
 }
 
 // sharingPartitions returns the tables that are partitioned by reference to the statement's.
-func (f *feed) sharingPartitions(s statement) (sharing []descendant, err error) {
+func (r relatives) sharingPartitions(s statement) (sharing []descendant, err error) {
 	if s.Reach == ddl.ReplacesPartitions && len(s.log.Untraced) == 0 {
 		return nil, nil
 	}
@@ -98,96 +95,86 @@ func (f *feed) sharingPartitions(s statement) (sharing []descendant, err error) 
 		if details.Placed && !details.ByReference {
 			return nil, true
 		}
-		keys, _ := f.keysAt(def, func(key schema.ForeignKey) bool { return key.Partitions })
+		keys, _ := r.keysAt(def, func(key schema.ForeignKey) bool { return key.Partitions })
 		return keys, len(keys) > 0
 	}
-	family := f.family(partitioningKeys)
+	family := r.family(partitioningKeys)
 	var removed *schema.Span
 	if parent := family.tables[s.Name]; parent != nil {
 		removed = s.Removes(parent)
 	}
 	sharing = family.descendants(s.Name, removed)
 	if s.Reach == ddl.ExchangesPartitions {
-		sharing = append(sharing, f.family(f.allKeys).descendants(s.Other(), nil)...)
+		sharing = append(sharing, r.family(r.allKeys).descendants(s.Other(), nil)...)
 	}
 	return sharing, err
 }
 
 // reach publishes what a statement has done to the tables that it has reached.
-func (f *feed) reach(ctx context.Context, s statement, reached []descendant) error {
-	done := map[*table]bool{f.tables.byName[s.Other()]: true}
+func reach(ctx context.Context, tables *captured, s statement, reached []descendant) error {
+	done := map[int64]bool{idOf(tables.ByName(s.Other())): true}
 	if s.ObjectType == "TABLE" {
-		done[f.tables.byName[s.Name]] = true
+		done[idOf(tables.ByName(s.Name))] = true
 	}
 	for _, d := range reached {
-		t := f.tables.byID[d.def.ID]
-		if t == nil || done[t] || !t.streams() {
+		t := tables.ByID(d.def.ID)
+		if t == nil || done[d.def.ID] || !t.Streams {
 			continue
 		}
-		done[t] = true
-		if err := f.reachTable(ctx, f.judgedFor(s, t), t, d); err != nil {
+		done[d.def.ID] = true
+		if err := reachTable(ctx, tables, tables.judgeFor(s, t), t, d); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// judgedFor returns a statement as it bears on a table that it does not name. No target runs it for that table.
-func (f *feed) judgedFor(s statement, t *table) statement {
-	s.verdict = f.Rules.Judge(s.Statement, s.log.Name.Owner, t.def)
-	s.depends = nil
-	return s
-}
-
-func (f *feed) reachTable(ctx context.Context, s statement, t *table, d descendant) error {
+func reachTable(ctx context.Context, tables *captured, s statement, t *source.TableState, d descendant) error {
 	resync := func(problem error) error {
-		return f.emit(ctx, t, s.scn, s.event(event.Stopped, t.def.Clone()), problem)
+		return tables.publishProblem(ctx, s, t, problem)
 	}
 	if s.Reach == ddl.ReplacesPartitions {
-		if lost, err := s.mayHaveLostRows(t.def); err != nil || !lost {
+		if lost, err := s.mayHaveLostRows(t.Def); err != nil || !lost {
 			return err
 		}
 		return resync(errUntraced)
 	}
 	// Foreign keys can go without a statement that we see, so even a certain truncation is checked.
-	if (!d.certain || s.Reach == ddl.TruncatesChildren) && f.wasSpared(ctx, s, t) {
+	if (!d.certain || s.Reach == ddl.TruncatesChildren) && wasSpared(ctx, tables, s, t) {
 		return nil
 	}
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case f.isOlder(t):
-		return f.stop(ctx, t.def, s.scn, errOlder)
+	case tables.isOlder(t):
+		return tables.Stop(ctx, t.Def, s.scn, source.ErrOlder)
 	case !d.certain:
 		return resync(errMayBeReached(s))
 	case s.Effect == ddl.Truncate:
-		if err := f.emit(ctx, t, s.scn, s.event(event.Truncated, emptied(t.def)), nil); err != nil {
-			return err
-		}
-		return f.truncated(ctx, t, s.scn)
+		return tables.publish(ctx, s.alteration(t, event.Truncated, emptied(t.Def)))
 	case s.Reach == ddl.ExchangesPartitions:
 		return resync(errUnlogged)
-	case d.removed == nil || t.shape.Index(d.removed.Column) < 0:
-		return resync(errRemoved)
+	case !canRemove(t, d.removed):
+		return resync(source.ErrRemoved)
 	}
-	removal := s.event(event.Altered, t.def.Clone())
+	removal := s.alteration(t, event.Altered, t.Def.Clone())
 	removal.Removed = d.removed
-	return f.emit(ctx, t, s.scn, removal, nil)
+	return tables.publish(ctx, removal)
 }
 
 // wasSpared reports whether the database proves that a statement has left a table's rows alone.
 // Oracle does not read a table as of an SCN from before it has lost rows in such a way, unless
 // the table has a flashback archive. So the table must also have a row once the statement is done.
-func (f *feed) wasSpared(ctx context.Context, s statement, t *table) bool {
-	if f.Scanner == nil || f.rehearses() {
+func wasSpared(ctx context.Context, tables *captured, s statement, t *source.TableState) bool {
+	if tables.Scanner == nil {
 		return false
 	}
-	narrow := *t.shape
+	narrow := *t.Shape
 	narrow.Columns = narrow.Columns[:min(1, len(narrow.Columns))]
 	errFound := errors.New("there is a row")
-	hasRow := func(scn SCN) (found bool) {
-		_ = persist(ctx, func() error { // without an answer, nothing is proved
-			err := f.Scanner.Scan(ctx, &narrow, scn, Range{}, func(schema.Row) error { return errFound })
+	hasRow := func(scn source.SCN) (found bool) {
+		_ = tables.Retry(ctx, func() error { // without an answer, nothing is proved
+			err := tables.Scanner.Scan(ctx, &narrow, scn, source.Range{}, func(schema.Row) error { return errFound })
 			found = errors.Is(err, errFound)
 			if found {
 				return nil
@@ -196,6 +183,7 @@ func (f *feed) wasSpared(ctx context.Context, s statement, t *table) bool {
 		})
 		return found
 	}
-	before := min(f.scnOr(s.scn), f.tx.SCN) - 1
-	return hasRow(before) && hasRow(f.tx.SCN)
+	commit := tables.Moment().Commit
+	before := min(cmp.Or(s.scn, commit), commit) - 1
+	return hasRow(before) && hasRow(commit)
 }

@@ -1,31 +1,13 @@
-package source
+package interpret
 
 import (
-	"context"
 	"fmt"
-	"log/slog"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/schema"
 )
-
-// withoutCatalog returns the events of a source of S.* that has only its log, after a history that may be empty.
-func withoutCatalog(t *testing.T, history []*event.DDL, s script) []*event.DDL {
-	t.Helper()
-	tables, _ := filter.ParseTables("S.*")
-	history = append([]*event.DDL{{Kind: event.Other}}, history...) // it says that there are no snapshots
-	result, err := Rehearse(t.Context(), Config{Prefix: "p", Tables: tables, Log: slog.New(slog.DiscardHandler)}, history, s)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return result.Events
-}
-
-func sql(texts string) script { return statements(strings.Split(texts, ";")...) }
 
 // lastEffects spells the events of a script's last statement.
 func lastEffects(events []*event.DDL, s script) string {
@@ -121,80 +103,5 @@ func TestADefinitionWithoutDetailsIsInDoubt(t *testing.T) {
 	after := withoutCatalog(t, history, sql("alter table c drop constraint nv"))[0].After
 	if !after.Columns[0].NotNull || after.Columns[1].NotNull {
 		t.Errorf("after the NOT NULL is dropped, the columns are %+v", after.Columns)
-	}
-}
-
-// An emptyDatabase is a Scanner of tables without rows.
-type emptyDatabase struct{ Scanner }
-
-func (emptyDatabase) Scan(context.Context, *schema.Table, SCN, Range, func(schema.Row) error) error {
-	return nil
-}
-
-func TestDetailsAreLearntFromTheCatalogWithoutANewVersion(t *testing.T) {
-	history := withoutCatalog(t, nil, sql("create table p (id int primary key); create table c (p int references p on delete cascade); create table u (id int)"))
-	var found []Found
-	for _, e := range history {
-		found = append(found, Found{Table: e.After.Clone()})
-		e.After.Storage.Details = schema.Details{}
-	}
-	s := append(script{func(_ Catalog, yield func(Change, error) bool) {
-		for i := range found {
-			yield(Change{Found: &found[i]}, nil)
-		}
-	}}, sql("truncate table p cascade")...)
-
-	out, config := &stage{}, Config{Prefix: "p", Scanner: emptyDatabase{}, Log: slog.New(slog.DiscardHandler)}
-	registry := event.NewDryRegistry(event.RegistryOptions{Prefix: "p"}, history)
-	f := newFeed(config, out, registry, event.Checkpoint{Version: int64(len(history))}, history)
-	if err := s.Read(t.Context(), nil, readersCatalog{f}, func(tx Transaction) error { return f.publish(t.Context(), tx) }); err != nil {
-		t.Fatal(err)
-	}
-	if got := lastEffects(out.Events, s); got != "truncate P, truncate C" || len(out.Events) != 2 {
-		t.Errorf("got %d events, and %q for the statement; want just two truncations", len(out.Events), got)
-	}
-}
-
-func TestValuesTellWhatALengthCounts(t *testing.T) {
-	row := func(text string) script {
-		return script{func(tables Catalog, yield func(Change, error) bool) { yield(insert(tables, "T", "1", text), nil) }}
-	}
-	create := func(typ string) script { return sql("create table t (id int primary key, v " + typ + ")") }
-	widen := sql("alter table t modify v char(6)")
-	tests := []struct {
-		name   string
-		script script
-		want   string
-	}{
-		{"one that fits in bytes", slices.Concat(create("char(4)"), row("Zoë"), widen), "CHAR(6)"},
-		{"one that fits only in characters", slices.Concat(create("varchar2(3)"), row("Zoë")), "VARCHAR2(3 CHAR)"},
-		{"and then another statement", slices.Concat(create("char(4)"), row("Zoë "), widen), "CHAR(6 CHAR)"},
-		{"and one that names its unit", slices.Concat(create("char(4)"), row("Zoë "), sql("alter table t modify v char(6 byte)")), "CHAR(6)"},
-		{"after the padding", slices.Concat(create("char(4 byte)"), widen, row("Zoë   ")), "CHAR(6 CHAR)"},
-		{"after too much padding", slices.Concat(create("char(4)"), row("Zoë "), widen, row("Zoë  ")), "stopped"},
-	}
-	for _, tt := range tests {
-		t.Run(tt.name, func(t *testing.T) {
-			events := withoutCatalog(t, nil, tt.script)
-			last := events[len(events)-1]
-			got := last.After.Columns[1].Type.String()
-			if last.Stopped != "" {
-				got = "stopped"
-			}
-			if got != tt.want {
-				t.Errorf("got %s, want %s", got, tt.want)
-			}
-		})
-	}
-}
-
-func TestAWildcardPassesOverSpecialTablesInTheLog(t *testing.T) {
-	s := sql(`create global temporary table g (a int); alter table g rename to h; create table e (a int) organization external (location ('f'));` +
-		`create table nightly (a int) usage datapump; create table mlog$_t (a int); create table "CMP3$1" as select * from t; drop table mlog$_t`)
-	s = append(s, func(_ Catalog, yield func(Change, error) bool) {
-		yield(Change{Table: &schema.Table{Name: schema.Name{Owner: "S", Table: "NIGHTLY"}}, Problem: errUnlogged}, nil)
-	})
-	for _, e := range withoutCatalog(t, nil, s) {
-		t.Errorf("published %s %s", e.Kind, e.Name)
 	}
 }

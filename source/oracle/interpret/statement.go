@@ -1,88 +1,39 @@
-package source
+package interpret
 
 import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/oracle/ddl"
-	"github.com/redoline/redoline/internal/oracle/oranames"
 	"github.com/redoline/redoline/internal/oracle/sqltoken"
 	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/source"
 )
 
 // A statement is a DDL from the log, as far as it could be read.
 type statement struct {
 	ddl.Statement
-	log        *DDL
-	scn        SCN
+	log        *source.DDL
+	scn        source.SCN
 	unreadable error
 	verdict    filter.Verdict
 	depends    []event.Rows
+	// ownLogging is set once the statement is known to add supplemental logging to its captured table.
+	ownLogging bool
 }
 
-func parse(scn SCN, d *DDL) statement {
+func parse(scn source.SCN, d *source.DDL) statement {
 	s := statement{log: d, scn: scn}
 	s.Statement, s.unreadable = ddl.Parse(d.Text, d.Name.Owner)
 	if s.unreadable != nil && s.Name.Table == "" {
-		s.Name, s.ObjectType = d.Name, cmp.Or(s.ObjectType, "TABLE")
+		s.Name = d.Name
+		s.ObjectType = cmp.Or(s.ObjectType, "TABLE")
 	}
 	return s
-}
-
-// read judges a statement, and returns the captured table that it concerns, or nil.
-func (f *feed) read(s statement) (statement, *table) {
-	t := f.tables.concerned(s.Statement)
-	switch {
-	case s.Effect == ddl.Restore:
-		// After online redefinition, the object is the one that we know as the interim table.
-		t = f.tables.byObject[s.log.Object]
-		if t == nil || !t.dropped || t.def.Name != s.Name && !oranames.InRecycleBin(s.Name) {
-			t = f.tables.lastDropped(s.Name)
-		}
-	case s.Operation == "RENAME" && t == nil && f.Tables.Match(s.Name) && f.unsettled[s.Name] == nil:
-		s.ObjectType = "" // we would know such a table, so it is a view, sequence or synonym
-	}
-
-	captured := t.definition()
-	if t == nil && s.creates() && f.Tables.Match(s.Name) {
-		captured = &schema.Table{Name: s.Name}
-	}
-	f.judge(&s, captured)
-	if s.verdict.Pass {
-		s.depends = f.mentioned(s.Text, t)
-	}
-	return s, t
-}
-
-// judge has the rules decide on a statement. captured is the table that it concerns, or nil.
-func (f *feed) judge(s *statement, captured *schema.Table) {
-	s.verdict = f.Rules.Judge(s.Statement, s.log.Name.Owner, captured)
-	if s.log.Recursive && s.ObjectType != "TABLE" {
-		s.verdict.Pass, s.verdict.Rule, s.verdict.Place = false, "its origin, which is Oracle itself", filter.Place{}
-	}
-	if f.Rules.Reports() {
-		f.Log.Info("DDL is "+s.verdict.String(), "scn", s.scn, "statement", s.Text)
-	}
-	if f.onVerdict != nil {
-		f.onVerdict(s.scn, s.verdict)
-	}
-}
-
-// mentioned returns the topics of the tables other than t that a text may refer to.
-func (f *feed) mentioned(text string, t *table) (rows []event.Rows) {
-	names := sqltoken.Names(text)
-	for name, other := range f.tables.byName {
-		if names[name.Table] && other != t && other.topic != "" {
-			rows = append(rows, event.Rows{Topic: other.topic})
-		}
-	}
-	slices.SortFunc(rows, func(a, b event.Rows) int { return cmp.Compare(a.Topic, b.Topic) })
-	return rows
 }
 
 // creates reports whether the statement makes, or may make, a table with rows of its own.
@@ -101,12 +52,31 @@ func (s statement) arrival() schema.Name {
 	return s.NewName
 }
 
-func (s statement) event(kind event.Kind, after *schema.Table) *event.DDL {
-	return &event.DDL{
-		Kind: kind, After: after, Depends: slices.Clone(s.depends),
-		Statement: s.verdict.Text, Operation: s.Operation, ObjectType: s.ObjectType, Object: s.Name, CurrentSchema: s.log.Name.Owner,
-		Excluded: !s.verdict.Pass, Replicated: s.verdict.Replicated,
+// alteration returns a change that the statement makes to a table, which is nil for a new one.
+func (s statement) alteration(t *source.TableState, kind event.Kind, after *schema.Table) source.Alteration {
+	return source.Alteration{
+		Table: idOf(t), SCN: s.scn, Kind: kind, After: after, AddsLogging: s.ownLogging,
+		Statement: &source.Statement{
+			Operation: s.Operation, ObjectType: s.ObjectType, Object: s.Name, CurrentSchema: s.log.Name.Owner,
+			Verdict: s.verdict, Depends: s.depends,
+		},
 	}
+}
+
+func (s statement) changesNothing() bool { return s.Effect == ddl.None && s.unreadable == nil }
+
+// leavesRows reports whether a table's later definition serves for the rows on both sides of the statement.
+func (s statement) leavesRows() bool {
+	if s.Effect == ddl.Create {
+		_, unclear := s.apply(nil)
+		return unclear == nil
+	}
+	return s.changesNothing()
+}
+
+func (s statement) addsLogging() bool {
+	words := sqltoken.Names(s.Text)
+	return words["ADD"] && words["SUPPLEMENTAL"]
 }
 
 // apply returns the definition after a statement, or why there is none.
@@ -129,7 +99,7 @@ func (s statement) refine(t *schema.Table) (exists bool, err error) {
 	return exists, retry.Permanent(err)
 }
 
-func (s statement) describe() (*Found, error) {
+func (s statement) describe() (*source.Found, error) {
 	if s.log.Describe == nil {
 		return nil, nil
 	}
@@ -150,7 +120,7 @@ func (s statement) complete(before, after *schema.Table) (problem, err error) {
 			return nil, err
 		}
 		if found != nil {
-			keepNotNulls(before, after, adopt(after, found))
+			keepNotNulls(before, after, found.Adopt(after))
 		}
 	}
 	return s.settleUnits(before, after)
@@ -173,11 +143,11 @@ var mayTouchRows = regexp.MustCompile(`(?i)\b(TRUNCATE|(SUB)?PARTITION(S|SET)?|R
 // identify returns a table as the catalog has it after a statement that we could
 // not follow, with the ids that it had before. It returns nil if a rename could
 // be taken for a drop and an add, or a drop and an add for nothing.
-func identify(before *schema.Table, found *Found) *schema.Table {
+func identify(before *schema.Table, found *source.Found) *schema.Table {
 	if found == nil {
 		return nil
 	}
-	after := adopt(before, found)
+	after := found.Adopt(before)
 	added, last := 0, -1
 	for i, c := range after.Columns {
 		if j := before.Index(c.ID); j < 0 {
@@ -188,7 +158,8 @@ func identify(before *schema.Table, found *Found) *schema.Table {
 		} else if j < last || added > 0 {
 			return nil
 		} else {
-			after.Columns[i].Initial, last = before.Columns[j].Initial, j
+			after.Columns[i].Initial = before.Columns[j].Initial
+			last = j
 		}
 	}
 	if added > 0 && len(after.Columns)-added < len(before.Columns) {
