@@ -10,7 +10,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/ops/replica"
 )
 
@@ -64,7 +64,7 @@ func TestAByteThatIsNoCharacterStopsOnlyItsTable(t *testing.T) {
 			r.WantText(r.stopOf("copied"), "public.copied stopped at SCN", "correct the value")
 
 			r.exec("UPDATE streamed SET v = 'mended'")
-			_, err = r.Ops.Order(t.Context(), ops.Order{Action: event.ActionSnapshot, Tables: []string{"public.streamed"}})
+			_, err = control.SendOrder(t.Context(), r.Ops, control.Order{Action: event.ActionSnapshot, Tables: []string{"public.streamed"}})
 			r.Must(err)
 			r.awaitValue("SELECT coalesce(max(v), '') FROM streamed", "mended")
 		})

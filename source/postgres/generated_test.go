@@ -5,7 +5,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/report"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/ops/replica"
 )
 
@@ -34,7 +34,7 @@ func TestAGeneratedKeyMergesNoRows(t *testing.T) {
 	r.exec("UPDATE names_t SET v = 1 WHERE name = 'B'")
 	r.AwaitStatus(`its key has a generated column; run ALTER TABLE "public"."names_t" REPLICA IDENTITY FULL`)
 	r.followCheck()
-	_, err := r.Ops.Order(t.Context(), ops.Order{Action: event.ActionSnapshot, Tables: []string{"public.names_t"}})
+	_, err := control.SendOrder(t.Context(), r.Ops, control.Order{Action: event.ActionSnapshot, Tables: []string{"public.names_t"}})
 	r.Must(err)
 	r.exec("DELETE FROM names_t WHERE name = 'A'")
 	r.awaitSameRows(names)

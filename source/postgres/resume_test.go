@@ -10,7 +10,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/testcontainers"
@@ -35,7 +35,7 @@ func (r *rig) wantStop(message string) {
 
 func (r *rig) skipToLatest() {
 	r.Helper()
-	_, err := r.Ops.Order(r.Context(), ops.Order{Action: event.ActionSkip})
+	_, err := control.SendOrder(r.Context(), r.Ops, control.Order{Action: event.ActionSkip})
 	r.Must(err)
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/report"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/ops/replica"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
@@ -39,7 +39,7 @@ func TestOneTableStopsAndComesBack(t *testing.T) {
 				return nil
 			})
 			r.exec(tt.remedy)
-			_, err := r.Ops.Order(t.Context(), ops.Order{Action: event.ActionSnapshot, Tables: []string{"public.t"}})
+			_, err := control.SendOrder(t.Context(), r.Ops, control.Order{Action: event.ActionSnapshot, Tables: []string{"public.t"}})
 			r.Must(err)
 			r.awaitEqual()
 		})
@@ -71,7 +71,7 @@ func TestAGapStopsTheSource(t *testing.T) {
 			r.cut()
 			r.exec("DELETE FROM t WHERE id = 1\n" + fmt.Sprintf(harm, r.slot))
 			r.WantText(fmt.Sprint(r.Run(t.Context())), message, "run redoline bookmark set latest")
-			_, err := r.Ops.Order(t.Context(), ops.Order{Action: event.ActionSkip})
+			_, err := control.SendOrder(t.Context(), r.Ops, control.Order{Action: event.ActionSkip})
 			r.Must(err)
 			r.Start()
 			r.awaitEqual()

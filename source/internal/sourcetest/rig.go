@@ -20,7 +20,8 @@ import (
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/embedded"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
+	"github.com/redoline/redoline/ops/tail"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/postgres"
 	"github.com/redoline/redoline/source"
@@ -33,7 +34,7 @@ type Rig struct {
 	// To is the target's URL.
 	To      string
 	Servers *embedded.Servers
-	Ops     ops.Pipeline
+	Ops     status.Pipeline
 	Log     *slog.Logger
 
 	// Open makes the source's parts for each start.
@@ -53,7 +54,7 @@ func New(t *testing.T) *Rig {
 	r.Servers, err = embedded.Open(t.Context(), embedded.Options{Dir: t.TempDir(), Broker: true, Registry: true})
 	r.Must(err)
 	t.Cleanup(func() { _ = r.Servers.Close() })
-	r.Ops = ops.Pipeline{Brokers: r.Servers.Brokers, Prefix: "p", Sink: "sink"}
+	r.Ops = status.Pipeline{Brokers: r.Servers.Brokers, Prefix: "p", Sink: "sink"}
 
 	to, err := postgres.Open(t.Context(), r.To, "test")
 	r.Must(err)
@@ -189,7 +190,7 @@ func (r *Rig) Told(after int) (statements, work string) {
 // Tail returns every event as JSON.
 func (r *Rig) Tail() string {
 	var lines bytes.Buffer
-	r.Must(r.Ops.Tail(r.Context(), &lines, ops.TailOptions{}))
+	r.Must(tail.Write(r.Context(), r.Ops, &lines, tail.Options{}))
 	return lines.String()
 }
 

@@ -14,9 +14,10 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/embedded"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/ops/pipeline"
 	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/sqlite"
@@ -203,8 +204,8 @@ func TestATargetEndsEqualToTheModelAcrossRestarts(t *testing.T) {
 			await(equal)
 
 			// Rows bear the names of their time, which renames have since given to other tables.
-			operator := ops.Pipeline{Brokers: servers.Brokers, Prefix: "p", Sink: "p"}
-			_, err := operator.Order(ctx, ops.Order{Action: event.ActionRewind, All: true, SCN: begun})
+			operator := status.Pipeline{Brokers: servers.Brokers, Prefix: "p", Sink: "p"}
+			_, err := control.SendOrder(ctx, operator, control.Order{Action: event.ActionRewind, All: true, SCN: begun})
 			check(w.T, err)
 			w.insert(1)
 			await(equal)
