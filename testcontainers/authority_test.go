@@ -38,7 +38,8 @@ func newIdentity(t *testing.T, name string, authority *identity) *identity {
 	recordOK(t, err)
 	keyDER, err := x509.MarshalPKCS8PrivateKey(key)
 	recordOK(t, err)
-	certPEM, keyPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})
+	certPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER})
+	keyPEM := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})
 	pair, err := tls.X509KeyPair(certPEM, keyPEM)
 	recordOK(t, err)
 	return &identity{pair, string(certPEM), string(keyPEM)}
@@ -47,7 +48,11 @@ func newIdentity(t *testing.T, name string, authority *identity) *identity {
 // serveTLS returns the URL of a server whose certificate the authority has signed.
 func (authority *identity) serveTLS(t *testing.T, clients tls.ClientAuthType, handler http.HandlerFunc) string {
 	s := httptest.NewUnstartedServer(handler)
-	s.TLS = &tls.Config{Certificates: []tls.Certificate{newIdentity(t, "server", authority).Certificate}, ClientAuth: clients, ClientCAs: x509.NewCertPool()}
+	s.TLS = &tls.Config{
+		Certificates: []tls.Certificate{newIdentity(t, "server", authority).Certificate},
+		ClientAuth:   clients,
+		ClientCAs:    x509.NewCertPool(),
+	}
 	s.TLS.ClientCAs.AddCert(authority.Leaf)
 	s.StartTLS()
 	t.Cleanup(s.Close)

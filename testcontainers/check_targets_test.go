@@ -35,7 +35,8 @@ func TestCheckReportsANameThatATargetCannotHold(t *testing.T) {
 		})
 	}
 	t.Run("snowflake", func(t *testing.T) { // without a key, it connects to nothing
-		unfit := checking(t, "snowflake://u@a/d?endpoint=http://127.0.0.1:1&private_key_file="+scratchFile(t, "no key"), `, "_REDOLINE_X" DATE`)
+		address := "snowflake://u@a/d?endpoint=http://127.0.0.1:1&private_key_file=" + scratchFile(t, "no key")
+		unfit := checking(t, address, `, "_REDOLINE_X" DATE`)
 		hasLines(t, unfit.run(t, 1, "check"), "holds no RSA key", "are Redoline's own")
 	})
 }

@@ -83,7 +83,9 @@ func TestOtherClientsFollowEveryKindOfDDL(t *testing.T) {
 		)}).run(t, 0, "source")
 
 		got := map[string]string{}
-		for _, line := range clientOutput(t, "java", "-XX:TieredStopAtLevel=1", "-cp", classPath, "testdata/clients/Compatible.java", c["REGISTRY_URL"]) {
+		lines := clientOutput(t, "java", "-XX:TieredStopAtLevel=1", "-cp", classPath,
+			"testdata/clients/Compatible.java", c["REGISTRY_URL"])
+		for _, line := range lines {
 			subject, verdict, _ := strings.Cut(strings.Replace(line, c["PREFIX"], "", 1), " ")
 			got[subject] = verdict
 		}

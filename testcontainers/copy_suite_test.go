@@ -39,7 +39,8 @@ func TestTheKafkaTargetPassesTheSuite(t *testing.T) {
 			return prefix
 		},
 		Open: func(ctx context.Context, prefix, owner string) (sink.Target, error) {
-			return copies.Open(ctx, copies.Config{Brokers: brokers, RegistryURL: registry, Prefix: event.Prefix(prefix), Partitions: 1}, owner)
+			config := copies.Config{Brokers: brokers, RegistryURL: registry, Prefix: event.Prefix(prefix), Partitions: 1}
+			return copies.Open(ctx, config, owner)
 		},
 		Read: func(ctx context.Context, prefix string, table *schema.Table) ([]string, []schema.Row, error) {
 			reader, _ := readers.Load(prefix)
@@ -48,13 +49,17 @@ func TestTheKafkaTargetPassesTheSuite(t *testing.T) {
 		Lacks: map[string]string{
 			`by hand|was lost`: noHand,
 			`^indexes/`:        "a topic has no index",
-			`^tables/.*(adopted|name that is in use)`:                     "a copy has one writer, whose task keeps names apart, so there is no stranger's table",
+			`^tables/.*(adopted|name that is in use)`: "a copy has one writer, " +
+				"whose task keeps names apart, " +
+				"so there is no stranger's table",
 			`^columns/a rename does not take a name`:                      noHand,
 			`^columns/(refuse |NOT NULL holds)`:                           noRows,
 			`^rows/(a NULL that is not allowed|.* lacks its row)`:         noRows,
 			`^rows/no key: (no such|too few|.* differ|one of|an insert )`: noRows,
-			`^rows/no key: two such rows change`:                          "the changes of a log follow each other, so the second may be to the row of the first",
-			`^progress/a refused batch`:                                   noRows + ", and TestACopyRefusesOneRowAndGoesOn has a row that a copy does refuse",
+			`^rows/no key: two such rows change`: "the changes of a log follow each other, " +
+				"so the second may be to the row of the first",
+			`^progress/a refused batch`: noRows +
+				", and TestACopyRefusesOneRowAndGoesOn has a row that a copy does refuse",
 		},
 	})
 }
@@ -141,8 +146,10 @@ func (c *copyReader) replay(ctx context.Context, life []*event.DDL) (rows []sche
 	}
 	for i, e := range life {
 		if i > 0 && len(records[life[i-1].Version]) > 0 {
-			if last := slices.MaxFunc(records[life[i-1].Version], func(a, b *kgo.Record) int { return int(a.Offset - b.Offset) }); e.Topic != last.Topic || e.Offsets[0] != last.Offset+1 {
-				return nil, fmt.Errorf("version %d cites %s %v, but the row before it is at %s %d", e.Version, e.Topic, e.Offsets, last.Topic, last.Offset)
+			last := slices.MaxFunc(records[life[i-1].Version], func(a, b *kgo.Record) int { return int(a.Offset - b.Offset) })
+			if e.Topic != last.Topic || e.Offsets[0] != last.Offset+1 {
+				return nil, fmt.Errorf("version %d cites %s %v, but the row before it is at %s %d",
+					e.Version, e.Topic, e.Offsets, last.Topic, last.Offset)
 			}
 		}
 		rows = followEvent(rows, e)
@@ -161,7 +168,7 @@ func (c *copyReader) replay(ctx context.Context, life []*event.DDL) (rows []sche
 	return rows, nil
 }
 
-func followEvent(rows []schema.Row, e *event.DDL) (next []schema.Row) {
+func spanHolds(s *schema.Span, v schema.Value) bool {
 	less := func(a, b string) bool {
 		x, numeric := new(big.Rat).SetString(a)
 		if y, too := new(big.Rat).SetString(b); numeric && too {
@@ -169,12 +176,16 @@ func followEvent(rows []schema.Row, e *event.DDL) (next []schema.Row) {
 		}
 		return a < b
 	}
+	if v.State == schema.Null {
+		return s.Below == ""
+	}
+	return v.State == schema.Known && (s.From == "" || !less(v.Text, s.From)) && (s.Below == "" || less(v.Text, s.Below))
+}
+
+func followEvent(rows []schema.Row, e *event.DDL) (next []schema.Row) {
 	for _, row := range rows {
-		if s := e.Removed; s != nil {
-			v := row[e.Before.Index(s.Column)]
-			if v.State == schema.Null && s.Below == "" || v.State == schema.Known && (s.From == "" || !less(v.Text, s.From)) && (s.Below == "" || less(v.Text, s.Below)) {
-				continue
-			}
+		if s := e.Removed; s != nil && spanHolds(s, row[e.Before.Index(s.Column)]) {
+			continue
 		}
 		var changed schema.Row
 		for _, column := range e.After.Columns {

@@ -50,7 +50,10 @@ func runSink(t *testing.T, c sink.Config, open func(context.Context) (sink.Targe
 // readCopy fills a new SQLite target from a copy, and returns its address.
 func readCopy(t *testing.T, p status.Pipeline, transactional bool) string {
 	address := simTarget(t, "sqlite")
-	runSink(t, sink.Config{Brokers: p.Brokers, Prefix: p.Prefix, Name: p.Sink, Policy: sink.Policy{DropTable: sink.Wait}, Transactional: transactional},
+	config := sink.Config{
+		Brokers: p.Brokers, Prefix: p.Prefix, Name: p.Sink, Policy: sink.Policy{DropTable: sink.Wait}, Transactional: transactional,
+	}
+	runSink(t, config,
 		func(ctx context.Context) (sink.Target, error) {
 			return sqlite.Open(ctx, strings.TrimPrefix(address, "sqlite:"), "test")
 		})
@@ -61,7 +64,11 @@ func readCopy(t *testing.T, p status.Pipeline, transactional bool) string {
 func (s *simScene) writeCopy(registry, rules string, transactional bool) (stop func()) {
 	parsed, _, err := filter.Parse(filter.Sink, "pump.prm", rules)
 	s.must(nil, err)
-	return runSink(s.T, sink.Config{Brokers: s.ops.Brokers, Prefix: s.Prefix, Name: "pump", Rules: parsed, Policy: sink.Policy{DropTable: sink.Wait}, Transactional: transactional},
+	config := sink.Config{
+		Brokers: s.ops.Brokers, Prefix: s.Prefix, Name: "pump", Rules: parsed,
+		Policy: sink.Policy{DropTable: sink.Wait}, Transactional: transactional,
+	}
+	return runSink(s.T, config,
 		func(ctx context.Context) (sink.Target, error) {
 			return copies.Open(ctx, copies.Config{Brokers: s.ops.Brokers, RegistryURL: registry, Prefix: "copy", Partitions: 2}, "pump")
 		})
@@ -74,7 +81,8 @@ func TestACopyCarriesSnapshotsAndRewinds(t *testing.T) {
 		t.Run(fmt.Sprintf("rules=%s/transactional=%t/seed=%d", rules, transactional, seed), func(t *testing.T) {
 			s := newSimSceneOf(newSimRunOf(t, orasim.Options{Seed: seed}, "sqlite"))
 			s.load.AllowFetches()
-			s.load.AllowUnlogged(orasim.GeneratedDefaults, orasim.PartitionDDL, orasim.Copies, orasim.Redefinitions, orasim.Arrivals, orasim.LateLogging)
+			s.load.AllowUnlogged(orasim.GeneratedDefaults, orasim.PartitionDDL, orasim.Copies,
+				orasim.Redefinitions, orasim.Arrivals, orasim.LateLogging)
 			random, registry := mathrand.New(mathrand.NewPCG(uint64(seed), 1)), openRegistry(t).String()
 			s.steps(150)
 			s.start(t, s.db)
@@ -231,9 +239,14 @@ func untouched(t *testing.T, p status.Pipeline) (lines []string) {
 
 // testCopy writes a copy with just the rights that redoline check prints.
 func (k *secureKafka) testCopy(t *testing.T) {
-	options := url.Values{"sasl": {"scram-sha-512"}, "tls_ca_file": {scratchFile(t, k.authority.cert)}, "registry_url": {openRegistry(t).String()}}
+	options := url.Values{
+		"sasl":         {"scram-sha-512"},
+		"tls_ca_file":  {scratchFile(t, k.authority.cert)},
+		"registry_url": {openRegistry(t).String()},
+	}
 	as := func(password string) cli {
-		return cli{"DATA_DIR": t.TempDir(), "LOG_LEVEL": "debug", "SINK": "kafka://source:" + password + "@" + k.sasl + "/copied?" + options.Encode()}.with(ordersReplay(t, "a", "b"))
+		address := "kafka://source:" + password + "@" + k.sasl + "/copied?" + options.Encode()
+		return cli{"DATA_DIR": t.TempDir(), "LOG_LEVEL": "debug", "SINK": address}.with(ordersReplay(t, "a", "b"))
 	}
 	as("hunter3").refused(t, "run", "check REDOLINE_SINK's user and REDOLINE_SINK's password")
 	c := as("hunter2")
@@ -244,6 +257,9 @@ func (k *secureKafka) testCopy(t *testing.T) {
 	if out := report + c.run(t, 0, "run"); strings.Contains(out, "hunter") {
 		t.Errorf("a secret shows in\n%s", out)
 	}
-	reader := cli{"KAFKA_BROKERS": k.sasl, "KAFKA_TLS_CA": k.authority.cert, "KAFKA_SASL": "scram-sha-512", "KAFKA_USER": "source", "KAFKA_PASSWORD": "hunter2", "PREFIX": "copied"}
+	reader := cli{
+		"KAFKA_BROKERS": k.sasl, "KAFKA_TLS_CA": k.authority.cert,
+		"KAFKA_SASL": "scram-sha-512", "KAFKA_USER": "source", "KAFKA_PASSWORD": "hunter2", "PREFIX": "copied",
+	}
 	hasLines(t, reader.run(t, 0, "tail"), `"V":"a"`, `"V":"b"`)
 }

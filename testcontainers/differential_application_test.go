@@ -170,7 +170,8 @@ type liveTable struct {
 
 func (a *application) describe(name string) liveTable {
 	const class = `(SELECT oid FROM pg_class WHERE relname = $1 AND relkind IN ('r', 'p'))`
-	const attributes = ` FROM pg_attribute WHERE attrelid = ` + class + ` AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum`
+	const attributes = ` FROM pg_attribute WHERE attrelid = ` + class +
+		` AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum`
 	return liveTable{
 		name:    name,
 		path:    a.column(`SELECT `+class+`::regclass::text`, name)[0],

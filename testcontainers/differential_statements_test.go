@@ -111,7 +111,10 @@ func (a *application) structureChange(t liveTable) []string {
 			[]string{alter + "REPLICA IDENTITY DEFAULT"},
 			[]string{"CLUSTER " + t.path + " USING " + t.key},
 			[]string{alter + "DROP CONSTRAINT " + t.key, alter + "REPLICA IDENTITY FULL", a.identifyPartitions(t)},
-			[]string{alter + "DROP CONSTRAINT " + t.key, alter + "REPLICA IDENTITY FULL", "UPDATE " + t.path + " SET id = id + 2", alter + "ADD PRIMARY KEY (id)"})
+			[]string{
+				alter + "DROP CONSTRAINT " + t.key, alter + "REPLICA IDENTITY FULL",
+				"UPDATE " + t.path + " SET id = id + 2", alter + "ADD PRIMARY KEY (id)",
+			})
 	}
 	if len(t.columns) > 1 {
 		i := 1 + a.random.IntN(len(t.columns)-1)
@@ -132,7 +135,11 @@ func (a *application) structureChange(t liveTable) []string {
 			[]string{alter + "RENAME TO " + fresh},
 			[]string{"DROP TABLE " + t.path},
 			[]string{"DROP TABLE " + t.path, "CREATE TABLE " + t.name + " (id int PRIMARY KEY, v text)", a.publish(t.name)},
-			[]string{alter + "RENAME TO " + fresh, "ALTER TABLE " + other.path + " RENAME TO " + t.name, "ALTER TABLE " + fresh + " RENAME TO " + other.name})
+			[]string{
+				alter + "RENAME TO " + fresh,
+				"ALTER TABLE " + other.path + " RENAME TO " + t.name,
+				"ALTER TABLE " + fresh + " RENAME TO " + other.name,
+			})
 	}
 	return pick(a, changes...)
 }
@@ -168,7 +175,10 @@ func (a *application) detour(t liveTable) (there, back []string) {
 	detours := [][2]string{
 		{alter + "SET UNLOGGED", alter + "SET LOGGED"},
 		{alter + "SET SCHEMA aside", "ALTER TABLE aside." + t.name + " SET SCHEMA public"},
-		{"ALTER TABLE parent DETACH PARTITION part_0", removeStrays + "; ALTER TABLE parent ATTACH PARTITION part_0 FOR VALUES WITH (MODULUS 2, REMAINDER 0)"},
+		{
+			"ALTER TABLE parent DETACH PARTITION part_0",
+			removeStrays + "; ALTER TABLE parent ATTACH PARTITION part_0 FOR VALUES WITH (MODULUS 2, REMAINDER 0)",
+		},
 		{publication + "SET (publish = 'insert')", publication + "SET (publish = 'insert, update, delete, truncate')"},
 		{publication + "RENAME TO elsewhere", "ALTER PUBLICATION elsewhere RENAME TO redoline"},
 		{publication + "DROP TABLES IN SCHEMA public", publication + "ADD TABLES IN SCHEMA public"},

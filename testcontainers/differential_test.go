@@ -80,7 +80,8 @@ SELECT relname, names || E'\n' || (xpath('//lines/text()', query_to_xml(format(
 		FROM (SELECT ROW(%s)::text FROM ONLY public.%I UNION ALL SELECT '') r (line)$$, texts, relname), true, true, '')))[1]::text
 FROM pg_class c, LATERAL (
 	SELECT string_agg(attname, ',' ORDER BY attname) AS names,
-		string_agg(format('CASE WHEN length(%1$I::text) > 100 THEN md5(%1$I::text) ELSE %1$I::text END', attname), ',' ORDER BY attname) AS texts
+		string_agg(format('CASE WHEN length(%1$I::text) > 100 THEN md5(%1$I::text) ELSE %1$I::text END', attname),
+			',' ORDER BY attname) AS texts
 	FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = '') columns
 WHERE relnamespace = 'public'::regnamespace AND relkind = 'r'`
 

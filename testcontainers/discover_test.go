@@ -78,12 +78,14 @@ func TestACatalogThatKeepsChangingDoesNotHoldUpAStart(t *testing.T) {
 		readings++ // no two readings of the whole schema find it the same
 		s.script(fmt.Sprintf("new%d: ; alter table altered add c%[1]d number default 7", readings))
 		if readings == 2 {
-			s.script("rename renamed to other_name; drop table dropped purge; rename swapped to tmp; rename twin to swapped; rename tmp to twin")
+			s.script("rename renamed to other_name; drop table dropped purge; " +
+				"rename swapped to tmp; rename twin to swapped; rename tmp to twin")
 		}
 		return nil
 	}})
 	s.awaitSynced()
-	s.script("insert into altered (id, v) values (5, 5); insert into other_name (id, v) values (5, 5); insert into new1 (id, v) values (5, 5)")
+	s.script("insert into altered (id, v) values (5, 5); insert into other_name (id, v) values (5, 5); " +
+		"insert into new1 (id, v) values (5, 5)")
 	s.awaitSynced()
 	s.awaitCopy()
 }

@@ -37,7 +37,8 @@ func TestKilledTwiceInARow(t *testing.T) {
 	}
 	for _, seed := range simSeeds(t, 1) {
 		for _, tt := range []struct{ broker, target string }{
-			{"embedded", "sqlite"}, {"embedded", "postgres"}, {"embedded", "mysql"}, {"embedded", "redis"}, {"embedded", "file"}, {"kafka", "postgres"},
+			{"embedded", "sqlite"}, {"embedded", "postgres"}, {"embedded", "mysql"}, {"embedded", "redis"}, {"embedded", "file"},
+			{"kafka", "postgres"},
 		} {
 			t.Run(fmt.Sprintf("%s/%s/seed=%d", tt.broker, tt.target, seed), func(t *testing.T) {
 				r := newSimRun(t, seed, tt.target)

@@ -83,7 +83,8 @@ func (s *site) contents(owner string) string {
 		}
 		slices.Sort(rows)
 		if t.Owner == owner {
-			tables = append(tables, strings.TrimSpace(fmt.Sprintf("%s (%s): %s", t.Name, strings.Join(columns, " "), strings.Join(rows, ", "))))
+			text := fmt.Sprintf("%s (%s): %s", t.Name, strings.Join(columns, " "), strings.Join(rows, ", "))
+			tables = append(tables, strings.TrimSpace(text))
 		}
 	}
 	return strings.Join(tables, "; ")
@@ -139,7 +140,9 @@ func (l *link) run(end <-chan struct{}) error {
 	defer target.Close()
 	live := &logminer.Live{Connector: l.from, Tables: rules.Tables(), Poll: 10 * time.Millisecond, Log: log}
 	return pipeline.Pipeline{
-		Source: source.Config{Brokers: l.servers.Brokers, RegistryURL: l.servers.RegistryURL, Prefix: "p", Partitions: 3, Rules: rules, Log: log},
+		Source: source.Config{
+			Brokers: l.servers.Brokers, RegistryURL: l.servers.RegistryURL, Prefix: "p", Partitions: 3, Rules: rules, Log: log,
+		},
 		Reader: endingReader{live, l.from, end},
 		Sink:   sink.Config{Brokers: l.servers.Brokers, Prefix: "p", Name: "sink", Rules: l.rules[filter.Sink], Log: log},
 		Target: target,
@@ -181,7 +184,9 @@ type endingReader struct {
 	end  <-chan struct{}
 }
 
-func (r endingReader) Read(ctx context.Context, position json.RawMessage, tables source.Catalog, publish func(source.Transaction) error) error {
+func (r endingReader) Read(
+	ctx context.Context, position json.RawMessage, tables source.Catalog, publish func(source.Transaction) error,
+) error {
 	var beating sync.WaitGroup
 	defer beating.Wait()
 	reading, stop := context.WithCancel(ctx)

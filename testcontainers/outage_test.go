@@ -120,7 +120,8 @@ func outageOfTheRegistry(s *simScene, b *breaker) (driver.Connector, func()) {
 
 func outageOfReplicas(s *simScene, b *breaker) (driver.Connector, func()) {
 	s.newFakeKafka().Fault(kfake.Fault{
-		Keys: []kmsg.Key{kmsg.Produce}, Topic: topicOfT, Err: kerr.NotEnoughReplicas, Count: -1, When: func(kmsg.Request) bool { return b.pass() != nil },
+		Keys: []kmsg.Key{kmsg.Produce}, Topic: topicOfT, Err: kerr.NotEnoughReplicas, Count: -1,
+		When: func(kmsg.Request) bool { return b.pass() != nil },
 	})
 	return s.db, func() {
 		s.awaitStatus("Outage since", "in the source on", "publishing to Kafka", "min.insync.replicas")
@@ -157,7 +158,8 @@ func outageOfKafka(s *simScene, b *breaker) (driver.Connector, func()) {
 func TestAnOutageShowsAndLosesNothing(t *testing.T) {
 	var all sync.WaitGroup // they mostly wait, so more can run at once than t.Parallel would let
 	for name, o := range map[string]outage{
-		"source": outageOfTheSource, "target": outageOfTheTarget, "registry": outageOfTheRegistry, "replicas": outageOfReplicas, "Kafka": outageOfKafka,
+		"source": outageOfTheSource, "target": outageOfTheTarget, "registry": outageOfTheRegistry,
+		"replicas": outageOfReplicas, "Kafka": outageOfKafka,
 	} {
 		all.Go(func() { t.Run(name, o.rideOut) })
 	}

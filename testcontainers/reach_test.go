@@ -24,7 +24,8 @@ func (s *simScene) script(statements string) {
 			continue
 		}
 		items, clauses, _ := strings.Cut(rest, "|")
-		s.script(fmt.Sprintf("create table %s (id number(9) primary key, v number(9) not null, supplemental log data (all) columns %s) %s", name, items, clauses))
+		const create = "create table %s (id number(9) primary key, v number(9) not null, supplemental log data (all) columns %s) %s"
+		s.script(fmt.Sprintf(create, name, items, clauses))
 		for _, id := range []int{1, 2, 11} {
 			s.script(fmt.Sprintf("insert into %s (id, v) values (%d, %[2]d)", name, id))
 		}
@@ -60,8 +61,10 @@ func TestRowsThatVanishWithoutRedoLeaveTheTarget(t *testing.T) {
 	tests := []struct{ name, tables, statements, want string }{
 		{"a chain", "p: ;" + cascading("c", "p") + cascading("g", "c"), "truncate table p cascade; insert into g (id, v) values (5, 5)",
 			"truncate C, truncate G, truncate P"},
-		{"a parent that is not captured", "x.p: ;" + cascading("c", "x.p"), "alter table x.p rename to q; truncate table x.q cascade", "truncate C"},
-		{"through a table that is not captured", "p: ;" + cascading("x.m", "p") + cascading("g", "x.m"), "truncate table p cascade", "re-sync G, truncate P"},
+		{"a parent that is not captured", "x.p: ;" + cascading("c", "x.p"),
+			"alter table x.p rename to q; truncate table x.q cascade", "truncate C"},
+		{"through a table that is not captured", "p: ;" + cascading("x.m", "p") + cascading("g", "x.m"),
+			"truncate table p cascade", "re-sync G, truncate P"},
 		{"past a table that is not captured", "p: ; x.m: ;" + cascading("g", "x.m"), "truncate table p cascade", "truncate P"},
 		{"a key that has gone with its parent's", "p: ;" + cascading("c", "p"),
 			"alter table p drop primary key cascade; alter table p add primary key (id); truncate table p cascade", "truncate P"},
@@ -71,13 +74,16 @@ func TestRowsThatVanishWithoutRedoLeaveTheTarget(t *testing.T) {
 			"alter table p truncate partition low cascade", "re-sync C, remove P"},
 		{"those of tables that are not captured", "x.p: | partition by range (id)" + ranges + sharing("x.c", "x.p") + sharing("g", "x.c"),
 			"alter table x.p drop partition low", "re-sync G"},
-		{"an unrelated partition", "x.p: | partition by range (id)" + ranges + sharing("c", "x.p") + "x.q: | partition by range (id)" + ranges,
+		{"an unrelated partition",
+			"x.p: | partition by range (id)" + ranges + sharing("c", "x.p") + "x.q: | partition by range (id)" + ranges,
 			"alter table x.q drop partition low", ""},
 		{"a truncated cluster", holders, "truncate cluster k; insert into a (id, v) values (5, 5)", "truncate A"},
 		{"a dropped cluster", holders, "drop cluster k including tables", "drop A"},
 		{"a dropped tablespace", holders, "alter table c move tablespace one; drop tablespace one including contents", "drop B, drop C"},
-		{"a partitioned table in it", holders + "p: | tablespace one partition by range (id)" + ranges, "drop tablespace one including contents", "drop B, drop P"},
-		{"and its namesake", holders + "p: | tablespace one partition by range (id)" + ranges, "drop tablespace one including contents; p: ", "drop B, drop P"},
+		{"a partitioned table in it", holders + "p: | tablespace one partition by range (id)" + ranges,
+			"drop tablespace one including contents", "drop B, drop P"},
+		{"and its namesake", holders + "p: | tablespace one partition by range (id)" + ranges,
+			"drop tablespace one including contents; p: ", "drop B, drop P"},
 	}
 	for i, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -114,8 +120,12 @@ func TestWhatTheStatementLeavesUnsaidIsFollowed(t *testing.T) {
 	long := orasim.Column{Name: "K", Type: orasim.Char(8).InChars()}
 	create := func(s *simScene) {
 		s.must(s.db.CountingCharacters().CreateTable("APP.U", orasim.Spec{
-			Columns: []orasim.Column{short, {Name: "A", Type: orasim.AnyNumber, NotNull: true}, {Name: "B", Type: orasim.AnyNumber, NotNull: true, NotNullName: "NB"}},
-			Keys:    []orasim.Key{{Name: "PK", Columns: []string{"K"}}}, Logging: orasim.AllColumns,
+			Columns: []orasim.Column{
+				short,
+				{Name: "A", Type: orasim.AnyNumber, NotNull: true},
+				{Name: "B", Type: orasim.AnyNumber, NotNull: true, NotNullName: "NB"},
+			},
+			Keys: []orasim.Key{{Name: "PK", Columns: []string{"K"}}}, Logging: orasim.AllColumns,
 		}))
 		s.script("insert into u (k, a, b) values ('Zoë', 1, 1)")
 	}
@@ -169,7 +179,8 @@ func notNullName(t *testing.T, in *orasim.DB, table, column string) (name string
 
 func TestAWildcardPassesOverSpecialTables(t *testing.T) {
 	special := func(n string) string {
-		return "create global temporary table g" + n + " (id number); create table e" + n + " (id number) organization external (location ('f'));" +
+		return "create global temporary table g" + n + " (id number); " +
+			"create table e" + n + " (id number) organization external (location ('f'));" +
 			"sys_export_schema_0" + n + ": ; mlog$_t" + n + ": "
 	}
 	s := newSimScene(t)

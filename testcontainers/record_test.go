@@ -30,7 +30,8 @@ func recordFrom(t *testing.T, db *orasim.DB, pdb string, r *logminer.Recording, 
 	tables, err := filter.ParseTables("APP.*")
 	recordOK(t, err)
 	r.Rules = r.Rules.With(tables)
-	return files.Save(t.Context(), &logminer.Live{Connector: db, PDB: pdb, Tables: tables, SpillDir: t.TempDir(), MemoryBytes: 64 << 10, Log: simLog(t)}, r)
+	live := &logminer.Live{Connector: db, PDB: pdb, Tables: tables, SpillDir: t.TempDir(), MemoryBytes: 64 << 10, Log: simLog(t)}
+	return files.Save(t.Context(), live, r)
 }
 
 // replayInto records a range of the run, replays it into a target, and compares that with the model.
@@ -38,7 +39,8 @@ func (r *simRun) replayInto(target string, rec *logminer.Recording, want []orasi
 	r.Helper()
 	replay, err := recordFrom(r.T, r.db, r.PDB, rec, recording.At(filepath.Join(r.TempDir(), "redo.csv")))
 	recordOK(r.T, err)
-	if stops, err := recording.Rehearse(r.Context(), source.Config{Prefix: "p", Tables: replay.Tables}, *replay); err != nil || stops != nil {
+	stops, err := recording.Rehearse(r.Context(), source.Config{Prefix: "p", Tables: replay.Tables}, *replay)
+	if err != nil || stops != nil {
 		r.Fatalf("a rehearsal gives error %v, and stops %q", err, stops)
 	}
 	replay.Log = simLog(r.T)

@@ -63,33 +63,41 @@ func (want expectedRows) compare(t *testing.T, address string) error {
 		return errors.Join(err, fmt.Errorf("the target has %d tables, want %d", tables, len(want)))
 	}
 
-	spell := func(table string, rows []replica.Row) (lines []string) {
-		for _, row := range rows {
-			line := ""
-			for _, name := range slices.Sorted(maps.Keys(row)) {
-				column, value := strings.ToLower(name), "NULL"
-				if row[name] != nil {
-					value = strconv.Quote(*row[name])
-				}
-				if row[name] != nil && ambiguousTypes[table][column] == "BINARY_FLOAT" { // Oracle prints more digits than it needs
-					if f, err := strconv.ParseFloat(*row[name], 32); err == nil {
-						value = fmt.Sprint(f)
-					}
-				}
-				line += fmt.Sprintf(" %s=%s", column, value)
-			}
-			lines = append(lines, line)
-		}
-		return slices.Sorted(slices.Values(lines))
-	}
 	var errs []error
 	for table, rows := range want {
 		_, got, err := target.Rows(t.Context(), "T_SCHEMA", table, ambiguousTypes[table])
-		if got, want := spell(table, got), spell(table, rows); err != nil || !slices.Equal(got, want) {
+		if got, want := rowsAsLines(table, got), rowsAsLines(table, rows); err != nil || !slices.Equal(got, want) {
 			errs = append(errs, err, fmt.Errorf("%s holds\n%.500s\nwant\n%.500s", table, got, want))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// rowsAsLines returns a line of text for each row, sorted.
+func rowsAsLines(table string, rows []replica.Row) []string {
+	var lines []string
+	for _, row := range rows {
+		line := ""
+		for _, name := range slices.Sorted(maps.Keys(row)) {
+			column := strings.ToLower(name)
+			line += fmt.Sprintf(" %s=%s", column, valueAsText(row[name], ambiguousTypes[table][column]))
+		}
+		lines = append(lines, line)
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+func valueAsText(value *string, typeName string) string {
+	if value == nil {
+		return "NULL"
+	}
+	if typeName == "BINARY_FLOAT" { // Oracle prints more digits than it needs
+		if f, err := strconv.ParseFloat(*value, 32); err == nil {
+			return fmt.Sprint(f)
+		}
+	}
+	return strconv.Quote(*value)
 }
 
 func (want expectedRows) check(t *testing.T, address string) {
@@ -138,8 +146,9 @@ func TestASecondReplayResumes(t *testing.T) {
 	c.run(t, 0, "run")
 	want.check(t, c["SINK"])
 	whole := c.run(t, 0, "tail")
-	if got, want := strings.Count(whole, `"op":"c"`), strings.Count(redo, `"insert into `); got != want || !strings.HasPrefix(whole, first) {
-		t.Fatalf("after the longer file, Kafka holds %d inserts, want %d, beginning with the earlier ones", got, want)
+	gotInserts, wantInserts := strings.Count(whole, `"op":"c"`), strings.Count(redo, `"insert into `)
+	if gotInserts != wantInserts || !strings.HasPrefix(whole, first) {
+		t.Fatalf("after the longer file, Kafka holds %d inserts, want %d, beginning with the earlier ones", gotInserts, wantInserts)
 	}
 
 	c.run(t, 0, "run")

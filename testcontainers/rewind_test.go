@@ -75,8 +75,10 @@ func TestARewindAfterARedefinitionReadsTheNewLayout(t *testing.T) {
 	s.start(t, s.db)
 	s.awaitSynced()
 	s.must(s.db.Redefine("APP.T", orasim.Redefinition{Interim: "INTERIM", Spec: orasim.Spec{
-		Columns: []orasim.Column{{Name: "ID", Type: orasim.AnyNumber}, {Name: "W", Type: orasim.Varchar2(4000)}, {Name: "V", Type: orasim.Varchar2(4000)}},
-		Keys:    []orasim.Key{{Columns: []string{"ID"}}}, Logging: orasim.AllColumns,
+		Columns: []orasim.Column{
+			{Name: "ID", Type: orasim.AnyNumber}, {Name: "W", Type: orasim.Varchar2(4000)}, {Name: "V", Type: orasim.Varchar2(4000)},
+		},
+		Keys: []orasim.Key{{Columns: []string{"ID"}}}, Logging: orasim.AllColumns,
 	}}))
 	s.insert("APP.T", 9) // which shows the new object
 	s.awaitSynced()
@@ -129,7 +131,8 @@ func TestWhatCannotBeReadAgainIsResynced(t *testing.T) {
 	s.fill("APP.OTHER", 3)
 	s.must(s.db.DropKey("APP.T", orasim.Key{Columns: []string{"ID"}}))
 	s.awaitSynced()
-	if _, err := control.SendOrder(t.Context(), s.ops, control.Order{Action: event.ActionRewind, Tables: []string{"T"}}); !errors.Is(err, status.ErrRequest) || !strings.Contains(err.Error(), "snapshot") {
+	_, err := control.SendOrder(t.Context(), s.ops, control.Order{Action: event.ActionRewind, Tables: []string{"T"}})
+	if !errors.Is(err, status.ErrRequest) || !strings.Contains(err.Error(), "snapshot") {
 		t.Errorf("rewinding a table without a key: %v", err)
 	}
 	if r := s.order(control.Order{Action: event.ActionRewind, SCN: 1, All: true}); r.Refused == "" {

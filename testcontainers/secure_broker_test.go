@@ -33,7 +33,8 @@ sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER
 listener.name.sasl_ssl.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required user_plain="hunter2";
 listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
 listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
-listener.name.sasl_ssl.oauthbearer.sasl.jaas.config=org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";
+listener.name.sasl_ssl.oauthbearer.sasl.jaas.config=org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required ` +
+	`unsecuredLoginStringClaim_sub="broker";
 `
 
 // A secureKafka is Apache Kafka with TLS, SASL and ACLs. Every password is hunter2.
@@ -51,7 +52,8 @@ func startSecureKafka(t *testing.T) *secureKafka {
 	keys, trusted := scratchFile(t, broker.key+broker.cert), scratchFile(t, k.authority.cert)
 	open, err := onFreePorts(4, func(p []int) (string, error) {
 		k.sasl, k.mutual = fmt.Sprint("127.0.0.1:", p[2]), fmt.Sprint("127.0.0.1:", p[3])
-		return fmt.Sprint("127.0.0.1:", p[0]), startKafka(classPath, fmt.Sprintf(kafkaSettings+secureKafkaSettings, p[0], p[1], p[2], p[3], keys, trusted))
+		properties := fmt.Sprintf(kafkaSettings+secureKafkaSettings, p[0], p[1], p[2], p[3], keys, trusted)
+		return fmt.Sprint("127.0.0.1:", p[0]), startKafka(classPath, properties)
 	})
 	recordOK(t, err)
 	client, err := kafka.At([]string{open}).Client()
@@ -97,14 +99,17 @@ func (k *secureKafka) obey(t *testing.T, report string) {
 			for name, value := range *settings {
 				config[name] = &value
 			}
-			if _, err := k.admin.CreateTopic(t.Context(), *partitions, *replicas, config, (*topic)[0]); !*mayExist || !errors.Is(err, kerr.TopicAlreadyExists) {
+			_, err := k.admin.CreateTopic(t.Context(), *partitions, *replicas, config, (*topic)[0])
+			if !*mayExist || !errors.Is(err, kerr.TopicAlreadyExists) {
 				recordOK(t, err)
 			}
 			continue
 		}
 		flags.Bool("add", false, "")
 		principal, pattern := flags.String("allow-principal", "", ""), flags.String("resource-pattern-type", "literal", "")
-		group, id, operations := flags.StringArray("group", nil, ""), flags.StringArray("transactional-id", nil, ""), flags.StringArray("operation", nil, "")
+		group := flags.StringArray("group", nil, "")
+		id := flags.StringArray("transactional-id", nil, "")
+		operations := flags.StringArray("operation", nil, "")
 		recordOK(t, flags.Parse(words[1:]))
 		kind, err := kmsg.ParseACLResourcePatternType(*pattern)
 		recordOK(t, err)

@@ -21,9 +21,14 @@ import (
 func ordersReplay(t *testing.T, values ...string) cli {
 	redo := "SCN,XID,OPERATION,SEG_OWNER,TABLE_NAME,SQL_REDO\n"
 	for i, v := range values {
-		redo += fmt.Sprintf(`%d,1.1.%d,INSERT,APP,ORDERS,"insert into ""APP"".""ORDERS""(""ID"",""V"") values ('%[2]d','%s')"`+"\n%d,1.1.%[2]d,COMMIT,,,commit\n", 2*i+1, i+1, v, 2*i+2)
+		const insert = `%d,1.1.%d,INSERT,APP,ORDERS,"insert into ""APP"".""ORDERS""(""ID"",""V"") values ('%[2]d','%s')"` + "\n"
+		redo += fmt.Sprintf(insert, 2*i+1, i+1, v)
+		redo += fmt.Sprintf("%d,1.1.%d,COMMIT,,,commit\n", 2*i+2, i+1)
 	}
-	return cli{"SOURCE": "replay:" + scratchFile(t, redo), "REPLAY_SCHEMA": scratchFile(t, "CREATE TABLE app.orders (id NUMBER(9) PRIMARY KEY, v CLOB);")}
+	return cli{
+		"SOURCE":        "replay:" + scratchFile(t, redo),
+		"REPLAY_SCHEMA": scratchFile(t, "CREATE TABLE app.orders (id NUMBER(9) PRIMARY KEY, v CLOB);"),
+	}
 }
 
 // awaitValue waits until a query of the target gives that.
@@ -68,27 +73,37 @@ func openRegistry(t *testing.T) *url.URL {
 // unsignedToken returns a token that Kafka's validator for trials accepts.
 func unsignedToken(subject string, life time.Duration) string {
 	encode := base64.RawURLEncoding.EncodeToString
-	return encode([]byte(`{"alg":"none"}`)) + "." + encode(fmt.Appendf(nil, `{"sub":%q,"exp":%d}`, subject, time.Now().Add(life).Unix())) + "."
+	claims := fmt.Appendf(nil, `{"sub":%q,"exp":%d}`, subject, time.Now().Add(life).Unix())
+	return encode([]byte(`{"alg":"none"}`)) + "." + encode(claims) + "."
 }
 
 func TestASecureCluster(t *testing.T) {
 	k := startSecureKafka(t)
-	base := cli{"KAFKA_BROKERS": k.sasl, "KAFKA_TLS_CA_FILE": scratchFile(t, k.authority.cert), "REGISTRY_URL": openRegistry(t).String(), "DATA_DIR": t.TempDir()}
+	base := cli{
+		"KAFKA_BROKERS":     k.sasl,
+		"KAFKA_TLS_CA_FILE": scratchFile(t, k.authority.cert),
+		"REGISTRY_URL":      openRegistry(t).String(),
+		"DATA_DIR":          t.TempDir(),
+	}
 	as := func(mechanism, user string) cli {
 		return base.with(cli{"KAFKA_SASL": mechanism, "KAFKA_USER": user, "KAFKA_PASSWORD": "hunter2"})
 	}
 	client := newIdentity(t, "client", k.authority)
 	mutual := base.with(cli{"KAFKA_BROKERS": k.mutual, "KAFKA_TLS_CERT": client.cert, "KAFKA_TLS_KEY_FILE": scratchFile(t, client.key)})
 	var issued atomic.Int32
-	issuer := as("oauthbearer", "client id").with(cli{"KAFKA_OAUTH_SCOPE": "kafka", "KAFKA_OAUTH_TLS_CA": k.authority.cert, "KAFKA_OAUTH_EXTENSIONS": "cluster=one",
+	issuer := as("oauthbearer", "client id").with(cli{
+		"KAFKA_OAUTH_SCOPE": "kafka", "KAFKA_OAUTH_TLS_CA": k.authority.cert, "KAFKA_OAUTH_EXTENSIONS": "cluster=one",
 		"KAFKA_OAUTH_URL": k.authority.serveTLS(t, tls.NoClientCert, func(w http.ResponseWriter, r *http.Request) {
-			if id, secret, _ := r.BasicAuth(); id != "client+id" || secret != "hunter2" || r.FormValue("grant_type") != "client_credentials" || r.FormValue("scope") != "kafka" {
+			id, secret, _ := r.BasicAuth()
+			knownClient := id == "client+id" && secret == "hunter2"
+			if !knownClient || r.FormValue("grant_type") != "client_credentials" || r.FormValue("scope") != "kafka" {
 				http.Error(w, `{"error":"invalid_client","error_description":"not `+secret+`"}`, http.StatusUnauthorized)
 				return
 			}
 			issued.Add(1)
 			fmt.Fprintf(w, `{"access_token":%q,"expires_in":3600}`, unsignedToken("NAME", time.Hour))
-		})})
+		}),
+	})
 
 	t.Run("SCRAM with just the printed topics and ACLs", func(t *testing.T) {
 		shared := cli{"CREATE_TOPICS": "false", "REPLICATION_FACTOR": "1", "ON_BAD_ROW": "dead-letter"}
@@ -140,12 +155,14 @@ func TestASecureCluster(t *testing.T) {
 		k.obey(t, other.run(t, 1, "check"))
 		hasLines(t, other.run(t, 0, "status"), "APP.ORDERS") // with no right on the first sink's group
 
-		sink.with(ordersReplay(t)).refused(t, "check", "lacks rights on topic redoline., group redoline.source, transactional-id redoline.source")
+		sink.with(ordersReplay(t)).refused(t, "check",
+			"lacks rights on topic redoline., group redoline.source, transactional-id redoline.source")
 	})
 
 	for name, c := range map[string]cli{"plain": as("plain", "plain"), "mutual": mutual, "oauth": issuer} {
 		t.Run(name+" creating its topics", func(t *testing.T) {
-			c := c.with(embeddedCLI(t)).with(ordersReplay(t, "a", "b")).with(cli{"PREFIX": name, "SINK_NAME": name, "TOPIC_CONFIG": "retention.ms=86400000", "MAX_RECORD_MB": "2"})
+			c := c.with(embeddedCLI(t)).with(ordersReplay(t, "a", "b")).
+				with(cli{"PREFIX": name, "SINK_NAME": name, "TOPIC_CONFIG": "retention.ms=86400000", "MAX_RECORD_MB": "2"})
 			k.obey(t, c.run(t, 1, "check"))
 			c.with(cli{"REPLICATION_FACTOR": "3"}).refused(t, "check", "check REDOLINE_REPLICATION_FACTOR")
 			c.with(cli{"TOPIC_CONFIG": "retention.mss=1"}).refused(t, "check", "check REDOLINE_TOPIC_CONFIG")
@@ -169,7 +186,8 @@ func TestASecureCluster(t *testing.T) {
 
 	t.Run("a token from a file", func(t *testing.T) {
 		path := scratchFile(t, unsignedToken("NAME", -time.Hour))
-		c := base.with(embeddedCLI(t)).with(cli{"PREFIX": "oauth", "SINK_NAME": "oauth", "KAFKA_SASL": "oauthbearer", "KAFKA_OAUTH_TOKEN_FILE": path})
+		c := base.with(embeddedCLI(t)).
+			with(cli{"PREFIX": "oauth", "SINK_NAME": "oauth", "KAFKA_SASL": "oauthbearer", "KAFKA_OAUTH_TOKEN_FILE": path})
 		c.refused(t, "status", "invalid_token", "or the OAuth token")
 		recordOK(t, os.WriteFile(path, []byte(unsignedToken("NAME", time.Hour)+"\n"), 0o600))
 		c.run(t, 0, "status")
@@ -177,18 +195,21 @@ func TestASecureCluster(t *testing.T) {
 
 	t.Run("wrong log-ins", func(t *testing.T) {
 		scram, stranger := as("scram-sha-512", "source"), newIdentity(t, "stranger", nil)
+		plain := as("plain", "plain")
+		wrongPassword, wrongAuthority := cli{"KAFKA_PASSWORD": "hunter3"}, cli{"KAFKA_TLS_CA_FILE": scratchFile(t, stranger.cert)}
 		for want, c := range map[string]cli{
-			"SCRAM-SHA-512; check REDOLINE_KAFKA_USER and REDOLINE_KAFKA_PASSWORD": scram.with(cli{"KAFKA_PASSWORD": "hunter3"}),
-			"check REDOLINE_KAFKA_USER and REDOLINE_KAFKA_PASSWORD":                as("plain", "plain").with(cli{"KAFKA_PASSWORD": "hunter3"}),
-			"401, invalid_client; check REDOLINE_KAFKA_OAUTH_URL":                  issuer.with(cli{"KAFKA_PASSWORD": "hunter3"}),
-			"REDOLINE_KAFKA_TLS_CA_FILE must hold the authority":                   scram.with(cli{"KAFKA_TLS_CA_FILE": scratchFile(t, stranger.cert)}),
+			"SCRAM-SHA-512; check REDOLINE_KAFKA_USER and REDOLINE_KAFKA_PASSWORD": scram.with(wrongPassword),
+			"check REDOLINE_KAFKA_USER and REDOLINE_KAFKA_PASSWORD":                plain.with(wrongPassword),
+			"401, invalid_client; check REDOLINE_KAFKA_OAUTH_URL":                  issuer.with(wrongPassword),
+			"REDOLINE_KAFKA_TLS_CA_FILE must hold the authority":                   scram.with(wrongAuthority),
 			"REDOLINE_KAFKA_TLS and REDOLINE_KAFKA_SASL suit":                      scram.with(cli{"KAFKA_TLS_CA_FILE": ""}),
 			"REDOLINE_KAFKA_SASL suit":                                             base,
 			"REDOLINE_KAFKA_TLS_CERT_FILE":                                         base.with(cli{"KAFKA_BROKERS": k.mutual}),
 		} {
 			c.refused(t, "status", want)
 		}
-		as("plain", "plain").with(cli{"PREFIX": "forbidden"}).refused(t, "status", "TOPIC_AUTHORIZATION_FAILED", "grant the ACLs that redoline check prints")
+		forbidden := plain.with(cli{"PREFIX": "forbidden"})
+		forbidden.refused(t, "status", "TOPIC_AUTHORIZATION_FAILED", "grant the ACLs that redoline check prints")
 	})
 }
 

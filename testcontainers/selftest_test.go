@@ -73,7 +73,8 @@ func (s *selftestSite) unchanged() (check func()) {
 		err = db.QueryRow(`SELECT string_agg(line, ', ' ORDER BY line) FROM (
 			SELECT relname::text FROM pg_class WHERE oid >= 16384
 			UNION ALL SELECT pubname || ' ' || coalesce(tablename, '') FROM pg_publication LEFT JOIN pg_publication_tables USING (pubname)
-			UNION ALL SELECT slot_name || ' ' || confirmed_flush_lsn FROM pg_replication_slots WHERE database = current_database()) _ (line)`).Scan(&state)
+			UNION ALL SELECT slot_name || ' ' || confirmed_flush_lsn FROM pg_replication_slots
+				WHERE database = current_database()) _ (line)`).Scan(&state)
 		if err != nil {
 			s.Fatal(err)
 		}
@@ -173,7 +174,8 @@ func TestASelftestThatFailsOnPostgresSavesWhatItPlayed(t *testing.T) {
 		END $$`,
 		"CREATE EVENT TRIGGER plant ON ddl_command_end WHEN TAG IN ('CREATE TABLE') EXECUTE FUNCTION plant()")
 	defer s.unchanged()()
-	s.wantText(s.cli.run(t, 1, s.args("--only", "changes")...), "failed   changes", "1 scenario failed", "The files for a bug report are in")
+	s.wantText(s.cli.run(t, 1, s.args("--only", "changes")...),
+		"failed   changes", "1 scenario failed", "The files for a bug report are in")
 
 	saved := map[string]string{}
 	files, _ := filepath.Glob(s.output + "/*/*")

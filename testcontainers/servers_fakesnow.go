@@ -18,7 +18,10 @@ func Fakesnow(tb testing.TB) string {
 			}
 			port := strconv.Itoa(ports[0])
 			s := server{name: "fakesnow", dir: dir, signal: "KILL", ready: "Uvicorn running"}
-			s.command = []string{"env", "SNOWFLAKE_DISABLE_PLATFORM_DETECTION=true", python, "-m", "uvicorn", "--host", "127.0.0.1", "--port", port, "fakesnow.server:app"}
+			s.command = []string{
+				"env", "SNOWFLAKE_DISABLE_PLATFORM_DETECTION=true",
+				python, "-m", "uvicorn", "--host", "127.0.0.1", "--port", port, "fakesnow.server:app",
+			}
 			return "http://127.0.0.1:" + port, s.start()
 		})
 	})

@@ -55,7 +55,8 @@ func newDatabase(tb testing.TB, base string) string {
 		tb.Fatalf("create PostgreSQL database %s: %v", name, err)
 	}
 	tb.Cleanup(func() {
-		readers := administer("SELECT pg_terminate_backend(active_pid, 30000) FROM pg_replication_slots WHERE database = '" + name + "'") // whom FORCE spares
+		// FORCE does not end the sessions that read a slot.
+		readers := administer("SELECT pg_terminate_backend(active_pid, 30000) FROM pg_replication_slots WHERE database = '" + name + "'")
 		if err := errors.Join(readers, administer("DROP DATABASE "+name+" WITH (FORCE)")); err != nil {
 			tb.Errorf("drop PostgreSQL database %s: %v", name, err)
 		}

@@ -43,18 +43,7 @@ func TestSnapshotsAndRewindsEndEqualToTheModel(t *testing.T) {
 					s.must(nil, s.load.ShareKey())
 				}
 				marks = append(marks, s.db.SCN())
-				switch random.IntN(6) {
-				case 0:
-					s.order(control.Order{Action: event.ActionSnapshot, All: true, ThisSink: random.IntN(2) == 0})
-				case 1, 2:
-					s.order(control.Order{Action: event.ActionRewind, All: true, SCN: marks[random.IntN(len(marks))]})
-					if random.IntN(4) == 0 {
-						s.order(control.Order{Action: event.ActionCancel})
-					}
-				case 3:
-					s.must(nil, s.load.Finish())
-					s.awaitSynced()
-				}
+				s.operateAtRandom(random, marks)
 				if random.IntN(3) == 0 {
 					stop()
 					s.load.AllowUnlogged() // what leaves no statement at all is noticed at the next start
@@ -79,6 +68,22 @@ func TestSnapshotsAndRewindsEndEqualToTheModel(t *testing.T) {
 		})
 	}
 	t.Log("faults and hazards met:", fired)
+}
+
+// operateAtRandom orders a snapshot, orders a rewind to one of the SCNs, lets the pipeline catch up, or does nothing.
+func (s *simScene) operateAtRandom(random *rand.Rand, scns []int64) {
+	switch random.IntN(6) {
+	case 0:
+		s.order(control.Order{Action: event.ActionSnapshot, All: true, ThisSink: random.IntN(2) == 0})
+	case 1, 2:
+		s.order(control.Order{Action: event.ActionRewind, All: true, SCN: scns[random.IntN(len(scns))]})
+		if random.IntN(4) == 0 {
+			s.order(control.Order{Action: event.ActionCancel})
+		}
+	case 3:
+		s.must(nil, s.load.Finish())
+		s.awaitSynced()
+	}
 }
 
 // fill gives a table rows with ids from 1 up.

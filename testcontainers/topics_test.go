@@ -157,7 +157,8 @@ func TestAMissingTopicIsAwaited(t *testing.T) {
 	s.insert("APP.LATE", 1)
 	s.insert("APP.T", 1)
 	s.awaitStatus("topic redoline.APP.LATE is missing", "kafka-topics.sh --bootstrap-server "+s.ops.Brokers[0]+
-		" --create --if-not-exists --topic redoline.APP.LATE --partitions 3 --config cleanup.policy=delete --config max.message.bytes=8388608")
+		" --create --if-not-exists --topic redoline.APP.LATE --partitions 3 "+
+		"--config cleanup.policy=delete --config max.message.bytes=8388608")
 	s.must(s.kafkaAdmin().CreateTopic(t.Context(), 2, 1, nil, "redoline.APP.LATE"))
 	s.awaitCopy()
 	s.awaitNoOutage()

@@ -109,7 +109,8 @@ func TestAColumnThatIsLeftOutNeverStopsItsTable(t *testing.T) {
 func TestAWhereReadsAColumnThatIsLeftOutAndMissingFromTheRedo(t *testing.T) {
 	s := newVerifyScene(t, "sqlite")
 	s.setRules(filter.Source, "TABLE app.t, COLS (id), WHERE (b = TRUE);")
-	s.sql("create table t (id number(9) primary key, b boolean)", "insert into t (id, b) values (1, TRUE)", "insert into t (id, b) values (2, FALSE)")
+	s.sql("create table t (id number(9) primary key, b boolean)",
+		"insert into t (id, b) values (1, TRUE)", "insert into t (id, b) values (2, FALSE)")
 	s.start(t, s.db)
 	s.awaitSynced()
 	s.sql("insert into t (id, b) values (3, TRUE)", "insert into t (id, b) values (4, FALSE)")

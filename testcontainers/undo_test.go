@@ -44,7 +44,10 @@ func TestARollbackOfUnknownExtentHasItsRowReadAgain(t *testing.T) {
 			s.start(t, s.db)
 			s.awaitSynced()
 			s.commit(func(tx *orasim.Tx) error {
-				return errors.Join(tx.Insert("APP.D", orasim.Values{"ID": "1", "A": "a"}), tx.Insert("APP.D", orasim.Values{"ID": "2", "A": "a"}))
+				return errors.Join(
+					tx.Insert("APP.D", orasim.Values{"ID": "1", "A": "a"}),
+					tx.Insert("APP.D", orasim.Values{"ID": "2", "A": "a"}),
+				)
 			})
 			s.commit(func(tx *orasim.Tx) error {
 				return errors.Join(
@@ -170,7 +173,8 @@ func TestARetypeAfterRowsOfAnUnknownSegmentStartsAResync(t *testing.T) {
 	s.awaitSynced()
 	s.awaitCopy("P")
 	stop()
-	s.script("alter table p split partition low at (5) into (partition a, partition b) update indexes; update p set v = null where id = 1;" +
+	s.script("alter table p split partition low at (5) into (partition a, partition b) update indexes; " +
+		"update p set v = null where id = 1;" +
 		"alter table p modify v date; alter table p drop partition a update indexes")
 	s.start(t, s.db)
 	s.awaitSynced()

@@ -74,7 +74,8 @@ func (l *link) play(steps string) {
 				l.t.Fatalf("%s\ngot %s\n%s", line, got, l.status())
 			}
 		case "?":
-			if status := l.status().String(); !regexp.MustCompile(`(?s)` + strings.NewReplacer(" .* ", ".*", " ", " +").Replace(rest)).MatchString(status) {
+			want := regexp.MustCompile(`(?s)` + strings.NewReplacer(" .* ", ".*", " ", " +").Replace(rest))
+			if status := l.status().String(); !want.MatchString(status) {
 				l.t.Fatalf("%s\ngot %s", line, status)
 			}
 		default:

@@ -26,14 +26,21 @@ func TestVerifyHonoursRulesAndPolicy(t *testing.T) {
 	t.Parallel()
 	s := newVerifyScene(t, "sqlite")
 	s.setRules(filter.Source, "TABLE app.t, COLSEXCEPT (secret), WHERE (id < 100);")
-	s.setRules(filter.Sink, "MAP app.t, TARGET app.copy, COLMAP (USEDEFAULTS, text = v);\nMAP app.w, TARGET app.w, WHERE (v = 'in');\nMAP app.log, TARGET app.log;")
-	s.policy = sink.Policy{AddColumn: sink.Ignore, DropColumn: sink.Ignore, RetypeColumn: sink.Ignore, Rename: sink.Ignore, Truncate: sink.Ignore}
+	s.setRules(filter.Sink, "MAP app.t, TARGET app.copy, COLMAP (USEDEFAULTS, text = v);\n"+
+		"MAP app.w, TARGET app.w, WHERE (v = 'in');\n"+
+		"MAP app.log, TARGET app.log;")
+	s.policy = sink.Policy{
+		AddColumn: sink.Ignore, DropColumn: sink.Ignore, RetypeColumn: sink.Ignore, Rename: sink.Ignore, Truncate: sink.Ignore,
+	}
 	s.sql("create table t (id number primary key, v varchar2(9), c char(2), old number, secret number)",
-		"create table w (id number primary key, v varchar2(9))", "create table log (id number primary key)", "create table unmapped (id number)")
+		"create table w (id number primary key, v varchar2(9))",
+		"create table log (id number primary key)", "create table unmapped (id number)")
 	s.start(t, s.db)
 	s.settle()
-	s.sql("insert into t (id, v, c, old, secret) values (1, 'a', 'x', 1, 1)", "insert into t (id, v) values (2, 'b')", "insert into t (id, v) values (100, 'left out')",
-		"alter table t add more number default 7", "alter table t drop column old", "alter table t modify c char(5)", "alter table t rename column v to u",
+	s.sql("insert into t (id, v, c, old, secret) values (1, 'a', 'x', 1, 1)",
+		"insert into t (id, v) values (2, 'b')", "insert into t (id, v) values (100, 'left out')",
+		"alter table t add more number default 7", "alter table t drop column old",
+		"alter table t modify c char(5)", "alter table t rename column v to u",
 		"insert into w (id, v) values (1, 'in')", "insert into w (id, v) values (2, 'out')",
 		"insert into log (id) values (1)", "truncate table log", "insert into log (id) values (2)")
 	kept := " 1 row only in the target, which has kept …"
@@ -99,12 +106,15 @@ func TestVerifyAsksForABackfillWhereKeysWillNotDo(t *testing.T) {
 	s.fill("APP.BAG", 2)
 	s.start(t, s.db)
 	s.settle()
-	s.spoil("UPDATE app.bag SET id = 2 WHERE rowid = (SELECT min(rowid) FROM app_bag WHERE id = 1)", "UPDATE app.k SET v = 'y' WHERE id = 1",
+	s.spoil("UPDATE app.bag SET id = 2 WHERE rowid = (SELECT min(rowid) FROM app_bag WHERE id = 1)",
+		"UPDATE app.k SET v = 'y' WHERE id = 1",
 		"DELETE FROM app.many", "INSERT INTO app.w VALUES (3, 'x')")
 	s.verify(true,
-		"APP.BAG differed, and a backfill was ordered, as it has no key", ` missing ID="1" V="x"`, ` extra ID="2" V="x"`, "APP.BAG equal at SCN #: 4 rows",
+		"APP.BAG differed, and a backfill was ordered, as it has no key",
+		` missing ID="1" V="x"`, ` extra ID="2" V="x"`, "APP.BAG equal at SCN #: 4 rows",
 		"APP.K differed, … its key in the target is not the source's", ` missing ID="1" V="x"`, ` extra ID="1" V="y"`, "APP.K equal …",
-		"APP.MANY differed, … so many rows differ"+strings.Repeat("\n missing …", 20), " and 980 more, …", " and others, too many to list", "APP.MANY equal …",
+		"APP.MANY differed, … so many rows differ"+strings.Repeat("\n missing …", 20),
+		" and 980 more, …", " and others, too many to list", "APP.MANY equal …",
 		"APP.W differed, … the sink has a WHERE", ` extra ID="3"`, "APP.W equal at SCN #: 2 rows")
 	s.must(nil, kafka.At(s.ops.Brokers).Controls(t.Context(), s.Prefix, func(c *event.Control, _ int64) {
 		if c.Order != nil && (c.Order.Keys != nil || c.Sink != s.ops.Sink) {
@@ -213,5 +223,6 @@ func TestARepairSurvivesARestartAndKeepsLaterChanges(t *testing.T) {
 	s.awaitCopy()
 
 	s.spoil("INSERT INTO app.t VALUES ('one', 'x')")
-	s.verify(true, "APP.T differs …", ` extra ID="one"`, " not repaired: the source refused: a key's value of ID is no NUMBER", " to fill it anew: …")
+	s.verify(true, "APP.T differs …", ` extra ID="one"`,
+		" not repaired: the source refused: a key's value of ID is no NUMBER", " to fill it anew: …")
 }

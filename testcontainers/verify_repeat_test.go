@@ -126,7 +126,8 @@ func TestAReSyncClearsASuspectTable(t *testing.T) {
 		return nil
 	})
 	s.awaitVerdicts("[T suspect]")
-	s.must(control.SendOrder(t.Context(), s.ops, control.Order{Action: event.ActionSnapshot, Tables: []string{"T"}, ThisSink: true, By: "test"}))
+	order := control.Order{Action: event.ActionSnapshot, Tables: []string{"T"}, ThisSink: true, By: "test"}
+	s.must(control.SendOrder(t.Context(), s.ops, order))
 	s.awaitVerdicts("[]")
 	s.awaitCopy()
 }

@@ -101,7 +101,9 @@ func (s simSetup) run(ctx context.Context, connector driver.Connector, log *slog
 			Scanner: flashback.New(connector, s.PDB), Snapshots: source.SnapshotLimits{Sessions: 2, ChunkRows: 7, Dir: s.Dir},
 		},
 		Reader: &logminer.Live{Connector: connector, PDB: s.PDB, Tables: tables, Poll: 20 * time.Millisecond, Log: log},
-		Sink:   sink.Config{Brokers: s.Brokers, Prefix: s.Prefix, Name: string(s.Prefix), Policy: sink.Policy{DropTable: sink.Wait}, Log: log},
+		Sink: sink.Config{
+			Brokers: s.Brokers, Prefix: s.Prefix, Name: string(s.Prefix), Policy: sink.Policy{DropTable: sink.Wait}, Log: log,
+		},
 		Target: target,
 	}
 	if s.tune != nil {
@@ -270,7 +272,9 @@ func TestWorkloadsEndEqualToTheModel(t *testing.T) {
 		}
 	}
 	t.Log("faults and hazards met:", fired)
-	for _, name := range []string{"PrivateStrands", "LowCommits", "PartialXIDs", "ZeroAddresses", "DropsInFetch", "RawRows", "Continuations"} {
+	for _, name := range []string{
+		"PrivateStrands", "LowCommits", "PartialXIDs", "ZeroAddresses", "DropsInFetch", "RawRows", "Continuations",
+	} {
 		if fired[name] == 0 && len(fired) > 0 {
 			t.Errorf("no run met %s", name)
 		}

@@ -87,7 +87,8 @@ func TestComposesVerifyMendsRowsThatWereDeletedByHand(t *testing.T) {
 	sink.awaitStanding(t, table, "streaming, suspect true, verified false, exit code 3")
 	sink.awaitSample(t, "redoline_table_suspect", table, "1")
 
-	verify := all["verify"].task(t).swap(t, map[string]string{"KAFKA_BROKERS": sink.env["REDOLINE_KAFKA_BROKERS"], "SOURCE": shop, "SINK": target}).local(t)
+	addresses := map[string]string{"KAFKA_BROKERS": sink.env["REDOLINE_KAFKA_BROKERS"], "SOURCE": shop, "SINK": target}
+	verify := all["verify"].task(t).swap(t, addresses).local(t)
 	verify.start(t)
 	verify.awaitProbes(t)
 	awaitValue(t, target, rows, "1b 2a 3a")

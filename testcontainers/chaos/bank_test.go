@@ -31,7 +31,8 @@ var bankByHand = []string{
 	"CREATE SCHEMA bank",
 	"CREATE TABLE bank.accounts (id bigint PRIMARY KEY, balance bigint, last_paid bigint, memo text)",
 	"CREATE TABLE bank.transfers (id bigint PRIMARY KEY)",
-	"CREATE TABLE bank.entries (id bigint PRIMARY KEY, transfer bigint REFERENCES bank.transfers, account bigint REFERENCES bank.accounts, amount bigint)",
+	"CREATE TABLE bank.entries (id bigint PRIMARY KEY, transfer bigint REFERENCES bank.transfers, " +
+		"account bigint REFERENCES bank.accounts, amount bigint)",
 	"CREATE TABLE bank.journal (transfer bigint)",
 }
 
@@ -46,7 +47,8 @@ type bank struct {
 func (b *bank) open() error {
 	for _, statement := range bankTables {
 		name := strings.Fields(statement)[2]
-		if err := cmp.Or(b.db.Exec("BANK", statement), b.db.Exec("BANK", "ALTER TABLE "+name+" ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS")); err != nil {
+		addLogging := "ALTER TABLE " + name + " ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS"
+		if err := cmp.Or(b.db.Exec("BANK", statement), b.db.Exec("BANK", addLogging)); err != nil {
 			return fmt.Errorf("%s: %w", statement, err)
 		}
 	}

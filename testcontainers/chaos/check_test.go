@@ -184,18 +184,35 @@ func (r *run) checkSequence(ctx context.Context, prefix event.Prefix, owners ...
 	for _, e := range history {
 		seen[e.Sequence]++
 	}
+	if err := countRowSequences(ctx, cluster, prefix, owners, seen); err != nil {
+		return 0, err
+	}
+	for sequence := range max(checkpoint.Sequence, int64(len(seen))) {
+		switch n := seen[sequence+1]; {
+		case n > 1:
+			return 0, broken("sequence number %d is on Kafka %d times", sequence+1, n)
+		case n == 0: // its transaction's marker may still be on its way
+			return 0, fmt.Errorf("sequence number %d of %d is not on Kafka", sequence+1, checkpoint.Sequence)
+		}
+	}
+	return checkpoint.Sequence, nil
+}
+
+// countRowSequences adds to seen the sequence number of each committed row in the owners' topics.
+func countRowSequences(ctx context.Context, cluster kafka.Cluster, prefix event.Prefix, owners []string, seen map[int64]int) error {
 	client, err := cluster.Client()
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer client.Close()
 	ends, err := kadm.NewClient(client).ListCommittedOffsets(ctx)
 	if err := errors.Join(err, ends.Error()); err != nil {
-		return 0, err
+		return err
 	}
 	unread := 0
 	ends.Each(func(end kadm.ListedOffset) {
-		if end.Offset > 0 && slices.ContainsFunc(owners, func(o string) bool { return strings.HasPrefix(end.Topic, string(prefix)+"."+o+".") }) {
+		ownsTopic := func(owner string) bool { return strings.HasPrefix(end.Topic, string(prefix)+"."+owner+".") }
+		if end.Offset > 0 && slices.ContainsFunc(owners, ownsTopic) {
 			client.AddConsumePartitions(map[string]map[int32]kgo.Offset{end.Topic: {end.Partition: kgo.NewOffset().At(0)}})
 			unread++
 		}
@@ -203,7 +220,7 @@ func (r *run) checkSequence(ctx context.Context, prefix event.Prefix, owners ...
 	for unread > 0 {
 		fetches := client.PollFetches(ctx)
 		if err := fetches.Err(); err != nil {
-			return 0, err
+			return err
 		}
 		for record := range fetches.RecordsAll() {
 			if record.Offset+1 == ends[record.Topic][record.Partition].Offset {
@@ -214,17 +231,10 @@ func (r *run) checkSequence(ctx context.Context, prefix event.Prefix, owners ...
 			}
 			h, err := event.ReadHeader(record)
 			if err != nil {
-				return 0, broken("%s, offset %d: %v", record.Topic, record.Offset, err)
+				return broken("%s, offset %d: %v", record.Topic, record.Offset, err)
 			}
 			seen[h.Sequence]++
 		}
 	}
-	for sequence := range max(checkpoint.Sequence, int64(len(seen))) {
-		if n := seen[sequence+1]; n > 1 {
-			return 0, broken("sequence number %d is on Kafka %d times", sequence+1, n)
-		} else if n == 0 { // its transaction's marker may still be on its way
-			return 0, fmt.Errorf("sequence number %d of %d is not on Kafka", sequence+1, checkpoint.Sequence)
-		}
-	}
-	return checkpoint.Sequence, nil
+	return nil
 }

@@ -62,7 +62,9 @@ func (r *run) volley() []*deck {
 	origins := &deck{all: []fault{
 		{"kill the active source of PostgreSQL", func() bool { return r.source(r.originSources).signal(syscall.SIGKILL) }},
 		{"terminate the active source of PostgreSQL", func() bool { return r.source(r.originSources).signal(syscall.SIGTERM) }},
-		{"freeze the active source of PostgreSQL past its session", func() bool { return r.freeze(r.source(r.originSources), pastSession) }},
+		{"freeze the active source of PostgreSQL past its session", func() bool {
+			return r.freeze(r.source(r.originSources), pastSession)
+		}},
 	}}
 	brokers := &deck{all: []fault{
 		{"kill a broker", func() bool { return r.restartBroker("KILL") }},

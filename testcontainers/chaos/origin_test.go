@@ -22,13 +22,15 @@ const (
 
 // startOrigin starts its tasks. They reach PostgreSQL at front.
 func (r *run) startOrigin(t *testing.T, seed int64, programs, front string, env ...string) {
-	// Like the bank's, its journal has no key, and no DDL has it read anew.
-	if err := replica.Exec(t.Context(), r.targets[origin], "CREATE TABLE journal (n int)", "CREATE PUBLICATION redoline FOR ALL TABLES"); err != nil {
+	// Like the bank's journal, this one has no key, and no DDL causes its re-sync.
+	err := replica.Exec(t.Context(), r.targets[origin], "CREATE TABLE journal (n int)", "CREATE PUBLICATION redoline FOR ALL TABLES")
+	if err != nil {
 		t.Fatal(err)
 	}
 	r.originLoad = &pgload.Load{DB: r.readers[origin].DB, Random: rand.New(rand.NewPCG(uint64(seed), 2))}
 	relayed := func(name string) string { return strings.Replace(r.targets[name], r.postgres.Address, front, 1) }
-	env = append(env, "REDOLINE_PREFIX="+originPrefix, "REDOLINE_PARTITIONS=2", "REDOLINE_SOURCE="+relayed(origin), "REDOLINE_TABLES=public.*",
+	env = append(env, "REDOLINE_PREFIX="+originPrefix, "REDOLINE_PARTITIONS=2",
+		"REDOLINE_SOURCE="+relayed(origin), "REDOLINE_TABLES=public.*",
 		"REDOLINE_SINK="+relayed(mirror), "REDOLINE_SINK_NAME="+mirror, "REDOLINE_ON_DROP_TABLE=drop")
 	program := filepath.Join(programs, "redoline")
 	for i := range 2 {
@@ -52,7 +54,8 @@ func (r *run) workOrigin() {
 func (r *run) awaitMirror() {
 	r.await("the mirror to equal the origin", 500*time.Millisecond, func(ctx context.Context) error {
 		var rows, distinct int
-		if err := r.readers[mirror].QueryRowContext(ctx, "SELECT count(*), count(DISTINCT n) FROM journal").Scan(&rows, &distinct); err == nil && rows != distinct {
+		err := r.readers[mirror].QueryRowContext(ctx, "SELECT count(*), count(DISTINCT n) FROM journal").Scan(&rows, &distinct)
+		if err == nil && rows != distinct {
 			return broken("the mirror has %d rows for %d entries of the journal", rows, distinct)
 		}
 		return replica.ComparePostgres(ctx, r.targets[origin], r.targets[mirror])

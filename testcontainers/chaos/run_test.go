@@ -69,7 +69,8 @@ type run struct {
 // build compiles the tasks, and returns their folder.
 func build(t *testing.T, flags ...string) string {
 	dir := t.TempDir()
-	cmd := exec.Command("go", slices.Concat([]string{"build", "-buildvcs=false", "-o", dir}, flags, []string{"../../cmd/redoline", "./internal/simsource"})...)
+	packages := []string{"../../cmd/redoline", "./internal/simsource"}
+	cmd := exec.Command("go", slices.Concat([]string{"build", "-buildvcs=false", "-o", dir}, flags, packages)...)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("build the tasks: %v\n%s", err, out)
 	}

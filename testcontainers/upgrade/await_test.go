@@ -111,5 +111,6 @@ func (p *pipeline) awaitTables(what string, wanted func(status.Table) bool, name
 func (p *pipeline) settle() {
 	p.t.Helper()
 	p.catchUp()
-	p.awaitTables("every table to be up to date", func(table status.Table) bool { return table.State == status.Streaming && table.Behind == 0 })
+	isUpToDate := func(table status.Table) bool { return table.State == status.Streaming && table.Behind == 0 }
+	p.awaitTables("every table to be up to date", isUpToDate)
 }

@@ -159,7 +159,8 @@ func atPause(p *pipeline) func() {
 		p.shop.sell(1)
 		p.catchUp()
 		p.awaitTables("the other tables to go on", func(table status.Table) bool { return table.Behind == 0 }, receipts, orders)
-		p.awaitTables("the pauses to hold", func(table status.Table) bool { return isPaused(table) && table.Behind > 0 }, customers, products)
+		isHeldBack := func(table status.Table) bool { return isPaused(table) && table.Behind > 0 }
+		p.awaitTables("the pauses to hold", isHeldBack, customers, products)
 		p.operateSinks("resume", customers)
 		p.operateSinks("resume", products, "--follow")
 	}

@@ -84,7 +84,8 @@ func build(t *testing.T, root string, additions ...string) string {
 	must(t, os.WriteFile(overlay, text, 0o600))
 
 	command := filepath.Join(built.dir, fmt.Sprint("redoline-", len(built.commands)))
-	out, err := exec.Command("go", "build", "-C", commandDir, "-buildvcs=false", "-ldflags=-w", "-overlay", overlay, "-o", command).CombinedOutput()
+	cmd := exec.Command("go", "build", "-C", commandDir, "-buildvcs=false", "-ldflags=-w", "-overlay", overlay, "-o", command)
+	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("build %s: %v\n%s", commandDir, err, out)
 	}

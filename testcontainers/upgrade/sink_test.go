@@ -59,7 +59,8 @@ func TestAHalfDoneDDLIsFinished(t *testing.T) {
 		p.shop.sell(2)
 		p.await("the sink to wait for the table", func() error {
 			var waiting int
-			err := db.QueryRow("SELECT count(*) FROM information_schema.processlist WHERE state = 'Waiting for table metadata lock'").Scan(&waiting)
+			const query = "SELECT count(*) FROM information_schema.processlist WHERE state = 'Waiting for table metadata lock'"
+			err := db.QueryRow(query).Scan(&waiting)
 			if err == nil && waiting == 0 {
 				return errors.New("no session does")
 			}

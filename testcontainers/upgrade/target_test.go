@@ -68,7 +68,8 @@ func snowflakeTarget(t *testing.T) target {
 		// A session has no connection, so its transaction outlives its task, as does a lease.
 		expire: func(ctx context.Context) error {
 			return replica.Exec(ctx, standIn.Postgres,
-				`SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`,
+				`SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity `+
+					`WHERE datname = current_database() AND pid <> pg_backend_pid()`,
 				`UPDATE "REDOLINE"."_LEASES" SET expires = 0`)
 		},
 	}

@@ -101,7 +101,8 @@ func (p *pipeline) checkTopics() error {
 	if rewindErr != nil {
 		rewindErr = fmt.Errorf("among the changes that are published again, %w", rewindErr)
 	}
-	committed := slices.DeleteFunc(slices.Clone(p.shop.committed), func(c change) bool { return slices.Contains(p.expected.resynced, c.table) })
+	wasResynced := func(c change) bool { return slices.Contains(p.expected.resynced, c.table) }
+	committed := slices.DeleteFunc(slices.Clone(p.shop.committed), wasResynced)
 	return errors.Join(checkSequence(records), p.checkSnapshots(records), compareChanges(published, committed), rewindErr)
 }
 

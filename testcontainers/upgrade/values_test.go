@@ -18,14 +18,17 @@ func TestRowsWithoutTheirScaleAreStillFound(t *testing.T) {
 			t.Run(to.name, func(t *testing.T) {
 				t.Parallel()
 				p := newEmbeddedPipeline(t, with, newPostgresSource(t), to)
-				p.shop.exec(`CREATE TABLE prices (k numeric PRIMARY KEY, v numeric); INSERT INTO prices VALUES (1.50, 1), (2.50, 1), (3.50, 1);
+				p.shop.exec(`CREATE TABLE prices (k numeric PRIMARY KEY, v numeric);
+					INSERT INTO prices VALUES (1.50, 1), (2.50, 1), (3.50, 1);
 					CREATE TABLE amounts (v numeric); ALTER TABLE amounts REPLICA IDENTITY FULL; INSERT INTO amounts VALUES (1.50), (2.50);
-					CREATE TABLE spans (k interval PRIMARY KEY); INSERT INTO spans SELECT i * interval '1 day' FROM generate_series(1, 20) i`)
+					CREATE TABLE spans (k interval PRIMARY KEY);
+					INSERT INTO spans SELECT i * interval '1 day' FROM generate_series(1, 20) i`)
 				p.start()
 				p.settle()
 				p.upgrade((*process).stop)
 				p.shop.exec(`DELETE FROM prices WHERE k = 1.5; UPDATE prices SET v = 19.90; UPDATE prices SET k = 3.500 WHERE k = 3.5;
-					DELETE FROM amounts WHERE v = 1.5; UPDATE amounts SET v = 'NaN'; UPDATE spans SET k = extract(day FROM k) * interval '24 hours'`)
+					DELETE FROM amounts WHERE v = 1.5; UPDATE amounts SET v = 'NaN';
+					UPDATE spans SET k = extract(day FROM k) * interval '24 hours'`)
 				p.shop.exec("ALTER TABLE amounts ADD w numeric DEFAULT 0.10; UPDATE amounts SET v = 7.0")
 				p.shop.sell(1)
 				p.settle()
