@@ -1,6 +1,7 @@
 package testcontainers
 
 import (
+	"database/sql/driver"
 	"net/url"
 	"os"
 	"strings"
@@ -55,9 +56,14 @@ func TestCheckPrintsWhatTheManualShows(t *testing.T) {
 func TestCheckOfAnOracleTarget(t *testing.T) {
 	from, to := newStudio(t, orasim.Options{}), orasim.New(orasim.Options{})
 	to.Prepare(orasim.Setup{Withheld: []string{"ALTER ANY TABLE"}})
+	simulated := oracletarget.Driver(func(string) (driver.Connector, string, error) { return to, "", nil })
+	model, err := simulated.Model("oracle:")
+	recordOK(t, err)
+	checkTarget, err := simulated.Check("oracle:")
+	recordOK(t, err)
 	got := check.Plan{
 		Database: oracheck.Source{Connector: from.db}, Source: source.Config{Prefix: "p"}, DataDir: t.TempDir(), Limit: simPatience,
-		Sink: sink.Config{}, Model: oracletarget.NewModel(), Target: check.Oracle(to, ""),
+		Sink: sink.Config{}, Model: model, Target: checkTarget,
 	}.Run(t.Context()).String()
 	hasLines(t, got, `GRANT ALTER ANY TABLE TO "REDOLINE";`, "failed OTHER the target has no such user", "names and types of 2 tables")
 	if ddl := to.DDL(); len(ddl) > 0 {

@@ -1,6 +1,10 @@
 package main
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/redoline/redoline/sink"
+)
 
 func TestATargetsAddressHasNoSecret(t *testing.T) {
 	for url, want := range map[string]string{
@@ -12,8 +16,8 @@ func TestATargetsAddressHasNoSecret(t *testing.T) {
 		"sqlite:/data/../out.db":                                 "sqlite:/out.db",
 		"file:///logs?format=csv":                                "file:/logs",
 	} {
-		if got := targetAddress(url); got != want {
-			t.Errorf("targetAddress(%q) = %q, want %q", url, got, want)
+		if got := sink.Address(url); got != want {
+			t.Errorf("sink.Address(%q) = %q, want %q", url, got, want)
 		}
 	}
 }

@@ -79,15 +79,11 @@ func (s *settings) checkedSource(p *check.Plan) error {
 	return s.sourceKind().check(s, reader, p)
 }
 
-func (s *settings) checkedTarget(p *check.Plan) error {
-	kind, rest, err := s.targetKind()
+func (s *settings) checkedTarget(p *check.Plan) (err error) {
+	p.Target, err = s.targetCheck()
 	if err != nil {
 		return err
 	}
-	p.Target, err = kind.check(rest)
-	if err != nil {
-		return usagef("REDOLINE_SINK: %w", err)
-	}
-	p.Model, err = s.dryTarget()
+	p.Model, err = s.targetModel()
 	return err
 }

@@ -60,7 +60,7 @@ func (s *settings) dryRun(ctx context.Context, path, schemaPath, owner string) (
 	if err != nil {
 		return run, usageError{err}
 	}
-	run.Target, err = s.dryTarget()
+	run.Target, err = s.targetModel()
 	if err != nil {
 		return run, err
 	}

@@ -73,7 +73,7 @@ func (s *settings) sinkConfig() sink.Config {
 		Brokers: s.Brokers, Kafka: s.kafka, Prefix: s.Prefix, Name: s.SinkName, Policy: s.policy(), Rules: s.rules[filter.Sink], Log: s.log,
 		InstanceID: s.InstanceID, Transactional: s.Consistency == "transaction", PauseSink: s.PauseScope == "sink",
 		DeadLetters: s.OnBadRow == "dead-letter", NUL: s.NULReplacement,
-		Address: targetAddress(s.Sink), Replaces: s.SinkReplaces, SharedTables: s.shared,
+		Address: sink.Address(s.Sink), Replaces: s.SinkReplaces, SharedTables: s.shared,
 	}
 }
 

@@ -35,7 +35,7 @@ type Plan struct {
 	Sink sink.Config
 	// Model plans for the kind of target that Target tries.
 	Model  sink.Model
-	Target Target
+	Target sink.Check
 
 	// DataDir is where embedded servers would stand in for those that Source lacks.
 	DataDir string
@@ -59,7 +59,7 @@ func (p Plan) Run(ctx context.Context) *report.Report {
 	}
 	if len(p.Source.Brokers) > 0 {
 		within(func(ctx context.Context) { p.checkKafka(ctx, r.Area("kafka"), events) })
-	} else if err := writable(p.DataDir); err != nil {
+	} else if err := report.Writable(p.DataDir); err != nil {
 		r.Area("kafka").Add(report.Failed, "embedded", err.Error()+"; set REDOLINE_DATA_DIR to a folder that you can write to")
 	} else {
 		r.Area("kafka").Add(report.Warning, "embedded", "REDOLINE_KAFKA_BROKERS is not set; the embedded broker is only for trials")

@@ -28,6 +28,10 @@ const (
 	ownFolder = "_redoline"
 )
 
+func init() {
+	sink.Register(sink.Driver{Schemes: []string{"file"}, Path: "DIR", Open: Open, Model: newModel, Check: newCheck})
+}
+
 type target struct {
 	options
 	owner string

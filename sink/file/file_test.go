@@ -152,7 +152,7 @@ func TestBadAddresses(t *testing.T) {
 		"file:out?roll_size=0": "above 0", "file:out?roll_time=5": "such as 30s", "file:out?size=1": `no option "size"`,
 		"file:out?format=csv&format=avro": "twice",
 	} {
-		if _, err := NewModel(address); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := newModel(address); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave the error %v, want %q", address, err, want)
 		}
 	}

@@ -2,17 +2,12 @@ package file
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 )
 
-// NewModel returns the planner that reaches no target. It fails only if the address is malformed.
-func NewModel(address string) (sink.Model, error) {
+func newModel(address string) (sink.Model, error) {
 	_, err := parse(address)
 	return model{}, err
 }
@@ -39,27 +34,4 @@ func (model) Plan(_ context.Context, c sink.Change) ([]string, error) {
 func (m model) Assume(c sink.Change) error {
 	_, err := m.Plan(context.Background(), c)
 	return err
-}
-
-// Inspect returns the folder of an address, and an error if a sink could not
-// go on with what it holds. It changes nothing.
-func Inspect(ctx context.Context, address string) (folder string, err error) {
-	o, err := parse(address)
-	if err != nil {
-		return "", err
-	}
-	if _, err := os.Stat(o.ledgerPath()); errors.Is(err, fs.ErrNotExist) {
-		return o.dir, nil
-	} else if err != nil {
-		return o.dir, err
-	}
-	db, err := o.connect()
-	if err == nil {
-		defer db.Close()
-		_, err = o.checkLedger(ctx, db)
-	}
-	if err != nil {
-		err = fmt.Errorf("open the folder %s: %w", o.dir, err)
-	}
-	return o.dir, err
 }

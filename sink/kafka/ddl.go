@@ -11,6 +11,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	clients "github.com/redoline/redoline/internal/kafka"
+	"github.com/redoline/redoline/internal/schemaregistry"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 )
@@ -153,12 +154,12 @@ func (t *target) evolve(ctx context.Context, table *schema.Table, last *event.DD
 		return nil, err
 	}
 	encoding, err := t.writer.registry.Evolve(ctx, table, last.After, last.Encoding)
-	if errors.Is(err, event.ErrSchemaRefused) {
+	if errors.Is(err, schemaregistry.ErrSchemaRefused) {
 		return nil, refusef("%v", err)
 	} else if err != nil {
 		return nil, err
 	}
-	encoding.Partitions = event.PartitionsFor(table, topic.Partitions)
+	encoding.Partitions = topic.PartitionsFor(table)
 	return encoding, nil
 }
 

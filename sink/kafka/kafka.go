@@ -18,25 +18,29 @@ import (
 	"github.com/redoline/redoline/event"
 	clients "github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/retry"
-	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/internal/schemaregistry"
 	"github.com/redoline/redoline/sink"
 )
+
+func init() {
+	sink.Register(sink.Driver{Schemes: []string{"kafka"}, Open: openURL, Model: newModel, Check: newCheck})
+}
 
 // Config says where the copy lies.
 type Config struct {
 	Brokers     []string
-	Kafka       event.KafkaOptions
+	Kafka       clients.Options
 	RegistryURL string
 	Prefix      event.Prefix
 	// Partitions is that of new topics: by default as many as the table has in the source.
 	Partitions int
-	// KeepNames is that of event.RegistryOptions.
+	// KeepNames is that of schemaregistry.Options.
 	KeepNames bool
 }
 
 // Registry returns the options of the copy's registry.
-func (c Config) Registry() event.RegistryOptions {
-	return event.RegistryOptions{URL: c.RegistryURL, Access: c.Kafka.Registry, Prefix: c.Prefix, KeepNames: c.KeepNames}
+func (c Config) Registry() schemaregistry.Options {
+	return schemaregistry.Options{URL: c.RegistryURL, Access: c.Kafka.Registry, Prefix: c.Prefix, KeepNames: c.KeepNames}
 }
 
 type target struct {
@@ -60,10 +64,18 @@ type feeder struct {
 	PassThru bool         `json:"passthru"`
 }
 
+func openURL(ctx context.Context, url, owner string) (sink.Target, error) {
+	c, _, err := parse(url)
+	if err != nil {
+		return nil, err
+	}
+	return Open(ctx, c, owner)
+}
+
 // Open returns the target, whose progress is that of the named sink. It
 // creates nothing yet, and fails if the prefix is a source's.
 func Open(ctx context.Context, c Config, owner string) (sink.Target, error) {
-	t := &target{config: c, cluster: clients.Cluster{Brokers: c.Brokers, KafkaOptions: c.Kafka}, owner: owner}
+	t := &target{config: c, cluster: clients.NewCluster(c.Brokers, c.Kafka), owner: owner}
 	t.ledger = &ledger{cluster: t.cluster, topic: t.cluster.ProgressTopic(c.Prefix).Name, owner: owner}
 	t.planner = planner{c.Prefix, t.ledger.definition}
 	err := t.cluster.Ping(ctx)
@@ -123,7 +135,7 @@ func (t *target) Traits() sink.Traits {
 
 func (t *target) Attach(ctx context.Context, c sink.Config) error {
 	if c.Prefix == t.config.Prefix {
-		from, err := clusterID(ctx, clients.Cluster{Brokers: c.Brokers, KafkaOptions: c.Kafka})
+		from, err := clusterID(ctx, clients.NewCluster(c.Brokers, c.Kafka))
 		to, errTo := clusterID(ctx, t.cluster)
 		if err := cmp.Or(err, reword(errTo)); err != nil {
 			return err
@@ -161,13 +173,6 @@ func (t *target) Close() error {
 	t.release()
 	t.ledger.forget()
 	return nil
-}
-
-// NewModel returns the planner that reaches no target.
-func NewModel(prefix event.Prefix) sink.Model {
-	m := &model{tables: map[int64]*schema.Table{}}
-	m.planner = planner{prefix, func(id int64) *schema.Table { return m.tables[id] }}
-	return m
 }
 
 // A reworded is an error that names the URL's options, in place of the settings of the cluster that the sink reads.

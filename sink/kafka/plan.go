@@ -61,6 +61,16 @@ type model struct {
 	tables map[int64]*schema.Table
 }
 
+func newModel(url string) (sink.Model, error) {
+	c, _, err := parse(url)
+	if err != nil {
+		return nil, err
+	}
+	m := &model{tables: map[int64]*schema.Table{}}
+	m.planner = planner{c.Prefix, func(id int64) *schema.Table { return m.tables[id] }}
+	return m, nil
+}
+
 func (m *model) Assume(c sink.Change) error {
 	if _, err := m.Plan(context.Background(), c); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/schemaregistry"
 	"github.com/redoline/redoline/sink"
 )
 
@@ -60,7 +61,7 @@ func (t *target) republish(ctx context.Context, last *event.DDL) error {
 	return t.commit(ctx, tx)
 }
 
-// compareRegistry returns event.ErrRegistryChanged, or nil: rows flow while the registry is away.
+// compareRegistry returns schemaregistry.ErrChanged, or nil: rows flow while the registry is away.
 func (w *writer) compareRegistry(ctx context.Context) error {
 	if time.Since(w.compared) < compareEvery {
 		return nil
@@ -69,7 +70,7 @@ func (w *writer) compareRegistry(ctx context.Context) error {
 	defer cancel()
 	err := w.registry.CheckSame(ctx)
 	w.compared = time.Now()
-	if errors.Is(err, event.ErrRegistryChanged) {
+	if errors.Is(err, schemaregistry.ErrChanged) {
 		return err
 	}
 	return nil

@@ -16,6 +16,7 @@ import (
 	"github.com/redoline/redoline/event"
 	clients "github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/retry"
+	"github.com/redoline/redoline/internal/schemaregistry"
 	"github.com/redoline/redoline/sink"
 )
 
@@ -32,7 +33,7 @@ type writer struct {
 	// next is the ledger's, after this writer's last transaction. Any other shows that it has been fenced.
 	next int64
 
-	registry  *event.Registry
+	registry  *schemaregistry.Client
 	ddlSchema int
 	// confirmed holds the tables whose schema ids the registry is known to have, and compared is when it was last asked if it is the same.
 	confirmed map[int64]bool
@@ -61,7 +62,7 @@ func (t *target) transact(ctx context.Context, fits func() bool, prepare func(co
 			return reword(err)
 		}
 		t.release() // the next holder settles what is left open
-		if !lostID(err) && !errors.Is(err, event.ErrRegistryChanged) || takes == maxTakes {
+		if !lostID(err) && !errors.Is(err, schemaregistry.ErrChanged) || takes == maxTakes {
 			return reword(err)
 		}
 		if err := retry.Sleep(ctx, rand.N(10*time.Millisecond<<takes)); err != nil {
@@ -103,7 +104,7 @@ func (t *target) take(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	w, id := &writer{codecs: map[int64]*event.Codec{}, confirmed: map[int64]bool{}}, clients.CopyWriter(t.config.Prefix)
-	w.registry, err = event.NewRegistry(t.config.Registry())
+	w.registry, err = schemaregistry.New(t.config.Registry())
 	if err != nil {
 		return retry.Permanent(err)
 	}

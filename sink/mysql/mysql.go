@@ -14,6 +14,10 @@ import (
 	"github.com/redoline/redoline/sink/internal/mysqltarget"
 )
 
+func init() {
+	sink.Register(sink.Driver{Schemes: []string{"mysql"}, Aliases: []string{"mariadb"}, Open: Open, Model: newModel, Check: newCheck})
+}
+
 // ErrURL means that Open could not read its URL.
 var ErrURL = mysqltarget.ErrURL
 
@@ -29,5 +33,8 @@ func Open(ctx context.Context, url, owner string) (sink.Target, error) {
 	return t, nil
 }
 
-// NewModel returns the planner that reaches no target.
-func NewModel() sink.Model { return mysqltarget.NewModel(flavor, false) }
+func newModel(string) (sink.Model, error) { return mysqltarget.NewModel(flavor, false), nil }
+
+func newCheck(url string) (sink.Check, error) {
+	return mysqltarget.NewCheck(url, mysqltarget.LacksCollation)
+}

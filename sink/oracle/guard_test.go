@@ -40,7 +40,8 @@ func TestATriggerPausesATableUnlessItSparesUsOrIsWanted(t *testing.T) {
 	check(t, db.Exec("APP", strings.Replace(stamped, "begin", "when (user <> 'OTHER') begin", 1)))
 	wantUnfit(t, k.write("+3|a|b"), `the trigger "APP"."G"`)
 
-	firing, err := oracle.OpenWithTriggers(t.Context(), db, "sink")
+	simulated := oracle.Driver(func(string) (driver.Connector, string, error) { return db, "", nil })
+	firing, err := simulated.Open(t.Context(), "oracle://db/app?triggers=fire", "sink")
 	check(t, err)
 	defer firing.Close()
 	k.Target = firing

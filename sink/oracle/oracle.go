@@ -37,11 +37,6 @@ func Open(ctx context.Context, connector driver.Connector, owner string) (sink.T
 	return open(ctx, connector, owner, false)
 }
 
-// OpenWithTriggers is Open for a database whose triggers and cascades are wanted on replicated rows.
-func OpenWithTriggers(ctx context.Context, connector driver.Connector, owner string) (sink.Target, error) {
-	return open(ctx, connector, owner, true)
-}
-
 func open(ctx context.Context, connector driver.Connector, owner string, firesTriggers bool) (sink.Target, error) {
 	// Any LOB may be marked as JSON, and a transaction cannot go on in another session.
 	pool := ora.NewPool(ora.ForWholeLOBs(connector), "NLS_LENGTH_SEMANTICS = BYTE", fmt.Sprint("DDL_LOCK_TIMEOUT = ", lockSeconds))
@@ -57,20 +52,6 @@ func open(ctx context.Context, connector driver.Connector, owner string, firesTr
 		ShareLock: fmt.Sprint("FOR UPDATE WAIT ", lockSeconds),
 	}
 	return t, nil
-}
-
-// NewModel returns the planner that reaches no target.
-func NewModel() sink.Model {
-	return sqltarget.NewModel(modelDialect{&dialect{types: map[string]schema.Type{}}})
-}
-
-// A modelDialect has no catalog to meet types in, so it notes those that it spells.
-type modelDialect struct{ *dialect }
-
-func (d modelDialect) Type(t schema.Type) string {
-	spelled := d.dialect.Type(t)
-	d.types[spelled] = stored(t)
-	return spelled
 }
 
 // A target is a Stepwise whose calls all go through the pool.

@@ -8,3 +8,5 @@ func StageAll(t *testing.T) {
 	t.Cleanup(func() { maxInline = usual })
 	maxInline = 0
 }
+
+var NewModel = newModel

@@ -198,7 +198,9 @@ func TestThroughPgBouncer(t *testing.T) {
 func TestAColumnMayHaveTheNameOfASystemColumn(t *testing.T) {
 	const create = "create table xmin (xmin number(9), xmax number(9), cmin number(9), cmax number(9), ctid number(9), tableoid number(9))"
 	table := targettest.Open(t, testcontainers.Postgres(t), postgres.Open)
-	rehearsed, err := postgres.NewModel().Plan(t.Context(), table.Change(create))
+	model, err := postgres.NewModel("postgres:")
+	table.Must(err)
+	rehearsed, err := model.Plan(t.Context(), table.Change(create))
 	table.Must(err)
 	if !strings.Contains(strings.Join(rehearsed, ";"), `"app"."xmin" ("XMIN" bigint,`) {
 		t.Errorf("explain would show %q", rehearsed)

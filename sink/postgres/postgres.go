@@ -17,14 +17,19 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 
+	"github.com/redoline/redoline/internal/usage"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
+func init() {
+	sink.Register(sink.Driver{Schemes: []string{"postgres"}, Aliases: []string{"postgresql"}, Open: Open, Model: newModel, Check: newCheck})
+}
+
 // ErrURL means that Open could not read its URL.
-var ErrURL = errors.New("it is not of the form postgres://user:password@host:5432/database; " +
-	"in the user and password, write # as %23, @ as %40 and / as %2F")
+var ErrURL = usage.Wrap(errors.New("it is not of the form postgres://user:password@host:5432/database; " +
+	"in the user and password, write # as %23, @ as %40 and / as %2F"))
 
 // Open connects to a database. owner names the sink whose progress it keeps there.
 func Open(ctx context.Context, url, owner string) (sink.Target, error) {
@@ -48,8 +53,7 @@ func Open(ctx context.Context, url, owner string) (sink.Target, error) {
 	return t, nil
 }
 
-// NewModel returns the planner that reaches no target.
-func NewModel() sink.Model { return sqltarget.NewModel(&dialect{}) }
+func newModel(string) (sink.Model, error) { return sqltarget.NewModel(&dialect{}), nil }
 
 func createProgress(ctx context.Context, conn *sql.Conn, t *sqltarget.Target) error {
 	// IF NOT EXISTS fails when two tasks run it at once.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/sink/redis/redisdb"
+	"github.com/redoline/redoline/sink/redis/internal/redisdb"
 )
 
 // marker is a field of each row of a table without a key, as Redis keeps no empty hash.

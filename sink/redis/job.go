@@ -8,7 +8,7 @@ import (
 
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
-	"github.com/redoline/redoline/sink/redis/redisdb"
+	"github.com/redoline/redoline/sink/redis/internal/redisdb"
 )
 
 // A job is what a change has to do. It is stored in the journal.

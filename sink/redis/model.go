@@ -5,12 +5,11 @@ import (
 
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
-	"github.com/redoline/redoline/sink/redis/redisdb"
+	"github.com/redoline/redoline/sink/redis/internal/redisdb"
 )
 
-// NewModel returns the planner that reaches no target. It takes each
-// of its tables to have rows. The URL gives the keys their prefix.
-func NewModel(url string) (sink.Model, error) {
+// newModel needs the URL, which gives the keys their prefix.
+func newModel(url string) (sink.Model, error) {
 	address, err := redisdb.Parse(url)
 	if err != nil {
 		return nil, err

@@ -23,8 +23,12 @@ import (
 
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
-	"github.com/redoline/redoline/sink/redis/redisdb"
+	"github.com/redoline/redoline/sink/redis/internal/redisdb"
 )
+
+func init() {
+	sink.Register(sink.Driver{Schemes: []string{"redis", "rediss"}, Open: Open, Model: newModel, Check: newCheck})
+}
 
 // format is that of every record of our own, and of the rows' keys and fields.
 const format = 1

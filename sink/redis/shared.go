@@ -2,7 +2,7 @@ package redis
 
 import (
 	"github.com/redoline/redoline/sink"
-	"github.com/redoline/redoline/sink/redis/redisdb"
+	"github.com/redoline/redoline/sink/redis/internal/redisdb"
 )
 
 func (t *target) As(owner string) sink.Target {

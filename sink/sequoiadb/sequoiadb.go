@@ -14,8 +14,12 @@ import (
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/mysqltarget"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
-	"github.com/redoline/redoline/sink/sequoiadb/sequoia"
+	"github.com/redoline/redoline/sink/sequoiadb/internal/sequoia"
 )
+
+func init() {
+	sink.Register(sink.Driver{Schemes: []string{"sequoiadb"}, Open: Open, Model: newModel, Check: newCheck})
+}
 
 // Open connects to a SQL instance. owner names the sink whose progress it
 // keeps, in the URL's database or else in one called redoline.
@@ -41,13 +45,21 @@ func (t target) Traits() sink.Traits {
 	return traits
 }
 
-// NewModel returns the planner that reaches no target. The URL's options shape the statements.
-func NewModel(url string) (sink.Model, error) {
+// newModel needs the URL, whose options shape the statements.
+func newModel(url string) (sink.Model, error) {
 	address, err := sequoia.Parse(url)
 	if err != nil {
 		return nil, err
 	}
 	return mysqltarget.NewModel(flavor(address), address.Extremes), nil
+}
+
+func newCheck(url string) (sink.Check, error) {
+	address, err := sequoia.Parse(url)
+	if err != nil {
+		return nil, err
+	}
+	return mysqltarget.NewCheck(address.MySQL, func(ctx context.Context, db *sql.DB) (string, error) { return address.Lacks(ctx, db) })
 }
 
 const (

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/sink/sinktest"
-	"github.com/redoline/redoline/sink/snowflake/snowflakedb"
+	"github.com/redoline/redoline/sink/snowflake/internal/snowflakedb"
 	"github.com/redoline/redoline/testcontainers"
 )
 

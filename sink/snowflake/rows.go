@@ -11,7 +11,7 @@ import (
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
-	"github.com/redoline/redoline/sink/snowflake/snowflakedb"
+	"github.com/redoline/redoline/sink/snowflake/internal/snowflakedb"
 )
 
 // One INSERT binds at most this much. From 65,280 values on, the driver would go by way of a stage.

@@ -18,8 +18,12 @@ import (
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
-	"github.com/redoline/redoline/sink/snowflake/snowflakedb"
+	"github.com/redoline/redoline/sink/snowflake/internal/snowflakedb"
 )
+
+func init() {
+	sink.Register(sink.Driver{Schemes: []string{"snowflake"}, Open: Open, Model: newModel, Check: newCheck})
+}
 
 // Our own tables, beside which lie the journals.
 const (
@@ -76,8 +80,7 @@ func Open(ctx context.Context, url, owner string) (sink.Target, error) {
 	}, nil
 }
 
-// NewModel returns the planner that reaches no target.
-func NewModel(url string) (sink.Model, error) {
+func newModel(url string) (sink.Model, error) {
 	address, err := snowflakedb.Parse(url)
 	if err != nil {
 		return nil, err

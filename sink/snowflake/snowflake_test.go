@@ -225,7 +225,7 @@ func TestBadAddresses(t *testing.T) {
 		good + "&merge=CRON_TZ=UTC": "cron schedule", good + "&merge=0+0+30+2+*": "never comes", good + "&soft_deletes=maybe": "true or false",
 		good + "&endpoint=http://example.com": "https://host", good + "&schema=s": "no option",
 	} {
-		if _, err := NewModel(address); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+		if _, err := newModel(address); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s gave the error %v, want %q", address, err, want)
 		}
 	}

@@ -16,10 +16,32 @@ import (
 	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
+	"github.com/redoline/redoline/internal/usage"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
+
+func init() {
+	sink.Register(sink.Driver{Schemes: []string{"sqlite"}, Path: "FILE", Open: openURL, Model: newModel, Check: newCheck})
+}
+
+// pathOf returns what follows a URL's scheme.
+func pathOf(url string) (string, error) {
+	path := strings.TrimPrefix(strings.TrimPrefix(url, "sqlite:"), "//")
+	if path == "" {
+		return "", usage.Errorf("give a file, as in sqlite:out.db")
+	}
+	return path, nil
+}
+
+func openURL(ctx context.Context, url, owner string) (sink.Target, error) {
+	path, err := pathOf(url)
+	if err != nil {
+		return nil, err
+	}
+	return Open(ctx, path, owner)
+}
 
 // Open opens or creates a database file, whose path may end in ?triggers=fire.
 // owner names the sink whose progress it keeps there.
@@ -45,8 +67,7 @@ func Open(ctx context.Context, path, owner string) (sink.Target, error) {
 	return t, nil
 }
 
-// NewModel returns the planner that reaches no target.
-func NewModel() sink.Model { return sqltarget.NewModel(dialect{}) }
+func newModel(string) (sink.Model, error) { return sqltarget.NewModel(dialect{}), nil }
 
 type dialect struct{ firesTriggers bool }
 

@@ -14,14 +14,15 @@ import (
 
 	driver "github.com/go-sql-driver/mysql"
 
+	"github.com/redoline/redoline/internal/usage"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
 // ErrURL means that Open could not read its URL.
-var ErrURL = errors.New("it is not of the form mysql://user:password@host:3306/database?extremes=refuse|text; " +
-	"in the user and password, write # as %23, ? as %3F, @ as %40 and / as %2F")
+var ErrURL = usage.Wrap(errors.New("it is not of the form mysql://user:password@host:3306/database?extremes=refuse|text; " +
+	"in the user and password, write # as %23, ? as %3F, @ as %40 and / as %2F"))
 
 // Open connects to a server. owner names the sink whose progress it keeps, in
 // the URL's database or else in one called redoline.

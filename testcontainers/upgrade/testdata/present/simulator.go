@@ -4,7 +4,6 @@
 package main
 
 import (
-	"context"
 	"database/sql/driver"
 	"net/url"
 
@@ -38,9 +37,5 @@ func init() {
 	}
 	sourceKinds["oracle"] = sourceKind
 
-	targetKind := targetKinds["oracle"]
-	targetKind.open = func(ctx context.Context, rest, owner string) (sink.Target, error) {
-		return oracle.Open(ctx, dialSimulator("oracle:"+rest), owner)
-	}
-	targetKinds["oracle"] = targetKind
+	sink.Register(oracle.Driver(func(url string) (driver.Connector, string, error) { return dialSimulator(url), "", nil }))
 }

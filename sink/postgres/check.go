@@ -1,4 +1,4 @@
-package check
+package postgres
 
 import (
 	"context"
@@ -11,44 +11,45 @@ import (
 
 	"github.com/redoline/redoline/internal/report"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/sink/postgres"
+	"github.com/redoline/redoline/sink"
+	"github.com/redoline/redoline/sink/internal/checks"
 )
 
-// Postgres returns the check of a PostgreSQL target.
-func Postgres(address string) (Target, error) {
-	target, err := postgres.Parse(address)
+func newCheck(address string) (sink.Check, error) {
+	target, err := Parse(address)
 	if err != nil {
 		return nil, err
 	}
-	if u, bad := url.Parse(address); bad == nil && u.User == nil && strayAt(u) && !u.Query().Has("user") {
-		return nil, postgres.ErrURL
+	if u, bad := url.Parse(address); bad == nil && u.User == nil && checks.StrayAt(u) && !u.Query().Has("user") {
+		return nil, ErrURL
 	}
 	return func(ctx context.Context, area report.Area, tables []schema.Name) {
-		soon, cancel := context.WithTimeout(ctx, patience)
+		soon, cancel := context.WithTimeout(ctx, report.Patience)
 		defer cancel()
 		if err := target.AllowForPooler(soon); err != nil {
-			unreachable(area, err)
+			checks.Unreachable(area, err)
 			return
 		}
 		conn, err := pgx.ConnectConfig(soon, target.Config)
 		if err != nil {
-			unreachable(area, err)
+			checks.Unreachable(area, err)
 			return
 		}
 		defer conn.Close(ctx)
-		if err := checkPostgresRights(ctx, area, conn, owners(append(tables, schema.Name{Owner: "redoline"}), strings.ToLower)); err != nil {
+		schemas := checks.Owners(append(tables, schema.Name{Owner: "redoline"}), strings.ToLower)
+		if err := checkRights(ctx, area, conn, schemas); err != nil {
 			area.Add(report.Failed, "rights", err.Error())
 		}
 		if target.FiresTriggers {
 			area.Add(report.OK, "triggers", "the target's triggers and cascades fire on replicated rows, as REDOLINE_SINK asks")
-		} else if err := checkPostgresTriggers(ctx, area, conn, target.Begin()); err != nil {
+		} else if err := checkTriggers(ctx, area, conn, target.Begin()); err != nil {
 			area.Add(report.Failed, "triggers", err.Error())
 		}
 	}, nil
 }
 
-// checkPostgresTriggers begins a transaction as the sink does, and leaves it to end with the connection.
-func checkPostgresTriggers(ctx context.Context, area report.Area, conn *pgx.Conn, begin string) error {
+// checkTriggers begins a transaction as the sink does, and leaves it to end with the connection.
+func checkTriggers(ctx context.Context, area report.Area, conn *pgx.Conn, begin string) error {
 	const firstWithGrant = 15
 	if _, err := conn.Exec(ctx, begin); err != nil {
 		return err
@@ -69,17 +70,18 @@ func checkPostgresTriggers(ctx context.Context, area report.Area, conn *pgx.Conn
 		grant = "ALTER ROLE %s SET session_replication_role = replica;"
 	}
 	area.Add(report.Warning, "triggers", user+" may not keep triggers and cascades from firing, so a table that has any will pause",
-		report.Statement{Server: "On the target, as a superuser:", SQL: fmt.Sprintf(grant, pgx.Identifier{user}.Sanitize())})
+		asSuperuser(fmt.Sprintf(grant, pgx.Identifier{user}.Sanitize())))
 	return nil
 }
 
-func checkPostgresRights(ctx context.Context, area report.Area, conn *pgx.Conn, schemas []string) error {
+func checkRights(ctx context.Context, area report.Area, conn *pgx.Conn, schemas []string) error {
 	const oldest = 13
 	var user, database string
 	var version int
 	var mayCreate, readOnly bool
 	err := conn.QueryRow(ctx, `SELECT current_user, current_database(), current_setting('server_version_num')::int / 10000,
-		has_database_privilege(current_database(), 'CREATE'), current_setting('transaction_read_only')::bool`).Scan(&user, &database, &version, &mayCreate, &readOnly)
+		has_database_privilege(current_database(), 'CREATE'), current_setting('transaction_read_only')::bool`).
+		Scan(&user, &database, &version, &mayCreate, &readOnly)
 	switch detail := fmt.Sprintf("PostgreSQL %d, database %s, as %s", version, database, user); {
 	case err != nil:
 		return err
@@ -92,29 +94,26 @@ func checkPostgresRights(ctx context.Context, area report.Area, conn *pgx.Conn, 
 	}
 
 	quote := func(name string) string { return pgx.Identifier{name}.Sanitize() }
-	var closed []string
+	var denied []string
 	var fix []report.Statement
 	for _, name := range schemas {
 		open, grant := mayCreate, "USAGE, CREATE ON SCHEMA "+quote(name)
-		err := conn.QueryRow(ctx, `SELECT has_schema_privilege(oid, 'CREATE') AND has_schema_privilege(oid, 'USAGE') FROM pg_namespace WHERE nspname = $1::text`, name).Scan(&open)
+		err := conn.QueryRow(ctx, `SELECT has_schema_privilege(oid, 'CREATE') AND has_schema_privilege(oid, 'USAGE')
+			FROM pg_namespace WHERE nspname = $1::text`, name).Scan(&open)
 		if errors.Is(err, pgx.ErrNoRows) {
 			grant = "CREATE ON DATABASE " + quote(database)
 		} else if err != nil {
 			return err
 		}
 		if !open {
-			closed = append(closed, name)
-			fix = append(fix, report.Statement{Server: "On the target, as a superuser:", SQL: "GRANT " + grant + " TO " + quote(user) + ";"})
+			denied = append(denied, name)
+			fix = append(fix, asSuperuser("GRANT "+grant+" TO "+quote(user)+";"))
 		}
 	}
-	judgeOwners(area, user, schemas, closed, fix)
+	checks.Rights(area, user, schemas, denied, fix)
 	return nil
 }
 
-func judgeOwners(area report.Area, user string, all, closed []string, fix []report.Statement) {
-	if closed != nil {
-		area.Add(report.Failed, "rights", user+" may not create and change tables in "+report.List(closed), fix...)
-	} else {
-		area.Add(report.OK, "rights", user+" may create tables in "+report.List(all))
-	}
+func asSuperuser(statement string) report.Statement {
+	return report.Statement{Server: "On the target, as a superuser:", SQL: statement}
 }

@@ -1,4 +1,4 @@
-package check
+package redis
 
 import (
 	"cmp"
@@ -12,11 +12,12 @@ import (
 
 	"github.com/redoline/redoline/internal/report"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/sink/redis/redisdb"
+	"github.com/redoline/redoline/sink"
+	"github.com/redoline/redoline/sink/internal/checks"
+	"github.com/redoline/redoline/sink/redis/internal/redisdb"
 )
 
-// Redis returns the check of a Redis target.
-func Redis(url string) (Target, error) {
+func newCheck(url string) (sink.Check, error) {
 	address, err := redisdb.Parse(url)
 	if err != nil {
 		return nil, err
@@ -24,11 +25,11 @@ func Redis(url string) (Target, error) {
 	return func(ctx context.Context, area report.Area, tables []schema.Name) {
 		client := address.Client()
 		defer client.Close()
-		soon, cancel := context.WithTimeout(ctx, patience)
+		soon, cancel := context.WithTimeout(ctx, report.Patience)
 		defer cancel()
 		server, err := redisdb.Inspect(soon, client)
 		if err != nil {
-			unreachable(area, err)
+			checks.Unreachable(area, err)
 			return
 		}
 		switch err := server.Unfit(); {
@@ -40,24 +41,25 @@ func Redis(url string) (Target, error) {
 		default:
 			area.Add(report.OK, "connection", "Redis "+server["redis_version"])
 		}
-		checkRedisMemory(area, server)
-		checkRedisRights(ctx, area, client, address.Keys, tables)
+		checkMemory(area, server)
+		checkRights(ctx, area, client, address.Keys, tables)
 	}, nil
 }
 
-func inRedis(command string) report.Statement {
+func asAdministrator(command string) report.Statement {
 	return report.Statement{Server: "On the target, in redis-cli as an administrator:", SQL: command, Shell: true}
 }
 
-func checkRedisMemory(area report.Area, server redisdb.Server) {
+func checkMemory(area report.Area, server redisdb.Server) {
 	used, _ := strconv.ParseFloat(server["used_memory"], 64)
 	limit, _ := strconv.ParseFloat(server["maxmemory"], 64)
-	keep := []report.Statement{inRedis("CONFIG SET maxmemory-policy noeviction"), inRedis("CONFIG REWRITE")}
+	keep := []report.Statement{asAdministrator("CONFIG SET maxmemory-policy noeviction"), asAdministrator("CONFIG REWRITE")}
 	switch err := server.Evicts(); {
 	case err != nil:
 		area.Add(report.Failed, "eviction", err.Error(), keep...)
 	case strings.HasPrefix(server["maxmemory_policy"], "allkeys-"):
-		area.Add(report.Warning, "eviction", "its maxmemory-policy is "+server["maxmemory_policy"]+", which will delete rows once it has a maxmemory", keep...)
+		area.Add(report.Warning, "eviction", "its maxmemory-policy is "+server["maxmemory_policy"]+
+			", which will delete rows once it has a maxmemory", keep...)
 	case limit > 0 && used > 0.9*limit:
 		area.Add(report.Warning, "eviction", "it uses "+server["used_memory_human"]+" of "+server["maxmemory_human"]+
 			", and the sink waits while it is full; raise maxmemory")
@@ -68,13 +70,14 @@ func checkRedisMemory(area report.Area, server redisdb.Server) {
 		area.Add(report.OK, "persistence", "it has an append-only file")
 	} else {
 		area.Add(report.Warning, "persistence", "it has no append-only file, so a restart takes it back to its last dump, or empties it; "+
-			"the sink then needs those rows from Kafka again, or a snapshot", inRedis("CONFIG SET appendonly yes"), inRedis("CONFIG REWRITE"))
+			"the sink then needs those rows from Kafka again, or a snapshot",
+			asAdministrator("CONFIG SET appendonly yes"), asAdministrator("CONFIG REWRITE"))
 	}
 }
 
-// redisDenials asks the server, which runs none of the commands. ARGV has the number of
+// denialsScript asks the server, which runs none of the commands. ARGV has the number of
 // commands, those, and some keys. The reply is those of either that the user is denied.
-const redisDenials = `#!lua flags=no-writes,allow-stale
+const denialsScript = `#!lua flags=no-writes,allow-stale
 local denied, own = {}, ARGV[ARGV[1] + 2]
 local arguments = {
   info = {}, select = {'0'}, eval = {'', '0'}, evalsha = {'', '0'}, type = {own}, rename = {own, own}, unlink = {own},
@@ -91,7 +94,7 @@ for i = 2, #ARGV do
 end
 return denied`
 
-func checkRedisRights(ctx context.Context, area report.Area, client *redis.Client, keys redisdb.Keys, tables []schema.Name) {
+func checkRights(ctx context.Context, area report.Area, client *redis.Client, keys redisdb.Keys, tables []schema.Name) {
 	starts := []string{keys.Own()}
 	for _, t := range tables {
 		starts = append(starts, keys.Table(t)+":")
@@ -101,7 +104,7 @@ func checkRedisRights(ctx context.Context, area report.Area, client *redis.Clien
 		args = append(args, arg)
 	}
 	user := cmp.Or(client.Options().Username, "default")
-	denied, err := client.Eval(ctx, redisDenials, nil, args...).StringSlice()
+	denied, err := client.Eval(ctx, denialsScript, nil, args...).StringSlice()
 	switch {
 	case err == nil && len(denied) == 0:
 		area.Add(report.OK, "rights", user+" may write the keys of "+report.Count(len(tables), "table")+", and Redoline's own")
@@ -113,10 +116,10 @@ func checkRedisRights(ctx context.Context, area report.Area, client *redis.Clien
 	// A denial does not say whether the command or the key is the cause, so the fix has both.
 	fix := fmt.Sprintf("ACL SETUSER %q +%s", user, strings.Join(redisdb.Commands, " +"))
 	for _, start := range starts {
-		fix += fmt.Sprintf(" %q", "~"+redisPattern.Replace(start)+"*")
+		fix += fmt.Sprintf(" %q", "~"+aclPattern.Replace(start)+"*")
 	}
-	area.Add(report.Failed, "rights", user+" is denied "+cmp.Or(report.List(denied), "scripts"), inRedis(fix))
+	area.Add(report.Failed, "rights", user+" is denied "+cmp.Or(report.List(denied), "scripts"), asAdministrator(fix))
 }
 
-// redisPattern makes a key match itself. A pattern of an ACL cannot have a blank.
-var redisPattern = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", "?")
+// aclPattern makes a key match itself. A pattern of an ACL cannot have a blank.
+var aclPattern = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", "?")

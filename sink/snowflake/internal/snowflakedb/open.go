@@ -18,7 +18,7 @@ import (
 
 	"github.com/snowflakedb/gosnowflake"
 
-	_ "github.com/redoline/redoline/sink/snowflake/snowflakedb/quiet" // before the driver runs
+	_ "github.com/redoline/redoline/sink/snowflake/internal/snowflakedb/quiet" // before the driver runs
 )
 
 func init() { gosnowflake.GetLogger().SetOutput(io.Discard) } // what it would log is returned too

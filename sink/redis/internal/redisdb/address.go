@@ -1,5 +1,4 @@
-// Package redisdb is what the Redis target and its check share: the URL, the
-// names of keys, and what a server must be like.
+// Package redisdb reads a Redis target's URL, names its keys, and says what a server must be like.
 package redisdb
 
 import (

@@ -1,4 +1,4 @@
-package check
+package mysqltarget
 
 import (
 	"cmp"
@@ -15,14 +15,11 @@ import (
 	"github.com/redoline/redoline/internal/report"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
-	"github.com/redoline/redoline/sink/mysql"
+	"github.com/redoline/redoline/sink/internal/checks"
 )
 
-// MySQL returns the check of a MySQL or MariaDB target.
-func MySQL(address string) (Target, error) { return likeMySQL(address, lacksCollation) }
-
-// lacksCollation returns what keeps a server from being a MySQL target, if anything does.
-func lacksCollation(ctx context.Context, db *sql.DB) (string, error) {
+// LacksCollation returns what keeps a server from being a MySQL target, if anything does.
+func LacksCollation(ctx context.Context, db *sql.DB) (string, error) {
 	var collations int
 	err := db.QueryRowContext(ctx, `SELECT count(*) FROM information_schema.collations
 		WHERE collation_name IN ('utf8mb4_nopad_bin', 'utf8mb4_0900_bin')`).Scan(&collations)
@@ -32,14 +29,14 @@ func lacksCollation(ctx context.Context, db *sql.DB) (string, error) {
 	return "", err
 }
 
-// A shortfall returns why a server will not do, or nothing.
-type shortfall func(context.Context, *sql.DB) (string, error)
+// A Requirement returns why a server will not do, or nothing.
+type Requirement func(context.Context, *sql.DB) (string, error)
 
-// likeMySQL returns the check of a target that a mysql:// URL leads to.
-func likeMySQL(address string, lacks shortfall) (Target, error) {
+// NewCheck returns the check of a target that a mysql:// URL leads to.
+func NewCheck(address string, lacks Requirement) (sink.Check, error) {
 	u, err := url.Parse(address)
-	if err != nil || u.Hostname() == "" || strayAt(u) || !slices.Contains([]string{"", "refuse", "text"}, u.Query().Get("extremes")) {
-		return nil, mysql.ErrURL // the parsers' own errors may quote the password
+	if err != nil || u.Hostname() == "" || checks.StrayAt(u) || !slices.Contains([]string{"", "refuse", "text"}, u.Query().Get("extremes")) {
+		return nil, ErrURL // the parsers' own errors may quote the password
 	}
 	if _, _, err := sink.CutTriggers(address); err != nil {
 		return nil, err
@@ -49,33 +46,33 @@ func likeMySQL(address string, lacks shortfall) (Target, error) {
 	options.Del("triggers")
 	config, err := driver.ParseDSN("tcp(" + net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "3306")) + ")/?" + options.Encode())
 	if err != nil {
-		return nil, mysql.ErrURL
+		return nil, ErrURL
 	}
 	config.User, config.Logger = u.User.Username(), &driver.NopLogger{}
 	config.Passwd, _ = u.User.Password()
 	config.DBName = strings.TrimPrefix(u.Path, "/")
 	connector, err := driver.NewConnector(config)
 	if err != nil {
-		return nil, mysql.ErrURL
+		return nil, ErrURL
 	}
 	return func(ctx context.Context, area report.Area, tables []schema.Name) {
 		db := sql.OpenDB(connector)
 		defer db.Close()
-		soon, cancel := context.WithTimeout(ctx, patience)
+		soon, cancel := context.WithTimeout(ctx, report.Patience)
 		defer cancel()
 		if err := db.PingContext(soon); err != nil {
-			unreachable(area, err)
+			checks.Unreachable(area, err)
 			return
 		}
-		databases := append(owners(tables, strings.ToLower), cmp.Or(config.DBName, "redoline"))
+		databases := append(checks.Owners(tables, strings.ToLower), cmp.Or(config.DBName, "redoline"))
 		slices.Sort(databases)
-		if err := checkMySQLRights(ctx, area, db, lacks, slices.Compact(databases)); err != nil {
+		if err := checkRights(ctx, area, db, lacks, slices.Compact(databases)); err != nil {
 			area.Add(report.Failed, "rights", err.Error())
 		}
 	}, nil
 }
 
-func checkMySQLRights(ctx context.Context, area report.Area, db *sql.DB, lacks shortfall, databases []string) error {
+func checkRights(ctx context.Context, area report.Area, db *sql.DB, lacks Requirement, databases []string) error {
 	var account, version string
 	var readOnly int
 	lacking, err := lacks(ctx, db)
@@ -93,9 +90,9 @@ func checkMySQLRights(ctx context.Context, area report.Area, db *sql.DB, lacks s
 		area.Add(report.OK, "connection", detail)
 	}
 
-	quote := func(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 	at := strings.LastIndexByte(account, '@')
-	var closed []string
+	grantee := quote(account[:max(at, 0)]) + "@" + quote(account[at+1:])
+	var denied []string
 	var fix []report.Statement
 	for _, name := range databases {
 		may, err := mayChange(ctx, db, quote(name)+"._redoline_check")
@@ -103,14 +100,14 @@ func checkMySQLRights(ctx context.Context, area report.Area, db *sql.DB, lacks s
 			return err
 		}
 		if !may {
-			closed = append(closed, name)
+			denied = append(denied, name)
 			fix = append(fix, report.Statement{
 				Server: "On the target, as an administrator:",
-				SQL:    "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, TRIGGER ON " + quote(name) + ".* TO " + quote(account[:max(at, 0)]) + "@" + quote(account[at+1:]) + ";",
+				SQL:    "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, TRIGGER ON " + quote(name) + ".* TO " + grantee + ";",
 			})
 		}
 	}
-	judgeOwners(area, account, databases, closed, fix)
+	checks.Rights(area, account, databases, denied, fix)
 	return nil
 }
 

@@ -1,4 +1,4 @@
-// Package sequoia is what the SequoiaDB target and its check share: the URL, and what a SQL instance must be like.
+// Package sequoia reads the URL of a SequoiaDB target, and says what a SQL instance must be like.
 package sequoia
 
 import (
