@@ -12,21 +12,31 @@ import (
 // assumptions each put back something that Oracle does not promise.
 var assumptions = []mutation.Mutation{
 	{Name: "addresses rise from row to row", File: "pass.go",
-		Old: "p.greatest = p.greatest.max(r.at)", New: "if r.at != (address{}) && r.at.before(p.greatest) && t.cursor.before(r.at) { return nil }; p.greatest = p.greatest.max(r.at)"},
+		Old: "p.greatest = p.greatest.max(r.at)",
+		New: "if r.at != (address{}) && r.at.before(p.greatest) && t.cursor.before(r.at) { return nil }; " +
+			"p.greatest = p.greatest.max(r.at)"},
 	{Name: "the cursor may move in mid-pass", File: "pass.go",
-		Old: "	if err := p.readContents(", New: "defer func() { p.thread.cursor = p.greatest }(); if err := p.readContents("},
+		Old: "	if err := p.windows.conn.readContents(",
+		New: "defer func() { p.thread.cursor = p.greatest }(); if err := p.windows.conn.readContents("},
 	{Name: "a pass shows all below its greatest address", File: "readstate.go",
-		Old: "case tx.tail.log >= firstLog:", New: "case true: tx.restore(tx.kept); tx.tail = tx.kept; tx.tail.scn = tx.trail.greatestSCN + 1; case tx.tail.log >= firstLog:"},
+		Old: "case tx.tail.log >= firstLog:",
+		New: "case true: tx.restore(tx.kept); tx.tail = tx.kept; tx.tail.scn = tx.trail.greatestSCN + 1; " +
+			"case tx.tail.log >= firstLog:"},
 	{Name: "a statement lies within two logs", File: "reread.go",
-		Old: "mayHideStatement := tx.stale &&", New: "mayHideStatement := false &&"},
+		Old: "mayHideStatement := tx.stale &&",
+		New: "mayHideStatement := false &&"},
 	{Name: "a transaction that shows nothing has no statement under way", File: "locks.go",
-		Old: "return large[id] })", New: "return false })"},
+		Old: "return large[id] })",
+		New: "return false })"},
 	{Name: "commits come in the order of their addresses", File: "published.go",
-		Old: "if !p.Through.before(commit.at) {", New: "if !p.greatest().before(commit.at) {"},
+		Old: "if !p.Through.before(commit.at) {",
+		New: "if !p.greatest().before(commit.at) {"},
 	{Name: "a ROLLBACK row ends its transaction", File: "buffer.go",
-		Old: "r.op == opRollback && !isPartial(r.xid)", New: "r.op == opRollback"},
+		Old: "r.op == opRollback && !isPartial(r.xid)",
+		New: "r.op == opRollback"},
 	{Name: "a row without an XID does not matter", File: "unattributed.go",
-		Old: "if !r.isChange() {", New: "if true {"},
+		Old: "if !r.isChange() {",
+		New: "if true {"},
 }
 
 // Unless it is asked for, this only checks that each assumption still has its line.

@@ -4,6 +4,8 @@ import (
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/oracle/oradb"
+	"log/slog"
+	"slices"
 )
 
 // A census is what the instances say of their open transactions.
@@ -46,12 +48,13 @@ func takeCensus(s *oracle.Session) (c census, err error) {
 // the position in its first log for ever. So it is dropped once the database no
 // longer had it, by its age and by its XID, at an SCN up to which no thread has its COMMIT.
 
-// countOpen takes a census for applyCensus, unless one is waiting or a transaction is in doubt.
-func (m *miner) countOpen() error {
-	if m.census != nil || m.now.successor != nil {
+// countOpen takes a census for applyCensus, unless one is waiting, no transaction is open, or one is in doubt.
+func (m *merge) countOpen(catalog *oradb.Conn) error {
+	anyOpen := slices.ContainsFunc(m.threads, func(t *thread) bool { return t.buffer.open.Len() > 0 })
+	if !anyOpen || m.census != nil || m.now.successor != nil {
 		return nil
 	}
-	return m.catalog.Do("looking at the open transactions", func(s *oracle.Session) error {
+	return catalog.Do("looking at the open transactions", func(s *oracle.Session) error {
 		c, err := takeCensus(s)
 		if err != nil {
 			return err
@@ -74,24 +77,25 @@ func (m *miner) countOpen() error {
 }
 
 // applyCensus uses the census that is waiting, once every commit up to its end has been passed on.
-func (m *miner) applyCensus(through source.SCN) {
+func (m *merge) applyCensus(through source.SCN, tables source.Catalog) {
 	c := m.census
 	if c == nil || through < c.end {
 		return
 	}
 	m.census = nil
-	m.forgetDead(c)
-	m.moveTails(c)
+	c.forgetDead(m.threads, m.log)
+	c.moveTails(m.threads, tables)
 }
 
-func (m *miner) forgetDead(c *census) {
-	for _, t := range m.threads {
+func (c *census) forgetDead(threads []*thread, log *slog.Logger) {
+	for _, t := range threads {
 		for tx := range t.buffer.all() {
 			if !c.lacks(tx) {
 				continue
 			}
 			if tx.count() > 0 && !tx.mayHaveEnded {
-				m.log.Info("a transaction ended without a commit, and without a rollback in its thread", "xid", tx.xid, "thread", t.number, "scn", tx.firstSCN)
+				log.Info("a transaction ended without a commit, and without a rollback in its thread",
+					"xid", tx.xid, "thread", t.number, "scn", tx.firstSCN)
 			}
 			t.buffer.drop(tx)
 		}

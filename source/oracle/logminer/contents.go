@@ -26,7 +26,7 @@ type binder func(values ...any) string
 //
 // It leaves out MISSING_SCN. LogMiner is given logs by their consecutive
 // sequences, so SCNs that it misses are another thread's, or were never used.
-func (m *miner) contentsQuery(condition func(binder) string) (query string, args []any) {
+func (c *miningConn) contentsQuery(condition func(binder) string) (query string, args []any) {
 	bind := func(values ...any) string {
 		var marks []string
 		for _, v := range values {
@@ -38,8 +38,8 @@ func (m *miner) contentsQuery(condition func(binder) string) (query string, args
 	query = `SELECT RS_ID, SCN, TO_CHAR(TIMESTAMP, 'YYYY-MM-DD HH24:MI:SS'), RAWTOHEX(XID), SRC_CON_ID, OPERATION_CODE, ROLLBACK, CSF, ` +
 		`STATUS, INFO, SEG_OWNER, TABLE_NAME, DATA_OBJ#, ROW_ID, USERNAME, SQL_REDO FROM V$LOGMNR_CONTENTS ` +
 		`WHERE (` + condition(bind) + `)`
-	if m.server.PDB != "" {
-		query += ` AND SRC_CON_ID = ` + bind(m.server.ContainerID)
+	if c.db.PDB != "" {
+		query += ` AND SRC_CON_ID = ` + bind(c.db.ContainerID)
 	}
 
 	codes := "1, 2, 3, 255"
@@ -47,7 +47,7 @@ func (m *miner) contentsQuery(condition func(binder) string) (query string, args
 		codes += fmt.Sprintf(", %d", op)
 	}
 	owners := func() string {
-		names := m.Tables.Owners()
+		names := c.owners
 		if len(names) == 0 || len(names) >= 1000 { // Oracle's limit on a list
 			return `SEG_OWNER NOT IN ('` + strings.Join(oranames.Maintained, `', '`) + `')`
 		}
@@ -62,18 +62,18 @@ func (m *miner) contentsQuery(condition func(binder) string) (query string, args
 }
 
 // readContents calls visit with each whole record that meets a condition, and could matter.
-func (m *miner) readContents(s *oracle.Session, condition func(binder) string, visit func(*record) error) error {
+func (c *miningConn) readContents(s *oracle.Session, now *status, condition func(binder) string, visit func(*record) error) error {
 	var joiner joiner
 	var r record
-	times := timeReader{zone: m.now.zone}
-	query, args := m.contentsQuery(condition)
+	times := timeReader{zone: now.zone}
+	query, args := c.contentsQuery(condition)
 	err := s.Query(query, args, func(row oracle.Row) (err error) {
 		r = scanRecord(row, &times)
 		r.at, err = parseAddress(row[0])
 		if err != nil {
 			return retry.Permanent(fmt.Errorf("RS_ID: %w", err))
 		}
-		if whole, err := joiner.add(&r); err != nil || !whole || m.now.abandons(r.scn) {
+		if whole, err := joiner.add(&r); err != nil || !whole || now.abandons(r.scn) {
 			return err
 		}
 		if r.op != opStart && !r.relevant() {

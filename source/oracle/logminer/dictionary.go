@@ -17,7 +17,7 @@ type liveCatalog struct {
 	// owners holds the object id of each segment's table, or 0 if the segment is gone.
 	owners map[int64]int64
 	slots  map[columnOf]int
-	// laterDDL is the miner's.
+	// laterDDL is the miningConn's, for the incarnation that is being read.
 	laterDDL func(*record) (statements []string, complete bool, err error)
 }
 

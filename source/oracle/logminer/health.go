@@ -19,54 +19,48 @@ const (
 	lagTime = 15 * time.Second
 )
 
-// A healthWatch is what the reports need to remember.
+// A healthWatch reports on a merge every few seconds.
 type healthWatch struct {
-	mined    time.Time
 	reported time.Time
 	reports  int
-	logs     map[int64]redoLogs // by thread
 }
 
-// checkHealth returns a report if one is due.
-func (m *miner) checkHealth() (*event.Health, error) {
-	w := &m.health
-	if time.Since(w.reported) < reportInterval {
-		return nil, nil
-	}
+func (w *healthWatch) isDue() bool { return time.Since(w.reported) >= reportInterval }
+
+func (w *healthWatch) report(conn *miningConn, m *merge) (*event.Health, error) {
 	w.reports++
-	if w.logs == nil || w.reports%reportsPerListing == 0 {
-		w.logs = map[int64]redoLogs{}
-	}
-	h := &event.Health{Mined: w.mined, SpilledBytes: m.store.spilled()}
+	h := &event.Health{SpilledBytes: m.store.spilled()}
 	for _, t := range m.threads {
+		if w.reports%reportsPerListing == 0 {
+			t.retained = nil
+		}
 		h.Open = append(h.Open, t.buffer.oldest(shownOpen)...)
-		if m.holdsUp(t) {
-			h.Warnings = append(h.Warnings, fmt.Sprintf("redo thread %d has only reached SCN %d, and the later commits of the other threads wait for it", t.number, t.passed))
+		if t.holdsUp(m.threads) {
+			h.Warnings = append(h.Warnings, fmt.Sprintf("redo thread %d has only reached SCN %d, "+
+				"and the later commits of the other threads wait for it", t.number, t.passed))
 		}
 		needed := t.safe.Restart.sequence
 		if !t.open && needed > t.sequence {
 			continue
 		}
-		if w.logs[t.number][needed] == nil {
-			logs, err := m.allLogs(m.mining, m.now, t.number)
+		if t.retained[needed] == nil {
+			logs, err := conn.allLogs(m.now, t.number)
 			if err != nil {
 				return nil, err
 			}
-			w.logs[t.number] = logs
+			t.retained = logs
 		}
-		checkRetention(h, t.number, w.logs[t.number], needed)
+		checkRetention(h, t.number, t.retained, needed)
 	}
 	slices.SortFunc(h.Open, func(a, b event.OpenTransaction) int { return cmp.Compare(a.SCN, b.SCN) })
-	h.Open, w.reported = h.Open[:min(len(h.Open), shownOpen)], time.Now()
-	if !slices.ContainsFunc(m.threads, func(t *thread) bool { return t.buffer.open.Len() > 0 }) {
-		return h, nil
-	}
-	return h, m.countOpen()
+	h.Open = h.Open[:min(len(h.Open), shownOpen)]
+	w.reported = time.Now()
+	return h, nil
 }
 
 // holdsUp reports whether another thread's commit has long waited for this thread.
-func (m *miner) holdsUp(t *thread) bool {
-	return len(t.held) == 0 && slices.ContainsFunc(m.threads, func(other *thread) bool {
+func (t *thread) holdsUp(threads []*thread) bool {
+	return len(t.held) == 0 && slices.ContainsFunc(threads, func(other *thread) bool {
 		return len(other.held) > 0 && other.held[0].scn > t.passed && time.Since(other.waiting) > lagTime
 	})
 }
@@ -75,7 +69,8 @@ func (m *miner) holdsUp(t *thread) bool {
 func checkRetention(h *event.Health, thread int64, logs redoLogs, sequence uint32) {
 	needed := logs[sequence]
 	if len(needed.files(false)) == 0 {
-		h.Warnings = append(h.Warnings, fmt.Sprintf("redo log %d of thread %d is gone, and a restart would need it; restore it", sequence, thread))
+		h.Warnings = append(h.Warnings, fmt.Sprintf("redo log %d of thread %d is gone, and a restart would need it; restore it",
+			sequence, thread))
 		return
 	}
 	oldest, newest := sequence, sequence

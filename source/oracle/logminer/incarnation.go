@@ -39,7 +39,8 @@ func (now *status) abandons(scn source.SCN) bool {
 
 // ancestor returns the status of an earlier incarnation.
 func (now *status) ancestor(s *oracle.Session, of identity) (status, error) {
-	children, err := s.All(`SELECT RESETLOGS_CHANGE#, TO_CHAR(RESETLOGS_TIME, `+timeMask+`), TO_CHAR(PRIOR_RESETLOGS_TIME, `+timeMask+`) `+
+	children, err := s.All(`SELECT RESETLOGS_CHANGE#, TO_CHAR(RESETLOGS_TIME, `+timeMask+`), `+
+		`TO_CHAR(PRIOR_RESETLOGS_TIME, `+timeMask+`) `+
 		`FROM V$DATABASE_INCARNATION WHERE STATUS <> 'ORPHAN' AND PRIOR_RESETLOGS_CHANGE# = :1`, int64(of.Resetlogs))
 	if err != nil {
 		return status{}, err
@@ -47,11 +48,13 @@ func (now *status) ancestor(s *oracle.Session, of identity) (status, error) {
 	old := status{identity: of, zone: now.zone}
 	for _, r := range children {
 		if r[2] == of.ResetlogsTime {
-			old.successor, old.scn = &identity{of.DBID, source.SCN(r.Int(0)), r[1], of.PDB}, source.SCN(r.Int(0))-1
+			old.successor = &identity{of.DBID, source.SCN(r.Int(0)), r[1], of.PDB}
+			old.scn = old.successor.Resetlogs - 1
 		}
 	}
 	if old.successor == nil {
-		return status{}, retry.Permanent(fmt.Errorf("the checkpoint belongs to %s, from which the source, %s, does not descend; %s", of, now.identity, startOver))
+		return status{}, retry.Permanent(fmt.Errorf("the checkpoint belongs to %s, from which the source, %s, does not descend; %s",
+			of, now.identity, startOver))
 	}
 	threads, err := s.All(`SELECT THREAD# FROM V$ARCHIVED_LOG WHERE RESETLOGS_CHANGE# = :1 ORDER BY THREAD#`, int64(of.Resetlogs))
 	for _, r := range threads {
@@ -63,10 +66,11 @@ func (now *status) ancestor(s *oracle.Session, of identity) (status, error) {
 }
 
 // checkBranch fails unless the position lies before the end of its incarnation, and logs lead there.
-func (m *miner) checkBranch(now status) error {
+func (m *merge) checkBranch(now status) error {
 	branch := now.successor.Resetlogs
 	if reached := max(m.base.Since, m.base.Highest); reached >= branch {
-		return retry.Permanent(fmt.Errorf("the checkpoint belongs to %s and has reached SCN %d, but the database has given up its redo from SCN %d on, "+
+		return retry.Permanent(fmt.Errorf("the checkpoint belongs to %s and has reached SCN %d, "+
+			"but the database has given up its redo from SCN %d on, "+
 			"so the topics hold changes that it has lost; %s", now.identity, reached, branch, startOver))
 	}
 	var end source.SCN
@@ -81,10 +85,11 @@ func (m *miner) checkBranch(now status) error {
 }
 
 // enter moves on to the next incarnation. The transactions still open were rolled back by its recovery.
-func (m *miner) enter(next identity) {
+func (m *merge) enter(next identity) {
 	m.log.Info("following the database into its next incarnation", "resetlogs", next.Resetlogs)
 	p := m.position()
-	p.identity, p.Threads = next, nil
+	p.identity = next
+	p.Threads = nil
 	m.load(p)
 	m.now = status{identity: next, zone: m.now.zone}
 }

@@ -41,9 +41,9 @@ func readLocks(s *oracle.Session, c *census, before status) (lockList, error) {
 
 // moveTails brings up to a census the tail of each transaction that had locked no table
 // with large columns by then. All the redo up to that census must have been read.
-func (m *miner) moveTails(c *census) {
+func (c *census) moveTails(threads []*thread, tables source.Catalog) {
 	var large map[int64]bool
-	for _, t := range m.threads {
+	for _, t := range threads {
 		log := c.locks.sequences[t.number]
 		for tx := range t.buffer.all() {
 			locked, listed := c.locks.objects[tx.slot.id]
@@ -51,7 +51,7 @@ func (m *miner) moveTails(c *census) {
 				continue
 			}
 			if large == nil {
-				large = m.objectsWithLargeColumns()
+				large = objectsWithLargeColumns(tables)
 			}
 			if !slices.ContainsFunc(locked, func(id int64) bool { return large[id] }) {
 				tx.moveTail(log)
@@ -60,9 +60,9 @@ func (m *miner) moveTails(c *census) {
 	}
 }
 
-func (m *miner) objectsWithLargeColumns() map[int64]bool {
+func objectsWithLargeColumns(tables source.Catalog) map[int64]bool {
 	large := map[int64]bool{}
-	for t := range m.decoder.tables.Tables() {
+	for t := range tables.Tables() {
 		for _, id := range t.Storage.Objects {
 			large[id] = hasLargeColumns(t)
 		}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/source"
-	"github.com/redoline/redoline/source/oracle/oradb"
 )
 
 // A redoLog is one sequence of a thread. It holds the SCNs from firstSCN up to, but not, nextSCN.
@@ -53,7 +52,8 @@ func listLogs(s *oracle.Session, now status, thread int64, from, to uint32) (_ r
 	args := []any{thread, int64(from), int64(to)}
 	var groups, members []oracle.Row
 	if now.successor == nil {
-		groups, err = s.All(columns+`GROUP# FROM V$LOG`+inRange+` AND STATUS <> 'UNUSED' AND FIRST_CHANGE# >= :4`, append(args, int64(now.Resetlogs))...)
+		groups, err = s.All(columns+`GROUP# FROM V$LOG`+inRange+` AND STATUS <> 'UNUSED' AND FIRST_CHANGE# >= :4`,
+			append(args, int64(now.Resetlogs))...)
 	}
 	if len(groups) > 0 {
 		members, err = s.All(`SELECT GROUP#, MEMBER FROM V$LOGFILE WHERE STATUS IS NULL OR STATUS = 'STALE' ORDER BY MEMBER`)
@@ -71,7 +71,10 @@ func listLogs(s *oracle.Session, now status, thread int64, from, to uint32) (_ r
 	logOf := func(r oracle.Row) *redoLog {
 		sequence := uint32(r.Int(0))
 		if logs[sequence] == nil {
-			logs[sequence] = &redoLog{firstSCN: source.SCN(r.Int(1)), nextSCN: source.SCN(r.Int(2)), began: times.read(r[3]), current: r[4] == "CURRENT"}
+			logs[sequence] = &redoLog{
+				firstSCN: source.SCN(r.Int(1)), nextSCN: source.SCN(r.Int(2)),
+				began: times.read(r[3]), current: r[4] == "CURRENT",
+			}
 		}
 		return logs[sequence]
 	}
@@ -80,7 +83,8 @@ func listLogs(s *oracle.Session, now status, thread int64, from, to uint32) (_ r
 			continue
 		}
 		if l := logOf(r); r[4] == "A" && r[5] != "" {
-			l.copies, l.archived = append(l.copies, r[5]), l.archived+1
+			l.copies = append(l.copies, r[5])
+			l.archived++
 		}
 	}
 	for _, group := range groups {
@@ -92,14 +96,6 @@ func listLogs(s *oracle.Session, now status, thread int64, from, to uint32) (_ r
 		}
 	}
 	return logs, nil
-}
-
-func (m *miner) allLogs(c *oradb.Conn, now status, thread int64) (logs redoLogs, err error) {
-	err = c.Do("listing the redo logs", func(s *oracle.Session) (err error) {
-		logs, err = listLogs(s, now, thread, 1, lastSequence)
-		return err
-	})
-	return logs, err
 }
 
 // checkOnline fails if an online log has been reused.

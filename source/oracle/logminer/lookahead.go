@@ -8,7 +8,6 @@ import (
 	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
-	"github.com/redoline/redoline/source/oracle/oradb"
 )
 
 // The catalog shows a table as a statement left it only if no later one has
@@ -72,26 +71,26 @@ func withoutPrimaryKey(t *schema.Table) {
 const maxLookahead = 16
 
 // laterDDL returns the statements on a record's object that follow it in any
-// thread, up to the present. complete is false if there are too many logs, or
-// one cannot be had just now.
-func (m *miner) laterDDL(r *record) (statements []string, complete bool, err error) {
-	if m.ArchiveOnly {
+// thread of an incarnation, up to the present.
+// complete is false if there are too many logs, or one cannot be had just now.
+func (c *miningConn) laterDDL(of identity, r *record) (statements []string, complete bool, err error) {
+	if c.archiveOnly {
 		return nil, false, nil
 	}
-	ahead := m.connect()
+	ahead := c.another()
 	defer ahead.Close()
-	now, written, err := m.awaitWritten(ahead, 3*settleTime)
-	if !written || now.identity != m.base.identity {
+	now, written, err := ahead.awaitWritten(3 * settleTime)
+	if !written || now.identity != of {
 		return nil, false, err
 	}
 	for _, t := range now.threads {
-		logs, err := m.allLogs(ahead, now, t.number)
+		logs, err := ahead.allLogs(now, t.number)
 		first, found := logs.holding(t, r.scn)
 		if err != nil || !found || first+maxLookahead < t.sequence {
 			return nil, false, err
 		}
 		for sequence := first; sequence <= t.sequence; sequence++ {
-			more, err := m.statementsAfter(ahead, now, t.number, sequence, r)
+			more, err := ahead.statementsAfter(now, t.number, sequence, r)
 			if errors.Is(err, errLost) {
 				return nil, false, nil
 			} else if err != nil {
@@ -103,11 +102,12 @@ func (m *miner) laterDDL(r *record) (statements []string, complete bool, err err
 	return statements, true, nil
 }
 
-func (m *miner) statementsAfter(c *oradb.Conn, now status, thread int64, sequence uint32, r *record) (statements []string, err error) {
-	err = m.skim(c, now, thread, sequence, func(s *oracle.Session) error {
+func (c *miningConn) statementsAfter(now status, thread int64, sequence uint32, r *record) (statements []string, err error) {
+	err = c.skim(now, thread, sequence, func(s *oracle.Session) error {
 		statements = nil
 		continued := false
-		err := s.Query(`SELECT SQL_REDO, CSF, INFO, SRC_CON_ID FROM V$LOGMNR_CONTENTS WHERE OPERATION_CODE = 5 AND DATA_OBJ# = :1 AND SCN > :2`,
+		err := s.Query(`SELECT SQL_REDO, CSF, INFO, SRC_CON_ID FROM V$LOGMNR_CONTENTS `+
+			`WHERE OPERATION_CODE = 5 AND DATA_OBJ# = :1 AND SCN > :2`,
 			[]any{r.object, int64(r.scn)}, func(row oracle.Row) error {
 				switch later := (record{op: opDDL, info: row[2]}); {
 				case continued:

@@ -2,10 +2,10 @@ package logminer
 
 import (
 	"fmt"
+	"log/slog"
 	"math"
 	"slices"
 
-	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/source"
 )
 
@@ -28,21 +28,55 @@ type commit struct {
 	elsewhere bool
 }
 
-// release passes on the commits whose turn has come.
-func (m *miner) release() error {
-	for {
-		t := m.nextInTurn()
-		if t == nil {
-			return nil
-		}
-		if err := m.passOn(t); err != nil {
-			return retry.Permanent(err)
-		}
+// A merge holds the threads, with their open and their waiting transactions, and decides whose commit goes next.
+type merge struct {
+	// base is the position, but for its threads and orphans.
+	base    livePosition
+	threads []*thread // by number
+	now     status
+	// progress rises with each commit that is dealt with, and each move of a cursor.
+	progress int64
+	// census, if set, waits until every commit up to its end has been passed on.
+	census *census
+
+	store    *store
+	newStore func() *store
+	writers  writerWatch
+	log      *slog.Logger
+}
+
+// load forgets all that has been read, and sets the cursors to a position.
+func (m *merge) load(p livePosition) {
+	m.close()
+	m.store = m.newStore()
+	m.base = p
+	m.threads = nil
+	m.census = nil
+	for _, t := range p.Threads {
+		m.track(t)
 	}
 }
 
+func (m *merge) close() {
+	if m.store != nil {
+		m.store.close()
+	}
+}
+
+// position returns where to carry on, without the orphans.
+func (m *merge) position() livePosition {
+	p := m.base
+	p.Threads = make([]threadPosition, len(m.threads))
+	for i, t := range m.threads {
+		p.Threads[i] = t.safe
+	}
+	return p
+}
+
+func (m *merge) isRewinding() bool { return m.base.Rewind != nil }
+
 // nextInTurn returns the thread whose first held commit is due, or nil.
-func (m *miner) nextInTurn() (next *thread) {
+func (m *merge) nextInTurn() (next *thread) {
 	limit := m.now.scn // a thread may have joined since
 	for _, t := range m.threads {
 		switch {
@@ -59,52 +93,13 @@ func (m *miner) nextInTurn() (next *thread) {
 	return next
 }
 
-// passOn publishes a thread's first held commit, unless it is not wanted.
-func (m *miner) passOn(t *thread) error {
-	c, rewind := t.held[0], m.base.Rewind
-	if rewind == nil && c.scn > m.foundAt {
-		if err := m.introduce(m.foundAt); err != nil {
-			return err
-		}
-	}
-	after := m.base.Since
-	if rewind != nil {
-		after = rewind.To
-	}
-	doubt, err := m.takeHeld(t, c.scn > after)
-	if err != nil {
-		return err
-	}
-	m.scn = max(m.scn, c.scn)
-	if c.tx == nil {
-		return nil
-	}
-	defer c.tx.discard()
-	if c.scn <= after || c.tx.isEmpty() && doubt == nil {
-		return nil
-	}
-	m.base.Highest = max(m.base.Highest, c.scn)
-	tx := m.decoder.transaction(c.tx, &c.record, m.position())
-	tx.Again = rewind != nil
-	if len(c.tx.unattributed) > 0 {
-		tx.Changes = followedBy(tx.Changes, m.decoder.unattributedProblems(c.tx))
-	}
-	if doubt != nil {
-		tx.Changes = followedBy(tx.Changes, m.largeValueProblems(c.scn, doubt))
-	}
-	if err := m.publish(tx); err != nil {
-		return fmt.Errorf("transaction %s, committed at SCN %d: %w", tx.ID, c.scn, err)
-	}
-	return nil
-}
-
 // takeHeld counts a thread's first held commit as dealt with. If its transaction
 // is wanted, it makes that whole first, and returns what complete does.
-func (m *miner) takeHeld(t *thread, wanted bool) (doubt, err error) {
+func (m *merge) takeHeld(t *thread, wanted bool, tails rereader) (doubt, err error) {
 	c := t.held[0]
 	home, err := m.claim(t, c)
 	if err == nil && wanted && c.tx != nil {
-		doubt, err = m.complete(home, c)
+		doubt, err = tails.complete(m.now, home, c, m.isRewinding())
 	}
 	if err != nil {
 		return nil, err
@@ -117,7 +112,7 @@ func (m *miner) takeHeld(t *thread, wanted bool) (doubt, err error) {
 // claim looks for a commit's transaction in the other threads: one that was
 // prepared on an instance that failed is committed by another. It returns the
 // thread that has its records.
-func (m *miner) claim(t *thread, c *commit) (*thread, error) {
+func (m *merge) claim(t *thread, c *commit) (*thread, error) {
 	home := t
 	for _, other := range m.threads {
 		if other == t || isPartial(c.xid) {
@@ -131,18 +126,21 @@ func (m *miner) claim(t *thread, c *commit) (*thread, error) {
 			if tx.isEmpty() && !tx.midPass {
 				continue
 			}
-			return nil, fmt.Errorf("transaction %s has changes in threads %d and %d, and their order is not known; please report this", c.xid, t.number, other.number)
+			return nil, fmt.Errorf("transaction %s has changes in threads %d and %d, and their order is not known; "+
+				"please report this", c.xid, t.number, other.number)
 		}
 		tx.stale = true // no pass has shown it together with its COMMIT
 		home = other
-		c.tx, c.lastLog, c.elsewhere = tx, other.lastRead(), true
+		c.tx = tx
+		c.lastLog = other.lastRead()
+		c.elsewhere = true
 	}
 	return home, nil
 }
 
 // furthestBehind returns the thread to read next in this round, or nil. One
 // that holds commits is ahead, so no thread holds more than one pass's.
-func (m *miner) furthestBehind() (behind *thread) {
+func (m *merge) furthestBehind() (behind *thread) {
 	for _, t := range m.threads {
 		if !t.visited && len(t.held) == 0 && !m.isBack(t) && (behind == nil || t.passed < behind.passed) {
 			behind = t
@@ -152,7 +150,7 @@ func (m *miner) furthestBehind() (behind *thread) {
 }
 
 // through returns an SCN up to which every commit has been passed on.
-func (m *miner) through() source.SCN {
+func (m *merge) through() source.SCN {
 	if len(m.threads) == 0 {
 		return 0
 	}
@@ -167,6 +165,6 @@ func (m *miner) through() source.SCN {
 }
 
 // drained reports whether all that the threads have is read and passed on.
-func (m *miner) drained() bool {
+func (m *merge) drained() bool {
 	return m.base.Rewind == nil && !slices.ContainsFunc(m.threads, func(t *thread) bool { return !t.atEnd || len(t.held) > 0 })
 }

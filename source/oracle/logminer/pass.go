@@ -26,7 +26,7 @@ import (
 
 // A pass is one query of V$LOGMNR_CONTENTS for a thread.
 type pass struct {
-	*miner
+	windows  *windowReader
 	thread   *thread
 	greatest address
 	// isPublished knows the commits of earlier passes.
@@ -38,7 +38,7 @@ type pass struct {
 }
 
 // beginPass takes back what a pass that was cut has left, and the tails that this one will read again.
-func (m *miner) beginPass(t *thread, firstLog uint32) *pass {
+func (w *windowReader) beginPass(t *thread, firstLog uint32) *pass {
 	t.midPass = true
 	for tx := range t.buffer.all() {
 		if tx.isNew {
@@ -47,8 +47,8 @@ func (m *miner) beginPass(t *thread, firstLog uint32) *pass {
 			tx.beginPass(firstLog)
 		}
 	}
-	p := &pass{miner: m, thread: t, greatest: t.cursor, isPublished: t.safe.lookup()}
-	if rewind := m.base.Rewind; rewind != nil {
+	p := &pass{windows: w, thread: t, greatest: t.cursor, isPublished: t.safe.lookup()}
+	if rewind := w.merge.base.Rewind; rewind != nil {
 		p.isOld = rewind.mark(t.number).lookup()
 	}
 	return p
@@ -83,7 +83,7 @@ func tailCondition(tx *transaction, bind binder) string {
 }
 
 func (p *pass) read(s *oracle.Session) error {
-	if err := p.readContents(s, p.condition, p.take); err != nil {
+	if err := p.windows.conn.readContents(s, &p.windows.merge.now, p.condition, p.take); err != nil {
 		return fmt.Errorf("read log %d of thread %d: %w", p.thread.next(), p.thread.number, err)
 	}
 	return nil
@@ -108,7 +108,7 @@ func (p *pass) take(r *record) error {
 		return nil
 	}
 	if isNew && !r.time.IsZero() {
-		p.health.mined = r.time
+		p.windows.mined = r.time
 	}
 	tx, committed := t.buffer.route(found, r)
 	switch {
@@ -125,7 +125,7 @@ func (p *pass) take(r *record) error {
 
 // wants reports whether a commit is still to be passed on. A rewind leaves the new ones for later.
 func (p *pass) wants(r *record) bool {
-	return !p.isPublished(r) && (p.isOld == nil || p.isOld(r) || r.scn <= p.base.Since)
+	return !p.isPublished(r) && (p.isOld == nil || p.isOld(r) || r.scn <= p.windows.merge.base.Since)
 }
 
 // takeCommit takes a COMMIT with its transaction, which may be nil.
@@ -138,10 +138,10 @@ func (p *pass) takeCommit(r *record, tx *transaction) error {
 		return nil
 	}
 	t.hold(&commit{record: *r, tx: tx, lastLog: t.next()})
-	if err := p.release(); err != nil {
+	if err := p.windows.onCommit(); err != nil {
 		return err
 	}
-	if len(t.held) >= cmp.Or(p.maxHeld, defaultMaxHeld) {
+	if len(t.held) >= p.windows.maxHeld {
 		return errFull
 	}
 	return nil
@@ -155,7 +155,7 @@ func (p *pass) end() {
 	}
 	p.holdUnattributed()
 	if t.cursor != p.greatest {
-		p.progress++
+		p.windows.merge.progress++
 	}
 	t.cursor = p.greatest
 	t.midPass = false

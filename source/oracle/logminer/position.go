@@ -60,51 +60,31 @@ type positionHeader struct {
 
 func parseHeader(text json.RawMessage) (h positionHeader, err error) {
 	if err := json.Unmarshal(text, &h); err != nil || h.DBID == 0 || h.Reader != liveReader && h.Reader != liveReaderV1 {
-		return h, errors.New("this prefix's checkpoint was written by another kind of source, or by a later release; use that, or a new REDOLINE_PREFIX")
+		return h, errors.New("this prefix's checkpoint was written by another kind of source, or by a later release; " +
+			"use that, or a new REDOLINE_PREFIX")
 	}
 	return h, nil
 }
 
 // openPosition parses a position, and returns the status of its incarnation.
-func (m *miner) openPosition(text json.RawMessage) (p livePosition, now status, err error) {
+func openPosition(conn *miningConn, text json.RawMessage) (p livePosition, now status, err error) {
 	header, err := parseHeader(text)
 	if err != nil {
 		return p, now, err
 	}
-	now, err = m.status(m.mining, header.identity)
+	now, err = conn.status(header.identity)
 	if err != nil {
 		return p, now, err
 	}
 	if header.Reader == liveReaderV1 {
-		p, err = m.migrate(text, now)
+		p, err = seeker{conn, now}.migrate(text)
 	} else {
 		err = json.Unmarshal(text, &p)
 	}
 	return p, now, err
 }
 
-func (m *miner) ownersDigest() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", slices.Sorted(slices.Values(m.Tables.Owners()))))
+func ownersDigest(owners []string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", slices.Sorted(slices.Values(owners))))
 	return fmt.Sprintf("%x", sum[:8])
-}
-
-func (m *miner) position() livePosition {
-	p := m.base
-	p.Orphans, p.Threads = m.decoder.orphans, make([]threadPosition, len(m.threads))
-	for i, t := range m.threads {
-		p.Threads[i] = t.safe
-	}
-	return p
-}
-
-// load forgets all that has been read, and sets the cursors to a position.
-func (m *miner) load(p livePosition) {
-	if m.store != nil {
-		m.store.close()
-	}
-	m.store = newStore(m.SpillDir, m.MemoryBytes)
-	m.base, m.decoder.orphans, m.threads, m.census, m.health.logs = p, p.Orphans, nil, nil, nil
-	for _, t := range p.Threads {
-		m.track(t)
-	}
 }

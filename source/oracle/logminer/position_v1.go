@@ -22,7 +22,7 @@ type threadPositionV1 struct {
 }
 
 // migrate restates a position of format 1.
-func (m *miner) migrate(text json.RawMessage, now status) (livePosition, error) {
+func (sk seeker) migrate(text json.RawMessage) (livePosition, error) {
 	var old struct {
 		livePosition
 		Threads []threadPositionV1 `json:"threads"`
@@ -35,16 +35,16 @@ func (m *miner) migrate(text json.RawMessage, now status) (livePosition, error) 
 	p := old.livePosition
 	p.Reader = liveReader
 	if err == nil {
-		p.Threads, err = m.migrateThreads(old.Threads, now)
+		p.Threads, err = sk.migrateThreads(old.Threads)
 	}
 	if err == nil && old.Rewind != nil {
 		p.Rewind = &rewinding{To: old.Rewind.To}
-		p.Rewind.Marks, err = m.migrateThreads(old.Rewind.Marks, now)
+		p.Rewind.Marks, err = sk.migrateThreads(old.Rewind.Marks)
 	}
 	return p, err
 }
 
-func (m *miner) migrateThreads(old []threadPositionV1, now status) ([]threadPosition, error) {
+func (sk seeker) migrateThreads(old []threadPositionV1) ([]threadPosition, error) {
 	threads := make([]threadPosition, len(old))
 	for i, t := range old {
 		// It was a cursor in mid-pass, so rows of open transactions may lie below it.
@@ -53,8 +53,8 @@ func (m *miner) migrateThreads(old []threadPositionV1, now status) ([]threadPosi
 		if t.Commits == math.MaxInt32 || t.Committed.sequence < t.Restart.sequence {
 			continue
 		}
-		err := m.skim(m.mining, now, t.Thread, t.Committed.sequence, func(s *oracle.Session) (err error) {
-			threads[i].published, err = m.commitsUpTo(s, t)
+		err := sk.conn.skim(sk.now, t.Thread, t.Committed.sequence, func(s *oracle.Session) (err error) {
+			threads[i].published, err = sk.commitsUpTo(s, t)
 			return err
 		})
 		if err != nil {
@@ -65,10 +65,11 @@ func (m *miner) migrateThreads(old []threadPositionV1, now status) ([]threadPosi
 }
 
 // commitsUpTo reads the log of a thread's last published commit.
-func (m *miner) commitsUpTo(s *oracle.Session, t threadPositionV1) (published, error) {
+func (sk seeker) commitsUpTo(s *oracle.Session, t threadPositionV1) (published, error) {
 	query, args := `SELECT RS_ID, SCN, RAWTOHEX(XID) FROM V$LOGMNR_CONTENTS WHERE OPERATION_CODE = 7`, []any(nil)
-	if m.server.PDB != "" {
-		query, args = query+` AND SRC_CON_ID = :1`, []any{m.server.ContainerID}
+	if sk.conn.db.PDB != "" {
+		query += ` AND SRC_CON_ID = :1`
+		args = []any{sk.conn.db.ContainerID}
 	}
 	done := published{Through: address{sequence: t.Committed.sequence}}
 	rank := 0

@@ -11,6 +11,51 @@ import (
 	"github.com/redoline/redoline/source"
 )
 
+// A seeker finds the places in one incarnation's logs from which to read.
+type seeker struct {
+	conn *miningConn
+	now  status
+}
+
+// threadsAt returns the beginning of the log that holds the oldest open transaction's SCN, in each thread.
+func (sk seeker) threadsAt(scn source.SCN) (threads []threadPosition, err error) {
+	for _, t := range sk.now.threads {
+		logs, err := sk.conn.allLogs(sk.now, t.number)
+		if err != nil {
+			return nil, err
+		}
+		sequence, found := logs.holding(t, scn)
+		if !found || logs[sequence] != nil && len(logs[sequence].copies) == 0 {
+			return nil, errOpenTooLong(scn, t.number, sequence)
+		}
+		threads = append(threads, threadPosition{Thread: t.number, Restart: address{sequence: sequence}})
+	}
+	return threads, nil
+}
+
+func errOpenTooLong(since source.SCN, thread int64, sequence uint32) error {
+	return fmt.Errorf("a transaction has been open since SCN %d, and redo log %d of thread %d is gone; "+
+		"end that transaction, or restore the archived logs", since, sequence, thread)
+}
+
+// beforeLastLogs returns the SCN that precedes each open thread's last two logs up to an SCN.
+func (sk seeker) beforeLastLogs(to source.SCN) (source.SCN, error) {
+	first := to
+	for _, t := range sk.now.threads {
+		logs, err := sk.conn.allLogs(sk.now, t.number)
+		if err != nil {
+			return 0, err
+		}
+		sequence, _ := logs.holding(t, to)
+		for _, l := range []*redoLog{logs[sequence], logs[sequence-1]} {
+			if t.open && len(l.files(false)) > 0 {
+				first = min(first, l.firstSCN)
+			}
+		}
+	}
+	return first - 1, nil
+}
+
 // Oracle does not remember which transactions were open at an SCN in the past.
 // So we go through the logs backwards, reading only START and COMMIT rows,
 // until every later commit has its beginning.
@@ -18,21 +63,21 @@ import (
 // reach returns the cursors from which the transactions that committed after an
 // SCN are read whole. For 0 it also chooses that SCN, as low as the logs allow.
 // The cursors are no later than the SCN open, if that is set, and than those of keep.
-func (m *miner) reach(now status, after, open source.SCN, keep []threadPosition) (since source.SCN, threads []threadPosition, err error) {
-	since = max(after, now.Resetlogs-1)
+func (sk seeker) reach(after, open source.SCN, keep []threadPosition) (since source.SCN, threads []threadPosition, err error) {
+	since = max(after, sk.now.Resetlogs-1)
 	if after != 0 && after < since {
-		return 0, nil, fmt.Errorf("SCN %d is from before the RESETLOGS at SCN %d; choose a later one", after, now.Resetlogs)
+		return 0, nil, fmt.Errorf("SCN %d is from before the RESETLOGS at SCN %d; choose a later one", after, sk.now.Resetlogs)
 	}
 	open = cmp.Or(open, math.MaxInt64)
 	var lack error
-	for _, t := range now.threads {
+	for _, t := range sk.now.threads {
 		w := walk{after: after, need: min(after+1, open), keep: lastSequence, headless: map[slot]source.SCN{}}
 		for _, k := range keep {
 			if k.Thread == t.number {
 				w.keep = k.Restart.sequence
 			}
 		}
-		if err := m.walkBack(now, t, &w); err != nil {
+		if err := sk.walkBack(t, &w); err != nil {
 			return 0, nil, err
 		}
 		switch {
@@ -41,17 +86,21 @@ func (m *miner) reach(now status, after, open source.SCN, keep []threadPosition)
 		case w.floor > open:
 			return 0, nil, errOpenTooLong(open, t.number, w.first-1)
 		case w.floor-1 > since:
-			since, lack = w.floor-1, fmt.Errorf("redo log %d of thread %d is missing", w.first-1, t.number)
+			since = w.floor - 1
+			lack = fmt.Errorf("redo log %d of thread %d is missing", w.first-1, t.number)
 		}
 		for _, scn := range w.headless {
 			if scn > since {
-				since, lack = scn, fmt.Errorf("the transaction that committed at SCN %d began in or before redo log %d of thread %d, which is missing", scn, w.first-1, t.number)
+				since = scn
+				lack = fmt.Errorf("the transaction that committed at SCN %d began in or before redo log %d of thread %d, "+
+					"which is missing", scn, w.first-1, t.number)
 			}
 		}
 		threads = append(threads, threadPosition{Thread: t.number, Restart: address{sequence: w.first}})
 	}
 	if after != 0 && lack != nil {
-		return 0, nil, fmt.Errorf("the logs do not reach back to SCN %d: %w; restore it, or choose SCN %d or a later one", after, lack, since)
+		return 0, nil, fmt.Errorf("the logs do not reach back to SCN %d: %w; restore it, or choose SCN %d or a later one",
+			after, lack, since)
 	}
 	return since, threads, nil
 }
@@ -70,8 +119,8 @@ type walk struct {
 	headless map[slot]source.SCN
 }
 
-func (m *miner) walkBack(now status, t threadStatus, w *walk) error {
-	logs, err := m.allLogs(m.mining, now, t.number)
+func (sk seeker) walkBack(t threadStatus, w *walk) error {
+	logs, err := sk.conn.allLogs(sk.now, t.number)
 	if err != nil {
 		return err
 	}
@@ -87,14 +136,15 @@ func (m *miner) walkBack(now status, t threadStatus, w *walk) error {
 		if log == nil || len(log.copies) == 0 || w.floor <= w.need && w.first <= w.keep && len(w.headless) == 0 {
 			return nil
 		}
-		if !m.ArchiveOnly || log.archived > 0 {
-			if err := m.pairCommits(now, t.number, w); errors.Is(err, errLost) {
+		if !sk.conn.archiveOnly || log.archived > 0 {
+			if err := sk.pairCommits(t.number, w); errors.Is(err, errLost) {
 				return nil
 			} else if err != nil {
 				return err
 			}
 		}
-		w.first, w.floor = w.first-1, min(w.floor, log.firstSCN)
+		w.first--
+		w.floor = min(w.floor, log.firstSCN)
 	}
 	w.floor, w.headless = 0, nil // nothing began before the first log
 	return nil
@@ -102,23 +152,24 @@ func (m *miner) walkBack(now status, t threadStatus, w *walk) error {
 
 // pairCommits reads the log before the walk's first. It goes by slot, which
 // has one transaction at a time, since the rest of an XID may be unresolved.
-func (m *miner) pairCommits(now status, thread int64, w *walk) error {
+func (sk seeker) pairCommits(thread int64, w *walk) error {
 	// An empty transaction's COMMIT may have neither a thread nor a START.
 	query := `SELECT OPERATION_CODE, SCN, RAWTOHEX(XID), SRC_CON_ID FROM V$LOGMNR_CONTENTS ` +
 		`WHERE (OPERATION_CODE = 6 OR OPERATION_CODE = 7 AND THREAD# <> 0 AND SCN > :1)`
 	args := []any{int64(w.after)}
-	if m.server.PDB != "" {
-		query, args = query+` AND SRC_CON_ID = :2`, append(args, m.server.ContainerID)
+	if sk.conn.db.PDB != "" {
+		query += ` AND SRC_CON_ID = :2`
+		args = append(args, sk.conn.db.ContainerID)
 	}
 	var begun map[slot]bool
 	var headless map[slot]source.SCN
-	err := m.skim(m.mining, now, thread, w.first-1, func(s *oracle.Session) error {
+	err := sk.conn.skim(sk.now, thread, w.first-1, func(s *oracle.Session) error {
 		begun, headless = map[slot]bool{}, map[slot]source.SCN{}
 		return s.Query(query, args, func(row oracle.Row) error {
 			r := record{op: operation(row.Int(0)), scn: source.SCN(row.Int(1)), xid: row[2], container: row.Int(3)}
 			if key := slotOf(&r); r.op != opCommit {
 				begun[key] = true
-			} else if !begun[key] && !now.abandons(r.scn) {
+			} else if !begun[key] && !sk.now.abandons(r.scn) {
 				headless[key] = r.scn
 			}
 			return nil

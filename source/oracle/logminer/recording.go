@@ -48,7 +48,7 @@ func (l *Live) Record(ctx context.Context, r *Recording, csv io.Writer) error {
 type recorder struct {
 	*Recording
 	live    *Live
-	m       *miner
+	src     *liveSource
 	out     *exportWriter
 	publish func(source.Transaction) error
 }
@@ -56,18 +56,19 @@ type recorder struct {
 // Dialect implements source.Reader.
 func (*recorder) Dialect() source.Dialect { return interpret.Dialect() }
 
-func (r *recorder) Read(ctx context.Context, _ json.RawMessage, tables source.Catalog, publish func(source.Transaction) error) (err error) {
+func (r *recorder) Read(ctx context.Context, _ json.RawMessage, tables source.Catalog, publish func(source.Transaction) error) error {
+	var err error
 	r.publish = publish
-	r.m, err = r.live.open(ctx, tables)
-	defer r.m.close()
+	r.src, err = r.live.open(ctx, tables)
 	if err != nil {
 		return err
 	}
-	m := r.m
+	defer r.src.close()
+	r.src.windows.onCommit = func() error { return nil } // mine takes the commits
 	// The catalog comes first, so that the redo has every statement that it reflects.
 	var present []*schema.Table
-	err = m.catalog.Do("reading the catalog", func(s *oracle.Session) (err error) {
-		present, err = m.server.Definitions(s, m.decoder.captured)
+	err = r.src.catalog.Do("reading the catalog", func(s *oracle.Session) (err error) {
+		present, err = r.src.db.Definitions(s, r.src.decoder.captured)
 		return err
 	})
 	if err != nil {
@@ -82,16 +83,15 @@ func (r *recorder) Read(ctx context.Context, _ json.RawMessage, tables source.Ca
 	if err := r.mine(); err != nil {
 		return err
 	}
-	if orphans := m.decoder.orphans; len(orphans) > 0 {
-		m.log.Warn("rows of segments that have been dropped since are left out, as nothing tells whose they were", "objects", orphans)
+	if orphans := r.src.decoder.orphans; len(orphans) > 0 {
+		r.src.log.Warn("rows of segments that have been dropped since are left out, as nothing tells whose they were", "objects", orphans)
 	}
 	return r.out.close()
 }
 
 // settleRange fills in the range, and sets the cursors to where its oldest transaction began.
 func (r *recorder) settleRange() (err error) {
-	m := r.m
-	at, err := m.status(m.mining, identity{})
+	at, err := r.src.mining.status(identity{})
 	if err != nil {
 		return err
 	}
@@ -99,12 +99,12 @@ func (r *recorder) settleRange() (err error) {
 	if r.To > at.scn {
 		return fmt.Errorf("cannot record up to SCN %d, as the database is at SCN %d; change --to", r.To, at.scn)
 	}
-	m.now, _, err = m.awaitWritten(m.mining, 0)
+	r.src.merge.now, _, err = r.src.mining.awaitWritten(0)
 	if err != nil {
 		return err
 	}
 	if r.From == 0 {
-		r.From, err = m.beforeLastLogs(r.To)
+		r.From, err = r.src.seeker().beforeLastLogs(r.To)
 		if err != nil {
 			return err
 		}
@@ -112,15 +112,16 @@ func (r *recorder) settleRange() (err error) {
 	if r.From >= r.To {
 		return fmt.Errorf("there is nothing after SCN %d and up to SCN %d; change --from", r.From, r.To)
 	}
-	if m.ArchiveOnly {
-		if err = m.awaitArchived(m.now); err == nil {
-			m.now, err = m.status(m.mining, identity{})
+	if r.src.mining.archiveOnly {
+		if err := r.src.mining.awaitArchived(r.src.merge.now); err != nil {
+			return err
 		}
+		r.src.merge.now, err = r.src.mining.status(identity{})
 		if err != nil {
 			return err
 		}
 	}
-	from, threads, err := m.reach(m.now, max(r.From, 0), 0, nil)
+	from, threads, err := r.src.seeker().reach(max(r.From, 0), 0, nil)
 	if err != nil {
 		return fmt.Errorf("--from: %w", err)
 	}
@@ -128,52 +129,24 @@ func (r *recorder) settleRange() (err error) {
 	if from >= r.To {
 		return fmt.Errorf("the logs reach back only to SCN %d; restore older ones, or change --to", from)
 	}
-	m.load(livePosition{identity: m.now.identity, Threads: threads})
-	for _, t := range m.threads {
-		t.threadStatus = *m.now.thread(t.number)
+	r.src.merge.load(livePosition{identity: r.src.merge.now.identity, Threads: threads})
+	for _, t := range r.src.merge.threads {
+		t.threadStatus = *r.src.merge.now.thread(t.number)
 	}
 	return nil
 }
 
-// beforeLastLogs returns the SCN that precedes each open thread's last two logs up to an SCN.
-func (m *miner) beforeLastLogs(to source.SCN) (source.SCN, error) {
-	first := to
-	for _, t := range m.now.threads {
-		logs, err := m.allLogs(m.mining, m.now, t.number)
-		if err != nil {
-			return 0, err
-		}
-		sequence, _ := logs.holding(t, to)
-		for _, l := range []*redoLog{logs[sequence], logs[sequence-1]} {
-			if t.open && len(l.files(false)) > 0 {
-				first = min(first, l.firstSCN)
-			}
-		}
-	}
-	return first - 1, nil
-}
-
 // mine merges the threads' commits as release does, but stops at the end of the range.
 func (r *recorder) mine() error {
-	m, threads := r.m, r.m.threads
-	m.threads = append(m.threads, &thread{}) // it passes no SCN, so the miner releases nothing by itself
 	for {
-		var next *thread
-		for _, t := range threads {
-			if err := r.fill(t); err != nil {
-				return err
-			}
-			if len(t.held) > 0 && (next == nil || t.held[0].scn < next.held[0].scn) {
-				next = t
-			}
-		}
+		next, err := r.nextInTurn()
 		if next == nil {
-			return nil
+			return err
 		}
 		c := next.held[0]
 		wanted := r.From < c.scn && c.scn <= r.To
-		doubt, err := m.takeHeld(next, wanted)
-		if err = cmp.Or(err, doubt); err != nil {
+		doubt, err := r.src.merge.takeHeld(next, wanted, r.src.tails)
+		if err := cmp.Or(err, doubt); err != nil {
 			return err
 		}
 		if c.tx == nil {
@@ -188,12 +161,25 @@ func (r *recorder) mine() error {
 	}
 }
 
+// nextInTurn returns the thread with the lowest commit, or nil at the end of the range.
+func (r *recorder) nextInTurn() (next *thread, err error) {
+	for _, t := range r.src.merge.threads {
+		if err := r.fill(t); err != nil {
+			return nil, err
+		}
+		if len(t.held) > 0 && (next == nil || t.held[0].scn < next.held[0].scn) {
+			next = t
+		}
+	}
+	return next, nil
+}
+
 // fill reads a thread until it holds a commit, or has passed the range.
 func (r *recorder) fill(t *thread) error {
 	for len(t.held) == 0 && t.passed < r.To {
 		var caughtUp bool
-		err := r.m.mining.Do("mining", func(s *oracle.Session) (err error) {
-			caughtUp, err = r.m.window(s, t)
+		err := r.src.mining.Do("mining", func(s *oracle.Session) (err error) {
+			caughtUp, err = r.src.windows.read(s, t)
 			return err
 		})
 		if err != nil {

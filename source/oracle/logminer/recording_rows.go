@@ -84,18 +84,19 @@ func (r *recorder) saveUnattributed(tx *transaction, thread int64) error {
 
 // saveDDL writes a statement without its passwords, if a source would have a use for it, and follows it.
 func (r *recorder) saveDDL(row record, committed source.SCN, write func(record) error) error {
-	d := r.m.decoder
+	d := r.src.decoder
 	change := d.ddl(&row)
 	change.DDL.Describe = nil // as in a replay
 	owner := change.DDL.Name.Owner
 	s, _ := ddl.Parse(row.sql, owner)
 	captured := func(n schema.Name) bool { return n.Table != "" && (d.captured.Match(n) || d.tables.Named(n) != nil) }
-	wanted := r.Rules.In(r.m.server.PDB).Judge(s, owner, nil).Pass
+	wanted := r.Rules.In(r.src.db.PDB).Judge(s, owner, nil).Pass
 	switch {
 	case s.Text == "":
 		return fmt.Errorf("the DDL at SCN %d is too long to be searched for passwords; record the ranges on either side of it", row.scn)
 	case s.ObjectType == "TABLE" || s.Base.Table != "":
-		wanted = wanted || d.tables.Object(row.object) != nil || slices.ContainsFunc([]schema.Name{cmp.Or(s.Base, s.Name), s.NewName, s.Other()}, captured)
+		names := []schema.Name{cmp.Or(s.Base, s.Name), s.NewName, s.Other()}
+		wanted = wanted || d.tables.Object(row.object) != nil || slices.ContainsFunc(names, captured)
 	case s.ObjectType == "INDEX", s.ObjectType == "TRIGGER": // the text does not name the table
 		wanted = wanted || r.mayOwn(s.Name.Owner)
 	case s.ObjectType == "USER" && s.Operation == "DROP":
@@ -123,7 +124,7 @@ var spelled = regexp.MustCompile(`"[^"]*"\."[^"]*"|"[^"]*"|HEXTORAW\('[0-9a-fA-F
 
 // restate makes a row fit for a replay, or reports that it is of no captured table.
 func (r *recorder) restate(row *record) (keep bool, err error) {
-	d := r.m.decoder
+	d := r.src.decoder
 	if oranames.IsOurs(row.name) { // it marks a replicator's transaction
 		return true, nil
 	}
@@ -160,7 +161,7 @@ func (r *recorder) restate(row *record) (keep bool, err error) {
 // portableValues returns a new spelling for each of a row's values in hex, or
 // nothing for one that any database would read in the same way.
 func (r *recorder) portableValues(row *record, t *schema.Table) (values []string) {
-	d := r.m.decoder
+	d := r.src.decoder
 	if row.op < opInsert || row.op > opUpdate || !strings.Contains(row.sql, "HEXTORAW(") || d.parse(row, t) != nil {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/internal/oracle/ddl"
+	"github.com/redoline/redoline/internal/schemahistory"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/internal/drift"
@@ -30,7 +31,7 @@ func (r *recorder) defineTables(present []*schema.Table) error {
 		return err
 	}
 	if r.Tables != nil {
-		r.Tables = slices.DeleteFunc(r.Tables, func(t *schema.Table) bool { return !r.m.decoder.captured.Match(t.Name) })
+		r.Tables = slices.DeleteFunc(r.Tables, func(t *schema.Table) bool { return !r.src.decoder.captured.Match(t.Name) })
 		giveObjects(r.Tables, present, later)
 	} else {
 		r.Tables, err = r.fromHistoryAndCatalog(present, later)
@@ -44,7 +45,7 @@ func (r *recorder) defineTables(present []*schema.Table) error {
 		found[i].Table = t
 	}
 	tx := discovery(found, r.From, nil)
-	tx.Container = r.m.server.PDB
+	tx.Container = r.src.db.PDB
 	return r.publish(tx)
 }
 
@@ -83,20 +84,22 @@ func (r *recorder) fromHistoryAndCatalog(present []*schema.Table, later []laterS
 		switch {
 		case s.Operation == "CREATE":
 			settled[s.object] = true
-		case settled[s.object], !captured[s.object] && !r.m.decoder.captured.Match(s.Name):
+		case settled[s.object], !captured[s.object] && !r.src.decoder.captured.Match(s.Name):
 		case s.unclear, s.Effect == ddl.Alter, s.Effect == ddl.Drop, s.Effect == ddl.Restore:
 			changed[s.object] = s
 		}
 	}
 	if len(changed) > 0 {
-		return nil, r.errChanged(slices.SortedFunc(maps.Values(changed), func(a, b laterStatement) int { return cmp.Compare(b.scn, a.scn) }))
+		newestFirst := func(a, b laterStatement) int { return cmp.Compare(b.scn, a.scn) }
+		return nil, r.errChanged(slices.SortedFunc(maps.Values(changed), newestFirst))
 	}
 	for _, t := range present {
 		if !settled[t.Storage.Objects[0]] {
 			tables = append(tables, t)
 		}
 	}
-	r.m.log.Info("found the tables' definitions from before the range", "from_history", fromHistory, "from_catalog", len(tables)-fromHistory)
+	r.src.log.Info("found the tables' definitions from before the range",
+		"from_history", fromHistory, "from_catalog", len(tables)-fromHistory)
 	return tables, nil
 }
 
@@ -136,24 +139,26 @@ func (r *recorder) fromHistory() (tables []*schema.Table) {
 	if r.Checkpoint == nil {
 		return nil
 	}
-	if p, err := parseHeader(r.Checkpoint.Position); err != nil || p.identity != r.m.now.identity {
-		r.m.log.Warn("the prefix's schema history is of another source or incarnation, and is not used")
+	if p, err := parseHeader(r.Checkpoint.Position); err != nil || p.identity != r.src.merge.now.identity {
+		r.src.log.Warn("the prefix's schema history is of another source or incarnation, and is not used")
 		return nil
 	}
 	if reached := source.SCN(max(r.Checkpoint.Through, r.Checkpoint.SCN)); reached < r.From {
-		r.m.log.Warn("the prefix's schema history ends before the range, and is not used", "scn", reached)
+		r.src.log.Warn("the prefix's schema history ends before the range, and is not used", "scn", reached)
 		return nil
 	}
-	last, passed := map[int64]*event.DDL{}, map[int64]bool{}
+	var before schemahistory.Tables
+	passed := map[int64]bool{}
 	for _, e := range r.History {
 		if source.SCN(e.SCN) > r.From {
 			passed[e.TableID] = true
 		} else if e.Kind != event.Other && !passed[e.TableID] {
-			last[e.TableID] = e
+			before.Add(e)
 		}
 	}
-	for _, e := range last {
-		if t := cmp.Or(e.Whole, e.After); t != nil && e.Stopped == "" && len(t.Storage.Objects) > 0 && r.m.decoder.captured.Match(t.Name) {
+	for _, e := range before.Latest() {
+		t := cmp.Or(e.Whole, e.After)
+		if t != nil && e.Stopped == "" && len(t.Storage.Objects) > 0 && r.src.decoder.captured.Match(t.Name) {
 			tables = append(tables, t.Clone())
 		}
 	}
@@ -162,19 +167,18 @@ func (r *recorder) fromHistory() (tables []*schema.Table) {
 
 // laterStatements reads the DDL on tables from the beginning of the range to the present, in order.
 func (r *recorder) laterStatements() (later []laterStatement, err error) {
-	m := r.m
-	for _, t := range m.now.threads {
-		logs, err := m.allLogs(m.mining, m.now, t.number)
+	for _, t := range r.src.merge.now.threads {
+		logs, err := r.src.mining.allLogs(r.src.merge.now, t.number)
 		if err != nil {
 			return nil, err
 		}
 		first, _ := logs.holding(t, r.From+1)
 		for sequence := first; sequence <= t.sequence; sequence++ {
-			if l := logs[sequence]; m.ArchiveOnly && sequence == t.sequence && l != nil && l.archived == 0 {
+			if l := logs[sequence]; r.src.mining.archiveOnly && sequence == t.sequence && l != nil && l.archived == 0 {
 				break // it began after the catalog was read
 			}
 			var more []laterStatement
-			err := m.skim(m.mining, m.now, t.number, sequence, func(s *oracle.Session) (err error) {
+			err := r.src.mining.skim(r.src.merge.now, t.number, sequence, func(s *oracle.Session) (err error) {
 				more, err = r.statementsOfLog(s)
 				return err
 			})
@@ -196,7 +200,9 @@ func (r *recorder) statementsOfLog(s *oracle.Session) (found []laterStatement, e
 			op: opDDL, scn: source.SCN(row.Int(0)), container: row.Int(1), continued: row.Int(2) != 0, info: row[3],
 			name: schema.Name{Owner: row[4], Table: row[5]}, object: row.Int(6), user: row[7], sql: row[8],
 		}
-		if whole, err := joiner.add(&rec); err != nil || !whole || !rec.relevant() || r.m.server.PDB != "" && rec.container != r.m.server.ContainerID {
+		whole, err := joiner.add(&rec)
+		inOtherContainer := r.src.db.PDB != "" && rec.container != r.src.db.ContainerID
+		if err != nil || !whole || !rec.relevant() || inOtherContainer {
 			return err
 		}
 		if statement, err := ddl.Parse(rec.sql, cmp.Or(rec.name.Owner, rec.user)); statement.ObjectType == "TABLE" {

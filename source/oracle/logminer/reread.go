@@ -15,26 +15,33 @@ import (
 // them, and a pass that begins inside it loses it. So a transaction whose tail
 // has been left behind gets a pass of its own when it commits.
 
+// A rereader gives such transactions their own pass.
+type rereader struct {
+	conn   *miningConn
+	tables source.Catalog
+}
+
 // complete makes a committed transaction of a thread whole. If the logs for that
 // are gone, it returns why the tables with large columns may lack some of its changes.
-func (m *miner) complete(t *thread, c *commit) (doubt, err error) {
+func (rr rereader) complete(now status, t *thread, c *commit, rewinding bool) (doubt, err error) {
 	tx := c.tx
 	if tx.count() < tx.kept.summary.count() {
 		tx.distrust()
 	}
-	mayHideStatement := tx.stale && (m.base.Rewind != nil || m.capturesLargeColumns())
+	mayHideStatement := tx.stale && (rewinding || rr.capturesLargeColumns())
 	if !tx.lacksRecords && !mayHideStatement {
 		return nil, nil
 	}
-	err = m.reread(t, c)
+	err = rr.reread(now, t, c)
 	if errors.Is(err, errLost) && !tx.lacksRecords {
-		return fmt.Errorf("transaction %s was open for longer than the redo logs are kept, from log %d of thread %d on", tx.xid, tx.tail.log, t.number), nil
+		return fmt.Errorf("transaction %s was open for longer than the redo logs are kept, from log %d of thread %d on",
+			tx.xid, tx.tail.log, t.number), nil
 	}
 	return nil, err
 }
 
-func (m *miner) capturesLargeColumns() bool {
-	for t := range m.decoder.tables.Tables() {
+func (rr rereader) capturesLargeColumns() bool {
+	for t := range rr.tables.Tables() {
 		if hasLargeColumns(t) {
 			return true
 		}
@@ -43,9 +50,9 @@ func (m *miner) capturesLargeColumns() bool {
 }
 
 // largeValueProblems yields a problem for each table with large columns.
-func (m *miner) largeValueProblems(scn source.SCN, doubt error) iter.Seq2[source.Change, error] {
+func (rr rereader) largeValueProblems(scn source.SCN, doubt error) iter.Seq2[source.Change, error] {
 	return func(yield func(source.Change, error) bool) {
-		for t := range m.decoder.tables.Tables() {
+		for t := range rr.tables.Tables() {
 			if hasLargeColumns(t) && !yield(source.Change{SCN: scn, Table: t, Problem: source.Incomplete(doubt)}, nil) {
 				return
 			}
@@ -55,12 +62,13 @@ func (m *miner) largeValueProblems(scn source.SCN, doubt error) iter.Seq2[source
 
 // reread replaces a transaction's tail. It has a session of its own, as the miner's is in mid-query.
 // After an error the transaction is as it was.
-func (m *miner) reread(t *thread, c *commit) error {
-	m.log.Info("reading a long transaction again, now that it has committed", "xid", c.tx.xid, "thread", t.number, "from_log", c.tx.tail.log)
-	side := m.connect()
+func (rr rereader) reread(now status, t *thread, c *commit) error {
+	rr.conn.Log.Info("reading a long transaction again, now that it has committed",
+		"xid", c.tx.xid, "thread", t.number, "from_log", c.tx.tail.log)
+	side := rr.conn.another()
 	defer side.Close()
 	var whole *transaction
-	err := m.skimRange(side, m.now, t.number, c.tx.tail.log, max(c.lastLog, c.tx.tail.log), func(s *oracle.Session) (err error) {
+	err := side.skimRange(now, t.number, c.tx.tail.log, max(c.lastLog, c.tx.tail.log), func(s *oracle.Session) (err error) {
 		if whole != nil {
 			whole.discard()
 		}
@@ -68,7 +76,7 @@ func (m *miner) reread(t *thread, c *commit) error {
 		if err != nil {
 			return retry.Permanent(err)
 		}
-		return m.readTail(s, whole, c)
+		return rr.readTail(s, &now, whole, c)
 	})
 	if err == nil {
 		c.tx, whole = whole, c.tx
@@ -97,10 +105,10 @@ func (tx *transaction) head() (*transaction, error) {
 	return &head, nil
 }
 
-func (m *miner) readTail(s *oracle.Session, tx *transaction, c *commit) error {
+func (rr rereader) readTail(s *oracle.Session, now *status, tx *transaction, c *commit) error {
 	var scratch []byte
 	committed := false
-	err := m.readContents(s, func(bind binder) string { return tailCondition(tx, bind) }, func(r *record) error {
+	err := rr.conn.readContents(s, now, func(bind binder) string { return tailCondition(tx, bind) }, func(r *record) error {
 		if committed || slotOf(r) != tx.slot || !tx.owns(r) {
 			return nil
 		}

@@ -19,12 +19,12 @@ type rewinding struct {
 // Rewind implements source.Rewinder. It goes through the logs from the present
 // back to the SCN, and on to where the transactions began that were open then.
 func (l *Live) Rewind(ctx context.Context, position json.RawMessage, to source.SCN) (json.RawMessage, error) {
-	m, err := l.open(ctx, nil)
-	defer m.close()
+	src, err := l.open(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	p, now, err := m.openPosition(position)
+	defer src.close()
+	p, now, err := openPosition(src.mining, position)
 	if err != nil {
 		return nil, err
 	}
@@ -37,16 +37,16 @@ func (l *Live) Rewind(ctx context.Context, position json.RawMessage, to source.S
 	}
 	for _, mark := range marks {
 		if now.thread(mark.Thread) == nil {
-			if err := m.mining.Do("listing the redo logs", now.addFormer(mark.Thread)); err != nil {
+			if err := src.mining.Do("listing the redo logs", now.addFormer(mark.Thread)); err != nil {
 				return nil, err
 			}
 		}
 	}
-	to, p.Threads, err = m.reach(now, to, 0, marks)
+	to, p.Threads, err = seeker{src.mining, now}.reach(to, 0, marks)
 	if err != nil {
 		return nil, err
 	}
-	m.log.Info("rewinding to the commits after an SCN", "scn", to)
+	src.log.Info("rewinding to the commits after an SCN", "scn", to)
 	p.Rewind = &rewinding{To: to, Marks: marks}
 	return json.Marshal(p)
 }
@@ -60,7 +60,7 @@ func (r *rewinding) mark(thread int64) published {
 }
 
 // isBack reports whether a thread is being rewound, and has no old commit left.
-func (m *miner) isBack(t *thread) bool {
+func (m *merge) isBack(t *thread) bool {
 	if m.base.Rewind == nil || len(t.held) > 0 || t.passed < m.base.Since {
 		return false
 	}
@@ -68,13 +68,13 @@ func (m *miner) isBack(t *thread) bool {
 }
 
 // endRewind goes on from where the reader was, if every thread is back, and reports whether it did.
-func (m *miner) endRewind() bool {
+func (m *merge) endRewind() bool {
 	if m.base.Rewind == nil || slices.ContainsFunc(m.threads, func(t *thread) bool { return !m.isBack(t) }) {
 		return false
 	}
 	p := m.position()
-	p.Threads, p.Rewind = p.Rewind.Marks, nil
+	p.Threads = p.Rewind.Marks
+	p.Rewind = nil
 	m.load(p)
-	m.log.Info("the rewind is back where the source was", "scn", m.scn)
 	return true
 }

@@ -56,9 +56,11 @@ func readStatus(s *oracle.Session, srv oradb.Database, of identity) (status, err
 	switch {
 	case err != nil:
 	case of != identity{} && (of.DBID != now.DBID || of.PDB != now.PDB):
-		err = fmt.Errorf("the checkpoint belongs to %s, but the source is %s; point REDOLINE_SOURCE at the former, or %s", of, now.identity, startOver)
+		err = fmt.Errorf("the checkpoint belongs to %s, but the source is %s; point REDOLINE_SOURCE at the former, or %s",
+			of, now.identity, startOver)
 	case row[7] != "PRIMARY" || row[8] != "READ WRITE":
-		return status{}, fmt.Errorf("the database is a %s that is %s; REDOLINE_SOURCE should name a service that follows the open primary", row[7], row[8])
+		return status{}, fmt.Errorf("the database is a %s that is %s; "+
+			"REDOLINE_SOURCE should name a service that follows the open primary", row[7], row[8])
 	case row[3] != "ARCHIVELOG":
 		err = errors.New("the database overwrites its redo; restart it mounted and run ALTER DATABASE ARCHIVELOG")
 	case row[4] == "NO":
@@ -105,12 +107,4 @@ func (now *status) addFormer(number int64) func(*oracle.Session) error {
 		now.threads = append(now.threads, t)
 		return nil
 	}
-}
-
-func (m *miner) status(c *oradb.Conn, of identity) (now status, err error) {
-	err = c.Do("looking at the database", func(s *oracle.Session) (err error) {
-		now, err = readStatus(s, m.server, of)
-		return err
-	})
-	return now, err
 }

@@ -4,17 +4,16 @@ import (
 	"errors"
 
 	"github.com/redoline/redoline/internal/oracle"
-	"github.com/redoline/redoline/source/oracle/oradb"
 )
 
 // skim calls read with LogMiner started on one log, until that succeeds. If the
 // log cannot be had, the error wraps errLost.
-func (m *miner) skim(c *oradb.Conn, now status, thread int64, sequence uint32, read func(*oracle.Session) error) error {
-	return m.skimRange(c, now, thread, sequence, sequence, read)
+func (c *miningConn) skim(now status, thread int64, sequence uint32, read func(*oracle.Session) error) error {
+	return c.skimRange(now, thread, sequence, sequence, read)
 }
 
 // skimRange is skim for one pass over consecutive logs. Each has its own count of failures.
-func (m *miner) skimRange(c *oradb.Conn, now status, thread int64, first, last uint32, read func(*oracle.Session) error) error {
+func (c *miningConn) skimRange(now status, thread int64, first, last uint32, read func(*oracle.Session) error) error {
 	failed := make([]failures, last-first+1)
 	once := func(s *oracle.Session) error {
 		logs, err := listLogs(s, now, thread, first, last)
@@ -25,10 +24,10 @@ func (m *miner) skimRange(c *oradb.Conn, now status, thread int64, first, last u
 		var onlineLogs []uint32
 		for i := range failed {
 			sequence := first + uint32(i)
-			if len(logs[sequence].files(m.ArchiveOnly)) == 0 {
+			if len(logs[sequence].files(c.archiveOnly)) == 0 {
 				return addError{errNotListed, i}
 			}
-			file, online := logs[sequence].choose(m.ArchiveOnly, failed[i].missing)
+			file, online := logs[sequence].choose(c.archiveOnly, failed[i].missing)
 			files = append(files, file)
 			if online {
 				onlineLogs = append(onlineLogs, sequence)

@@ -8,13 +8,13 @@ import (
 	"github.com/redoline/redoline/source"
 )
 
-// start reads the catalog, and sets the cursors.
-func (m *miner) start(position json.RawMessage) (err error) {
+// start reads the catalog, and sets the cursors: to a position, or else as Live.Start says.
+func (m *miner) start(position json.RawMessage, after source.SCN) (err error) {
 	var p livePosition
 	if position != nil {
-		p, m.now, err = m.openPosition(position)
+		p, m.merge.now, err = openPosition(m.mining, position)
 	} else {
-		m.now, err = m.status(m.mining, identity{})
+		m.merge.now, err = m.mining.status(identity{})
 	}
 	if err != nil {
 		return err
@@ -26,38 +26,39 @@ func (m *miner) start(position json.RawMessage) (err error) {
 		return err
 	})
 	if err == nil {
-		m.found, m.foundAt, err = m.server.DiscoverAll(m.catalog.Conn, m.decoder.captured)
+		m.found, m.foundAt, err = m.db.DiscoverAll(m.catalog.Conn, m.decoder.captured)
 	}
 	if err != nil {
 		return err
 	}
 	if position != nil {
 		m.decoder.tables.Preview(m.found)
+		m.decoder.orphans = p.Orphans
 		return m.resume(p, open.oldest)
 	}
 
 	if !source.HasCaptured(m.found) {
 		m.log.Warn("no table matches REDOLINE_TABLES yet; one that is created later will be captured")
 	}
-	p = livePosition{Reader: liveReader, identity: m.now.identity, Since: m.foundAt, Owners: m.ownersDigest()}
-	if m.Start == 0 {
-		p.Threads, err = m.threadsAt(open.oldest)
+	p = livePosition{Reader: liveReader, identity: m.merge.now.identity, Since: m.foundAt, Owners: ownersDigest(m.mining.owners)}
+	if after == 0 {
+		p.Threads, err = m.seeker().threadsAt(open.oldest)
 	} else {
-		p.Since, p.Threads, err = m.startInPast(open.oldest)
+		p.Since, p.Threads, err = m.startInPast(after, open.oldest)
 	}
 	if err != nil {
 		return err
 	}
-	m.load(p)
+	m.merge.load(p)
 	return m.introduce(p.Since)
 }
 
 // resume goes further back than the position if that selected other owners,
 // for the sake of the transactions that are open on the new ones' tables.
 func (m *miner) resume(p livePosition, oldestOpen source.SCN) error {
-	owners := m.ownersDigest()
-	if p.Owners != owners && m.now.successor == nil {
-		needed, err := m.threadsAt(oldestOpen)
+	owners := ownersDigest(m.mining.owners)
+	if p.Owners != owners && m.merge.now.successor == nil {
+		needed, err := m.seeker().threadsAt(oldestOpen)
 		if err != nil {
 			return err
 		}
@@ -67,7 +68,7 @@ func (m *miner) resume(p livePosition, oldestOpen source.SCN) error {
 		}
 		p.Owners = owners
 	}
-	m.load(p)
+	m.merge.load(p)
 	return nil
 }
 
@@ -83,75 +84,30 @@ func reachBack(threads, needed []threadPosition) {
 	}
 }
 
-// threadsAt returns the beginning of the log that holds the oldest open transaction's SCN, in each thread.
-func (m *miner) threadsAt(scn source.SCN) (threads []threadPosition, err error) {
-	for _, t := range m.now.threads {
-		logs, err := m.allLogs(m.mining, m.now, t.number)
-		if err != nil {
-			return nil, err
-		}
-		sequence, found := logs.holding(t, scn)
-		if !found || logs[sequence] != nil && len(logs[sequence].copies) == 0 {
-			return nil, errOpenTooLong(scn, t.number, sequence)
-		}
-		threads = append(threads, threadPosition{Thread: t.number, Restart: address{sequence: sequence}})
-	}
-	return threads, nil
-}
-
-func errOpenTooLong(since source.SCN, thread int64, sequence uint32) error {
-	return fmt.Errorf("a transaction has been open since SCN %d, and redo log %d of thread %d is gone; "+
-		"end that transaction, or restore the archived logs", since, sequence, thread)
-}
-
-func (m *miner) startInPast(oldestOpen source.SCN) (since source.SCN, threads []threadPosition, err error) {
-	if m.Start > m.foundAt || m.Start < Earliest {
-		return 0, nil, fmt.Errorf("cannot start at SCN %d, as the database is at SCN %d; change REDOLINE_START", m.Start, m.foundAt)
+func (m *miner) startInPast(after, oldestOpen source.SCN) (since source.SCN, threads []threadPosition, err error) {
+	if after > m.foundAt || after < Earliest {
+		return 0, nil, fmt.Errorf("cannot start at SCN %d, as the database is at SCN %d; change REDOLINE_START", after, m.foundAt)
 	}
 	for i := range m.found {
-		m.found[i].Filled, m.found[i].Empty, m.found[i].At = true, false, m.foundAt
+		m.found[i].Filled = true
+		m.found[i].Empty = false
+		m.found[i].At = m.foundAt
 	}
 	// A transaction that the census missed has ended, so its COMMIT is in the redo up to now.
-	now, _, err := m.awaitWritten(m.mining, 0)
-	if err == nil && m.ArchiveOnly {
-		err = m.awaitArchived(now)
+	now, _, err := m.mining.awaitWritten(0)
+	if err == nil && m.mining.archiveOnly {
+		err = m.mining.awaitArchived(now)
 	}
 	if err != nil {
 		return 0, nil, err
 	}
-	if now.identity != m.now.identity {
-		return 0, nil, fmt.Errorf("the source changed from %s to %s during the start; start again", m.now.identity, now.identity)
+	if now.identity != m.merge.now.identity {
+		return 0, nil, fmt.Errorf("the source changed from %s to %s during the start; start again", m.merge.now.identity, now.identity)
 	}
-	since, threads, err = m.reach(now, max(m.Start, 0), oldestOpen, nil)
+	since, threads, err = seeker{m.mining, now}.reach(max(after, 0), oldestOpen, nil)
 	if err != nil {
 		return 0, nil, fmt.Errorf("REDOLINE_START: %w", err)
 	}
 	m.log.Info("capturing the commits after an SCN in the past", "scn", since)
 	return since, threads, nil
-}
-
-// awaitArchived waits for the logs that are current in a status.
-func (m *miner) awaitArchived(now status) error {
-	for _, t := range now.threads {
-		for told := false; t.open; told = true {
-			var logs redoLogs
-			err := m.mining.Do("listing the redo logs", func(s *oracle.Session) (err error) {
-				logs, err = listLogs(s, now, t.number, 1, t.sequence)
-				return err
-			})
-			if err != nil {
-				return err
-			}
-			if !logs.awaitArchiver() {
-				break
-			}
-			if !told {
-				m.log.Info("waiting for the current log to be archived; ALTER SYSTEM ARCHIVE LOG CURRENT does that", "thread", t.number, "sequence", t.sequence)
-			}
-			if err := m.pause(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/source"
+	"github.com/redoline/redoline/source/oracle/oradb"
 )
 
 // A thread is the redo of one instance, and how far it has been read.
@@ -31,6 +32,8 @@ type thread struct {
 
 	// logs lists the cursor's log and the one before, while the database writes to the former.
 	logs redoLogs
+	// retained lists all its logs, as the last report of health found them.
+	retained redoLogs
 	// atEnd is set if the last window read all the redo that there was.
 	atEnd bool
 	// visited is set if it has nothing more to give in this round.
@@ -90,7 +93,7 @@ func (t *thread) advance() {
 	}
 }
 
-func (m *miner) track(p threadPosition) *thread {
+func (m *merge) track(p threadPosition) *thread {
 	p.published = p.done()
 	p.Commits = slices.Clip(p.Commits)
 	t := &thread{threadStatus: threadStatus{number: p.Thread}, cursor: p.Restart, safe: p}
@@ -118,8 +121,8 @@ func (t *thread) hasTailIn(sequence uint32) bool {
 }
 
 // look brings the status of the database and of each thread up to date.
-func (m *miner) look(s *oracle.Session) error {
-	now, err := readStatus(s, m.server, m.base.identity)
+func (m *merge) look(s *oracle.Session, db oradb.Database) error {
+	now, err := readStatus(s, db, m.base.identity)
 	if err != nil {
 		return err
 	}
@@ -134,6 +137,18 @@ func (m *miner) look(s *oracle.Session) error {
 	if err := m.writers.settle(s, &now); err != nil {
 		return err
 	}
+	if err := m.refreshThreads(s, &now); err != nil {
+		return err
+	}
+	if err := m.trackNewThreads(s, now); err != nil {
+		return err
+	}
+	m.now = now
+	return nil
+}
+
+// refreshThreads gives each thread its status. It adds those to the database's that it no longer lists.
+func (m *merge) refreshThreads(s *oracle.Session, now *status) error {
 	for _, t := range m.threads {
 		listed := now.thread(t.number) != nil
 		t.visited = false
@@ -148,6 +163,10 @@ func (m *miner) look(s *oracle.Session) error {
 		}
 		t.former = !listed
 	}
+	return nil
+}
+
+func (m *merge) trackNewThreads(s *oracle.Session, now status) error {
 	for _, state := range now.threads {
 		if slices.ContainsFunc(m.threads, func(t *thread) bool { return t.number == state.number }) {
 			continue
@@ -158,9 +177,9 @@ func (m *miner) look(s *oracle.Session) error {
 		}
 		// If the log is missing, the thread's first window will say so.
 		sequence, _ := logs.holding(state, max(m.base.Since, now.Resetlogs))
-		m.track(threadPosition{Thread: state.number, Restart: address{sequence: sequence}}).threadStatus = state
+		t := m.track(threadPosition{Thread: state.number, Restart: address{sequence: sequence}})
+		t.threadStatus = state
 		m.log.Info("mining a new redo thread", "thread", state.number, "sequence", sequence)
 	}
-	m.now = now
 	return nil
 }

@@ -24,7 +24,8 @@ func (r *record) isChange() bool { return r.op == opDDL || r.op.changesRows() }
 // suspect notes that the transaction may have made a change that has no XID.
 func (tx *transaction) suspect(r *record) {
 	if !slices.ContainsFunc(tx.unattributed, func(known record) bool { return known.sameSegment(r) }) {
-		tx.unattributed = append(tx.unattributed, record{op: opUnsupported, xid: noXID, scn: r.scn, container: r.container, name: r.name, object: r.object})
+		change := record{op: opUnsupported, xid: noXID, scn: r.scn, container: r.container, name: r.name, object: r.object}
+		tx.unattributed = append(tx.unattributed, change)
 	}
 }
 

@@ -2,6 +2,7 @@ package logminer
 
 import (
 	"errors"
+	"time"
 
 	"github.com/redoline/redoline/internal/oracle"
 )
@@ -18,18 +19,46 @@ var (
 	errFull   = errors.New("the thread holds as many commits as it may")
 )
 
-// window reads one, and reports whether the thread has no more to give just now.
-func (m *miner) window(s *oracle.Session, t *thread) (caughtUp bool, err error) {
+// A windowReader reads the windows of a merge's threads, in one session.
+type windowReader struct {
+	conn  *miningConn
+	merge *merge
+	// onCommit is called when a thread has got one more to hold.
+	onCommit func() error
+	// maxHeld is how many commits of one thread may wait for the others.
+	maxHeld int
+
+	added addedLogs
+	// count is that of the session's windows.
+	count int
+	// mined is the database's time of the last record that was read.
+	mined time.Time
+}
+
+// windowsPerSession recycles the mining session, whose memory on the server only grows.
+const windowsPerSession = 2000
+
+// recycle ends the session once it has read enough windows.
+func (w *windowReader) recycle() {
+	if w.count >= windowsPerSession {
+		w.count = 0
+		w.conn.Close()
+	}
+}
+
+// read reads a thread's next window, and reports whether the thread has no more to give just now.
+func (w *windowReader) read(s *oracle.Session, t *thread) (caughtUp bool, err error) {
 	if len(t.held) > 0 {
 		return false, nil
 	}
 	t.advance()
 	if !t.open && (t.atEnd || t.next() > t.sequence) {
-		t.atEnd, t.passed = true, m.now.scn
+		t.atEnd = true
+		t.passed = w.merge.now.scn
 		return true, nil
 	}
 	t.atEnd = false
-	caughtUp, err = m.readNextLog(s, t)
+	caughtUp, err = w.readNextLog(s, t)
 	if errors.Is(err, errFull) {
 		return false, nil
 	} else if err != nil {
@@ -40,13 +69,13 @@ func (m *miner) window(s *oracle.Session, t *thread) (caughtUp bool, err error) 
 	return caughtUp, nil
 }
 
-func (m *miner) readNextLog(s *oracle.Session, t *thread) (caughtUp bool, err error) {
-	if m.ArchiveOnly && t.open && t.next() >= t.sequence {
+func (w *windowReader) readNextLog(s *oracle.Session, t *thread) (caughtUp bool, err error) {
+	if w.conn.archiveOnly && t.open && t.next() >= t.sequence {
 		return true, nil
 	}
 	logs := t.logs
 	if logs == nil || t.next() != t.sequence {
-		logs, err = listLogs(s, m.now, t.number, t.next()-1, t.next())
+		logs, err = listLogs(s, w.merge.now, t.number, t.next()-1, t.next())
 		if err != nil {
 			return false, err
 		}
@@ -54,7 +83,7 @@ func (m *miner) readNextLog(s *oracle.Session, t *thread) (caughtUp bool, err er
 	t.logs = nil
 	log := logs[t.next()]
 	if log != nil {
-		t.passed = max(t.passed, min(log.firstSCN-1, m.now.scn))
+		t.passed = max(t.passed, min(log.firstSCN-1, w.merge.now.scn))
 	}
 	// Oracle goes on switching a closed thread's logs, but they are empty.
 	switch empty, gone := !t.open && t.passed >= t.checkpoint, len(log.files(false)) == 0; {
@@ -63,30 +92,30 @@ func (m *miner) readNextLog(s *oracle.Session, t *thread) (caughtUp bool, err er
 		return false, nil
 	case gone:
 		return false, errNotListed
-	case m.ArchiveOnly && log.archived == 0:
+	case w.conn.archiveOnly && log.archived == 0:
 		if empty {
-			t.passed = m.now.scn
+			t.passed = w.merge.now.scn
 		}
 		return true, nil
 	}
-	return m.readLog(s, t, logs)
+	return w.readLog(s, t, logs)
 }
 
-func (m *miner) readLog(s *oracle.Session, t *thread, logs redoLogs) (caughtUp bool, err error) {
+func (w *windowReader) readLog(s *oracle.Session, t *thread, logs redoLogs) (caughtUp bool, err error) {
 	log, previous := logs[t.next()], logs[t.next()-1]
-	file, online := log.choose(m.ArchiveOnly, t.failures.missing)
+	file, online := log.choose(w.conn.archiveOnly, t.failures.missing)
 	files, firstLog := []string{file}, t.next()
 	// The log that cannot be opened may be the previous one, which the last tries do without.
-	if t.hasTailIn(firstLog-1) && len(previous.files(m.ArchiveOnly)) > 0 && t.failures.missing < maxMissing/2 {
-		previousFile, _ := previous.choose(m.ArchiveOnly, t.failures.missing)
+	if t.hasTailIn(firstLog-1) && len(previous.files(w.conn.archiveOnly)) > 0 && t.failures.missing < maxMissing/2 {
+		previousFile, _ := previous.choose(w.conn.archiveOnly, t.failures.missing)
 		files = []string{previousFile, file}
 		firstLog--
 	}
-	m.windows++
-	if err := m.added.start(s, files, logs[firstLog].firstSCN); err != nil {
+	w.count++
+	if err := w.added.start(s, files, logs[firstLog].firstSCN); err != nil {
 		return false, err
 	}
-	pass := m.beginPass(t, firstLog)
+	pass := w.beginPass(t, firstLog)
 	if err := pass.read(s); err != nil {
 		return false, err
 	}
@@ -101,12 +130,14 @@ func (m *miner) readLog(s *oracle.Session, t *thread, logs redoLogs) (caughtUp b
 
 	switch {
 	case !log.current:
-		t.passed = max(t.passed, min(log.nextSCN-1, m.now.scn))
+		t.passed = max(t.passed, min(log.nextSCN-1, w.merge.now.scn))
 		t.leaveLog()
 	case current:
-		t.passed, t.logs, t.atEnd = max(t.passed, t.written), logs, true
+		t.passed = max(t.passed, t.written)
+		t.logs = logs
+		t.atEnd = true
 		if !t.open {
-			t.passed = m.now.scn
+			t.passed = w.merge.now.scn
 		}
 	}
 	return t.atEnd, nil

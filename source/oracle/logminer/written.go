@@ -6,7 +6,6 @@ import (
 
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/source"
-	"github.com/redoline/redoline/source/oracle/oradb"
 )
 
 // CURRENT_SCN runs ahead of what LGWR has written, so a log that is read to its
@@ -59,12 +58,12 @@ func (w *writerWatch) settle(s *oracle.Session, now *status) error {
 }
 
 // awaitWritten waits until every commit so far is in a log, but no longer than its patience unless that is 0.
-func (m *miner) awaitWritten(c *oradb.Conn, patience time.Duration) (now status, written bool, err error) {
+func (c *miningConn) awaitWritten(patience time.Duration) (now status, written bool, err error) {
 	var writers writerWatch
 	var first source.SCN
 	for began := time.Now(); patience == 0 || time.Since(began) < patience; {
 		err := c.Do("looking at the database", func(s *oracle.Session) (err error) {
-			now, err = readStatus(s, m.server, identity{})
+			now, err = readStatus(s, *c.db, identity{})
 			if err != nil {
 				return err
 			}
@@ -77,7 +76,7 @@ func (m *miner) awaitWritten(c *oradb.Conn, patience time.Duration) (now status,
 			first = now.scn
 		} else if !slices.ContainsFunc(now.threads, func(t threadStatus) bool { return t.open && t.written < first }) {
 			return now, true, nil
-		} else if err := m.pause(); err != nil {
+		} else if err := c.pause(); err != nil {
 			return now, false, err
 		}
 	}
