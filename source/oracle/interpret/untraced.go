@@ -13,7 +13,8 @@ import (
 // LogMiner names no table for the rows of a segment that has been dropped since. This file tells when such rows matter.
 
 var (
-	errUntraced       = source.Unclear(errors.New("the statement dropped segments, and earlier rows of unknown segments may have been theirs"))
+	errUntraced = source.Unclear(errors.New("the statement dropped segments, " +
+		"and earlier rows of unknown segments may have been theirs"))
 	errUntracedBefore = source.Unclear(errors.New("the statement depends on its values, " +
 		"and earlier rows of unknown segments may have been its own"))
 )

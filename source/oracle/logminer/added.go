@@ -24,7 +24,8 @@ func (a *addedLogs) start(s *oracle.Session, files []string, from source.SCN) er
 			if i > 0 {
 				option = "ADDFILE"
 			}
-			if err := s.Exec(`BEGIN SYS.DBMS_LOGMNR.ADD_LOGFILE(LOGFILENAME => :1, OPTIONS => SYS.DBMS_LOGMNR.`+option+`); END;`, file); err != nil {
+			err := s.Exec(`BEGIN SYS.DBMS_LOGMNR.ADD_LOGFILE(LOGFILENAME => :1, OPTIONS => SYS.DBMS_LOGMNR.`+option+`); END;`, file)
+			if err != nil {
 				return addError{fmt.Errorf("add log %s: %w", file, err), i}
 			}
 		}

@@ -58,7 +58,8 @@ func (c *miningConn) contentsQuery(condition func(binder) string) (query string,
 		return list + ")"
 	}
 	return query + ` AND (OPERATION_CODE IN (5, 6, 7, 36) OR OPERATION_CODE IN (` + codes + `) AND (SEG_OWNER IS NULL OR ` + owners() +
-		` OR TABLE_NAME LIKE '` + oranames.OurPrefix + `%') OR OPERATION_CODE = 0 AND ROW_ID NOT LIKE '%AAAAAAAAAAAA' AND ` + owners() + `)`, args
+		` OR TABLE_NAME LIKE '` + oranames.OurPrefix + `%')` +
+		` OR OPERATION_CODE = 0 AND ROW_ID NOT LIKE '%AAAAAAAAAAAA' AND ` + owners() + `)`, args
 }
 
 // readContents calls visit with each whole record that meets a condition, and could matter.

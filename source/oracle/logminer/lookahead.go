@@ -15,7 +15,8 @@ import (
 // the catalog first, and then all the redo from the statement to the present.
 
 // addsKey matches the statement that most often follows CREATE TABLE AS SELECT.
-var addsKey = regexp.MustCompile(`(?is)^\s*ALTER\s+TABLE\s+\S+\s+ADD\s*\(?\s*(CONSTRAINT\s+\S+\s+)?PRIMARY\s+KEY\s*\([^()]*\)\s*\)?\s*;?\s*$`)
+var addsKey = regexp.MustCompile(`(?is)^\s*ALTER\s+TABLE\s+\S+\s+ADD\s*\(?\s*` +
+	`(CONSTRAINT\s+\S+\s+)?PRIMARY\s+KEY\s*\([^()]*\)\s*\)?\s*;?\s*$`)
 
 func (c *liveCatalog) describe(r *record) (*source.Found, error) {
 	if r.object == 0 {

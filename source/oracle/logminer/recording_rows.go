@@ -225,7 +225,8 @@ func (e *exportWriter) write(r *record, thread int64) error {
 		}
 		err := e.csv.Write([]string{
 			number(int64(r.scn)), at, number(thread), number(r.container), r.xid, r.user, number(int64(r.op)), number(flags(r.undo)),
-			r.name.Owner, r.name.Table, number(r.object), r.rowID, number(int64(r.status)), r.info, number(flags(cut < len(rest))), rest[:cut],
+			r.name.Owner, r.name.Table, number(r.object), r.rowID, number(int64(r.status)), r.info,
+			number(flags(cut < len(rest))), rest[:cut],
 		})
 		rest = rest[cut:]
 		if err != nil || rest == "" {
