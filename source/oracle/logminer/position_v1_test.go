@@ -12,12 +12,12 @@ import (
 
 // commitAddresses returns those of the first log's commits, in the order in which LogMiner shows them.
 func (r *liveRig) commitAddresses() (addresses []address) {
-	m, err := r.live.open(r.Context(), r)
-	defer m.close()
+	src, err := r.live.open(r.Context(), r)
 	r.ok(err)
-	now, err := m.status(m.mining, identity{})
+	defer src.close()
+	now, err := src.mining.status(identity{})
 	r.ok(err)
-	r.ok(m.skim(m.mining, now, 1, 1, func(s *oracle.Session) error {
+	r.ok(src.mining.skim(now, 1, 1, func(s *oracle.Session) error {
 		return s.Query(`SELECT RS_ID FROM V$LOGMNR_CONTENTS WHERE OPERATION_CODE = 7`, nil, func(row oracle.Row) error {
 			at, err := parseAddress(row[0])
 			addresses = append(addresses, at)
