@@ -22,7 +22,8 @@ func table(columns string) *schema.Table {
 	for column := range strings.SplitSeq(columns, ",") {
 		words := strings.Fields(column)
 		slot, _ := strconv.Atoi(words[0])
-		t.Columns, t.Storage.LastColumn = append(t.Columns, schema.Column{ID: slot, Slot: slot, Name: words[1], Type: types[words[2]]}), slot
+		t.Columns = append(t.Columns, schema.Column{ID: slot, Slot: slot, Name: words[1], Type: types[words[2]]})
+		t.Storage.LastColumn = slot
 	}
 	return t
 }

@@ -73,8 +73,10 @@ func New(t *testing.T) *Rig {
 func (r *Rig) Run(ctx context.Context) error {
 	reader, scanner, tables := r.Open()
 	return source.Run(ctx, source.Config{
-		Brokers: r.Servers.Brokers, RegistryURL: r.Servers.RegistryURL, Prefix: "p", Partitions: 2, Tables: tables, Rules: r.Rules, Log: r.Log, SkipSnapshot: r.SkipSnapshot,
-		Scanner: scanner, Snapshots: source.SnapshotLimits{ChunkRows: cmp.Or(r.ChunkRows, 40), Dir: r.TempDir()}, IdleCheckpoint: 50 * time.Millisecond,
+		Brokers: r.Servers.Brokers, RegistryURL: r.Servers.RegistryURL, Prefix: "p", Partitions: 2,
+		Tables: tables, Rules: r.Rules, Log: r.Log, SkipSnapshot: r.SkipSnapshot,
+		Scanner: scanner, Snapshots: source.SnapshotLimits{ChunkRows: cmp.Or(r.ChunkRows, 40), Dir: r.TempDir()},
+		IdleCheckpoint: 50 * time.Millisecond,
 	}, reader)
 }
 
@@ -179,7 +181,8 @@ func (r *Rig) Told(after int) (statements, work string) {
 	works := []string{"nothing", "reread", "resync"}
 	most := 0
 	for _, e := range r.History()[after:] {
-		statements += strings.NewReplacer(`"`, "", "public.", "", "APP.", "", event.InferredMark, "; ").Replace(strings.ReplaceAll(e.Statement, `"`, ""))
+		shorten := strings.NewReplacer(`"`, "", "public.", "", "APP.", "", event.InferredMark, "; ")
+		statements += shorten.Replace(strings.ReplaceAll(e.Statement, `"`, ""))
 		if e.BeginsSnapshot() {
 			most = max(most, slices.Index(works, map[bool]string{false: "reread", true: "resync"}[e.Snapshot.Empties]))
 		}

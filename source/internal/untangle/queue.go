@@ -198,7 +198,8 @@ func (q *queue) encode(entry []byte, s Change) []byte {
 			flags |= 1 << i
 		}
 	}
-	entry = spill.AppendNumbers(entry, int64(q.tableOf(s).place), flags, int64(s.SCN), s.Step, int64(s.Merged), int64(s.Row.Op), int64(len(s.Fetch)))
+	entry = spill.AppendNumbers(entry,
+		int64(q.tableOf(s).place), flags, int64(s.SCN), s.Step, int64(s.Merged), int64(s.Row.Op), int64(len(s.Fetch)))
 	for _, i := range s.Fetch {
 		entry = spill.AppendNumbers(entry, int64(i))
 	}

@@ -27,7 +27,9 @@ func TestChangesAreMarkedFromWhereTheFirstReleaseOrderedThemOtherwise(t *testing
 				if step[0] == '-' {
 					row = schema.RowChange{Op: schema.Delete, Before: image}
 				}
-				changes = append(changes, Change{Change: source.Change{Table: deferred, Row: row}, RowID: step[2:], Moves: tt.name == "a shift of keys"})
+				changes = append(changes, Change{
+					Change: source.Change{Table: deferred, Row: row}, RowID: step[2:], Moves: tt.name == "a shift of keys",
+				})
 			}
 			var got []string
 			for _, c := range untangled(t, 0, changes) {

@@ -257,7 +257,10 @@ func TestOnlyHalvesThatStayTogetherAreAChangeOfKey(t *testing.T) {
 func TestAChangeComesBackAsItWent(t *testing.T) {
 	row := schema.Row{schema.Text("1"), {State: schema.Unknown}}
 	want := []source.Change{
-		{SCN: 1 << 50, Step: 7, Merged: 2, Doubted: true, Table: keyed, Row: schema.RowChange{Op: schema.Insert, After: row}, Fetch: []int{1}, ByPosition: true},
+		{
+			SCN: 1 << 50, Step: 7, Merged: 2, Doubted: true, Table: keyed,
+			Row: schema.RowChange{Op: schema.Insert, After: row}, Fetch: []int{1}, ByPosition: true,
+		},
 		{Table: &schema.Table{Name: schema.Name{Table: "A"}}, Problem: errors.New("a")},
 		{Table: &schema.Table{Name: schema.Name{Table: "B"}}, Problem: errors.New("b")},
 		{Table: keyed, Row: schema.RowChange{Op: schema.Delete, Before: schema.Row{schema.Text("2"), {}}}},

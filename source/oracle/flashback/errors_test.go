@@ -170,7 +170,8 @@ func TestAWrongContainerIsFinal(t *testing.T) {
 
 func TestDescribeNamesTheLoggingThatIsMissing(t *testing.T) {
 	r := newRig(t, orasim.Options{CDB: true})
-	r.exec(`CREATE TABLE "a b" (id NUMBER PRIMARY KEY); CREATE TABLE b (id NUMBER PRIMARY KEY, SUPPLEMENTAL LOG DATA (PRIMARY KEY) COLUMNS)`)
+	r.exec(`CREATE TABLE "a b" (id NUMBER PRIMARY KEY); ` +
+		`CREATE TABLE b (id NUMBER PRIMARY KEY, SUPPLEMENTAL LOG DATA (PRIMARY KEY) COLUMNS)`)
 	found, _ := r.describe("APP.*")
 	if len(found) != 2 || found[0].Problem != nil || found[1].Problem == nil {
 		t.Fatalf("found %+v, want a problem with the second table alone", found)

@@ -162,7 +162,8 @@ func (r rig) model() map[schema.Name][]schema.Row {
 func (r rig) same(what any, got, want []schema.Row) {
 	r.Helper()
 	if got, want := spell(got), spell(want); !slices.Equal(got, want) {
-		r.Fatalf("%v: read %d rows, want %d:\n%.1500s\nwant:\n%.1500s", what, len(got), len(want), strings.Join(got, "\n"), strings.Join(want, "\n"))
+		r.Fatalf("%v: read %d rows, want %d:\n%.1500s\nwant:\n%.1500s",
+			what, len(got), len(want), strings.Join(got, "\n"), strings.Join(want, "\n"))
 	}
 }
 

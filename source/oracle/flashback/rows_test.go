@@ -55,7 +55,9 @@ func TestEveryTypeOrdersAKey(t *testing.T) {
 		orasim.Type
 		ascending []string
 	}{
-		{orasim.AnyNumber, []string{"-10", "-0.5", "0", "9", "10", "12345678901234567890123456789012345678", "12345678901234567890123456789012345679"}},
+		{orasim.AnyNumber, []string{
+			"-10", "-0.5", "0", "9", "10", "12345678901234567890123456789012345678", "12345678901234567890123456789012345679",
+		}},
 		{orasim.Float(20), []string{"-1.5", "0.001", "2", "11"}},
 		{orasim.BinaryFloat, []string{"-Infinity", "-2.5", "1e-45", "0.1", "9", "10", "Infinity", "NaN"}},
 		{orasim.BinaryDouble, []string{"-1.7976931348623157e+308", "0", "0.1", "0.10000000000000002", "NaN"}},
@@ -64,7 +66,9 @@ func TestEveryTypeOrdersAKey(t *testing.T) {
 		{orasim.NChar(3), []string{"a  ", "Ж  ", "漢字 "}},
 		{orasim.NVarchar2(3), []string{"a", "Ж", "漢字"}},
 		{orasim.Raw(4), []string{"00", "0000", "7f", "80", "ff"}},
-		{orasim.Date, []string{"-4711-01-01T00:00:00", "-0001-05-05T00:00:00", "0000-05-05T00:00:00", "0001-01-01T00:00:00", "2026-03-29T01:30:59"}},
+		{orasim.Date, []string{
+			"-4711-01-01T00:00:00", "-0001-05-05T00:00:00", "0000-05-05T00:00:00", "0001-01-01T00:00:00", "2026-03-29T01:30:59",
+		}},
 		{orasim.Timestamp(9), []string{"2026-03-29T01:30:00", "2026-03-29T01:30:00.000000001", "9999-12-31T23:59:59.999999999"}},
 		{orasim.TimestampLTZ(6), []string{"1969-12-31T23:59:59.5Z", "2026-03-29T01:30:00Z", "2026-03-29T02:30:00Z"}},
 		{orasim.TimestampTZ(6), []string{"2026-03-29T09:00:00+14:00", "2026-03-29T01:30:00.5+00:00", "2026-03-29T01:00:01-00:45"}},
@@ -119,7 +123,8 @@ func TestRangesOfACompositeKeyTileTheTable(t *testing.T) {
 
 func TestRowsWithNullInKeyColsAreInTheFirstRange(t *testing.T) {
 	r := newRig(t, orasim.Options{})
-	r.did(r.db.CreateTable("APP.T", orasim.Spec{Columns: []orasim.Column{{Name: "A", Type: orasim.Integer}, {Name: "B", Type: orasim.Varchar2(1)}}}))
+	columns := []orasim.Column{{Name: "A", Type: orasim.Integer}, {Name: "B", Type: orasim.Varchar2(1)}}
+	r.did(r.db.CreateTable("APP.T", orasim.Spec{Columns: columns}))
 	for _, a := range []string{"", "1", "2", "3"} {
 		for _, b := range []string{"", "x", "y"} {
 			r.insert(orasim.Values{"A": a, "B": b})

@@ -133,7 +133,9 @@ func (b *buffer) oldest(n int) (open []event.OpenTransaction) {
 			break
 		}
 		if tx.count() > 0 && !tx.mayHaveEnded {
-			open = append(open, event.OpenTransaction{ID: tx.xid, User: tx.user, SCN: int64(tx.firstSCN), Since: tx.began, Changes: max(tx.done-tx.undone, 0)})
+			open = append(open, event.OpenTransaction{
+				ID: tx.xid, User: tx.user, SCN: int64(tx.firstSCN), Since: tx.began, Changes: max(tx.done-tx.undone, 0),
+			})
 		}
 	}
 	return open

@@ -184,7 +184,8 @@ func (d *decoder) tableOf(r *record) (t *schema.Table, problem, err error) {
 	}
 	t, problem, traced, err := d.dictionary.table(r)
 	if err == nil && !traced && len(d.orphans) < maxOrphans && !slices.Contains(d.orphans, r.object) {
-		d.log.Info("passing over the rows of a dropped segment that no captured table is known to have had", "object", r.object, "scn", r.scn)
+		d.log.Info("passing over the rows of a dropped segment that no captured table is known to have had",
+			"object", r.object, "scn", r.scn)
 		d.orphans = append(slices.Clip(d.orphans), r.object)
 	}
 	return t, problem, err

@@ -130,18 +130,7 @@ func (e *export) findHeader() error {
 			for i, name := range e.header {
 				e.header[i] = headerName(name)
 			}
-			var missing []string
-			for c, name := range columnNames {
-				e.at[c] = slices.Index(e.header, name)
-				if e.at[c] < 0 && c < colCode {
-					missing = append(missing, name)
-				} else if e.at[c] >= 0 && slices.Contains(e.header[e.at[c]+1:], name) {
-					missing = append(missing, "a single "+name)
-				}
-			}
-			if e.at[colCode] < 0 && e.at[colOperation] < 0 {
-				missing = append(missing, "OPERATION_CODE or OPERATION")
-			}
+			missing := e.locateColumns()
 			// A spooled query also lists the columns, but never names alone.
 			isQuery := slices.ContainsFunc(e.header, func(name string) bool {
 				return strings.Contains(name, "SELECT_") || strings.Contains(name, "_FROM_")
@@ -156,6 +145,22 @@ func (e *export) findHeader() error {
 		}
 	}
 	return best
+}
+
+// locateColumns finds each column in the header, and returns what the header lacks.
+func (e *export) locateColumns() (missing []string) {
+	for c, name := range columnNames {
+		e.at[c] = slices.Index(e.header, name)
+		if e.at[c] < 0 && c < colCode {
+			missing = append(missing, name)
+		} else if e.at[c] >= 0 && slices.Contains(e.header[e.at[c]+1:], name) {
+			missing = append(missing, "a single "+name)
+		}
+	}
+	if e.at[colCode] < 0 && e.at[colOperation] < 0 {
+		missing = append(missing, "OPERATION_CODE or OPERATION")
+	}
+	return missing
 }
 
 func headerName(field string) string {
@@ -233,7 +238,8 @@ func (e *export) parse(fields []string, r *record) (err error) {
 		}
 		n, bad := strconv.ParseInt(s, 10, 64)
 		if bad != nil && err == nil {
-			err = fmt.Errorf("%s is %.40q, not a whole number; if a spreadsheet has saved the file, export it again", columnNames[column], s)
+			err = fmt.Errorf("%s is %.40q, not a whole number; if a spreadsheet has saved the file, export it again",
+				columnNames[column], s)
 		}
 		return n
 	}
@@ -291,7 +297,8 @@ func (e *export) parseTime(text string) time.Time {
 	}
 	if !e.timeWarned {
 		e.timeWarned = true
-		e.log.Warn("TIMESTAMP is ambiguous or unreadable, so events will have ts_ms 0; export it as YYYY-MM-DD HH24:MI:SS", "line", e.line, "value", text)
+		e.log.Warn("TIMESTAMP is ambiguous or unreadable, so events will have ts_ms 0; export it as YYYY-MM-DD HH24:MI:SS",
+			"line", e.line, "value", text)
 	}
 	return time.Time{}
 }

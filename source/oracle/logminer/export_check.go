@@ -96,7 +96,8 @@ func (c *exportCheck) checkCommit(commit place, thread int64) error {
 	switch last := c.lastCommits[thread]; {
 	case thread < 0, commit.at == address{}:
 	case commit.isBelow(last), commit.at.sequence < last.at.sequence:
-		return fmt.Errorf("RS_ID goes back from %s to %s between commits, so rows are out of order; %s, and with THREAD#", last.at, commit.at, exportAgain)
+		return fmt.Errorf("RS_ID goes back from %s to %s between commits, so rows are out of order; %s, and with THREAD#",
+			last.at, commit.at, exportAgain)
 	case last.before(commit):
 		c.lastCommits[thread] = commit
 	}
@@ -158,7 +159,8 @@ func (t *recentRows) compare(r *record, row seenRow) error {
 		sharesAddress = sharesAddress || earlier.at == r.at
 	}
 	if !sharesAddress && r.at != (address{}) && t.comesTooLate(r, row) {
-		return fmt.Errorf("RS_ID goes back from %s to %s within transaction %s, so rows are out of order or repeated; %s", row.greatest.at, r.at, r.xid, exportAgain)
+		return fmt.Errorf("RS_ID goes back from %s to %s within transaction %s, so rows are out of order or repeated; %s",
+			row.greatest.at, r.at, r.xid, exportAgain)
 	}
 	return nil
 }

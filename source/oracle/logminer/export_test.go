@@ -33,8 +33,10 @@ var (
 	}
 	exportTime    = time.Date(2026, 3, 14, 15, 9, 26, 0, time.UTC)
 	exportRecords = []record{
-		{scn: 7, time: exportTime, xid: exportXID, op: opInsert, name: schema.Name{Owner: "APP", Table: "Größe"}, object: 9, sql: exportRows[1][8]},
-		{scn: 8, time: exportTime, xid: exportXID, op: opUpdate, name: schema.Name{Owner: "APP", Table: "T"}, object: 10, sql: "set SQL> x 3 rows selected"},
+		{scn: 7, time: exportTime, xid: exportXID, op: opInsert,
+			name: schema.Name{Owner: "APP", Table: "Größe"}, object: 9, sql: exportRows[1][8]},
+		{scn: 8, time: exportTime, xid: exportXID, op: opUpdate,
+			name: schema.Name{Owner: "APP", Table: "T"}, object: 10, sql: "set SQL> x 3 rows selected"},
 		{scn: 9, time: exportTime, xid: exportXID, op: opCommit, sql: "commit"},
 	}
 )
@@ -107,14 +109,21 @@ func TestAnExportReadsTheSameHoweverItIsSaved(t *testing.T) {
 		"reordered columns":          exportStyle{reversed: true},
 		"a separator at each end":    exportStyle{newline: ",\n"},
 		"empty rows":                 exportStyle{newline: "\n\n,,,,,,,,\n"},
-		"SQLcl's lines":              exportStyle{before: "SQL> set sqlformat csv\n" + query + "\n", after: "\n5 rows selected. \n\nElapsed: 00:00:01.250\nSQL> spool off\n"},
-		"a padded count":             exportStyle{after: "1,234,567 rows selected." + strings.Repeat(" ", 80) + "\n"},
-		"a query of several lines":   exportStyle{before: "SQL> select\n  2  scn, timestamp, xid, operation_code, seg_owner, table_name, sql_redo\n  3* from v$logmnr_contents;\n"},
-		"a header on each page":      strings.Replace(plain, "\n9,", "\n\n"+header+"\n9,", 1),
-		"Oracle's month names":       strings.ReplaceAll(plain, "2026-03-14", "14-MAR-26"),
-		"a spreadsheet's":            strings.ReplaceAll(plain, "2026-03-14", "14 Mar 2026"),
+		"SQLcl's lines": exportStyle{
+			before: "SQL> set sqlformat csv\n" + query + "\n",
+			after:  "\n5 rows selected. \n\nElapsed: 00:00:01.250\nSQL> spool off\n",
+		},
+		"a padded count": exportStyle{after: "1,234,567 rows selected." + strings.Repeat(" ", 80) + "\n"},
+		"a query of several lines": exportStyle{
+			before: "SQL> select\n  2  scn, timestamp, xid, operation_code, seg_owner, table_name, sql_redo\n" +
+				"  3* from v$logmnr_contents;\n",
+		},
+		"a header on each page": strings.Replace(plain, "\n9,", "\n\n"+header+"\n9,", 1),
+		"Oracle's month names":  strings.ReplaceAll(plain, "2026-03-14", "14-MAR-26"),
+		"a spreadsheet's":       strings.ReplaceAll(plain, "2026-03-14", "14 Mar 2026"),
 		"all at once": exportStyle{
-			before: "\uFEFF" + query, after: "\r\n5 rows selected.\r\n", separator: ";", newline: "\r\n", reversed: true, header: strings.ToLower,
+			before: "\uFEFF" + query, after: "\r\n5 rows selected.\r\n",
+			separator: ";", newline: "\r\n", reversed: true, header: strings.ToLower,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -165,16 +174,21 @@ func TestAMalformedExportNamesTheLine(t *testing.T) {
 		{"rows out of order", good + "2,1.1.1,COMMIT,,,0,0x000001.00000001.0010,commit\n", "line 4: RS_ID goes back"},
 		{"a transaction twice", good + commit + insert + commit, "line 5: transaction 1.1.1 has committed on an earlier line"},
 		{"a commit twice", good + commit + commit, "line 5: transaction 1.1.1 has committed on an earlier line"},
-		{"an overlap inside a transaction", good + second + insert + second + commit, "line 5: the row at RS_ID 0x000002.00000001.0010 is on an earlier line too"},
-		{"an overlap without RS_ID", strings.NewReplacer("0x000002.00000001.0010", "", "0x000002.00000002.0010", "").Replace(good + second + insert),
+		{"an overlap inside a transaction", good + second + insert + second + commit,
+			"line 5: the row at RS_ID 0x000002.00000001.0010 is on an earlier line too"},
+		{"an overlap without RS_ID",
+			strings.NewReplacer("0x000002.00000001.0010", "", "0x000002.00000002.0010", "").Replace(good + second + insert),
 			"line 5: the row at SCN 1 is on an earlier line too"},
 		{"logs in the wrong order", good + commit + "9,1.1.2,COMMIT,,,0,0x000001.00000009.0010,commit\n", "line 5: RS_ID goes back"},
 		{"sorted by XID", good + commit + "2,1.1.2,COMMIT,,,0,0x000002.00000002.0010,commit\n", "line 5: RS_ID goes back"},
 		{"sorted by operation", header + second + insert, "line 3: RS_ID goes back"},
 		{"sorted by SCN, with a tie", "SCN,XID,OPERATION,SEG_OWNER,TABLE_NAME,ROW_ID,RS_ID,SQL_REDO\n" +
-			"1,1.1.1,UPDATE,APP,T,r1,0x000002.00000002.0010,second\n1,1.1.1,UPDATE,APP,T,r1,0x000002.00000001.0010,first\n", "line 3: RS_ID goes back"},
-		{"a lost continuation", good + "2,1.1.1,INSERT,APP,T,1,,x\n3,1.1.1,COMMIT,,,0,,commit\n", "line 5: the statement at SCN 2 has CSF=1"},
-		{"a padded continuation", good + "2, 1.1.1, INSERT, APP, T, 1,, 'a\n2, 1.1.1, INSERT, APP, T, 0,, b'\n", "line 5: SQL_REDO goes on with a space"},
+			"1,1.1.1,UPDATE,APP,T,r1,0x000002.00000002.0010,second\n1,1.1.1,UPDATE,APP,T,r1,0x000002.00000001.0010,first\n",
+			"line 3: RS_ID goes back"},
+		{"a lost continuation", good + "2,1.1.1,INSERT,APP,T,1,,x\n3,1.1.1,COMMIT,,,0,,commit\n",
+			"line 5: the statement at SCN 2 has CSF=1"},
+		{"a padded continuation", good + "2, 1.1.1, INSERT, APP, T, 1,, 'a\n2, 1.1.1, INSERT, APP, T, 0,, b'\n",
+			"line 5: SQL_REDO goes on with a space"},
 		{"an error from Oracle", good + "ORA-01291: missing log file\n", "line 4: the row has 1 fields"},
 		{"DDL in Latin-1", good + "2,1.1.2,DDL,APP,T,0,,ALTER TABLE t ADD gr\xf6\xdfe DATE\n", "line 4: the text is not UTF-8"},
 		{"a name in Latin-1", good + "2,1.1.1,INSERT,APP,GR\xd6SSE,0,,x\n", "line 4: the text is not UTF-8"},

@@ -157,5 +157,6 @@ func (v *large) endDocument(t schema.Type) {
 func isXMLText(text string) bool {
 	isControl := func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' }
 	trimmed := strings.TrimSpace(text)
-	return utf8.ValidString(text) && !strings.ContainsFunc(text, isControl) && strings.HasPrefix(trimmed, "<") && strings.HasSuffix(trimmed, ">")
+	return utf8.ValidString(text) && !strings.ContainsFunc(text, isControl) &&
+		strings.HasPrefix(trimmed, "<") && strings.HasSuffix(trimmed, ">")
 }

@@ -29,7 +29,8 @@ func (r *liveRig) createDocsOf(large orasim.Type) {
 // addDoc inserts a row with two long LOBs, and returns its spelling.
 func (r *liveRig) addDoc(tx *orasim.Tx, id int) string {
 	r.Helper()
-	r.ok(tx.Insert("APP.DOCS", orasim.Values{"ID": strconv.Itoa(id), "A": strings.Repeat("ä", longLOB/2), "B": strings.Repeat("ß", longLOB/2)}))
+	values := orasim.Values{"ID": strconv.Itoa(id), "A": strings.Repeat("ä", longLOB/2), "B": strings.Repeat("ß", longLOB/2)}
+	r.ok(tx.Insert("APP.DOCS", values))
 	return fmt.Sprintf("%d:%d:%[2]d", id, longLOB)
 }
 
@@ -53,11 +54,15 @@ func TestRowsMayComeInAnyOrder(t *testing.T) {
 		fired  func(orasim.Counts) int
 	}{
 		{"locators repeat an address", orasim.Faults{RepeatedAddresses: true}, func(c orasim.Counts) int { return c.RepeatedAddresses }},
-		{"addresses go back between sessions", orasim.Faults{InterleavedStrands: true}, func(c orasim.Counts) int { return c.InterleavedStrands }},
-		{"an insert waits for its LOBs", orasim.Faults{HeldInserts: true, LogSwitches: true}, func(c orasim.Counts) int { return c.HeldInserts }},
-		{"a savepoint has a ROLLBACK row", orasim.Faults{SavepointRollbacks: true}, func(c orasim.Counts) int { return c.SavepointRollbacks }},
+		{"addresses go back between sessions", orasim.Faults{InterleavedStrands: true},
+			func(c orasim.Counts) int { return c.InterleavedStrands }},
+		{"an insert waits for its LOBs", orasim.Faults{HeldInserts: true, LogSwitches: true},
+			func(c orasim.Counts) int { return c.HeldInserts }},
+		{"a savepoint has a ROLLBACK row", orasim.Faults{SavepointRollbacks: true},
+			func(c orasim.Counts) int { return c.SavepointRollbacks }},
 		{"rows have no XID", orasim.Faults{ZeroXIDs: true}, func(c orasim.Counts) int { return c.ZeroXIDs }},
-		{"SCNs are missing", orasim.Faults{MissingSCNs: true, Holes: true, LogSwitches: true}, func(c orasim.Counts) int { return c.MissingSCNs }},
+		{"SCNs are missing", orasim.Faults{MissingSCNs: true, Holes: true, LogSwitches: true},
+			func(c orasim.Counts) int { return c.MissingSCNs }},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -196,7 +201,10 @@ func TestATransactionThatLocksNoLargeColumnIsNotReadAgain(t *testing.T) {
 }
 
 func TestAHiddenStatementIsKnownByItsLock(t *testing.T) {
-	for name, large := range map[string]orasim.Type{"a LOB": orasim.CLOB, "a string that is long only in bytes": orasim.Varchar2(4000).InChars()} {
+	for name, large := range map[string]orasim.Type{
+		"a LOB":                               orasim.CLOB,
+		"a string that is long only in bytes": orasim.Varchar2(4000).InChars(),
+	} {
 		t.Run(name, func(t *testing.T) {
 			for seed := range int64(4) {
 				withLiveRig(t, orasim.Options{Seed: seed}, func(r *liveRig) {

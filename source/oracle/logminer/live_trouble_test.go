@@ -145,7 +145,8 @@ func TestAMissingLogStopsTheReaderBeforeAnyLaterCommit(t *testing.T) {
 				r.ok(r.db.Instance(thread).DeleteArchivedLog(r.retire(), listed))
 				r.commit(1, 3)
 				r.commit(2, 4)
-				r.expectError(r.play(), fmt.Sprintf("redo log 2 of thread %d is missing", thread), "restore it", "redoline bookmark set latest")
+				missing := fmt.Sprintf("redo log 2 of thread %d is missing", thread)
+				r.expectError(r.play(), missing, "restore it", "redoline bookmark set latest")
 				r.expectRows("1")
 
 				r.position = nil
@@ -186,9 +187,10 @@ func TestDataGuard(t *testing.T) {
 			r.commit(2, 9)
 			r.db.RecoverTo(kept)
 		}},
-		{name: "a recovery to before the position", fail: "the topics hold changes that it has lost", do: func(r *liveRig, before source.SCN) {
-			r.db.RecoverTo(int64(before))
-		}},
+		{name: "a recovery to before the position", fail: "the topics hold changes that it has lost",
+			do: func(r *liveRig, before source.SCN) {
+				r.db.RecoverTo(int64(before))
+			}},
 		{name: "a failover without the last log", fail: "redo log 2 of thread 2 is missing", do: func(r *liveRig, _ source.SCN) {
 			r.db.SwitchLog()
 			r.commit(2, 3)
@@ -247,14 +249,17 @@ func TestHealth(t *testing.T) {
 		r.readFor(time.Minute)
 		h := r.health
 		if len(h.Open) != 1 || h.Open[0].Changes != 2 || h.Open[0].Since.Sub(hours[1]).Abs() > time.Second ||
-			h.Mined.Sub(hours[7]).Abs() > time.Second || h.NeededLog.Sub(hours[1]).Abs() > time.Second || !h.OldestLog.Before(hours[0]) || len(h.Warnings) > 0 {
+			h.Mined.Sub(hours[7]).Abs() > time.Second || h.NeededLog.Sub(hours[1]).Abs() > time.Second ||
+			!h.OldestLog.Before(hours[0]) || len(h.Warnings) > 0 {
 			r.Errorf("the report is %+v", h)
 		}
 
 		second := r.db.Instance(2)
 		r.ok(second.DeleteArchivedLog(1, false))
 		r.readFor(time.Minute)
-		if h := r.health; h.OldestLog.Sub(hours[0]).Abs() > time.Second || !strings.Contains(strings.Join(h.Warnings, ""), "would need redo log 3 of thread 2") {
+		h = r.health
+		warnings := strings.Join(h.Warnings, "")
+		if h.OldestLog.Sub(hours[0]).Abs() > time.Second || !strings.Contains(warnings, "would need redo log 3 of thread 2") {
 			r.Errorf("the report is %+v", h)
 		}
 		time.AfterFunc(time.Minute, func() { _ = second.DeleteArchivedLog(3, false) })

@@ -56,7 +56,8 @@ func TestTheCatalogDescribesAStatementOnlyIfNoLaterOneHasChangedTheTable(t *test
 		t.Run(tt.name, func(t *testing.T) {
 			withLiveRig(t, orasim.Options{Seed: int64(i), Threads: 2, CDB: i%2 == 0, Faults: orasim.AllFaults()}, func(r *liveRig) {
 				r.catchUp()
-				r.ok(r.db.Instance(2).Stop(), r.db.Exec("APP", "CREATE TABLE U (A NUMBER)"), r.db.Instance(2).Start(), r.db.Instance(1).Stop())
+				r.ok(r.db.Instance(2).Stop(), r.db.Exec("APP", "CREATE TABLE U (A NUMBER)"))
+				r.ok(r.db.Instance(2).Start(), r.db.Instance(1).Stop())
 				tt.later(r, func(statement string) {
 					if tx := r.db.Begin(); statement == "" {
 						r.ok(tx.Insert("APP.U", orasim.Values{"A": "1"}), tx.Commit())
@@ -64,27 +65,32 @@ func TestTheCatalogDescribesAStatementOnlyIfNoLaterOneHasChangedTheTable(t *test
 						r.ok(r.db.Exec("APP", statement))
 					}
 				})
-				got, meanwhile := "", r.onDDL
-				r.onDDL = func(d *source.DDL) {
-					if !strings.HasPrefix(d.Text, "CREATE TABLE U") {
-						return
-					}
-					if meanwhile != nil {
-						meanwhile(d)
-					}
-					found, err := d.Describe()
-					got = "unknown"
-					if found != nil {
-						rows := map[bool]string{true: "empty", false: "filled"}[found.Empty]
-						got = fmt.Sprintf("%d columns, key %v, %s", len(found.Table.Columns), found.Table.Key, rows)
-					}
-					r.ok(err)
-				}
-				r.ok(r.read(func(source.Transaction) bool { return got != "" }))
-				if got != tt.want {
+				if got := describeAtCreate(r); got != tt.want {
 					r.Errorf("got %q, want %q", got, tt.want)
 				}
 			})
 		})
 	}
+}
+
+// describeAtCreate reads up to CREATE TABLE U, and returns what the reader's catalog says of the table then.
+func describeAtCreate(r *liveRig) string {
+	got, meanwhile := "", r.onDDL
+	r.onDDL = func(d *source.DDL) {
+		if !strings.HasPrefix(d.Text, "CREATE TABLE U") {
+			return
+		}
+		if meanwhile != nil {
+			meanwhile(d)
+		}
+		found, err := d.Describe()
+		got = "unknown"
+		if found != nil {
+			rows := map[bool]string{true: "empty", false: "filled"}[found.Empty]
+			got = fmt.Sprintf("%d columns, key %v, %s", len(found.Table.Columns), found.Table.Key, rows)
+		}
+		r.ok(err)
+	}
+	r.ok(r.read(func(source.Transaction) bool { return got != "" }))
+	return got
 }

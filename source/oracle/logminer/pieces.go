@@ -101,7 +101,8 @@ var errNoRow = errors.New("the redo does not say of which row")
 func (a *assembler) locateValue(column string, r *record, t *schema.Table) error {
 	i, err := a.locate(column, r, t)
 	if err == nil && i >= 0 && !t.Columns[i].Type.MayBeLarge() {
-		err = fmt.Errorf("column %s is written in pieces, but the table's definition at that point has it as a %s", t.Columns[i].Name, t.Columns[i].Type)
+		err = fmt.Errorf("column %s is written in pieces, but the table's definition at that point has it as a %s",
+			t.Columns[i].Name, t.Columns[i].Type)
 	}
 	var others []int
 	if err == nil && i < 0 {
@@ -150,7 +151,12 @@ func (a *assembler) act(n int64, r *record, t *schema.Table, act action, located
 		a.locator = nil
 		return a.addStray(n, r, t, act, l.lasting)
 	}
+	return a.addPiece(n, r, t, act)
+}
 
+// addPiece applies a call that belongs to the current locator. It joins the open statement if it can, or begins another.
+func (a *assembler) addPiece(n int64, r *record, t *schema.Table, act action) error {
+	l := a.locator
 	rowID := a.rowID
 	if r.hasRowID() {
 		rowID = r.rowID

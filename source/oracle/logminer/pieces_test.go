@@ -32,7 +32,8 @@ func lobRecords(redo string) (records []record) {
 		where := ` where "ID" = '` + id + `'`
 		block := func(call string) string {
 			r.status, r.info = statusInvalid, "LOB sql_redo not re-executable"
-			return "DECLARE \n loc_c CLOB; \n buf_c VARCHAR2(6174); \nBEGIN\n select \"" + args[0] + `" into loc_c from T ` + where + " for update;\n" + call + "\nEND;"
+			return "DECLARE \n loc_c CLOB; \n buf_c VARCHAR2(6174); \nBEGIN\n" +
+				" select \"" + args[0] + `" into loc_c from T ` + where + " for update;\n" + call + "\nEND;"
 		}
 		r.op = operations[words[0]]
 		switch words[0] {
@@ -46,7 +47,9 @@ func lobRecords(redo string) (records []record) {
 		case "DELETE":
 			r.sql = "delete from T " + where
 		case "WRITE":
-			r.op, r.sql = opWrite, block(fmt.Sprintf("buf_c := '%s'; \n dbms_lob.write(loc_c, %d, %s, buf_c);", args[2], utf8.RuneCountInString(args[2]), args[1]))
+			call := fmt.Sprintf("buf_c := '%s'; \n dbms_lob.write(loc_c, %d, %s, buf_c);",
+				args[2], utf8.RuneCountInString(args[2]), args[1])
+			r.op, r.sql = opWrite, block(call)
 		case "TRIM":
 			r.op, r.sql = opTrim, block("dbms_lob.trim(loc_c, "+args[1]+");")
 		case "ERASE":
@@ -105,7 +108,8 @@ func TestAStatementsPiecesBecomeOneChange(t *testing.T) {
 		{"the same with the trim first", "9 P1 | TRIM P1 A 0 | WRITE P1 A 1 abc", old + "1,?,abc,?)"},
 		{"update from NULL", "UPDATE P1 A=empty | 9 P1 | WRITE P1 A 1 abc", old + "1,?,abc,?)"},
 		{"two rows", "9 P1 | WRITE P1 A 1 a | TRIM P1 A 1 | 9 P2 | WRITE P2 A 1 b | TRIM P2 A 1", old + "1,?,a,?) u(2,?,?,?→2,?,b,?)"},
-		{"one row twice", "9 P1 | WRITE P1 A 1 a | TRIM P1 A 1 | 9 P1 | WRITE P1 A 1 b | TRIM P1 A 1", old + "1,?,a,?) " + old + "1,?,b,?)"},
+		{"one row twice", "9 P1 | WRITE P1 A 1 a | TRIM P1 A 1 | 9 P1 | WRITE P1 A 1 b | TRIM P1 A 1",
+			old + "1,?,a,?) " + old + "1,?,b,?)"},
 		{"amounts count code points", "9 P1 | WRITE P1 A 1 😀é | WRITE P1 A 3 x | TRIM P1 A 3", old + "1,?,😀éx,?)"},
 		{"a new key keeps what is to be fetched", "UPDATE P1 ID='2' | 9 P2 | WRITE P2 A 1 a", "d(1,?,?,?) c(2,?,!,?)"},
 
@@ -120,20 +124,31 @@ func TestAStatementsPiecesBecomeOneChange(t *testing.T) {
 		{"an apostrophe that is not doubled", "INSERT P1 | 9 P1 | WRITE P1 A 1 it's", "c(1,-,!,)"},
 		{"two that only the amount gives away", "INSERT P1 | 9 P1 | WRITE P1 A 1 a''b", "c(1,-,!,)"},
 
-		{"a locator on a row of its own", locator + " | 10 P1 buf_c := 'a''b'; dbms_lob.write(loc_c, 3, 1, buf_c); | 11 P1 dbms_lob.trim(loc_c, 3);", old + "1,?,a'b,?)"},
+		{"a locator on a row of its own",
+			locator + " | 10 P1 buf_c := 'a''b'; dbms_lob.write(loc_c, 3, 1, buf_c); | 11 P1 dbms_lob.trim(loc_c, 3);",
+			old + "1,?,a'b,?)"},
 		{"a locator alone changes nothing", locator, ""},
 		{"an erase as code 28", locator + " | 28 P1 dbms_lob.erase(loc_c, e_len, 1);", old + "1,?,!,?)"},
-		{"a buffer of UTF-8", "INSERT P1 | " + locator + " | 10 P1 buf_c := HEXTORAW('61c3a9'); dbms_lob.write(loc_c, 2, 1, buf_c);", "c(1,-,aé,)"},
-		{"a buffer that reads two ways", "INSERT P1 | " + locator + " | 10 P1 buf_c := HEXTORAW('c3a9'); dbms_lob.write(loc_c, 1, 1, buf_c);", "c(1,-,!,)"},
+		{"a buffer of UTF-8", "INSERT P1 | " + locator + " | 10 P1 buf_c := HEXTORAW('61c3a9'); dbms_lob.write(loc_c, 2, 1, buf_c);",
+			"c(1,-,aé,)"},
+		{"a buffer that reads two ways",
+			"INSERT P1 | " + locator + " | 10 P1 buf_c := HEXTORAW('c3a9'); dbms_lob.write(loc_c, 1, 1, buf_c);",
+			"c(1,-,!,)"},
 		{"BasicFile writes before their insert", "10 P1 buf_c := 'ab'; dbms_lob.write(loc_c, 2, 1, buf_c); | INSERT P1", "c(1,-,ab,)"},
-		{"the same after a lasting locator", locator + " | 10 P1 buf_c := 'a'; dbms_lob.write(loc_c, 1, 1, buf_c); | 11 P1 dbms_lob.trim(loc_c, 1); | " +
-			"10 P2 buf_c := 'b'; dbms_lob.write(loc_c, 1, 1, buf_c); | INSERT P2", old + "1,?,!,?) c(2,-,!,)"},
+		{"the same after a lasting locator",
+			locator + " | 10 P1 buf_c := 'a'; dbms_lob.write(loc_c, 1, 1, buf_c); | 11 P1 dbms_lob.trim(loc_c, 1); | " +
+				"10 P2 buf_c := 'b'; dbms_lob.write(loc_c, 1, 1, buf_c); | INSERT P2", old + "1,?,!,?) c(2,-,!,)"},
 		{"located writes before their insert", "9 P1 | WRITE P1 A 1 a | INSERT P1", "c(1,-,!,)"},
-		{"writes that no row follows", "10 P1 buf_c := 'ab'; dbms_lob.write(loc_c, 2, 1, buf_c); | DELETE R2", "stop: part of a large value is written"},
+		{"writes that no row follows", "10 P1 buf_c := 'ab'; dbms_lob.write(loc_c, 2, 1, buf_c); | DELETE R2",
+			"stop: part of a large value is written"},
 
-		{"mined after a DDL", "INSERT P1 | " + raw + "buf_c := HEXTORAW('0061d83dde00'); dbms_lob.write(loc_c, 2, 1, buf_c);", "c(1,-,a😀,)"},
-		{"a stored locator is no value", `3 R1 update T set "COL 3" = HEXTORAW('00540001020c0000000200000001000000abcdef') where "COL 1" = HEXTORAW('c102')`, old + "1,?,!,?)"},
-		{"XML in the midst of a LOB", "INSERT P1 | WRITE P1 A 1 a | 70 P1 XML_REDO := HEXTORAW('ff'):1", "c(1,-,!,) stop: part of a large value was written"},
+		{"mined after a DDL", "INSERT P1 | " + raw + "buf_c := HEXTORAW('0061d83dde00'); dbms_lob.write(loc_c, 2, 1, buf_c);",
+			"c(1,-,a😀,)"},
+		{"a stored locator is no value",
+			`3 R1 update T set "COL 3" = HEXTORAW('00540001020c0000000200000001000000abcdef') where "COL 1" = HEXTORAW('c102')`,
+			old + "1,?,!,?)"},
+		{"XML in the midst of a LOB", "INSERT P1 | WRITE P1 A 1 a | 70 P1 XML_REDO := HEXTORAW('ff'):1",
+			"c(1,-,!,) stop: part of a large value was written"},
 		{"a column that is no LOB", "WRITE P1 N 1 a", "stop: column N is written in pieces"},
 	})
 }
@@ -150,8 +165,10 @@ func TestAnUndoReversesAStatementsPieces(t *testing.T) {
 		{"a column and a long value", "UPDATE R1 B='x' | UPDATE P1 N='n' | " + long + "undo UPDATE R1 N=NULL A=empty", old + "1,?,?,x)"},
 		{"a long value over NULL", "UPDATE R1 N='n' | UPDATE P1 A=empty | 9 P1 | WRITE P1 A 1 a | undo UPDATE R1 A=NULL", old + "1,n,?,?)"},
 		{"the SET list names another LOB", long + "undo UPDATE R1 B=empty", ""},
-		{"an insert of long values", "INSERT P1 | 9 P1 | WRITE P1 A 1 a | 9 P1 | WRITE P1 B 1 b | undo DELETE R1 | INSERT P2 | UPDATE R2 A='x'", "c(2,-,x,)"},
-		{"a failed insert", "UPDATE R2 N='n' | INSERT P1 | 9 P1 | WRITE P1 A 1 a | UPDATE R1 B=NULL | undo DELETE R1", "u(2,?,?,?→2,n,?,?)"},
+		{"an insert of long values",
+			"INSERT P1 | 9 P1 | WRITE P1 A 1 a | 9 P1 | WRITE P1 B 1 b | undo DELETE R1 | INSERT P2 | UPDATE R2 A='x'", "c(2,-,x,)"},
+		{"a failed insert", "UPDATE R2 N='n' | INSERT P1 | 9 P1 | WRITE P1 A 1 a | UPDATE R1 B=NULL | undo DELETE R1",
+			"u(2,?,?,?→2,n,?,?)"},
 		{"the second of two inserts", "INSERT P1 | WRITE P1 A 1 a | INSERT P2 | WRITE P2 A 1 b | undo DELETE R2", "c(1,-,a,)"},
 		{"an insert with its early writes", "10 P1 buf_c := 'ab'; dbms_lob.write(loc_c, 2, 1, buf_c); | INSERT P1 | undo DELETE R1", ""},
 		{"two rows", long + "9 P2 | WRITE P2 A 1 b | TRIM P2 A 1 | undo UPDATE R2 A=empty | undo UPDATE R1 A='x'", ""},
@@ -159,7 +176,8 @@ func TestAnUndoReversesAStatementsPieces(t *testing.T) {
 		{"early, with the ROW_ID from a code 0 row", "undo DELETE R1 | INSERT P1 | WRITE P1 A 1 a | WRITE P1 B 1 b | 0 R1", ""},
 		{"a call", "9 R1 | WRITE R1 A 5 a | undo UPDATE R1 A=empty", ""},
 		{"the second of two calls", "9 R1 | WRITE R1 A 5 a | 9 R1 | WRITE R1 A 6 b | undo UPDATE R1 A=empty", "reread(1)"},
-		{"pieces that may be two calls", "UPDATE R1 A=empty | 9 R1 | WRITE R1 A 1 a | WRITE R1 A 2 b | undo UPDATE R1 A=empty", "reread(1)"},
+		{"pieces that may be two calls", "UPDATE R1 A=empty | 9 R1 | WRITE R1 A 1 a | WRITE R1 A 2 b | undo UPDATE R1 A=empty",
+			"reread(1)"},
 		{"two LOBs, of one statement or two", long + "9 P1 | WRITE P1 B 1 b | TRIM P1 B 1 | undo UPDATE R1 B=empty", "reread(1)"},
 		{"the same, and the statement before", "9 P2 | WRITE P2 A 1 c | TRIM P2 A 1 | " + long +
 			"9 P1 | WRITE P1 B 1 b | TRIM P1 B 1 | undo UPDATE R1 B=empty | undo UPDATE R2 A=empty", ""},
@@ -173,25 +191,33 @@ func TestDocuments(t *testing.T) {
 	)
 	runLOBCases(t, `CREATE TABLE t (id NUMBER PRIMARY KEY, x XMLTYPE, s VARCHAR2(9000), n VARCHAR2(9))`, []lobCase{
 		{"XML follows its insert", insert + begin + "70 P1 XML_REDO := '<a><b>1</b></a>'\n amount: 15 | 71 P1", "c(1,<a><b>1</b></a>,-,-)"},
-		{"in hex, cut inside a character", begin + "70 P1 XML_REDO := HEXTORAW('3c61c3'):3 | 70 P1 XML_REDO := HEXTORAW('a92f3e):3 | 71 P1", "u(1,?,?,?→1,<aé/>,?,?)"},
-		{"bound, and in plain text", `68 P1 update T a set a."X" = XMLType(:1) where a."ID" = '1' | 70 P1 <a>it's | 70 P1 </a> | 71 P1`, "u(1,?,?,?→1,<a>it's</a>,?,?)"},
+		{"in hex, cut inside a character",
+			begin + "70 P1 XML_REDO := HEXTORAW('3c61c3'):3 | 70 P1 XML_REDO := HEXTORAW('a92f3e):3 | 71 P1",
+			"u(1,?,?,?→1,<aé/>,?,?)"},
+		{"bound, and in plain text",
+			`68 P1 update T a set a."X" = XMLType(:1) where a."ID" = '1' | 70 P1 <a>it's | 70 P1 </a> | 71 P1`,
+			"u(1,?,?,?→1,<a>it's</a>,?,?)"},
 		{"the amount shows apostrophes doubled", insert + begin + "70 P1 XML_REDO := '<a b=''''/>':9 | 71 P1", "c(1,<a b=''/>,-,-)"},
 		{"or not", insert + begin + "70 P1 XML_REDO := '<a b=''/>':9 | 71 P1", "c(1,<a b=''/>,-,-)"},
 		{"or there is none", insert + begin + "70 P1 XML_REDO := '<a b=''/>' | 71 P1", "c(1,!,-,-)"},
 		{"binary XML", insert + begin + "70 P1 XML_REDO := HEXTORAW('9f01639e00'):5 | 71 P1", "c(1,!,-,-)"},
 		{"no end", insert + begin + "70 P1 XML_REDO := '<a/>'", "c(1,!,-,-)"},
 		{"no beginning", "70 P1 XML_REDO := '<a/>'", "stop: part of a large value was written"},
-		{"undone", insert + "3 R1 update T set \"N\" = 'n' where \"ID\" = '1' | " + begin + "70 P1 XML_REDO := '<a/>' | 71 P1 | undo UPDATE R1 X=NULL",
+		{"undone",
+			insert + "3 R1 update T set \"N\" = 'n' where \"ID\" = '1' | " +
+				begin + "70 P1 XML_REDO := '<a/>' | 71 P1 | undo UPDATE R1 X=NULL",
 			"c(1,-,-,-) u(1,?,?,?→1,?,?,n)"},
 
 		{"a lone apostrophe in an insert", `1 R1 insert into T ("ID","S","N") values ('1','it's, 'a', b','n')`, "c(1,-,!,n)"},
 		{"in an update", `3 R1 update T set "S" = 'it's' where "ID" = '1' and "N" = 'n'`, "u(1,?,?,n→1,?,!,n)"},
 		{"a pair, which may be two", `3 R1 update T set "S" = 'it''s' where "ID" = '1'`, "u(1,?,?,?→1,?,!,?)"},
-		{"a statement that reads two ways", `3 R1 update T set "S" = 'it's', "N" = 'n' where "ID" = '1'`, "stop: its SQL_REDO cannot be read"},
+		{"a statement that reads two ways", `3 R1 update T set "S" = 'it's', "N" = 'n' where "ID" = '1'`,
+			"stop: its SQL_REDO cannot be read"},
 	})
 	runLOBCases(t, `CREATE TABLE t (id NUMBER PRIMARY KEY, l LONG)`, []lobCase{
 		{"a short LONG", `1 R1 insert into T ("ID","L") values ('1','x')`, "c(1,x)"},
-		{"LONG data after its row", `1 R1 insert into T ("ID","L") values ('1','x') | 24 R1 ? | 1 R2 insert into T ("ID") values ('2')`, "c(1,!) c(2,-)"},
+		{"LONG data after its row", `1 R1 insert into T ("ID","L") values ('1','x') | 24 R1 ? | 1 R2 insert into T ("ID") values ('2')`,
+			"c(1,!) c(2,-)"},
 		{"LONG data before its row", `24 R1 ? | 1 R1 insert into T ("ID") values ('1')`, "c(1,!)"},
 	})
 }
@@ -220,11 +246,13 @@ func TestAValuePastTheLimitIsFetched(t *testing.T) {
 func FuzzPieces(f *testing.F) {
 	for _, r := range lobRecords(`WRITE P1 A 1 é | TRIM P1 A 1 | ERASE P1 A | 68 P1 XML DOC BEGIN:  select "X" from T where "ID" = '1' | ` +
 		`70 P1 XML_REDO := HEXTORAW('3c612f3e'):4 | 91 P1 Stmt := 'update "S"."T" set "S" = :1 where "ID" = ''1'''; | ` +
-		`10 P1 buf_b := HEXTORAW('00ff'); dbms_lob.write(loc_b, 2, 1, buf_b); | 3 R1 update T set "S" = 'it's', "A" = 'x' where "ID" = '1'`) {
+		`10 P1 buf_b := HEXTORAW('00ff'); dbms_lob.write(loc_b, 2, 1, buf_b); | ` +
+		`3 R1 update T set "S" = 'it's', "A" = 'x' where "ID" = '1'`) {
 		f.Add([]byte{0, byte(r.op), byte(r.op), 71, 3 + 128}, r.sql, r.sql)
 		f.Add([]byte{68, byte(r.op), 0, 93}, `XML DOC BEGIN: select "X" from "S"."T" where "ID" = '1'`, r.sql)
 	}
-	table := mineTable(f, `CREATE TABLE t (id NUMBER PRIMARY KEY, n VARCHAR2(9), a CLOB, b NCLOB, c BLOB, x XMLTYPE, s VARCHAR2(9000), l LONG)`)
+	table := mineTable(f,
+		`CREATE TABLE t (id NUMBER PRIMARY KEY, n VARCHAR2(9), a CLOB, b NCLOB, c BLOB, x XMLTYPE, s VARCHAR2(9000), l LONG)`)
 	ends := lobRecords("INSERT P1")
 	f.Fuzz(func(t *testing.T, codes []byte, even, odd string) {
 		var records []record

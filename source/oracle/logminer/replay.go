@@ -60,7 +60,10 @@ func (*Replay) Dialect() source.Dialect { return interpret.Dialect() }
 
 // Read implements source.Reader.
 func (r *Replay) Read(ctx context.Context, position json.RawMessage, tables source.Catalog, publish func(source.Transaction) error) error {
-	p := &replay{Replay: r, decoder: newDecoder(tables, r.Tables, r.Log), publish: steps.ByTable(publish), at: replayPosition{Reader: replayReader}}
+	p := &replay{
+		Replay: r, decoder: newDecoder(tables, r.Tables, r.Log),
+		publish: steps.ByTable(publish), at: replayPosition{Reader: replayReader},
+	}
 	p.decoder.db.Name, p.decoder.dictionary = replayReader, p
 	p.buffer.store = newStore(r.SpillDir, r.MemoryBytes)
 	defer p.buffer.store.close()

@@ -106,7 +106,8 @@ func appendUnit(entry []byte, u *unit) []byte {
 
 func takeUnit(f *spill.Fields) unit {
 	u := unit{
-		from: f.Number(), to: f.Number(), end: f.Number(), table: f.Number(), row: uint64(f.Number()), key: uint64(f.Number()), kind: kind(f.Number()),
+		from: f.Number(), to: f.Number(), end: f.Number(), table: f.Number(),
+		row: uint64(f.Number()), key: uint64(f.Number()), kind: kind(f.Number()),
 		touched: columnSet(f.Number()), written: columnSet(f.Number()), emptied: columnSet(f.Number()),
 	}
 	bits := f.Number()

@@ -200,7 +200,8 @@ func TestTransactions(t *testing.T) {
 			a insert into T("ID","V") values ('1','new')
 			a delete from T where "ID" = '1' and "V" = 'old'
 			a commit`, "d(1,old) c(1,new)"},
-		{"raw bytes go by slot, past an unused column", `CREATE TABLE t (id NUMBER PRIMARY KEY, u DATE, v VARCHAR2(9)); ALTER TABLE t SET UNUSED (u)`, `
+		{"raw bytes go by slot, past an unused column",
+			`CREATE TABLE t (id NUMBER PRIMARY KEY, u DATE, v VARCHAR2(9)); ALTER TABLE t SET UNUSED (u)`, `
 			a insert into T("COL 1","COL 2","COL 3") values (HEXTORAW('c12b'),NULL,HEXTORAW('6e7574'))
 			a commit`, "c(42,nut)"},
 		{"a slot that the definition lacks", keyed, `
@@ -214,7 +215,8 @@ func TestTransactions(t *testing.T) {
 			a commit`, "u(1,x,7,?→1,y,7,?)"},
 		{"no key, and too little logged", `CREATE TABLE t (id NUMBER, v VARCHAR2(9))`, `
 			a update T set "V" = 'y' where "V" = 'x' and ROWID = 'r1'
-			a commit`, "stop: it has no key, and a change lacks the old value of ID; run ALTER TABLE S.T ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS"},
+			a commit`,
+			"stop: it has no key, and a change lacks the old value of ID; run ALTER TABLE S.T ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS"},
 		{"an apostrophe that LogMiner did not double", keyed, `
 			a insert into T("ID","V") values ('1','it's')
 			a commit`, "stop: its SQL_REDO cannot be read"},

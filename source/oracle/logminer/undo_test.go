@@ -129,7 +129,10 @@ func lobStatement(random *rand.Rand, tx *orasim.Tx, letters string) {
 	case 5:
 		_ = tx.AppendLOB("APP.T", column, where, value(column))
 	case 6:
-		_ = errors.Join(tx.WriteLOB("APP.T", column, where, 1+random.IntN(2), value(column)), tx.EraseLOB("APP.T", "A", where, 1+random.IntN(99), 1))
+		_ = errors.Join(
+			tx.WriteLOB("APP.T", column, where, 1+random.IntN(2), value(column)),
+			tx.EraseLOB("APP.T", "A", where, 1+random.IntN(99), 1),
+		)
 	case 7:
 		_ = tx.TrimLOB("APP.T", column, where, random.IntN(3))
 	case 8:
@@ -161,6 +164,53 @@ func TestRandomLOBStatementsEndEqual(t *testing.T) {
 				checkLOBWorkload(t, db, rand.New(rand.NewPCG(uint64(seed), 0)), set.letters, afterDDL)
 			})
 		})
+	}
+}
+
+// A lobReplica applies the changes of checkLOBWorkload.
+type lobReplica struct {
+	t    *testing.T
+	rows lobModel
+	// byPosition is what each change's ByPosition must be.
+	byPosition bool
+	// doubted is set once the current transaction has had a doubted change.
+	doubted bool
+	// fetched counts the values read from the table, and assembled the long ones put together from pieces.
+	fetched, assembled int
+}
+
+// apply takes what must be read from the table out of committed, the rows as of the transaction's commit.
+func (r *lobReplica) apply(c source.Change, committed lobModel) {
+	if c.Doubted {
+		r.doubted = true
+		r.rows.copyRow(committed, c.Row)
+		return
+	}
+	if c.Row.Op == schema.Delete {
+		delete(r.rows, c.Row.Before[0].Text)
+		return
+	}
+	id := c.Row.After[0].Text
+	switch {
+	case c.Row.Op == schema.Insert:
+		r.rows[id] = make(schema.Row, len(c.Row.After))
+	case r.rows[id] == nil && committed[id] == nil && r.doubted:
+		return // it was found to be gone by the commit
+	case r.rows[id] == nil:
+		r.t.Fatalf("row %s is updated, but does not exist", id)
+	}
+	r.rows[id].Overlay(c.Row.After)
+	for _, i := range c.Fetch {
+		r.fetched++
+		if committed[id] != nil {
+			r.rows[id][i] = committed[id][i]
+		}
+	}
+	if len(c.Row.After[2].Text) > 4000 {
+		r.assembled++
+	}
+	if c.ByPosition != r.byPosition {
+		r.t.Fatalf("ByPosition is %v", c.ByPosition)
 	}
 }
 
@@ -223,49 +273,21 @@ func checkLOBWorkload(t *testing.T, db *orasim.DB, random *rand.Rand, letters st
 		}
 	}
 
-	got, fetched, whole := lobModel{}, 0, 0
+	replica := lobReplica{t: t, rows: lobModel{}, byPosition: afterDDL}
 	read(func(tx source.Transaction) bool {
-		want, doubted := commits[0], 0
+		want := commits[0]
+		replica.doubted = false
 		for c, err := range tx.Changes {
 			must(errors.Join(err, c.Problem))
-			if c.Doubted {
-				doubted++
-				got.copyRow(want, c.Row)
-				continue
-			}
-			if c.Row.Op == schema.Delete {
-				delete(got, c.Row.Before[0].Text)
-				continue
-			}
-			id := c.Row.After[0].Text
-			if c.Row.Op == schema.Insert {
-				got[id] = make(schema.Row, len(c.Row.After))
-			} else if got[id] == nil && want[id] == nil && doubted > 0 {
-				continue // it was found to be gone by the commit
-			} else if got[id] == nil {
-				t.Fatalf("row %s is updated, but does not exist", id)
-			}
-			got[id].Overlay(c.Row.After)
-			for _, i := range c.Fetch {
-				fetched++
-				if want[id] != nil {
-					got[id][i] = want[id][i]
-				}
-			}
-			if len(c.Row.After[2].Text) > 4000 {
-				whole++
-			}
-			if c.ByPosition != afterDDL {
-				t.Fatalf("ByPosition is %v", c.ByPosition)
-			}
+			replica.apply(c, want)
 		}
-		if !maps.EqualFunc(got, want, slices.Equal) {
-			t.Fatalf("with %d commits to go, the rows are\n%swant\n%s", len(commits), got, want)
+		if !maps.EqualFunc(replica.rows, want, slices.Equal) {
+			t.Fatalf("with %d commits to go, the rows are\n%swant\n%s", len(commits), replica.rows, want)
 		}
 		commits = commits[1:]
 		return len(commits) == 0
 	})
-	if fetched == 0 || whole == 0 {
-		t.Errorf("%d values were fetched and %d long ones put together; want some of each", fetched, whole)
+	if replica.fetched == 0 || replica.assembled == 0 {
+		t.Errorf("%d values were fetched and %d long ones put together; want some of each", replica.fetched, replica.assembled)
 	}
 }

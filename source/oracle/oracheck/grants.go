@@ -73,7 +73,8 @@ func (s site) grants(rights ...right) (all []report.Statement) {
 		all = append(all, s.inRoot("GRANT %s TO %s%s;", what, s.grantee(), map[bool]string{true: " CONTAINER = ALL"}[s.cdb]))
 	}
 	onRDS := func(object, privilege string) {
-		all = append(all, s.inRoot("EXEC rdsadmin.rdsadmin_util.grant_sys_object('%s', '%s', '%s')", object, strings.ReplaceAll(s.user, "'", "''"), privilege))
+		user := strings.ReplaceAll(s.user, "'", "''")
+		all = append(all, s.inRoot("EXEC rdsadmin.rdsadmin_util.grant_sys_object('%s', '%s', '%s')", object, user, privilege))
 	}
 	for r := toLogIn; r <= toCallLogMiner; r++ {
 		switch {
@@ -118,7 +119,8 @@ type granted struct{ catalog, mining bool }
 func (c *checker) checkGrants() (g granted) {
 	if c.local {
 		create := c.inRoot(`CREATE USER %s IDENTIFIED BY "&password" CONTAINER = ALL;`, commonUser)
-		c.Add(report.Failed, "user", c.user+" is local to "+c.pdb+", but the redo is read in CDB$ROOT; put a common user in REDOLINE_SOURCE",
+		c.Add(report.Failed, "user",
+			c.user+" is local to "+c.pdb+", but the redo is read in CDB$ROOT; put a common user in REDOLINE_SOURCE",
 			append([]report.Statement{create}, c.grants()...)...)
 	} else if c.confined {
 		c.Add(report.Failed, "containers", c.user+" may not enter both CDB$ROOT and "+c.pdb, c.grants(toLogIn, toMove)...)
@@ -182,7 +184,12 @@ func (c *checker) checkMiningRights() bool {
 		return false
 	}
 	if _, err := c.root.All(`SELECT 1 FROM V$LOGMNR_CONTENTS WHERE 1 = 0`); denied(err) {
-		lacks, rights = append(lacks, "the right to read V$LOGMNR_CONTENTS"), append(rights, toReadViews, map[bool]right{true: toCallLogMiner, false: toMine}[c.rds])
+		needed := toMine
+		if c.rds {
+			needed = toCallLogMiner
+		}
+		lacks = append(lacks, "the right to read V$LOGMNR_CONTENTS")
+		rights = append(rights, toReadViews, needed)
 	} else if oracle.Code(err) != notStarted && c.failed(name, err) {
 		return false
 	}

@@ -115,7 +115,8 @@ func (c *checker) connect() bool {
 	case !c.cdb && c.pdb != "":
 		c.Add(report.Failed, name, here+" has no pluggable databases; take the option pdb out of REDOLINE_SOURCE")
 	case c.cdb && c.rds:
-		c.Add(report.Failed, name, "the redo of a container database is read in CDB$ROOT, to which Amazon RDS gives no access; use a non-CDB")
+		c.Add(report.Failed, name,
+			"the redo of a container database is read in CDB$ROOT, to which Amazon RDS gives no access; use a non-CDB")
 	case c.cdb && cmp.Or(c.pdb, here) == root:
 		c.Add(report.Failed, name, "this is a container database; add ?pdb=NAME to REDOLINE_SOURCE to say which to capture")
 	case c.cdb:

@@ -67,24 +67,29 @@ func TestEachGapHasItsStatement(t *testing.T) {
 	}{
 		{false, setup{}, "", ""},
 		{true, setup{}, "", ""},
-		{false, without("CREATE SESSION"), "failed connection", "GRANT CREATE SESSION TO REDOLINE; GRANT SELECT_CATALOG_ROLE TO REDOLINE; " +
-			"GRANT LOGMINING TO REDOLINE; GRANT EXECUTE_CATALOG_ROLE TO REDOLINE; GRANT EXECUTE ON SYS.DBMS_LOGMNR TO REDOLINE;"},
+		{false, without("CREATE SESSION"), "failed connection",
+			"GRANT CREATE SESSION TO REDOLINE; GRANT SELECT_CATALOG_ROLE TO REDOLINE; " +
+				"GRANT LOGMINING TO REDOLINE; GRANT EXECUTE_CATALOG_ROLE TO REDOLINE; GRANT EXECUTE ON SYS.DBMS_LOGMNR TO REDOLINE;"},
 		{false, without("LOGMINING"), "failed LogMiner", "GRANT LOGMINING TO REDOLINE;"},
-		{false, without("SELECT_CATALOG_ROLE"), "failed catalog views, failed LogMiner" + unchecked, "GRANT SELECT_CATALOG_ROLE TO REDOLINE; GRANT LOGMINING TO REDOLINE;"},
+		{false, without("SELECT_CATALOG_ROLE"), "failed catalog views, failed LogMiner" + unchecked,
+			"GRANT SELECT_CATALOG_ROLE TO REDOLINE; GRANT LOGMINING TO REDOLINE;"},
 		{true, without("DBMS_LOGMNR"), "failed LogMiner", inRoot +
 			"GRANT EXECUTE_CATALOG_ROLE TO REDOLINE CONTAINER = ALL; GRANT EXECUTE ON SYS.DBMS_LOGMNR TO REDOLINE CONTAINER = ALL;"},
 		{true, without("SET CONTAINER"), "failed containers" + unchecked, inRoot +
 			"GRANT CREATE SESSION TO REDOLINE CONTAINER = ALL; GRANT SET CONTAINER TO REDOLINE CONTAINER = ALL;"},
-		{true, without("CONTAINER_DATA"), "failed container data", inRoot + "ALTER USER REDOLINE SET CONTAINER_DATA = ALL CONTAINER = CURRENT;"},
-		{false, setup{NoArchiveLog: true, NoMinimalLogging: true}, "failed ARCHIVELOG, failed minimal logging", "-- This restarts the database. SHUTDOWN IMMEDIATE " +
-			"STARTUP MOUNT ALTER DATABASE ARCHIVELOG; ALTER DATABASE OPEN; ALTER DATABASE ADD SUPPLEMENTAL LOG DATA;"},
+		{true, without("CONTAINER_DATA"), "failed container data",
+			inRoot + "ALTER USER REDOLINE SET CONTAINER_DATA = ALL CONTAINER = CURRENT;"},
+		{false, setup{NoArchiveLog: true, NoMinimalLogging: true}, "failed ARCHIVELOG, failed minimal logging",
+			"-- This restarts the database. SHUTDOWN IMMEDIATE " +
+				"STARTUP MOUNT ALTER DATABASE ARCHIVELOG; ALTER DATABASE OPEN; ALTER DATABASE ADD SUPPLEMENTAL LOG DATA;"},
 		{false, setup{NoForceLogging: true}, "warning FORCE LOGGING, warning APP.T", "ALTER DATABASE FORCE LOGGING;"},
 
 		{false, setup{RDS: true, ShowsRetention: true, RetentionHours: 24}, "", ""},
 		{true, setup{RDS: true}, "failed connection", ""},
 		{false, setup{RDS: true, ShowsRetention: true, NoMinimalLogging: true, NoForceLogging: true},
 			"failed minimal logging, warning FORCE LOGGING, failed archived logs, warning APP.T",
-			"EXEC rdsadmin.rdsadmin_util.alter_supplemental_logging(p_action => 'ADD') EXEC rdsadmin.rdsadmin_util.force_logging(p_enable => true) " +
+			"EXEC rdsadmin.rdsadmin_util.alter_supplemental_logging(p_action => 'ADD') " +
+				"EXEC rdsadmin.rdsadmin_util.force_logging(p_enable => true) " +
 				"EXEC rdsadmin.rdsadmin_util.set_configuration('archivelog retention hours', '24') COMMIT;"},
 	}
 	for _, tt := range tests {
@@ -142,9 +147,12 @@ func TestLoggingIsJudgedByTheKeyThatTheRulesGive(t *testing.T) {
 		{name: "a group of KEYCOLS", logging: orasim.Minimal, group: "A B", rule: ", KEYCOLS (a)", passes: true, starts: true},
 		{name: "a group of some columns", logging: orasim.Minimal, group: "A B", starts: true},
 		{name: "a group of all columns", logging: orasim.Minimal, group: "ID A B", passes: true, starts: true},
-		{name: "the schema's columns", logging: orasim.Minimal, setup: orasim.Setup{AllColumnsOf: []string{"APP"}}, passes: true, starts: true},
-		{name: "the schema's keys", keyed: true, logging: orasim.Minimal, setup: orasim.Setup{KeysOf: []string{"APP"}}, passes: true, starts: true},
-		{name: "another schema's", keyed: true, logging: orasim.Minimal, setup: orasim.Setup{KeysOf: []string{"HR"}, AllColumnsOf: []string{"HR"}}},
+		{name: "the schema's columns", logging: orasim.Minimal, setup: orasim.Setup{AllColumnsOf: []string{"APP"}},
+			passes: true, starts: true},
+		{name: "the schema's keys", keyed: true, logging: orasim.Minimal, setup: orasim.Setup{KeysOf: []string{"APP"}},
+			passes: true, starts: true},
+		{name: "another schema's", keyed: true, logging: orasim.Minimal,
+			setup: orasim.Setup{KeysOf: []string{"HR"}, AllColumnsOf: []string{"HR"}}},
 	}
 	for _, tt := range tests {
 		db := database(t, orasim.Options{}, tt.logging, tt.keyed)
@@ -203,7 +211,8 @@ func TestWhatLogMinerCannotRead(t *testing.T) {
 		var r report.Report
 		judgeForLogMiner(r.Area("tables"), &table)
 		status, part, _ := strings.Cut(want, " ")
-		if (want == "") != (r.Items == nil) || want != "" && (string(r.Items[0].Status) != status || !strings.Contains(r.Items[0].Detail, part)) {
+		if (want == "") != (r.Items == nil) ||
+			want != "" && (string(r.Items[0].Status) != status || !strings.Contains(r.Items[0].Detail, part)) {
 			t.Errorf("want %q, got %+v", want, r.Items)
 		}
 	}

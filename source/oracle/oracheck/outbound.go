@@ -20,14 +20,16 @@ func (c *checker) checkOutbound() {
 		return
 	}
 	server := servers[0]
-	captures, err := c.root.All(`SELECT STATUS, ERROR_MESSAGE FROM DBA_CAPTURE WHERE CAPTURE_NAME = :1 OR CLIENT_NAME = :2`, server[1], c.Outbound)
+	captures, err := c.root.All(`SELECT STATUS, ERROR_MESSAGE FROM DBA_CAPTURE WHERE CAPTURE_NAME = :1 OR CLIENT_NAME = :2`,
+		server[1], c.Outbound)
 	switch {
 	case c.failed(name, err):
 	case server[0] != c.user:
 		c.Add(report.Failed, name, fmt.Sprintf("only %s may attach to %s", server[0], c.Outbound),
 			c.inRoot("EXEC DBMS_XSTREAM_ADM.ALTER_OUTBOUND(server_name => '%s', connect_user => '%s')", c.Outbound, c.grantee()))
 	case len(captures) == 0:
-		c.Add(report.Failed, name, c.Outbound+" has no capture process in this database; make it with CREATE_OUTBOUND, as docs/xstream.md shows")
+		c.Add(report.Failed, name, c.Outbound+" has no capture process in this database; "+
+			"make it with CREATE_OUTBOUND, as docs/xstream.md shows")
 	case captures[0][0] == "ABORTED":
 		c.Add(report.Failed, name, "its capture process has aborted: "+cmp.Or(captures[0][1], "see DBA_CAPTURE"))
 	case server[2] == "ATTACHED":
@@ -61,7 +63,8 @@ func (s site) captureGrant(release int) string {
 	case release >= 23:
 		return "GRANT XSTREAM_CAPTURE TO xsadmin;"
 	case s.cdb:
-		return "EXEC DBMS_XSTREAM_AUTH.GRANT_ADMIN_PRIVILEGE('c##xsadmin', privilege_type => 'CAPTURE', grant_select_privileges => TRUE, container => 'ALL')"
+		return "EXEC DBMS_XSTREAM_AUTH.GRANT_ADMIN_PRIVILEGE('c##xsadmin', privilege_type => 'CAPTURE', " +
+			"grant_select_privileges => TRUE, container => 'ALL')"
 	}
 	return "EXEC DBMS_XSTREAM_AUTH.GRANT_ADMIN_PRIVILEGE('xsadmin', privilege_type => 'CAPTURE', grant_select_privileges => TRUE)"
 }

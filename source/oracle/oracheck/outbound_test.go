@@ -9,9 +9,13 @@ import (
 
 func TestAMissingOutboundServerNamesTheGrantOfItsRelease(t *testing.T) {
 	manual := read(t, "../../../docs/xstream.md")
+	const (
+		release19 = "Oracle Database 19c Enterprise Edition Release 19.0.0.0.0 - Production"
+		release23 = "Oracle Database 23ai Free Release 23.0.0.0.0 - Develop, Learn, and Run for Free"
+	)
 	for banner, want := range map[string]string{
-		"Oracle Database 19c Enterprise Edition Release 19.0.0.0.0 - Production":          "EXEC DBMS_XSTREAM_AUTH.GRANT_ADMIN_PRIVILEGE('c##xsadmin'",
-		"Oracle Database 23ai Free Release 23.0.0.0.0 - Develop, Learn, and Run for Free": "GRANT XSTREAM_CAPTURE TO c##xsadmin CONTAINER = ALL;",
+		release19: "EXEC DBMS_XSTREAM_AUTH.GRANT_ADMIN_PRIVILEGE('c##xsadmin'",
+		release23: "GRANT XSTREAM_CAPTURE TO c##xsadmin CONTAINER = ALL;",
 	} {
 		db := database(t, orasim.Options{CDB: true}, orasim.AllColumns, true)
 		db.Prepare(orasim.Setup{Banner: banner})

@@ -18,7 +18,8 @@ func (c *checker) checkDatabase(s *oracle.Session) bool {
 		return false
 	}
 	if row[3] != "PRIMARY" || row[4] != "READ WRITE" {
-		c.Add(report.Failed, "database", fmt.Sprintf("it is a %s that is %s; REDOLINE_SOURCE should name a service that follows the open primary", row[3], row[4]))
+		c.Add(report.Failed, "database",
+			fmt.Sprintf("it is a %s that is %s; REDOLINE_SOURCE should name a service that follows the open primary", row[3], row[4]))
 	}
 	switch {
 	case row[0] == "ARCHIVELOG":
@@ -38,7 +39,8 @@ func (c *checker) checkDatabase(s *oracle.Session) bool {
 	if c.forced {
 		c.Add(report.OK, "FORCE LOGGING", "on")
 	} else {
-		c.Add(report.Warning, "FORCE LOGGING", "off, so a NOLOGGING load costs a snapshot, and an UNRECOVERABLE one is missed", c.forceLogging())
+		c.Add(report.Warning, "FORCE LOGGING", "off, so a NOLOGGING load costs a snapshot, and an UNRECOVERABLE one is missed",
+			c.forceLogging())
 	}
 	return row[0] == "ARCHIVELOG"
 }
@@ -94,7 +96,8 @@ func (c *checker) checkLogs(mayMine bool) {
 	if c.failed(name, err) {
 		return
 	}
-	current, err := c.root.All(`SELECT THREAD#, SEQUENCE#, GROUP#, TO_CHAR(FIRST_TIME, ` + timeMask + `) FROM V$LOG WHERE STATUS = 'CURRENT' ORDER BY THREAD#`)
+	current, err := c.root.All(`SELECT THREAD#, SEQUENCE#, GROUP#, TO_CHAR(FIRST_TIME, ` + timeMask + `) ` +
+		`FROM V$LOG WHERE STATUS = 'CURRENT' ORDER BY THREAD#`)
 	if c.failed(name, err) {
 		return
 	}
@@ -128,12 +131,14 @@ func (c *checker) checkLogs(mayMine bool) {
 
 // readArchive takes a thread's current log.
 func (c *checker) readArchive(current oracle.Row, resetlogs int64) (a archive, err error) {
-	rows, err := c.root.All(`SELECT SEQUENCE#, TO_CHAR(FIRST_TIME, `+timeMask+`), NAME FROM V$ARCHIVED_LOG WHERE THREAD# = :1 AND RESETLOGS_CHANGE# = :2 `+
+	rows, err := c.root.All(`SELECT SEQUENCE#, TO_CHAR(FIRST_TIME, `+timeMask+`), NAME `+
+		`FROM V$ARCHIVED_LOG WHERE THREAD# = :1 AND RESETLOGS_CHANGE# = :2 `+
 		`AND STATUS = 'A' AND NAME IS NOT NULL AND STANDBY_DEST = 'NO' ORDER BY SEQUENCE#`, current.Int(0), resetlogs)
 	if err != nil {
 		return a, err
 	}
-	online, err := c.root.All(`SELECT SEQUENCE#, TO_CHAR(FIRST_TIME, `+timeMask+`) FROM V$LOG WHERE THREAD# = :1 AND ARCHIVED = 'NO'`, current.Int(0))
+	online, err := c.root.All(`SELECT SEQUENCE#, TO_CHAR(FIRST_TIME, `+timeMask+`) `+
+		`FROM V$LOG WHERE THREAD# = :1 AND ARCHIVED = 'NO'`, current.Int(0))
 	began := map[int64]string{current.Int(1): current[3]}
 	for _, r := range online { // the archiver may be a little behind
 		began[r.Int(0)] = r[1]
@@ -164,7 +169,8 @@ func (c *checker) judgeRetention(kept time.Duration, whole bool) {
 		if len(setting) > 0 {
 			hours := int(setting[0].Int(0))
 			if detail := "RDS keeps them for " + report.Count(hours, "hour"); hours < wantedHours {
-				c.Add(report.Failed, name, fmt.Sprintf("%s; keep %d, so that a source can be down for a day", detail, wantedHours), c.keepLogs()...)
+				detail += fmt.Sprintf("; keep %d, so that a source can be down for a day", wantedHours)
+				c.Add(report.Failed, name, detail, c.keepLogs()...)
 			} else {
 				c.Add(report.OK, name, detail)
 			}

@@ -140,10 +140,13 @@ func judgeForLogMiner(area report.Area, t *schema.Table) {
 			area.Add(report.Warning, t.Name.String(), "column "+c.Name+" has type "+c.Type.String()+
 				", for which LogMiner may report the table's changes as UNSUPPORTED, and that stops the table; try it with redoline record")
 		case strings.Contains(c.Default, "ISEQ$$_"):
-			area.Add(report.Warning, t.Name.String(), "column "+c.Name+" is an identity column, which Oracle lists among what LogMiner does not support; try it with redoline record")
+			area.Add(report.Warning, t.Name.String(), "column "+c.Name+" is an identity column, "+
+				"which Oracle lists among what LogMiner does not support; try it with redoline record")
 		}
 	}
 	if long != nil {
-		area.Add(report.Failed, t.Name.String(), fmt.Sprintf("LogMiner cannot read it, as names over %d characters are too long: %s; rename, or use XStream", longest, report.List(long)))
+		area.Add(report.Failed, t.Name.String(),
+			fmt.Sprintf("LogMiner cannot read it, as names over %d characters are too long: %s; rename, or use XStream",
+				longest, report.List(long)))
 	}
 }

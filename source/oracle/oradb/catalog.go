@@ -100,7 +100,9 @@ func (r *reading) listTables() {
 		t := &entry{Table: &schema.Table{Name: schema.Name{Owner: r.scope.Owner, Table: row[0]}}}
 		t.Storage.Partitioned = row[1] == "YES"
 		t.Storage.IndexOrganized = row[2] != ""
-		t.Storage.Details = schema.Details{Placed: true, Complete: true, Tablespace: row[4], Cluster: schema.Name{Owner: row[5], Table: row[6]}}
+		t.Storage.Details = schema.Details{
+			Placed: true, Complete: true, Tablespace: row[4], Cluster: schema.Name{Owner: row[5], Table: row[6]},
+		}
 		if row[3] == "Y" {
 			t.special = "temporary"
 		}

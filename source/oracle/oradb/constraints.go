@@ -37,7 +37,8 @@ func (r *reading) readConstraints() {
 		func(t *entry, row oracle.Row) {
 			if ids := columns[row[1]]; len(ids) == 1 && ids[0] != 0 {
 				details := &t.Storage.Details
-				details.NotNulls = append(details.NotNulls, schema.NotNull{ConstraintName: schema.ConstraintName{Name: row[1]}, Column: ids[0]})
+				notNull := schema.NotNull{ConstraintName: schema.ConstraintName{Name: row[1]}, Column: ids[0]}
+				details.NotNulls = append(details.NotNulls, notNull)
 			}
 		})
 

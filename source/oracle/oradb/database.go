@@ -80,7 +80,8 @@ func inspect(s *oracle.Session, pdb string) (Database, error) {
 	}
 	if row[1] != "YES" {
 		if pdb != "" {
-			return Database{}, retry.Permanent(fmt.Errorf("database %s has no pluggable databases; take the option pdb out of REDOLINE_SOURCE", row[0]))
+			return Database{}, retry.Permanent(fmt.Errorf("database %s has no pluggable databases; "+
+				"take the option pdb out of REDOLINE_SOURCE", row[0]))
 		}
 		return Database{Name: row[0]}, nil
 	}
@@ -91,7 +92,8 @@ func inspect(s *oracle.Session, pdb string) (Database, error) {
 	}
 	pdb = cmp.Or(pdb, here[0])
 	if pdb == root {
-		return Database{}, retry.Permanent(fmt.Errorf("%s is a container database; add ?pdb=NAME to REDOLINE_SOURCE to say which to capture", row[0]))
+		return Database{}, retry.Permanent(fmt.Errorf("%s is a container database; "+
+			"add ?pdb=NAME to REDOLINE_SOURCE to say which to capture", row[0]))
 	}
 	return Database{Name: pdb, Root: root, PDB: pdb}, nil
 }
@@ -109,7 +111,8 @@ func (db *Database) describeContainer(s *oracle.Session) error {
 	db.ContainerID = row.Int(0)
 	db.Charset, db.NationalCharset, err = charsetsOf(s)
 	if err == nil && db.Charset != "" && !orabytes.IsSingleByte(db.Charset) && !orabytes.Knows(db.Charset) {
-		err = retry.Permanent(fmt.Errorf("the database's character set is %s, which this version cannot read; docs/large-values.md lists those that it can", db.Charset))
+		err = retry.Permanent(fmt.Errorf("the database's character set is %s, which this version cannot read; "+
+			"docs/large-values.md lists those that it can", db.Charset))
 	}
 	return err
 }

@@ -14,7 +14,8 @@ func TestLengthsAreRestatedInCharacters(t *testing.T) {
 		{"JA16SJIS", "表 ", "CHAR(4 CHAR)", "表  "},
 	}
 	for _, tt := range tests {
-		table := &schema.Table{Columns: []schema.Column{{Type: schema.Type{Kind: schema.Char, Length: 4}, Initial: schema.Text(tt.initial)}}}
+		column := schema.Column{Type: schema.Type{Kind: schema.Char, Length: 4}, Initial: schema.Text(tt.initial)}
+		table := &schema.Table{Columns: []schema.Column{column}}
 		for range 2 {
 			(&Database{Charset: tt.charset}).CountInCharacters(table)
 		}

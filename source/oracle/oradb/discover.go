@@ -40,7 +40,8 @@ func (step stepper) scn() (scn source.SCN, err error) {
 // those that a wildcard passes over.
 // After a lost connection it repeats one query, and goes on from there.
 func (db *Database) DiscoverAll(c *Conn, tables filter.Tables) ([]source.Found, source.SCN, error) {
-	found, passedOver, scn, err := db.discover(func(work func(*oracle.Session) error) error { return c.Do("reading the catalog", work) }, tables)
+	step := func(work func(*oracle.Session) error) error { return c.Do("reading the catalog", work) }
+	found, passedOver, scn, err := db.discover(step, tables)
 	return append(found, passedOver...), scn, err
 }
 
@@ -138,7 +139,9 @@ func isEmpty(step stepper, name schema.Name, scn source.SCN) (empty bool, err er
 }
 
 // readCaptured passes over a temporary or external table, unless it is wanted by its own name.
-func (db *Database) readCaptured(step stepper, wanted filter.Tables) (captured map[schema.Name]*entry, passedOver []source.Found, err error) {
+func (db *Database) readCaptured(
+	step stepper, wanted filter.Tables,
+) (captured map[schema.Name]*entry, passedOver []source.Found, err error) {
 	scopes, err := scopesOf(step, wanted)
 	if err != nil {
 		return nil, nil, err

@@ -24,7 +24,8 @@ func keyOf(t *schema.Table) (key, error) {
 	for _, i := range t.KeyIndexes() {
 		c := t.Columns[i]
 		if c.Type.IsLarge() && c.Type.Length == 0 {
-			return k, retry.Permanent(fmt.Errorf("%s cannot be ordered by %s, which is a %s; name other columns in KEYCOLS", t.Name, c.Name, c.Type))
+			return k, retry.Permanent(fmt.Errorf("%s cannot be ordered by %s, which is a %s; "+
+				"name other columns in KEYCOLS", t.Name, c.Name, c.Type))
 		}
 		c.NotNull = c.NotNull || slices.ContainsFunc(t.Storage.Constraints, func(by schema.Constraint) bool {
 			return by.Primary && !by.Disabled && slices.Contains(by.Columns, c.ID)

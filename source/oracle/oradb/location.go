@@ -33,7 +33,8 @@ func locate(s *oracle.Session, t *schema.Table) (location, error) {
 	if len(t.Storage.Objects) > 0 {
 		which, args = `OBJECT_ID = :1`, []any{t.Storage.Objects[0]}
 	}
-	rows, err := s.All(`SELECT OWNER, OBJECT_NAME, OBJECT_ID, TO_CHAR(LAST_DDL_TIME) FROM DBA_OBJECTS WHERE OBJECT_TYPE = 'TABLE' AND `+which, args...)
+	rows, err := s.All(`SELECT OWNER, OBJECT_NAME, OBJECT_ID, TO_CHAR(LAST_DDL_TIME) `+
+		`FROM DBA_OBJECTS WHERE OBJECT_TYPE = 'TABLE' AND `+which, args...)
 	if err != nil {
 		return location{}, err
 	}
@@ -125,6 +126,7 @@ func (at location) explainDenial(s *oracle.Session, t *schema.Table) error {
 	if err != nil {
 		return err
 	}
-	return retry.Permanent(fmt.Errorf("the user may not read %s as of an SCN (ORA-%05d); have a DBA run: GRANT SELECT, FLASHBACK ON %s TO %s",
+	return retry.Permanent(fmt.Errorf("the user may not read %s as of an SCN (ORA-%05d); "+
+		"have a DBA run: GRANT SELECT, FLASHBACK ON %s TO %s",
 		at.Name, oracle.Code(denial), quoted(at.Name), oracle.Quote(user[0])))
 }

@@ -62,7 +62,8 @@ func (db *Database) ReadLogging(s *oracle.Session) (l Logging, err error) {
 		}
 	})
 	if len(unconditional) > 0 {
-		each(`SELECT OWNER, TABLE_NAME, LOG_GROUP_NAME, COLUMN_NAME FROM DBA_LOG_GROUP_COLUMNS WHERE LOGGING_PROPERTY = 'LOG'`, func(r oracle.Row) {
+		const query = `SELECT OWNER, TABLE_NAME, LOG_GROUP_NAME, COLUMN_NAME FROM DBA_LOG_GROUP_COLUMNS WHERE LOGGING_PROPERTY = 'LOG'`
+		each(query, func(r oracle.Row) {
 			if name := (schema.Name{Owner: r[0], Table: r[1]}); unconditional[[3]string(r)] {
 				l.always[name] = append(l.always[name], r[3])
 			}

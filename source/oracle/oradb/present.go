@@ -26,7 +26,8 @@ func TableOfObject(s *oracle.Session, object int64) (name schema.Name, id int64,
 		}
 	}
 	name = schema.Name{Owner: rows[0][0], Table: rows[0][1]}
-	table, err := s.All(`SELECT OBJECT_ID FROM DBA_OBJECTS WHERE OWNER = :1 AND OBJECT_NAME = :2 AND OBJECT_TYPE = 'TABLE'`, name.Owner, name.Table)
+	table, err := s.All(`SELECT OBJECT_ID FROM DBA_OBJECTS WHERE OWNER = :1 AND OBJECT_NAME = :2 AND OBJECT_TYPE = 'TABLE'`,
+		name.Owner, name.Table)
 	if err != nil {
 		return name, 0, err
 	}

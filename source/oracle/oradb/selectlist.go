@@ -71,7 +71,8 @@ func (l selectList) row(r oracle.Row) (schema.Row, error) {
 		case errors.Is(err, orabytes.ErrYearZero): // which has its own remedy
 			return nil, fmt.Errorf("column %s: %w: %w", c.Name, source.ErrValue, err)
 		case err != nil:
-			return nil, fmt.Errorf("column %s: %w: %w; correct the value, or leave the column out with COLSEXCEPT", c.Name, source.ErrValue, err)
+			return nil, fmt.Errorf("column %s: %w: %w; correct the value, or leave the column out with COLSEXCEPT",
+				c.Name, source.ErrValue, err)
 		}
 		row[i] = v
 	}

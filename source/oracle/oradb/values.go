@@ -39,10 +39,13 @@ func spelled(t schema.Type, column string) string {
 var conversions = map[schema.Kind]string{
 	schema.Number: "TO_NUMBER(%s)", schema.Float: "TO_NUMBER(%s)",
 	schema.BinaryFloat: "TO_BINARY_FLOAT(%s)", schema.BinaryDouble: "TO_BINARY_DOUBLE(%s)",
-	schema.Date: "TO_DATE(%s, " + oracle.DateMask + ")", schema.Timestamp: "TO_TIMESTAMP(%s, " + oracle.TimestampMask + ")",
-	schema.TimestampTZ: "TO_TIMESTAMP_TZ(%s, " + oracle.ZonedMask + ")", schema.TimestampLTZ: "TO_TIMESTAMP(%s, " + oracle.TimestampMask + ")",
-	schema.IntervalYM: "TO_YMINTERVAL(%s)", schema.IntervalDS: "TO_DSINTERVAL(%s)",
-	schema.Boolean: "TO_BOOLEAN(%s)",
+	schema.Date:         "TO_DATE(%s, " + oracle.DateMask + ")",
+	schema.Timestamp:    "TO_TIMESTAMP(%s, " + oracle.TimestampMask + ")",
+	schema.TimestampTZ:  "TO_TIMESTAMP_TZ(%s, " + oracle.ZonedMask + ")",
+	schema.TimestampLTZ: "TO_TIMESTAMP(%s, " + oracle.TimestampMask + ")",
+	schema.IntervalYM:   "TO_YMINTERVAL(%s)",
+	schema.IntervalDS:   "TO_DSINTERVAL(%s)",
+	schema.Boolean:      "TO_BOOLEAN(%s)",
 }
 
 func convert(t schema.Type, placeholder string) string {

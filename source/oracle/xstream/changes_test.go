@@ -60,26 +60,30 @@ func TestRecordsBecomeChanges(t *testing.T) {
 		{"empty is not NULL", []*lcr{insert(empty)}, "c [] [1 NULL  NULL]"},
 		{"a LOB that is only listed", []*lcr{update(note("n"), column{name: "BODY", null: true})}, "u [1 ? ? ?] [1 n ? ?]"},
 		{"a LOB set to NULL", []*lcr{update(column{name: "BODY", null: true, flags: updated})}, "u [1 ? ? ?] [1 ? NULL ?]"},
-		{"an insert is filled", []*lcr{insert(empty), update(scan), write(1, body("ab")), write(3, body("cd")), trim(3)}, "c [] [1 NULL abc cafe]"},
+		{"an insert is filled", []*lcr{insert(empty), update(scan), write(1, body("ab")), write(3, body("cd")), trim(3)},
+			"c [] [1 NULL abc cafe]"},
 		{"a character in two writes", []*lcr{insert(empty), write(1, halves[0]), write(2, halves[1])}, "c [] [1 NULL 😀 NULL]"},
 		{"half a character", []*lcr{insert(empty), write(1, halves[0])}, "column BODY: the text is not valid UTF-16"},
 		{"offsets count code points", []*lcr{write(1, body("😀")), write(2, body("a")), trim(2)}, "u [1 ? ? ?] [1 ? 😀a ?]"},
 		{"unless they count units", []*lcr{insert(empty), write(1, body("😀")), write(3, body("a"))}, "c [] [1 NULL ? NULL] fetch [2]"},
 		{"or may count either", []*lcr{insert(body("😀a")), trim(2)}, "c [] [1 NULL ? NULL] fetch [2]"},
-		{"gaps and erasures are blank", []*lcr{insert(body("abc"), scan), write(5, body("e")), erase("BODY", 2, 1), write(4, scan), erase("SCAN", 5, 9)},
+		{"gaps and erasures are blank",
+			[]*lcr{insert(body("abc"), scan), write(5, body("e")), erase("BODY", 2, 1), write(4, scan), erase("SCAN", 5, 9)},
 			"c [] [1 NULL a c e cafe00ca00]"},
 		{"rewritten and trimmed", []*lcr{write(1, body("abc")), trim(3)}, "u [1 ? ? ?] [1 ? abc ?]"},
 		{"trimmed to nothing", []*lcr{trim(0), write(1, body("a"))}, "u [1 ? ? ?] [1 ? a ?]"},
 		{"the end is unknown", []*lcr{write(1, body("abc"))}, "u [1 ? ? ?] [1 ? ? ?] fetch [2]"},
 		{"the beginning is unknown", []*lcr{write(2, body("bc")), trim(3), erase("SCAN", 1, 1)}, "u [1 ? ? ?] [1 ? ? ?] fetch [2 3]"},
 		{"far past the end", []*lcr{insert(empty), write(1<<32-1, body("a"))}, "c [] [1 NULL ? NULL] fetch [2]"},
-		{"another row's LOB", []*lcr{{command: cmdInsert, new: columns{id(2), empty}}, write(1, body("a"))}, "c [] [2 NULL  NULL], u [1 ? ? ?] [1 ? ? ?] fetch [2]"},
+		{"another row's LOB", []*lcr{{command: cmdInsert, new: columns{id(2), empty}}, write(1, body("a"))},
+			"c [] [2 NULL  NULL], u [1 ? ? ?] [1 ? ? ?] fetch [2]"},
 		{"an XML diff", []*lcr{update(with(body("<diff/>"), xmlDiff, 0))}, "u [1 ? ? ?] [1 ? ? ?] fetch [2]"},
 		{"another character set", []*lcr{insert(with(body("é"), 0, 178))}, "c [] [1 NULL ? NULL] fetch [2]"},
 		{"only the key", []*lcr{{command: cmdInsert, flags: keyOnly, new: columns{id(1)}}}, "c [] [1 ? ? ?] fetch [1 2 3]"},
 		{"a sequence", []*lcr{{command: cmdUpdate, flags: sequence}}, ""},
 		{"Oracle's own column", []*lcr{insert(column{name: "SYS_NC00005$", null: true})}, "c [] [1 NULL NULL NULL]"},
-		{"a strange column", []*lcr{insert(column{name: "ELSE"})}, `its changes do not match its definition: one names column "ELSE", which it lacked at that point`},
+		{"a strange column", []*lcr{insert(column{name: "ELSE"})},
+			`its changes do not match its definition: one names column "ELSE", which it lacked at that point`},
 		{"a strange command", []*lcr{{command: cmdControl}}, "the outbound server sent CONTROL INFO in place of a change"},
 		{"another type", []*lcr{insert(column{name: "NOTE", code: codeDouble, data: binary.NativeEndian.AppendUint64(nil, 1)})},
 			"column NOTE: its value, which comes as type 22 in 8 bytes, cannot be read as VARCHAR2(9)"},
@@ -90,7 +94,8 @@ func TestRecordsBecomeChanges(t *testing.T) {
 	table, err := statement.Apply(nil)
 	check(t, err)
 	changes := func(records ...*lcr) string {
-		s := &stream{tables: oneTable{Table: table}, layouts: map[int64]layout{}, queue: queue{ahead: append(records, &lcr{command: cmdCommit})}}
+		ahead := append(records, &lcr{command: cmdCommit})
+		s := &stream{tables: oneTable{Table: table}, layouts: map[int64]layout{}, queue: queue{ahead: ahead}}
 		var lines []string
 		for c, err := range s.changes {
 			check(t, err)
@@ -116,7 +121,8 @@ func TestRecordsBecomeChanges(t *testing.T) {
 func TestURLs(t *testing.T) {
 	const login = "oracle+xstream://u:top-secret@"
 	tests := []struct{ url, want string }{
-		{login + "db/ORCL?server=out&pdb=sales", "OUT SALES (ADDRESS=(PROTOCOL=TCP)(HOST=db)(PORT=1521))(CONNECT_DATA=(SERVER=DEDICATED)(SERVICE_NAME=ORCL)))"},
+		{login + "db/ORCL?server=out&pdb=sales",
+			"OUT SALES (ADDRESS=(PROTOCOL=TCP)(HOST=db)(PORT=1521))(CONNECT_DATA=(SERVER=DEDICATED)(SERVICE_NAME=ORCL)))"},
 		{login + "db:2484/ORCL?server=out&ssl=true", "OUT  (ADDRESS=(PROTOCOL=TCPS)(HOST=db)(PORT=2484))"},
 		{login + "db/ORCL?server=out&connect=ALIAS", "OUT  ALIAS"},
 		{login + "db/ORCL", "the option server must name"},

@@ -42,7 +42,8 @@ func (d *draft) absorb(next *draft) bool {
 		case large && (after[i] != before[i] || slices.Contains(next.Fetch, i)):
 			set = append(set, i)
 		case large:
-		case after[i] != before[i], slices.Contains(next.Fetch, i), before[i].State != schema.Unknown && row[i].State != schema.Unknown && before[i] != row[i],
+		case after[i] != before[i], slices.Contains(next.Fetch, i),
+			before[i].State != schema.Unknown && row[i].State != schema.Unknown && before[i] != row[i],
 			(before[i].State == schema.Unknown || row[i].State == schema.Unknown) && slices.Contains(d.Table.Key, c.ID):
 			return false
 		}

@@ -34,7 +34,8 @@ func (p *pump) judge(err error) error {
 	case code == 21560:
 		return retry.Permanent(p.gap(err))
 	case code == 26812 && p.busy >= p.busyTries:
-		return retry.Permanent(fmt.Errorf("outbound server %s: %w; stop its other client, or give this prefix an outbound server of its own", p.server, err))
+		return retry.Permanent(fmt.Errorf("outbound server %s: %w; "+
+			"stop its other client, or give this prefix an outbound server of its own", p.server, err))
 	}
 	now, statusErr := p.admin.status()
 	if statusErr != nil {

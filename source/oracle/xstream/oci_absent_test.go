@@ -51,7 +51,9 @@ func (d direct) next() (*lcr, error) {
 func received(sent *orasim.LCR) *lcr {
 	columns := func(from []orasim.LCRColumn) (list []column) {
 		for _, c := range from {
-			list = append(list, column{name: c.Name, code: c.Type, charset: c.Charset, flags: c.Flags, null: c.Null, data: c.Data, fields: c.Fields})
+			list = append(list, column{
+				name: c.Name, code: c.Type, charset: c.Charset, flags: c.Flags, null: c.Null, data: c.Data, fields: c.Fields,
+			})
 		}
 		return list
 	}

@@ -29,8 +29,10 @@ type library struct {
 	OCISessionBegin func(service, errs, session handle, credentials, mode uint32) int32
 	OCISessionEnd   func(service, errs, session handle, mode uint32) int32
 
-	OCIXStreamOutAttach          func(service, errs handle, server *byte, serverLength uint16, position *byte, length uint16, mode uint32) int32
-	OCIXStreamOutLCRReceive      func(service, errs handle, lcr *handle, kind *uint8, flags *uint64, low *byte, length *uint16, mode uint32) int32
+	OCIXStreamOutAttach func(service, errs handle, server *byte, serverLength uint16,
+		position *byte, length uint16, mode uint32) int32
+	OCIXStreamOutLCRReceive func(service, errs handle, lcr *handle, kind *uint8,
+		flags *uint64, low *byte, length *uint16, mode uint32) int32
 	OCIXStreamOutProcessedLWMSet func(service, errs handle, position *byte, length uint16, mode uint32) int32
 	OCIXStreamOutDetach          func(service, errs handle, mode uint32) int32
 	OCIXStreamOutChunkReceive    func(service, errs handle, name **byte, nameLength, code *uint16, flags *uint64, charset *uint16,
@@ -43,10 +45,12 @@ type library struct {
 		indicators *int16, lengths *uint16, forms *uint8, flags *uint64, charsets *uint16, lcr handle, capacity uint16, mode uint32) int32
 	OCILCRAttributesGet func(service, errs handle, count *uint16, names **byte, nameLengths, codes *uint16, values **byte,
 		indicators *int16, lengths *uint16, lcr handle, capacity uint16, mode uint32) int32
-	OCILCRDDLInfoGet func(service, errs handle, kind **byte, kindLength *uint16, text **byte, textLength *uint32, user **byte, userLength *uint16,
+	OCILCRDDLInfoGet func(service, errs handle, kind **byte, kindLength *uint16, text **byte, textLength *uint32,
+		user **byte, userLength *uint16,
 		schema **byte, schemaLength *uint16, baseOwner **byte, baseOwnerLength *uint16, base **byte, baseLength *uint16,
 		flags *uint64, lcr handle, mode uint32) int32
-	OCILCRLobInfoGet       func(service, errs handle, name **byte, nameLength, code *uint16, flags *uint64, offset, size *uint32, lcr handle, mode uint32) int32
+	OCILCRLobInfoGet func(service, errs handle, name **byte, nameLength, code *uint16,
+		flags *uint64, offset, size *uint32, lcr handle, mode uint32) int32
 	OCILCRSCNsFromPosition func(service, errs handle, position *byte, length uint16, scn, commit *byte, mode uint32) int32
 	OCILCRSCNToPosition2   func(service, errs handle, position *byte, length *uint16, scn *byte, version uint8, mode uint32) int32
 

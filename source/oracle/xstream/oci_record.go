@@ -54,7 +54,10 @@ type outputs struct {
 func (o *outputs) reserve(n int) {
 	if n > len(o.names) {
 		short := func() []uint16 { return make([]uint16, n) }
-		*o = outputs{make([]*byte, n), make([]*byte, n), short(), short(), short(), short(), make([]int16, n), make([]uint8, n), make([]uint64, n)}
+		*o = outputs{
+			make([]*byte, n), make([]*byte, n), short(), short(), short(), short(),
+			make([]int16, n), make([]uint8, n), make([]uint64, n),
+		}
 	}
 }
 
@@ -109,7 +112,8 @@ func (s *session) header(l *lcr, record handle) bool {
 		at                                                  [dateBytes]byte
 		olds, news                                          uint16
 	}
-	if !s.ok("OCILCRHeaderGet", s.OCILCRHeaderGet(s.service, s.errs, &h.database.start, &h.database.length, &h.command.start, &h.command.length,
+	if !s.ok("OCILCRHeaderGet", s.OCILCRHeaderGet(s.service, s.errs,
+		&h.database.start, &h.database.length, &h.command.start, &h.command.length,
 		&h.owner.start, &h.owner.length, &h.object.start, &h.object.length, &h.tag.start, &h.tag.length, &h.id.start, &h.id.length,
 		&h.at[0], &h.olds, &h.news, &h.position.start, &h.position.length, &l.flags, record, newOnly)) {
 		return false
@@ -130,14 +134,16 @@ const maxAttributes = 64
 // scns reads the two SCNs in a record's position.
 func (s *session) scns(l *lcr) bool {
 	var numbers [2][numberBytes]byte
-	if !s.ok("OCILCRSCNsFromPosition", s.OCILCRSCNsFromPosition(s.service, s.errs, start(l.position), uint16(len(l.position)), &numbers[0][0], &numbers[1][0], 0)) {
+	if !s.ok("OCILCRSCNsFromPosition", s.OCILCRSCNsFromPosition(s.service, s.errs,
+		start(l.position), uint16(len(l.position)), &numbers[0][0], &numbers[1][0], 0)) {
 		return false
 	}
 	for i, into := range [...]*source.SCN{&l.scn, &l.commit} {
 		v, _ := (&column{code: codeNumber, data: numbers[i][:]}).value(schema.Type{Kind: schema.Number}) // then it has no text
 		n, err := strconv.ParseInt(v.Text, 10, 64)
 		if err != nil {
-			s.err = retry.Permanent(fmt.Errorf("the client library finds no SCN in position %x; install one as new as the database", []byte(l.position)))
+			s.err = retry.Permanent(fmt.Errorf("the client library finds no SCN in position %x; "+
+				"install one as new as the database", []byte(l.position)))
 			return false
 		}
 		*into = source.SCN(n)
@@ -148,7 +154,8 @@ func (s *session) scns(l *lcr) bool {
 func (s *session) attributes(l *lcr, record handle) bool {
 	var count uint16
 	o := &s.out
-	if !s.ok("OCILCRAttributesGet", s.OCILCRAttributesGet(s.service, s.errs, &count, &o.names[0], &o.nameLengths[0], &o.codes[0], &o.values[0],
+	if !s.ok("OCILCRAttributesGet", s.OCILCRAttributesGet(s.service, s.errs, &count,
+		&o.names[0], &o.nameLengths[0], &o.codes[0], &o.values[0],
 		&o.indicators[0], &o.lengths[0], record, uint16(len(o.names)), 0)) {
 		return false
 	}
@@ -170,7 +177,8 @@ func (s *session) columns(into *[]column, side uint16, record handle) bool {
 	}
 	var count uint16
 	o := &s.out
-	if !s.ok("OCILCRRowColumnInfoGet", s.OCILCRRowColumnInfoGet(s.service, s.errs, side, &count, &o.names[0], &o.nameLengths[0], &o.codes[0], &o.values[0],
+	if !s.ok("OCILCRRowColumnInfoGet", s.OCILCRRowColumnInfoGet(s.service, s.errs, side, &count,
+		&o.names[0], &o.nameLengths[0], &o.codes[0], &o.values[0],
 		&o.indicators[0], &o.lengths[0], &o.forms[0], &o.flags[0], &o.charsets[0], record, uint16(len(o.names)), mode)) {
 		return false
 	}
@@ -238,7 +246,8 @@ func (s *session) timestamp(at *byte, zoned bool) []int32 {
 		s.ok("OCIDateTimeGetTime", s.OCIDateTimeGetTime(s.env, s.errs, at, &t.hour, &t.minute, &t.second, &t.nanos)) &&
 		zoned && s.ok("OCIDateTimeGetTimeZoneOffset", s.OCIDateTimeGetTimeZoneOffset(s.env, s.errs, at, &t.hours, &t.minutes))
 	return []int32{
-		int32(t.year), int32(t.month), int32(t.day), int32(t.hour), int32(t.minute), int32(t.second), int32(t.nanos), int32(t.hours), int32(t.minutes),
+		int32(t.year), int32(t.month), int32(t.day),
+		int32(t.hour), int32(t.minute), int32(t.second), int32(t.nanos), int32(t.hours), int32(t.minutes),
 	}
 }
 
@@ -249,9 +258,12 @@ func (s *session) ddl(l *lcr, record handle) {
 		length                              uint32
 		flags                               uint64
 	}
-	if s.ok("OCILCRDDLInfoGet", s.OCILCRDDLInfoGet(s.service, s.errs, &d.kind.start, &d.kind.length, &d.statement, &d.length, &d.user.start, &d.user.length,
+	if s.ok("OCILCRDDLInfoGet", s.OCILCRDDLInfoGet(s.service, s.errs,
+		&d.kind.start, &d.kind.length, &d.statement, &d.length, &d.user.start, &d.user.length,
 		&d.schema.start, &d.schema.length, &d.baseOwner.start, &d.baseOwner.length, &d.base.start, &d.base.length, &d.flags, record, 0)) {
-		l.command, l.statement, l.schema, l.user = cmdDDL, string(view(d.statement, d.length)), d.schema.String(), cmp.Or(l.user, d.user.String())
+		l.command, l.statement = cmdDDL, string(view(d.statement, d.length))
+		l.schema = d.schema.String()
+		l.user = cmp.Or(l.user, d.user.String())
 	}
 }
 
@@ -262,7 +274,8 @@ func (s *session) piece(l *lcr, record handle) bool {
 		flags          uint64
 		offset, amount uint32
 	}
-	ok := s.ok("OCILCRLobInfoGet", s.OCILCRLobInfoGet(s.service, s.errs, &p.name.start, &p.name.length, &p.code, &p.flags, &p.offset, &p.amount, record, 0))
+	ok := s.ok("OCILCRLobInfoGet", s.OCILCRLobInfoGet(s.service, s.errs,
+		&p.name.start, &p.name.length, &p.code, &p.flags, &p.offset, &p.amount, record, 0))
 	l.lob, l.offset, l.amount = p.name.String(), int64(p.offset), int64(p.amount)
 	return ok
 }
@@ -276,7 +289,8 @@ func (s *session) chunk(l *lcr) bool {
 		size     uint32
 		rowFlags uint64
 	}
-	result := s.OCIXStreamOutChunkReceive(s.service, s.errs, &c.label.start, &c.label.length, &c.code, &c.flags, &c.charset, &c.size, &c.start, &c.rowFlags, 0)
+	result := s.OCIXStreamOutChunkReceive(s.service, s.errs,
+		&c.label.start, &c.label.length, &c.code, &c.flags, &c.charset, &c.size, &c.start, &c.rowFlags, 0)
 	if result != stillExecuting && !s.ok("OCIXStreamOutChunkReceive", result) {
 		return false
 	}

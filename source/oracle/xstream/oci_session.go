@@ -83,7 +83,8 @@ func (s *session) ok(function string, result int32) bool {
 	var code int32
 	text := make([]byte, 3072)
 	if result != failure || s.errs == 0 || s.OCIErrorGet(s.errs, 1, 0, &code, &text[0], uint32(len(text)), errorHandle) != success {
-		s.err = retry.Permanent(fmt.Errorf("%s returned %d, without a message; check the installation of Oracle's client", function, result))
+		s.err = retry.Permanent(fmt.Errorf("%s returned %d, without a message; "+
+			"check the installation of Oracle's client", function, result))
 		return false
 	}
 	text, _, _ = bytes.Cut(text, []byte{0})

@@ -36,7 +36,8 @@ var buildStandIn = sync.OnceValues(func() (path string, err error) {
 		return "", err
 	}
 	path = filepath.Join(buildDir, "libclntsh.so")
-	if out, err := exec.Command("cc", "-shared", "-fPIC", "-pthread", "-Wall", "-o", path, "testdata/libclntsh.c").CombinedOutput(); err != nil {
+	compile := exec.Command("cc", "-shared", "-fPIC", "-pthread", "-Wall", "-o", path, "testdata/libclntsh.c")
+	if out, err := compile.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("compile the stand-in for Oracle's library: %w\n%s", err, out)
 	}
 	loaded, err := purego.Dlopen(path, purego.RTLD_NOW)

@@ -41,7 +41,8 @@ func TestTheStandInEnforcesTheRules(t *testing.T) {
 			s.set(s.service, serviceHandle, attrAckInterval, unsafe.Pointer(new(uint32(1))), 0)
 		},
 		"a mode is wrong": func(_ *testing.T, s *session) {
-			s.OCILCRRowColumnInfoGet(s.service, s.errs, oldSide, new(uint16), nil, nil, nil, nil, nil, nil, nil, nil, nil, receive(s), 0, newOnly)
+			s.OCILCRRowColumnInfoGet(s.service, s.errs, oldSide, new(uint16),
+				nil, nil, nil, nil, nil, nil, nil, nil, nil, receive(s), 0, newOnly)
 		},
 		"the watermark falls": func(t *testing.T, s *session) {
 			check(t, s.acknowledge(orasim.OutboundPosition(9_000_001)))

@@ -36,7 +36,9 @@ func eachSeed(t *testing.T, few int64, faults orasim.Faults, test func(*world, *
 	}
 	for seed := first; seed <= last; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
-			w := newWorld(t, orasim.Options{Seed: seed, CDB: seed%2 == 1, Faults: faults, HostOffset: 2 * time.Hour, DBOffset: -5 * time.Hour})
+			w := newWorld(t, orasim.Options{
+				Seed: seed, CDB: seed%2 == 1, Faults: faults, HostOffset: 2 * time.Hour, DBOffset: -5 * time.Hour,
+			})
 			load, err := orasim.Workload(w.db, seed)
 			check(t, err)
 			test(w, load)
@@ -95,45 +97,64 @@ func TestLogMinerAndXStreamGiveTheSameRowsAndDDL(t *testing.T) {
 
 		// LogMiner cannot tell whose rows a purged partition held, and says so when their table goes.
 		lost := map[int64]bool{}
-		var transactions, events [2][]string
-		for i, c := range clients {
-			for _, e := range c.finish().Events {
-				if i == 0 && e.After == nil && strings.Contains(e.Stopped, "rows of unknown segments") {
-					lost[e.TableID], e.Stopped = true, ""
-				}
-				line := []any{e.Kind, e.TableID, e.Version, e.Name, e.Statement, e.Stopped, e.Empty}
-				if e.After != nil {
-					line = append(line, e.After.Columns, e.After.Key)
-				}
-				text, err := json.Marshal(line)
-				check(w.T, err)
-				events[i] = append(events[i], string(text))
-			}
-			for _, tx := range read[i] {
-				tx.changes = joinLOBs(slices.DeleteFunc(tx.changes, func(c source.Change) bool { return c.Table != nil && lost[c.Table.ID] }))
-				if tx.String() != "" {
-					transactions[i] = append(transactions[i], fmt.Sprintf("%015d %s %v", tx.SCN, tx.Database, tx))
-				}
-			}
-			slices.Sort(transactions[i]) // LogMiner goes by the order of the log, and XStream by SCN
-		}
-		if len(transactions[0]) < 50 || len(events[0]) < 20 {
-			w.Errorf("the workload gave just %d transactions and %d events", len(transactions[0]), len(events[0]))
-		}
-		for _, both := range [][2][]string{events, transactions} {
-			mined, streamed := append(both[0], "the end"), append(both[1], "the end")
-			for i := range mined {
-				if a, b := mined[i], streamed[i]; a != b {
-					at := 0
-					for at < min(len(a), len(b)) && a[at] == b[at] {
-						at++
-					}
-					at = max(0, at-200)
-					w.Fatalf("number %d, from byte %d:\nLogMiner: %.400q\nXStream:  %.400q", i, at, a[at:], b[at:])
-				}
+		mined := clients[0].finish().Events
+		for i, e := range mined {
+			if e.After == nil && strings.Contains(e.Stopped, "rows of unknown segments") {
+				lost[e.TableID] = true
+				mined[i].Stopped = ""
 			}
 		}
+		minedEvents, minedTransactions := eventLines(w.T, mined), transactionLines(read[0], lost)
+		if len(minedTransactions) < 50 || len(minedEvents) < 20 {
+			w.Errorf("the workload gave just %d transactions and %d events", len(minedTransactions), len(minedEvents))
+		}
+		checkSameLines(w.T, minedEvents, eventLines(w.T, clients[1].finish().Events))
+		checkSameLines(w.T, minedTransactions, transactionLines(read[1], lost))
 	})
+}
+
+func eventLines(t *testing.T, events []*event.DDL) (lines []string) {
+	for _, e := range events {
+		line := []any{e.Kind, e.TableID, e.Version, e.Name, e.Statement, e.Stopped, e.Empty}
+		if e.After != nil {
+			line = append(line, e.After.Columns, e.After.Key)
+		}
+		text, err := json.Marshal(line)
+		check(t, err)
+		lines = append(lines, string(text))
+	}
+	return lines
+}
+
+// transactionLines leaves out the changes of the tables whose ids are in lost.
+func transactionLines(h history, lost map[int64]bool) (lines []string) {
+	isLost := func(c source.Change) bool { return c.Table != nil && lost[c.Table.ID] }
+	for _, tx := range h {
+		tx.changes = joinLOBs(slices.DeleteFunc(tx.changes, isLost))
+		if tx.String() != "" {
+			lines = append(lines, fmt.Sprintf("%015d %s %v", tx.SCN, tx.Database, tx))
+		}
+	}
+	slices.Sort(lines) // LogMiner goes by the order of the log, and XStream by SCN
+	return lines
+}
+
+// checkSameLines fails at the first difference, and shows the text around it.
+func checkSameLines(t *testing.T, mined, streamed []string) {
+	t.Helper()
+	mined, streamed = append(mined, "the end"), append(streamed, "the end")
+	for i := range mined {
+		a, b := mined[i], streamed[i]
+		if a == b {
+			continue
+		}
+		at := 0
+		for at < min(len(a), len(b)) && a[at] == b[at] {
+			at++
+		}
+		at = max(0, at-200)
+		t.Fatalf("number %d, from byte %d:\nLogMiner: %.400q\nXStream:  %.400q", i, at, a[at:], b[at:])
+	}
 }
 
 func TestATargetEndsEqualToTheModelAcrossRestarts(t *testing.T) {
@@ -174,7 +195,8 @@ func TestATargetEndsEqualToTheModelAcrossRestarts(t *testing.T) {
 			}
 		}
 		equal := func() error {
-			return replica.CompareInAnyOrder(ctx, "sqlite:"+path, slices.DeleteFunc(w.db.Tables(), func(t orasim.Table) bool { return t.Owner != "APP" }))
+			tables := slices.DeleteFunc(w.db.Tables(), func(t orasim.Table) bool { return t.Owner != "APP" })
+			return replica.CompareInAnyOrder(ctx, "sqlite:"+path, tables)
 		}
 
 		load.AllowFetches()

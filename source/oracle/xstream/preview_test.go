@@ -18,7 +18,8 @@ func (p *previewed) Preview(found []source.Found) { p.found = found }
 
 func TestAResumedReadShowsDeferrableKeysBeforeTheBacklog(t *testing.T) {
 	w := newWorld(t, orasim.Options{})
-	w.ddl(w.db.CreateTable("APP.SEATS", orasim.Spec{Keys: []orasim.Key{{Columns: []string{"ID"}, Deferrable: true}}, Columns: keyed.Columns}))
+	keys := []orasim.Key{{Columns: []string{"ID"}, Deferrable: true}}
+	w.ddl(w.db.CreateTable("APP.SEATS", orasim.Spec{Keys: keys, Columns: keyed.Columns}))
 	c := w.started()
 	w.insert(1)
 

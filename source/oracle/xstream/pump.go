@@ -107,7 +107,8 @@ func (p *pump) origin(now status) (origin, error) {
 	p.start.identity = now.identity
 	switch stored, since := p.lastStored(), p.start.Since; {
 	case now.version != p.start.Version:
-		return origin{}, fmt.Errorf("outbound server %s has changed its LCRID_VERSION from %d to %d; run redoline rewind --to %d --tables active",
+		return origin{}, fmt.Errorf("outbound server %s has changed its LCRID_VERSION from %d to %d; "+
+			"run redoline rewind --to %d --tables active",
 			p.server, p.start.Version, now.version, p.scn-1)
 	case now.start > p.scn, stored == nil && now.processed > since:
 		return origin{}, p.gap(fmt.Errorf("it begins after SCN %d", now.ready()))
@@ -121,8 +122,10 @@ func (p *pump) origin(now status) (origin, error) {
 }
 
 func (p *pump) gap(cause error) error {
-	return fmt.Errorf("outbound server %s cannot carry on from SCN %d: %w; another client has read from it, it was made anew, or its redo is gone. "+
-		"Restore the redo and run redoline rewind --to %[2]d --tables active, or take a new snapshot under another REDOLINE_PREFIX", p.server, p.scn-1, cause)
+	return fmt.Errorf("outbound server %s cannot carry on from SCN %d: %w; "+
+		"another client has read from it, it was made anew, or its redo is gone. "+
+		"Restore the redo and run redoline rewind --to %[2]d --tables active, or take a new snapshot under another REDOLINE_PREFIX",
+		p.server, p.scn-1, cause)
 }
 
 // session attaches, and receives until something fails.

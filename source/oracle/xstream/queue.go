@@ -62,7 +62,8 @@ func (q *queue) fill(timeout <-chan time.Time) error {
 var errUncommitted = errors.New("the outbound server sends changes before they are committed; make one with committed_data_only => TRUE")
 
 func interleaved(a, b *lcr) bool {
-	return a.command != cmdCommit && a.command != cmdEndOfBatch && b.command != cmdControl && a.command != cmdControl && a.transaction != b.transaction
+	return a.command != cmdCommit && a.command != cmdEndOfBatch && b.command != cmdControl && a.command != cmdControl &&
+		a.transaction != b.transaction
 }
 
 // peek returns the record that has i before it.

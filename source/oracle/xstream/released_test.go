@@ -18,7 +18,8 @@ func TestStoredPositionsKeepTheirMeaning(t *testing.T) {
 		},
 		{
 			"in mid-rewind",
-			`{"reader":"xstream","dbid":7,"resetlogs":1,"pdb":"PDB1","lcrid_version":2,"since":100,"last":"00ff01","passed":"3.4.5","scn":120,` +
+			`{"reader":"xstream","dbid":7,"resetlogs":1,"pdb":"PDB1","lcrid_version":2,` +
+				`"since":100,"last":"00ff01","passed":"3.4.5","scn":120,` +
 				`"mark":{"since":90,"last":"01aa02","scn":150}}`,
 			position{
 				Reader: readerName, identity: identity{DBID: 7, Resetlogs: 1, PDB: "PDB1"}, Version: 2,

@@ -72,7 +72,8 @@ func (a *admin) reach(now status, scn source.SCN) error {
 		if code := oracle.Code(err); code == 0 || lostConnection[code] {
 			return err
 		}
-		return retry.Permanent(fmt.Errorf("move outbound server %s back: %w; stop the source, have an XStream administrator run\n  %s\nand ask again before the source reads on",
+		return retry.Permanent(fmt.Errorf("move outbound server %s back: %w; "+
+			"stop the source, have an XStream administrator run\n  %s\nand ask again before the source reads on",
 			a.server, err, fmt.Sprintf(call, "'"+a.server+"'", now.floor())))
 	})
 }

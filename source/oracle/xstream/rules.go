@@ -46,7 +46,8 @@ func (a *admin) readRules() (rules serverRules, err error) {
 			return err
 		}
 		rules = serverRules{positive: map[rule]bool{}, negative: map[rule]bool{}}
-		const query = `SELECT RULE_SET_TYPE, STREAMS_TYPE, RULE_TYPE, SCHEMA_NAME, OBJECT_NAME FROM DBA_XSTREAM_RULES WHERE STREAMS_NAME IN (:1, :2)`
+		const query = `SELECT RULE_SET_TYPE, STREAMS_TYPE, RULE_TYPE, SCHEMA_NAME, OBJECT_NAME FROM DBA_XSTREAM_RULES ` +
+			`WHERE STREAMS_NAME IN (:1, :2)`
 		return s.Query(query, []any{a.server, servers[0][0]}, func(row oracle.Row) error {
 			r := rule{row[2], schema.Name{Owner: row[3], Table: row[4]}}
 			if row[0] == "NEGATIVE" {

@@ -65,7 +65,8 @@ func (a *admin) status() (now status, err error) {
 			return err
 		}
 		if len(captures) == 0 {
-			return retry.Permanent(fmt.Errorf("outbound server %s has no capture process in this database; make it with CREATE_OUTBOUND, as docs/xstream.md shows", a.server))
+			return retry.Permanent(fmt.Errorf("outbound server %s has no capture process in this database; "+
+				"make it with CREATE_OUTBOUND, as docs/xstream.md shows", a.server))
 		}
 		progress, err := s.All(`SELECT PROCESSED_LOW_SCN FROM DBA_XSTREAM_OUTBOUND_PROGRESS WHERE SERVER_NAME = :1`, a.server)
 		if err != nil {
@@ -84,7 +85,8 @@ func (a *admin) status() (now status, err error) {
 			now.processed = source.SCN(progress[0].Int(0))
 		}
 		now.branches = map[source.SCN]source.SCN{}
-		err = s.Query(`SELECT PRIOR_RESETLOGS_CHANGE#, RESETLOGS_CHANGE# FROM V$DATABASE_INCARNATION WHERE STATUS <> 'ORPHAN'`, nil, func(r oracle.Row) error {
+		const query = `SELECT PRIOR_RESETLOGS_CHANGE#, RESETLOGS_CHANGE# FROM V$DATABASE_INCARNATION WHERE STATUS <> 'ORPHAN'`
+		err = s.Query(query, nil, func(r oracle.Row) error {
 			now.branches[source.SCN(r.Int(0))] = source.SCN(r.Int(1))
 			return nil
 		})
@@ -100,7 +102,8 @@ func (a *admin) status() (now status, err error) {
 // continues checks that the database holds the history that has been read, up to an SCN.
 func (s status) continues(was identity, scn source.SCN) error {
 	if s.DBID != was.DBID || s.PDB != was.PDB || s.Resetlogs != was.Resetlogs && s.branches[was.Resetlogs] <= scn {
-		return fmt.Errorf("the position at SCN %d belongs to the database with %s, but this one has %s, and does not descend from that point; "+
+		return fmt.Errorf("the position at SCN %d belongs to the database with %s, but this one has %s, "+
+			"and does not descend from that point; "+
 			"correct REDOLINE_SOURCE, or use a new REDOLINE_PREFIX", scn, was, s.identity)
 	}
 	return nil

@@ -59,7 +59,8 @@ func TestOnlyWhatKafkaHasCommittedIsAcknowledged(t *testing.T) {
 		return source.SCN(processed) > now && through >= now
 	})
 	check(t, err)
-	if facts := h[len(h)-1].Health.Facts; facts["CAPTURE_STATUS"] != "ENABLED" || facts["REQUIRED_CHECKPOINT_SCN"] == "" || h.String() != "" {
+	facts := h[len(h)-1].Health.Facts
+	if facts["CAPTURE_STATUS"] != "ENABLED" || facts["REQUIRED_CHECKPOINT_SCN"] == "" || h.String() != "" {
 		t.Errorf("got %v, with the facts %v", h, facts)
 	}
 }
@@ -107,7 +108,8 @@ func TestAnAbortedCaptureShowsInTheHealth(t *testing.T) {
 	w.server.Abort("ORA-01291: missing log file")
 	h, err := c.until(func(tx passed) bool { return tx.Health != nil })
 	check(t, err)
-	if got := strings.Join(h[len(h)-1].Health.Warnings, "; "); !strings.Contains(got, "ABORTED: ORA-01291") || !strings.Contains(got, "ORA-26914") {
+	got := strings.Join(h[len(h)-1].Health.Warnings, "; ")
+	if !strings.Contains(got, "ABORTED: ORA-01291") || !strings.Contains(got, "ORA-26914") {
 		t.Errorf("the warnings are %q", got)
 	}
 	w.server.Abort("")
@@ -203,7 +205,8 @@ func TestATransactionTellsWhoMadeItAndWhen(t *testing.T) {
 	var got []string
 	for _, tx := range c.want("T c [] [1 NULL] | T c [] [2 NULL]") {
 		if tx.String() != "" {
-			got = append(got, fmt.Sprint(tx.User, " ", tx.Container, " ", tx.Replicated, tx.Time.Equal(now), tx.SCN == scn, tx.Through < tx.SCN))
+			got = append(got, fmt.Sprint(tx.User, " ", tx.Container, " ", tx.Replicated,
+				tx.Time.Equal(now), tx.SCN == scn, tx.Through < tx.SCN))
 		}
 	}
 	if want := []string{"APP PDB1 false true true true", "SINK PDB1 true true false true"}; !slices.Equal(got, want) {

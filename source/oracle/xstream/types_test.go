@@ -60,7 +60,8 @@ func TestValuesThatTheServerDoesNotSpellOut(t *testing.T) {
 		table, err := statement.Apply(nil)
 		check(t, err)
 		table.Columns[1].LeftOut = tt.leftOut
-		s := &stream{tables: oneTable{Table: table}, layouts: map[int64]layout{}, queue: queue{ahead: append(tt.records, &lcr{command: cmdCommit})}}
+		ahead := append(tt.records, &lcr{command: cmdCommit})
+		s := &stream{tables: oneTable{Table: table}, layouts: map[int64]layout{}, queue: queue{ahead: ahead}}
 		var lines []string
 		for c, err := range s.changes {
 			check(t, err)

@@ -61,7 +61,8 @@ func (c *column) spell(t schema.Type) (text string, ok bool) {
 		return dateTime(dateFields(b))
 	case t.Kind == schema.Timestamp && c.code == codeTimestamp && len(f) >= 7:
 		return dateTime(f)
-	case (t.Kind == schema.TimestampTZ && c.code == codeTimestampTZ || t.Kind == schema.TimestampLTZ && c.code == codeTimestampLTZ) && len(f) == 9:
+	case t.Kind == schema.TimestampTZ && c.code == codeTimestampTZ && len(f) == 9,
+		t.Kind == schema.TimestampLTZ && c.code == codeTimestampLTZ && len(f) == 9:
 		text, ok = dateTime(f)
 		zone, agree := signed("%02d:%02d", f[7:])
 		if !strings.HasPrefix(zone, "-") {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"log/slog"
 	"strconv"
 	"strings"
@@ -155,11 +156,12 @@ func newClient(t *testing.T, w *world, r source.Reader) *client {
 	ready, over, result := make(chan bool), make(chan bool), make(chan source.Rehearsal, 1)
 	go func() {
 		config := source.Config{Prefix: "p", Tables: w.tables, SkipSnapshot: true, Log: w.log}
-		rehearsal, _ := source.Rehearse(t.Context(), config, nil, readerFunc(func(tables source.Catalog, publish func(source.Transaction) error) {
+		reader := readerFunc(func(tables source.Catalog, publish func(source.Transaction) error) {
 			c.catalog, c.feed = tables, publish
 			close(ready)
 			<-over
-		}))
+		})
+		rehearsal, _ := source.Rehearse(t.Context(), config, nil, reader)
 		result <- rehearsal
 	}()
 	<-ready
@@ -227,18 +229,8 @@ func (c *client) until(enough func(passed) bool) (h history, err error) {
 		position, err := json.Marshal(tx.Position)
 		check(c.T, err)
 		got := passed{Transaction: tx}
-		if changes := tx.Changes; changes != nil {
-			tx.Changes = func(yield func(source.Change, error) bool) {
-				for change, err := range changes {
-					got.changes = append(got.changes, change)
-					if c.drawn != nil {
-						c.drawn(change)
-					}
-					if (err != nil || change.Row.Op == 0) && !yield(change, err) {
-						return
-					}
-				}
-			}
+		if tx.Changes != nil {
+			tx.Changes = c.recordChanges(tx.Changes, &got)
 		}
 		if err := c.feed(tx); err != nil {
 			return err
@@ -256,6 +248,21 @@ func (c *client) until(enough func(passed) bool) (h history, err error) {
 		return h, nil
 	}
 	return h, err
+}
+
+// recordChanges adds each change to got as it is drawn, and passes on only errors and changes that are not rows.
+func (c *client) recordChanges(changes iter.Seq2[source.Change, error], got *passed) iter.Seq2[source.Change, error] {
+	return func(yield func(source.Change, error) bool) {
+		for change, err := range changes {
+			got.changes = append(got.changes, change)
+			if c.drawn != nil {
+				c.drawn(change)
+			}
+			if (err != nil || change.Row.Op == 0) && !yield(change, err) {
+				return
+			}
+		}
+	}
 }
 
 // tryRead reads all that has been committed. It commits a mark of its own, to know the end by.
