@@ -54,7 +54,9 @@ func replicate(t *testing.T, db *orasim.DB, policy sink.Policy) (url, target str
 	ended := make(chan error)
 	go func() {
 		ended <- pipeline.Pipeline{
-			Source: source.Config{Brokers: servers.Brokers, RegistryURL: servers.RegistryURL, Prefix: "p", Partitions: 1, Tables: tables, Log: log},
+			Source: source.Config{
+				Brokers: servers.Brokers, RegistryURL: servers.RegistryURL, Prefix: "p", Partitions: 1, Tables: tables, Log: log,
+			},
 			Reader: &logminer.Live{Connector: db, Tables: tables, Poll: 50 * time.Millisecond, Log: log},
 			Sink:   sink.Config{Brokers: servers.Brokers, Prefix: "p", Name: "sink", Policy: policy, Log: log},
 			Target: to,
@@ -147,14 +149,17 @@ func TestThePageTellsOfEveryTroubleAndIsReadOnlyWithoutAToken(t *testing.T) {
 	b.sees("#pipeline", "Dead letters")
 	b.sees("#tables label:has(progress[max='1000'][value='250'])", "250 of about 1,000 rows")
 	b.sees("#access", "Read-only")
-	if n := b.eval(`document.querySelectorAll("[data-action]:disabled").length + "/" + document.querySelectorAll("[data-action]").length`); n != "4/4" {
+	const disabledOfAll = `document.querySelectorAll("[data-action]:disabled").length + "/" + ` +
+		`document.querySelectorAll("[data-action]").length`
+	if n := b.eval(disabledOfAll); n != "4/4" {
 		t.Errorf("%v buttons are disabled, want 4/4", n)
 	}
 	if wider := b.eval("document.documentElement.scrollWidth - document.documentElement.clientWidth"); wider != 0.0 {
 		t.Errorf("the page is %v pixels wider than a phone", wider)
 	}
 
-	s.take([]*status.Status{{Prefix: "p", Sink: "sink", Time: time.Now().Add(-time.Hour), Tables: []status.Table{}, Health: &event.Health{}}}, nil)
+	stale := &status.Status{Prefix: "p", Sink: "sink", Time: time.Now().Add(-time.Hour), Tables: []status.Table{}, Health: &event.Health{}}
+	s.take([]*status.Status{stale}, nil)
 	s.take(nil, errors.New("no broker answers"))
 	b.sees("#verdict.bad", "Kafka cannot be read: no broker answers")
 	web.Close()

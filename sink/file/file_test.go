@@ -29,9 +29,11 @@ func newScene(t *testing.T, options string, name schema.Name) *scene {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &scene{T: t, target: opened.(*target), clock: time.Now(), table: &schema.Table{ID: 1, Name: name, Key: []int{1}, Columns: []schema.Column{
-		{ID: 1, Name: "ID", Type: schema.Type{Kind: schema.Number, Precision: 9}}, {ID: 2, Name: "=V", Type: schema.Type{Kind: schema.Clob}},
-	}}}
+	table := &schema.Table{ID: 1, Name: name, Key: []int{1}, Columns: []schema.Column{
+		{ID: 1, Name: "ID", Type: schema.Type{Kind: schema.Number, Precision: 9}},
+		{ID: 2, Name: "=V", Type: schema.Type{Kind: schema.Clob}},
+	}}
+	s := &scene{T: t, target: opened.(*target), clock: time.Now(), table: table}
 	t.Cleanup(func() { s.must(s.Close()) })
 	s.now = func() time.Time { return s.clock }
 	s.must(s.Alter(t.Context(), sink.Change{After: s.table}, sink.TableState{ID: 1, Revision: 1}))
@@ -52,7 +54,9 @@ func (s *scene) insert(texts ...string) error {
 	var batches []sink.Batch
 	for i, text := range texts {
 		change := schema.RowChange{Op: schema.Insert, After: schema.Row{number(int64(i)), schema.Text(text)}}
-		batches = append(batches, sink.Batch{Table: s.table, Revision: 1, Changes: []schema.RowChange{change}, Origins: make([]sink.Origin, 1)})
+		batches = append(batches, sink.Batch{
+			Table: s.table, Revision: 1, Changes: []schema.RowChange{change}, Origins: make([]sink.Origin, 1),
+		})
 	}
 	err := s.Write(s.Context(), batches, []sink.Move{{From: s.offset, To: s.offset + 1}})
 	if err == nil {
@@ -122,7 +126,9 @@ func TestARefusedRowTakesTheWholeWriteWithIt(t *testing.T) {
 }
 
 func TestNoNameLeadsOutOfTheFolder(t *testing.T) {
-	for _, name := range []schema.Name{{Owner: "..", Table: "../../x"}, {Owner: "/etc", Table: `..\x`}, {Table: "."}, {Owner: "_redoline", Table: "\x00"}} {
+	for _, name := range []schema.Name{
+		{Owner: "..", Table: "../../x"}, {Owner: "/etc", Table: `..\x`}, {Table: "."}, {Owner: "_redoline", Table: "\x00"},
+	} {
 		s := newScene(t, "roll_size=1", name)
 		s.must(s.insert("a"))
 		s.must(s.Flush(t.Context(), false))

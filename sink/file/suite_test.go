@@ -43,8 +43,10 @@ func TestSuite(t *testing.T) {
 		`by hand|was lost|^columns/a rename does not take a name`: noHand,
 		`^columns/refuse |lacks its row`:                          noRows,
 		`^rows/no key: (no such|too few|.* differ|one of)`:        noRows,
-		`^rows/no key: two such rows change`:                      "the changes of a log follow each other, so the second may be to the row of the first",
-		`^progress/a refused batch`:                               noRows + ", and TestARefusedRowTakesTheWholeWriteWithIt has a row that a log does refuse",
+		`^rows/no key: two such rows change`: "the changes of a log follow each other, " +
+			"so the second may be to the row of the first",
+		`^progress/a refused batch`: noRows +
+			", and TestARefusedRowTakesTheWholeWriteWithIt has a row that a log does refuse",
 	}
 	sinktest.Run(t, h)
 }

@@ -25,17 +25,20 @@ func alter(clauses string) func(*targettest.Table) sink.Change {
 	return follow("alter table t " + strings.ReplaceAll(clauses, "; ", "; alter table t "))
 }
 
+// A crashCase is a change, and what contents must return after it.
+type crashCase struct {
+	name   string
+	change func(*targettest.Table) sink.Change
+	want   string
+}
+
 // TestEveryCrashIsSurvived cuts a change off before, during and after each of
 // its statements, the journal's own too. Another task must then end with the
 // table that the change gives when nothing goes wrong.
 func TestEveryCrashIsSurvived(t *testing.T) {
 	address := testcontainers.MariaDB(t)
 	cutter := newCutter(t, address)
-	for _, tt := range []struct {
-		name   string
-		change func(*targettest.Table) sink.Change
-		want   string
-	}{
+	for _, tt := range []crashCase{
 		{"create", func(t *targettest.Table) sink.Change {
 			t.ByHand("DROP DATABASE app")
 			return sink.Change{After: t.Def}
@@ -50,55 +53,67 @@ func TestEveryCrashIsSurvived(t *testing.T) {
 		{"index", func(t *targettest.Table) sink.Change {
 			return sink.Change{Before: t.Def, After: t.Def, Index: &sink.Index{Name: "I", Columns: []int{t.Def.Columns[3].ID}}}
 		}, "[id n at v w] 1,100,2026-01-10T00:00:10,a,b"},
-		{"swap names", alter("rename column v to u; rename column w to v; rename column u to w"), "[id n at w v] 1,100,2026-01-10T00:00:10,a,b"},
+		{"swap names", alter("rename column v to u; rename column w to v; rename column u to w"),
+			"[id n at w v] 1,100,2026-01-10T00:00:10,a,b"},
 		{"drop and add a namesake", alter("drop column w; add w varchar2(9)"), "[id n at v w] 1,100,2026-01-10T00:00:10,a,"},
-		{"rename and add a namesake", alter("drop column v; rename column w to v; add w varchar2(9)"), "[id n at v w] 1,100,2026-01-10T00:00:10,b,"},
+		{"rename and add a namesake", alter("drop column v; rename column w to v; add w varchar2(9)"),
+			"[id n at v w] 1,100,2026-01-10T00:00:10,b,"},
 		{"fill what was added by hand", func(t *targettest.Table) sink.Change {
 			t.ByHand("ALTER TABLE app.t ADD x bigint")
 			return t.Change("alter table t add x number(9) default 7", "alter table t drop column n")
 		}, "[id at v w x] 1,2026-01-10T00:00:10,a,b,7"},
 		{
-			"every kind of step", alter("modify n number; modify at timestamp(9); modify v char(3); add x number(9) default 7 not null; drop primary key; rename to s"),
+			"every kind of step",
+			alter("modify n number; modify at timestamp(9); modify v char(3); " +
+				"add x number(9) default 7 not null; drop primary key; rename to s"),
 			"[id n at v w x] 1,100,2026-01-10T00:00:10,a  ,b,7",
 		},
 	} {
-		t.Run(tt.name, func(t *testing.T) {
-			var plan, cuts []string
-			for n, over := 1, false; !over; n++ {
-				for i, m := range []moment{before, during, after} {
-					t.Run(fmt.Sprint(m, " ", n), func(t *testing.T) {
-						over = true // if the set-up fails
-						table := targettest.Open(t, cutter.address, mysql.Open)
-						table.ByHand("DROP DATABASE IF EXISTS app", "DROP DATABASE IF EXISTS other", "DELETE FROM redoline._redoline_tables")
-						table.Must(table.Follow(crashTable))
-						table.Must(table.Insert("1", "100", "2026-01-10T00:00:10", "a", "b"))
-						c := tt.change(table)
-						var err error
-						plan, err = table.Target.Plan(t.Context(), c)
-						table.Must(err)
-
-						cut := cutter.during(n, m, func() { err = table.Alter(c) })
-						over = cut == ""
-						if over {
-							table.Must(err)
-						} else if _, refused := errors.AsType[*sink.Refusal](err); err == nil || refused {
-							t.Fatalf("cut at %s: got the error %v, want an outage", cut, err)
-						}
-						cuts = append(cuts, cut)
-						takeOver(targettest.Open(t, address, mysql.Open), c, (n+i)%3)
-						if got := contents(table, c); got != tt.want {
-							t.Errorf("cut at %s\n got %s\nwant %s", cut, got, tt.want)
-						}
-					})
-				}
-			}
-			for _, step := range plan {
-				if !slices.Contains(cuts, step) {
-					t.Errorf("no crash met %s", step)
-				}
-			}
-		})
+		t.Run(tt.name, func(t *testing.T) { tt.crashEverywhere(t, address, cutter) })
 	}
+}
+
+func (tt crashCase) crashEverywhere(t *testing.T, address string, cutter *cutter) {
+	var plan, cuts []string
+	for n, over := 1, false; !over; n++ {
+		for i, m := range []moment{before, during, after} {
+			t.Run(fmt.Sprint(m, " ", n), func(t *testing.T) {
+				over = true // if the set-up fails
+				table := newCrashTable(t, cutter.address)
+				c := tt.change(table)
+				var err error
+				plan, err = table.Target.Plan(t.Context(), c)
+				table.Must(err)
+
+				cut := cutter.during(n, m, func() { err = table.Alter(c) })
+				over = cut == ""
+				if over {
+					table.Must(err)
+				} else if _, refused := errors.AsType[*sink.Refusal](err); err == nil || refused {
+					t.Fatalf("cut at %s: got the error %v, want an outage", cut, err)
+				}
+				cuts = append(cuts, cut)
+				takeOver(targettest.Open(t, address, mysql.Open), c, (n+i)%3)
+				if got := contents(table, c); got != tt.want {
+					t.Errorf("cut at %s\n got %s\nwant %s", cut, got, tt.want)
+				}
+			})
+		}
+	}
+	for _, step := range plan {
+		if !slices.Contains(cuts, step) {
+			t.Errorf("no crash met %s", step)
+		}
+	}
+}
+
+// newCrashTable clears the server, and creates crashTable with one row.
+func newCrashTable(t *testing.T, address string) *targettest.Table {
+	table := targettest.Open(t, address, mysql.Open)
+	table.ByHand("DROP DATABASE IF EXISTS app", "DROP DATABASE IF EXISTS other", "DELETE FROM redoline._redoline_tables")
+	table.Must(table.Follow(crashTable))
+	table.Must(table.Insert("1", "100", "2026-01-10T00:00:10", "a", "b"))
+	return table
 }
 
 // takeOver goes on as another task might: with the change itself, or after a Load or a Write.
@@ -118,7 +133,8 @@ func takeOver(t *targettest.Table, c sink.Change, way int) {
 	}
 	t.Want("SELECT revision FROM redoline._redoline_tables", "2")
 	t.Want("SELECT count(*) FROM redoline._redoline_journal", "0")
-	t.Want("SELECT count(*) FROM information_schema.columns WHERE table_schema IN ('app', 'other') AND (column_default <> 'NULL' OR column_comment <> '')", "0")
+	t.Want("SELECT count(*) FROM information_schema.columns "+
+		"WHERE table_schema IN ('app', 'other') AND (column_default <> 'NULL' OR column_comment <> '')", "0")
 	if c.Index != nil {
 		t.Want("SELECT group_concat(column_name) FROM information_schema.statistics WHERE table_schema = 'app' AND non_unique", "v")
 	}

@@ -66,7 +66,8 @@ func testStampedColumn(table *targettest.Table) {
 	table.ByHand("ALTER TABLE app.t MODIFY at datetime ON UPDATE CURRENT_TIMESTAMP", "ALTER TABLE app.t ADD filled bigint")
 	table.Must(table.Insert("1", "a", "1.5", "2001-02-03T04:05:06"))
 	table.Must(table.Follow("alter table t modify c char(3)"))
-	table.Must(table.Follow("alter table t add filled number(9) default 7", "alter table t rename column at to seen", "alter table t modify n number"))
+	table.Must(table.Follow("alter table t add filled number(9) default 7", "alter table t rename column at to seen",
+		"alter table t modify n number"))
 	table.Want("SELECT concat_ws('|', c, n, seen, filled) FROM app.t", "a  |1.5|2001-02-03 04:05:06|7")
 }
 

@@ -104,7 +104,8 @@ func TestChangeThatIsRefusedHalfway(t *testing.T) {
 func TestTheDocumentedRightsAreEnough(t *testing.T) {
 	admin := targettest.Open(t, testcontainers.MariaDB(t), mysql.Open)
 	const rights = "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP ON "
-	admin.ByHand("CREATE DATABASE home", "CREATE USER copier IDENTIFIED BY 'se#c/r@t?'", rights+"home.* TO copier", rights+"app.* TO copier")
+	admin.ByHand("CREATE DATABASE home", "CREATE USER copier IDENTIFIED BY 'se#c/r@t?'",
+		rights+"home.* TO copier", rights+"app.* TO copier")
 	u, err := url.Parse(admin.Address + "home")
 	admin.Must(err)
 	u.User = url.UserPassword("copier", "se#c/r@t?")
@@ -113,7 +114,8 @@ func TestTheDocumentedRightsAreEnough(t *testing.T) {
 	table.Refused(table.Follow("create table other.t (v date)"), "denied")
 	table.Must(table.Follow("create table t (v varchar2(9))"))
 	table.Must(table.Follow("truncate table t", "alter table t add n number(9) default 7", "alter table t rename to s"))
-	table.Must(table.Alter(sink.Change{Before: table.Def, After: table.Def, Index: &sink.Index{Name: "I", Columns: []int{table.Def.Columns[0].ID}}}))
+	index := &sink.Index{Name: "I", Columns: []int{table.Def.Columns[0].ID}}
+	table.Must(table.Alter(sink.Change{Before: table.Def, After: table.Def, Index: index}))
 	table.Must(table.Insert("a", "1"))
 	admin.Want("SELECT revision FROM home._redoline_tables", "3")
 
@@ -127,7 +129,8 @@ func TestBadURLs(t *testing.T) {
 	host := strings.TrimPrefix(testcontainers.MariaDB(t), "mysql://")
 	_, host, _ = strings.Cut(host, "@")
 	for _, url := range []string{
-		"mysql:", "mysql:///db", "postgres://u:p@" + host, "mysql://u:se#cret@" + host, "mysql://u:se/cret@" + host, "mysql://u:se?cret@" + host,
+		"mysql:", "mysql:///db", "postgres://u:p@" + host,
+		"mysql://u:se#cret@" + host, "mysql://u:se/cret@" + host, "mysql://u:se?cret@" + host,
 		"mysql://u:p@" + host + "?extremes=round", "mysql://u:p@" + host + "?timeout=soon",
 	} {
 		if _, err := mysql.Open(t.Context(), url, "test"); !errors.Is(err, mysql.ErrURL) {

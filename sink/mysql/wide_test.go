@@ -67,7 +67,8 @@ func TestTableGrowsWide(t *testing.T) {
 
 func TestWidthThatNeedsARightIsRefusedWithIt(t *testing.T) {
 	admin := targettest.Open(t, testcontainers.MySQL(t), mysql.Open)
-	admin.ByHand("CREATE DATABASE home", "CREATE USER copier IDENTIFIED BY 'secret'", "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP ON *.* TO copier")
+	admin.ByHand("CREATE DATABASE home", "CREATE USER copier IDENTIFIED BY 'secret'",
+		"GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP ON *.* TO copier")
 	u, err := url.Parse(admin.Address + "home")
 	admin.Must(err)
 	u.User = url.UserPassword("copier", "secret")

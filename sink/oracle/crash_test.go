@@ -52,7 +52,8 @@ func TestAChangeIsMadeOnceWhereverItsTaskDies(t *testing.T) {
 		{"another owner", []string{three, "+1|a|x", "index V"}, "owner OTHER"},
 		{"add with a default", filled, "alter table t add n number(3) default 7 not null"},
 		{"drop and add a namesake", filled, "alter table t drop column v; alter table t add v date"},
-		{"swap names", filled, "alter table t rename column v to u; alter table t rename column w to v; alter table t rename column u to w"},
+		{"swap names",
+			filled, "alter table t rename column v to u; alter table t rename column w to v; alter table t rename column u to w"},
 		{"text to a LOB", filled, "alter table t modify v varchar2(9000)"},
 		{"move the key", filled, "alter table t drop primary key; alter table t add primary key (v)"},
 		{"create an index", filled, "index V W"},
@@ -69,24 +70,11 @@ func TestAChangeIsMadeOnceWhereverItsTaskDies(t *testing.T) {
 		{"drop a verbatim index", []string{three, "object create index i on t (v)"}, "object drop index i"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			prepare := func() (*orasim.DB, *tap, *task) {
-				db := simulated(t)
-				wire := &tap{Connector: db}
-				k := start(t, wire)
-				for _, step := range tt.setUp {
-					if step[0] == '+' {
-						check(t, k.write(step))
-					} else {
-						k.follow(step)
-					}
-				}
-				return db, wire, k
-			}
-			want, _, undisturbed := prepare()
+			want, _, undisturbed := prepareTask(t, tt.setUp)
 			undisturbed.follow(tt.change)
 
 			for n, died := 2, true; died; n++ {
-				db, wire, k := prepare()
+				db, wire, k := prepareTask(t, tt.setUp)
 				c := k.change(tt.change)
 				died, wire.hook = false, dying(n/2, n%2 == 1, &died)
 				if err := k.alter(c); died && strings.HasPrefix(codeOf(err), "refused") {
@@ -102,14 +90,35 @@ func TestAChangeIsMadeOnceWhereverItsTaskDies(t *testing.T) {
 				if got := revisionIn(t, next); got != undisturbed.revision {
 					t.Fatalf("call %d: the revision is %d, want %d", n/2, got, undisturbed.revision)
 				}
-				if got, want := contents(db), contents(want); got != want {
-					t.Fatalf("call %d: got\n%s\nwant\n%s", n/2, got, want)
-				}
-				if got, want := withoutRepeats(db.DDL()), want.DDL(); !slices.Equal(got, want) {
-					t.Fatalf("call %d: ran %q, want %q", n/2, got, want)
-				}
+				checkSameOutcome(t, n/2, db, want)
 			}
 		})
+	}
+}
+
+// prepareTask starts a task on a new database, and plays steps: rows if they begin with +, and otherwise changes.
+func prepareTask(t *testing.T, steps []string) (*orasim.DB, *tap, *task) {
+	db := simulated(t)
+	wire := &tap{Connector: db}
+	k := start(t, wire)
+	for _, step := range steps {
+		if step[0] == '+' {
+			check(t, k.write(step))
+		} else {
+			k.follow(step)
+		}
+	}
+	return db, wire, k
+}
+
+// checkSameOutcome compares the contents and DDL of a database whose task died at a call with those of an undisturbed one.
+func checkSameOutcome(t *testing.T, call int, db, undisturbed *orasim.DB) {
+	t.Helper()
+	if got, want := contents(db), contents(undisturbed); got != want {
+		t.Fatalf("call %d: got\n%s\nwant\n%s", call, got, want)
+	}
+	if got, want := withoutRepeats(db.DDL()), undisturbed.DDL(); !slices.Equal(got, want) {
+		t.Fatalf("call %d: ran %q, want %q", call, got, want)
 	}
 }
 

@@ -96,9 +96,11 @@ func TestTheSQLOfRows(t *testing.T) {
 		{
 			"every scalar type", "n number primary key, f binary_float, d binary_double, c nchar(2), r raw(2), a date, b timestamp(9), " +
 				"z timestamp with time zone, l timestamp with local time zone, y interval year to month, s interval day to second",
-			[][]string{{"+-0.5|-Infinity|1e+21|é |00ff|0000-12-31T23:59:59|2026-01-02T03:04:05.000000001|" + zoned + "|2026-01-02T03:04:05Z|-P1Y2M|P1DT2H3M4.5S"}},
+			[][]string{{"+-0.5|-Infinity|1e+21|é |00ff|0000-12-31T23:59:59|2026-01-02T03:04:05.000000001|" +
+				zoned + "|2026-01-02T03:04:05Z|-P1Y2M|P1DT2H3M4.5S"}},
 		},
-		{"LOBs", "id number(9) primary key, c clob, n nclob, b blob", [][]string{{"+1|a|b|00", "+2|||", "+3|" + long + "|" + long + "|" + long}, {"1|?|?|?>1|c|?|?"}}},
+		{"LOBs", "id number(9) primary key, c clob, n nclob, b blob",
+			[][]string{{"+1|a|b|00", "+2|||", "+3|" + long + "|" + long + "|" + long}, {"1|?|?|?>1|c|?|?"}}},
 		{"no key", "v varchar2(10), z timestamp with time zone", [][]string{{"+a|" + zoned, "+a|NULL"}, {"-a|" + zoned, "a|NULL>b|NULL"}}},
 		{"no key, and a LOB", "v varchar2(10), c clob", [][]string{{"+a|x"}, {"a|?>b|?"}}},
 	} {

@@ -55,7 +55,8 @@ func TestLimits(t *testing.T) {
 }
 
 func TestAServerWithoutTheEngineIsRefused(t *testing.T) {
-	if _, err := with("")(t.Context(), testcontainers.MariaDB(t), "test"); err == nil || !strings.Contains(err.Error(), "has no engine SequoiaDB") {
+	_, err := with("")(t.Context(), testcontainers.MariaDB(t), "test")
+	if err == nil || !strings.Contains(err.Error(), "has no engine SequoiaDB") {
 		t.Errorf("got the error %v", err)
 	}
 }

@@ -60,7 +60,11 @@ func (s *scene) write(changes ...string) error {
 				row[len(row)-1] = schema.Value{State: schema.Unknown}
 			}
 		}
-		c := map[byte]schema.RowChange{'+': {Op: schema.Insert, After: row}, '-': {Op: schema.Delete, Before: row}, '=': {Op: schema.Update, Before: row, After: row}}[text[0]]
+		c := map[byte]schema.RowChange{
+			'+': {Op: schema.Insert, After: row},
+			'-': {Op: schema.Delete, Before: row},
+			'=': {Op: schema.Update, Before: row, After: row},
+		}[text[0]]
 		batches = append(batches, sink.Batch{Table: s.table, Revision: s.revision, Changes: []schema.RowChange{c}})
 	}
 	return s.Write(s.Context(), batches, nil)
@@ -221,9 +225,14 @@ func TestAFrozenTaskSendsNoStepOnceAnotherHasTakenOver(t *testing.T) {
 func TestBadAddresses(t *testing.T) {
 	const good = "snowflake://u@a/d?private_key_file=k"
 	for address, want := range map[string]string{
-		"snowflake://u@a/d": "not of the form", "snowflake://u:secret@a/d?private_key_file=k": "by key pair", good + "&merge=5": "such as 5m",
-		good + "&merge=CRON_TZ=UTC": "cron schedule", good + "&merge=0+0+30+2+*": "never comes", good + "&soft_deletes=maybe": "true or false",
-		good + "&endpoint=http://example.com": "https://host", good + "&schema=s": "no option",
+		"snowflake://u@a/d":                           "not of the form",
+		"snowflake://u:secret@a/d?private_key_file=k": "by key pair",
+		good + "&merge=5":                             "such as 5m",
+		good + "&merge=CRON_TZ=UTC":                   "cron schedule",
+		good + "&merge=0+0+30+2+*":                    "never comes",
+		good + "&soft_deletes=maybe":                  "true or false",
+		good + "&endpoint=http://example.com":         "https://host",
+		good + "&schema=s":                            "no option",
 	} {
 		if _, err := newModel(address); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s gave the error %v, want %q", address, err, want)

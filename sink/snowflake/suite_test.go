@@ -89,7 +89,8 @@ func read(ctx context.Context, db *sql.DB, table *schema.Table) (names []string,
 	quote := func(name string) string { return `"` + strings.ReplaceAll(strings.ToUpper(name), `"`, `""`) + `"` }
 	from := " FROM " + quote(table.Name.Owner) + "." + quote(table.Name.Table)
 	list := func(what string) []string {
-		values, failed := column[string](ctx, db, `SELECT `+what+` FROM information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position`,
+		values, failed := column[string](ctx, db, `SELECT `+what+` FROM information_schema.columns `+
+			`WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position`,
 			strings.ToUpper(table.Name.Owner), strings.ToUpper(table.Name.Table))
 		err = errors.Join(err, failed)
 		return values

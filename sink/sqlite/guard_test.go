@@ -55,7 +55,8 @@ func TestRowsWithoutAKeyAreMatchedByTheirBytes(t *testing.T) {
 
 func TestRebuildLosesNothingOfTheDefinition(t *testing.T) {
 	table := filled(t)
-	table.ByHand("ALTER TABLE app_t ADD note TEXT DEFAULT 'it''s unique'", "ALTER TABLE app_t ADD n DEFAULT (-1)", "ALTER TABLE app_t ADD word DEFAULT bare")
+	table.ByHand("ALTER TABLE app_t ADD note TEXT DEFAULT 'it''s unique'",
+		"ALTER TABLE app_t ADD n DEFAULT (-1)", "ALTER TABLE app_t ADD word DEFAULT bare")
 	table.Must(table.Follow("alter table t modify id number"))
 	table.Must(table.Insert("2", "b", "y"))
 	table.Want("SELECT note || n || word FROM app_t WHERE id = 2", "it's unique-1bare")
@@ -68,9 +69,12 @@ func TestRebuildLosesNothingOfTheDefinition(t *testing.T) {
 func TestRebuildKeepsAnAdoptedTablesConstraints(t *testing.T) {
 	const retype, key = "alter table t modify n number(9,2)", "id INTEGER NOT NULL PRIMARY KEY, "
 	for _, tt := range []struct{ name, was, change, want string }{
-		{"of columns", "(" + key + "n INTEGER CHECK (n IN (1, 2)) UNIQUE, v TEXT COLLATE NOCASE DEFAULT ', not null)' REFERENCES app_t (n) ON DELETE SET NULL)", retype,
-			`("id" INTEGER NOT NULL PRIMARY KEY, "n" TEXT CHECK (n IN (1, 2)) UNIQUE, "v" TEXT COLLATE NOCASE DEFAULT ', not null)' REFERENCES app_t (n) ON DELETE SET NULL)`},
-		{"of the table", "(id INTEGER, n INTEGER, -- unique, (\n v TEXT, CONSTRAINT k PRIMARY KEY (id), UNIQUE (n, v)) STRICT, WITHOUT ROWID", retype,
+		{"of columns", "(" + key + "n INTEGER CHECK (n IN (1, 2)) UNIQUE, " +
+			"v TEXT COLLATE NOCASE DEFAULT ', not null)' REFERENCES app_t (n) ON DELETE SET NULL)", retype,
+			`("id" INTEGER NOT NULL PRIMARY KEY, "n" TEXT CHECK (n IN (1, 2)) UNIQUE, ` +
+				`"v" TEXT COLLATE NOCASE DEFAULT ', not null)' REFERENCES app_t (n) ON DELETE SET NULL)`},
+		{"of the table",
+			"(id INTEGER, n INTEGER, -- unique, (\n v TEXT, CONSTRAINT k PRIMARY KEY (id), UNIQUE (n, v)) STRICT, WITHOUT ROWID", retype,
 			`("id" INTEGER NOT NULL, "n" TEXT, "v" TEXT, CONSTRAINT k PRIMARY KEY (id), UNIQUE (n, v)) STRICT, WITHOUT ROWID`},
 		{"a generated column", "(" + key + "twice AS (n * 2) STORED, [n]INTEGER, v TEXT)", retype,
 			`("id" INTEGER NOT NULL PRIMARY KEY, twice AS (n * 2) STORED, "n" TEXT, "v" TEXT)`},
@@ -78,10 +82,12 @@ func TestRebuildKeepsAnAdoptedTablesConstraints(t *testing.T) {
 			`("id" INTEGER NOT NULL PRIMARY KEY, "n" TEXT, "w" TEXT, CHECK ("w" > ''))`},
 		{"a dropped column takes its own", "(" + key + "n INTEGER, v TEXT UNIQUE)", retype + "; alter table t drop column v",
 			`("id" INTEGER NOT NULL PRIMARY KEY, "n" TEXT)`},
-		{"a column's key moves", "(id INTEGER CONSTRAINT k PRIMARY KEY ASC AUTOINCREMENT CONSTRAINT filled NOT NULL CHECK (id IS NOT NULL), n INTEGER, v TEXT)",
+		{"a column's key moves",
+			"(id INTEGER CONSTRAINT k PRIMARY KEY ASC AUTOINCREMENT CONSTRAINT filled NOT NULL CHECK (id IS NOT NULL), n INTEGER, v TEXT)",
 			"alter table t drop primary key; alter table t add primary key (n)",
 			`("id" INTEGER CHECK (id IS NOT NULL), "n" INTEGER NOT NULL, "v" TEXT, PRIMARY KEY ("n"))`},
-		{"the table's key goes", `(id INTEGER NOT NULL, n INTEGER, v TEXT, CONSTRAINT "a key" PRIMARY KEY (id) UNIQUE (v))`, "alter table t drop primary key",
+		{"the table's key goes", `(id INTEGER NOT NULL, n INTEGER, v TEXT, CONSTRAINT "a key" PRIMARY KEY (id) UNIQUE (v))`,
+			"alter table t drop primary key",
 			`("id" INTEGER, "n" INTEGER, "v" TEXT, UNIQUE (v))`},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -109,7 +115,9 @@ func TestRebuildKeepsTheCountOfAnAutoincrement(t *testing.T) {
 }
 
 func TestRebuildDoesNotLoseAConstraintWithItsColumn(t *testing.T) {
-	for constraint, words := range map[string]string{"CHECK (v > n)": "no such column", `CHECK ("V" > n)`: `names "v"`, "UNIQUE (n, v)": "no such column"} {
+	for constraint, words := range map[string]string{
+		"CHECK (v > n)": "no such column", `CHECK ("V" > n)`: `names "v"`, "UNIQUE (n, v)": "no such column",
+	} {
 		table := adopted(t, "(id INTEGER PRIMARY KEY, n INTEGER, v TEXT, "+constraint+")")
 		table.Refused(table.Follow("alter table t modify n not null", "alter table t drop column v"), words)
 		table.Want("SELECT v FROM app_t", "a")

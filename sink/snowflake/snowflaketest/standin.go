@@ -118,7 +118,8 @@ func (s *StandIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (s *StandIn) logIn(signed string) (token string, err error) {
 	key, _ := testKey()
-	if _, err := jwt.Parse(signed, func(*jwt.Token) (any, error) { return &key.PublicKey, nil }, jwt.WithSubject("ORG-ACCOUNT.LOADER")); err != nil {
+	publicKey := func(*jwt.Token) (any, error) { return &key.PublicKey, nil }
+	if _, err := jwt.Parse(signed, publicKey, jwt.WithSubject("ORG-ACCOUNT.LOADER")); err != nil {
 		return "", err
 	}
 	conn, err := pgconn.Connect(context.Background(), s.Postgres)

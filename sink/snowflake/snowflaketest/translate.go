@@ -24,7 +24,8 @@ var (
 	// exactText drops what PostgreSQL does unasked.
 	exactText = strings.NewReplacer(" COLLATE ''", "", " DEFAULT_DDL_COLLATION = ''", "")
 	unescape  = strings.NewReplacer(`\\`, `\`, `''`, `'`, `\x00`, "\x00")
-	words     = strings.NewReplacer("NUMBER(", "numeric(", "TO_BINARY", "TO_BINARY", "BINARY", "bytea", "REGEXP_REPLACE", "sf_regexp_replace",
+	words     = strings.NewReplacer(
+		"NUMBER(", "numeric(", "TO_BINARY", "TO_BINARY", "BINARY", "bytea", "REGEXP_REPLACE", "sf_regexp_replace",
 		"information_schema.columns", "sf_columns", "DATE_PART(EPOCH_SECOND, CURRENT_TIMESTAMP())", "extract(epoch FROM now())::bigint")
 )
 
@@ -38,7 +39,8 @@ var rewrites = []struct {
 	{regexp.MustCompile(`^ALTER TABLE (\S+) DROP PRIMARY KEY`), `CALL sf_drop_key(‹$1›)`},
 	{regexp.MustCompile(`^SHOW PRIMARY KEYS IN TABLE (\S+)`), `SELECT table_name, column_name FROM sf_columns JOIN pg_index ` +
 		`ON indrelid = attrelid AND ordinal_position = ANY (indkey) WHERE attrelid = ‹$1›::regclass`},
-	{regexp.MustCompile(`^ALTER TABLE (\S+) ALTER COLUMN (\S+) SET DATA TYPE (.*)`), `CALL sf_check_retype(‹$1›, (parse_ident(‹$2›))[1], '$3'); $0`},
+	{regexp.MustCompile(`^ALTER TABLE (\S+) ALTER COLUMN (\S+) SET DATA TYPE (.*)`),
+		`CALL sf_check_retype(‹$1›, (parse_ident(‹$2›))[1], '$3'); $0`},
 	{regexp.MustCompile(`^ALTER TABLE (\S+)\.(\S+) RENAME TO (\S+)\.(\S+)`),
 		`ALTER TABLE $1.$2 RENAME TO moving; ALTER TABLE $1.moving SET SCHEMA $3; ALTER TABLE $3.moving RENAME TO $4`},
 	{regexp.MustCompile(`‹(.*?)›`), `$$name$$$1$$name$$`},

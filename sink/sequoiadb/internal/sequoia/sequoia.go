@@ -53,12 +53,17 @@ func Parse(text string) (Address, error) {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		switch option, known := options[name]; {
 		case !known:
-			return Address{}, fmt.Errorf("%.30q is no option of SequoiaDB; there are %s", name, strings.Join(slices.Sorted(maps.Keys(options)), ", "))
+			names := slices.Sorted(maps.Keys(options))
+			return Address{}, fmt.Errorf("%.30q is no option of SequoiaDB; there are %s", name, strings.Join(names, ", "))
 		case len(given[name]) > 1 || !regexp.MustCompile(`^(`+option.pattern+`)$`).MatchString(given.Get(name)):
 			return Address{}, fmt.Errorf("the option %s must be given once, as %s", name, option.wanted)
 		}
 	}
-	a := Address{Engine: cmp.Or(given.Get("engine"), Engine), Partitioned: given.Get("partition") != "off", Extremes: given.Get("extremes") == "text"}
+	a := Address{
+		Engine:      cmp.Or(given.Get("engine"), Engine),
+		Partitioned: given.Get("partition") != "off",
+		Extremes:    given.Get("extremes") == "text",
+	}
 	given.Del("engine")
 	given.Del("partition")
 	u.Scheme, u.RawQuery = "mysql", given.Encode()
@@ -76,7 +81,8 @@ type Querier interface {
 
 // Lacks returns why an instance cannot commit rows and progress together, or nothing.
 func (a Address) Lacks(ctx context.Context, db Querier) (string, error) {
-	engines, err := pairs(ctx, db, `SELECT engine, coalesce(transactions, 'NO') FROM information_schema.engines WHERE support IN ('YES', 'DEFAULT')`)
+	engines, err := pairs(ctx, db, `SELECT engine, coalesce(transactions, 'NO') `+
+		`FROM information_schema.engines WHERE support IN ('YES', 'DEFAULT')`)
 	if err != nil {
 		return "", err
 	}
