@@ -39,7 +39,7 @@ type pump struct {
 // A delivery is a record, or news of the server, or with neither a batch that brought nothing.
 type delivery struct {
 	*lcr
-	status  *status
+	status  *serverStatus
 	trouble error
 }
 
@@ -100,7 +100,7 @@ func (p *pump) attempt() error {
 
 // origin checks that the server can carry on. It never asks for more than
 // Kafka has, since a server may take the position to attach at for processed.
-func (p *pump) origin(now status) (origin, error) {
+func (p *pump) origin(now serverStatus) (origin, error) {
 	if err := now.continues(p.start.identity, p.scn); err != nil {
 		return origin{}, err
 	}

@@ -22,7 +22,7 @@ type queue struct {
 	commit *lcr
 
 	// status and trouble are the latest from the pump, and news is set until they are published.
-	status  status
+	status  serverStatus
 	trouble error
 	news    bool
 }

@@ -55,7 +55,7 @@ func (r *Reader) Rewind(ctx context.Context, from json.RawMessage, to source.SCN
 }
 
 // reach readies the server to send every commit after an SCN.
-func (a *admin) reach(now status, scn source.SCN) error {
+func (a *admin) reach(now serverStatus, scn source.SCN) error {
 	switch {
 	case scn > now.now:
 		return fmt.Errorf("SCN %d lies in the future: the database is at SCN %d", scn, now.now)

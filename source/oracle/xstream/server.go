@@ -27,8 +27,8 @@ func (r *Reader) admin(ctx context.Context, db oradb.Database) *admin {
 	return &admin{r.conn(ctx, db.Root), r.server, db.PDB}
 }
 
-// A status is the state of the database, the outbound server and its capture process at one moment.
-type status struct {
+// A serverStatus is the state of the database, the outbound server and its capture process at one moment.
+type serverStatus struct {
 	identity
 	now     source.SCN
 	zone    *time.Location // the host's
@@ -41,14 +41,14 @@ type status struct {
 }
 
 // ready is the lowest SCN after which the server sends every commit as it stands.
-func (s status) ready() source.SCN { return max(s.start, s.processed) }
+func (s serverStatus) ready() source.SCN { return max(s.start, s.processed) }
 
 // floor is the lowest SCN to which the server can be moved back.
-func (s status) floor() source.SCN { return min(s.ready(), max(s.first, s.required)) }
+func (s serverStatus) floor() source.SCN { return min(s.ready(), max(s.first, s.required)) }
 
 const listServers = "SELECT SERVER_NAME FROM DBA_XSTREAM_OUTBOUND lists those that exist, and docs/xstream.md shows how to make one"
 
-func (a *admin) status() (now status, err error) {
+func (a *admin) status() (now serverStatus, err error) {
 	err = a.Do("looking at the outbound server", func(s *oracle.Session) error {
 		servers, err := s.All(`SELECT LCRID_VERSION, CAPTURE_NAME FROM DBA_XSTREAM_OUTBOUND WHERE SERVER_NAME = :1`, a.server)
 		switch {
@@ -77,7 +77,7 @@ func (a *admin) status() (now status, err error) {
 			return err
 		}
 		c := captures[0]
-		now = status{
+		now = serverStatus{
 			identity: identity{db.Int(0), source.SCN(db.Int(1)), a.pdb}, now: source.SCN(db.Int(2)), version: int(servers[0].Int(0)),
 			capture: c[0], failure: c[1], first: source.SCN(c.Int(2)), start: source.SCN(c.Int(3)), required: source.SCN(c.Int(4)),
 		}
@@ -100,7 +100,7 @@ func (a *admin) status() (now status, err error) {
 }
 
 // continues checks that the database holds the history that has been read, up to an SCN.
-func (s status) continues(was identity, scn source.SCN) error {
+func (s serverStatus) continues(was identity, scn source.SCN) error {
 	if s.DBID != was.DBID || s.PDB != was.PDB || s.Resetlogs != was.Resetlogs && s.branches[was.Resetlogs] <= scn {
 		return fmt.Errorf("the position at SCN %d belongs to the database with %s, but this one has %s, "+
 			"and does not descend from that point; "+
@@ -109,14 +109,14 @@ func (s status) continues(was identity, scn source.SCN) error {
 	return nil
 }
 
-func (s status) captureState() string {
+func (s serverStatus) captureState() string {
 	if s.failure != "" {
 		return "the capture process is " + s.capture + ": " + s.failure
 	}
 	return "the capture process is " + s.capture
 }
 
-func (s status) health() event.Health {
+func (s serverStatus) health() event.Health {
 	text := func(scn source.SCN) string { return strconv.FormatInt(int64(scn), 10) }
 	h := event.Health{Facts: map[string]string{
 		"PROCESSED_LOW_SCN": text(s.processed), "REQUIRED_CHECKPOINT_SCN": text(s.required), "CAPTURE_STATUS": s.capture,
