@@ -2,21 +2,18 @@ package sink
 
 import (
 	"cmp"
-	"context"
+	"iter"
 	"maps"
 	"slices"
-	"time"
-
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/oracle/sqltoken"
 	"github.com/redoline/redoline/schema"
 )
 
-// The DDL barrier has three rules.
+// A barrier puts DDL events between the right rows. It has three rules.
 //
-//  1. A row waits until the target has its table's version (see nextRows).
+//  1. A row waits until the target has its table's version (see keyMode.tableOf).
 //  2. A DDL event waits until the target's offsets have reached those that it
 //     cites. Those are the ends of rows, so an idle partition holds nothing up.
 //  3. It also waits for earlier events on its table, and on any name that it
@@ -30,75 +27,68 @@ import (
 //
 // Every task reads every event, and whichever first finds the way clear
 // applies it. The table's revision lets just one of them succeed.
+type barrier struct {
+	progress *progress
+	// keepsStatements is set where the fourth rule holds.
+	keepsStatements bool
 
-// A pending is a DDL event that may not have taken effect.
-type pending struct {
+	// waiting holds the events that had not taken effect at the last look, and version is that of the last to join them.
+	waiting []waitingEvent
+	version int64
+}
+
+type waitingEvent struct {
 	*event.DDL
-	record *kgo.Record
 	// mentions is set only where the fourth rule holds.
 	mentions map[string]bool
 }
 
-func (k *task) keepsStatements() bool { return k.verbatim || k.relays }
-
-func (k *task) takeDDL(r *kgo.Record) error {
-	e, err := event.ReadDDL(r)
-	if err != nil {
-		return err
-	}
-	if err := k.checkStream(e.Stream); err != nil {
-		return err
-	}
-	k.noteHidden(e)
-	t := k.table(e.TableID)
-	k.version = e.Version
-	if e.Version > t.Version {
-		p := &pending{DDL: e, record: r}
-		if k.keepsStatements() && !e.Excluded {
-			p.mentions = sqltoken.Names(e.Statement)
-			p.mentions[cmp.Or(e.Name.Owner, e.CurrentSchema)] = true
-		}
-		t.pending, k.pending = append(t.pending, p), append(k.pending, p)
-	} else {
-		t.current = e
-	}
-	if e.Version >= t.Version {
-		k.wantTopic(e)
-	}
-	return nil
-}
-
-// applyDDL applies each event whose way is clear.
-func (k *task) applyDDL(ctx context.Context) error {
-	k.pending = slices.DeleteFunc(k.pending, func(e *pending) bool { return e.Version <= k.tables[e.TableID].Version })
-	held := holds{map[schema.Name]bool{}, map[string]bool{}, map[string]bool{}}
-	for _, e := range k.pending {
-		t := k.tables[e.TableID]
-		if err := k.excuseDrift(ctx, t, e); err != nil {
-			return err
-		}
-		if t.pending[0] == e && t.Pause == nil && !k.held() && time.Now().After(t.busyUntil) && !held.blocks(e) && k.drained(e) {
-			if err := k.alter(ctx, t, t.state, decision{}); err != nil {
-				return err
+// events visits those that have not taken effect, in order, and says of each whether its way is clear.
+// One that the visitor applies no longer holds up those that follow.
+func (b *barrier) events() iter.Seq2[*event.DDL, bool] {
+	return func(yield func(*event.DDL, bool) bool) {
+		b.refresh()
+		held := holds{map[schema.Name]bool{}, map[string]bool{}, map[string]bool{}}
+		for _, e := range b.waiting {
+			isNext := b.progress.tables.Get(e.TableID).Pending[0].DDL == e.DDL
+			isClear := isNext && !held.blocks(e) && b.drained(e)
+			if !yield(e.DDL, isClear) {
+				return
+			}
+			if !b.inEffect(e) {
+				held.add(e)
 			}
 		}
-		if t.Version < e.Version {
-			held.add(e)
-		}
 	}
-	return nil
 }
 
-// excuseDrift ends a pause for drift once an echo shows that the target's table
-// was changed by its own users, as in a two-way pair, and that the source has followed.
-func (k *task) excuseDrift(ctx context.Context, t *table, e *pending) error {
-	if kind, _ := t.pauseKind(); kind != pauseDrift || !k.verbatim || !isEcho(e.DDL) {
-		return nil
+func (b *barrier) refresh() {
+	b.waiting = slices.DeleteFunc(b.waiting, b.inEffect)
+	for _, e := range b.progress.tables.Pending() {
+		if e.Version <= b.version {
+			continue
+		}
+		w := waitingEvent{DDL: e.DDL}
+		if b.keepsStatements && !e.Excluded {
+			w.mentions = sqltoken.Names(e.Statement)
+			w.mentions[cmp.Or(e.Name.Owner, e.CurrentSchema)] = true
+		}
+		b.waiting = append(b.waiting, w)
+		b.version = e.Version
 	}
-	k.Log.Info("the source has followed the change that was made in the target; going on", "table", t.name())
-	s := t.state
-	s.Pause = nil
-	return k.store(ctx, t, Change{}, s)
+}
+
+func (b *barrier) inEffect(e waitingEvent) bool {
+	return e.Version <= b.progress.tables.Get(e.TableID).Version()
+}
+
+// drained reports whether the target has all the rows that come before an event.
+func (b *barrier) drained(e waitingEvent) bool {
+	if b.progress.behind(e.Topic, e.Offsets) {
+		return false
+	}
+	behind := func(rows event.Rows) bool { return b.progress.behind(rows.Topic, rows.Offsets) }
+	return !b.keepsStatements || !slices.ContainsFunc(e.Depends, behind)
 }
 
 // holds are what the events that wait keep from later ones.
@@ -108,7 +98,7 @@ type holds struct {
 }
 
 // formerName returns the table's name before the event.
-func (e *pending) formerName() schema.Name {
+func (e waitingEvent) formerName() schema.Name {
 	if e.Before != nil {
 		return e.Before.Name
 	}
@@ -116,40 +106,28 @@ func (e *pending) formerName() schema.Name {
 }
 
 // objects returns the bare names of what the event changes.
-func (e *pending) objects() []string {
+func (e waitingEvent) objects() []string {
 	if e.Kind == event.Other {
 		return []string{e.Object.Table}
 	}
 	return []string{e.Object.Table, e.Name.Table, e.formerName().Table}
 }
 
-func (h holds) add(e *pending) {
-	h.names[e.formerName()], h.names[e.Name] = true, true
+func (h holds) add(e waitingEvent) {
+	h.names[e.formerName()] = true
+	h.names[e.Name] = true
 	for _, name := range e.objects() {
 		h.objects[name] = true
 	}
 	maps.Copy(h.mentions, e.mentions)
 }
 
-func (h holds) blocks(e *pending) bool {
+func (h holds) blocks(e waitingEvent) bool {
 	for name := range e.mentions {
 		if h.objects[name] && name != "" {
 			return true
 		}
 	}
-	return h.names[e.formerName()] || h.names[e.Name] ||
-		slices.ContainsFunc(e.objects(), func(name string) bool { return h.mentions[name] && name != "" })
-}
-
-// drained reports whether the target has all the rows that come before an event.
-func (k *task) drained(e *pending) bool {
-	behind := func(rows event.Rows) bool {
-		for i, offset := range rows.Offsets {
-			if k.offsets[Partition{rows.Topic, int32(i)}] < offset {
-				return true
-			}
-		}
-		return false
-	}
-	return !behind(event.Rows{Topic: e.Topic, Offsets: e.Offsets}) && (!k.keepsStatements() || !slices.ContainsFunc(e.Depends, behind))
+	isMentioned := func(name string) bool { return h.mentions[name] && name != "" }
+	return h.names[e.formerName()] || h.names[e.Name] || slices.ContainsFunc(e.objects(), isMentioned)
 }

@@ -2,38 +2,70 @@ package sink
 
 import (
 	"context"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink/internal/phase"
 )
 
 // rekeyRecords is how many records stand for a change of key: a delete, its tombstone and an insert.
 const rekeyRecords = 3
 
-// batches decodes and folds a table's records. t is nil if they are all markers.
-// A Transactional sink passes one record at a time, or those of one change of key.
-func (k *task) batches(t *table, records []*kgo.Record) (_ []Batch, err error) {
-	if t == nil || t.Target == nil || t.Detached || t.Awaiting != 0 {
+// A batcher makes batches of a table's records. It has a copy of what it needs of one state of the
+// table, and the target fences its batches if that has changed. The zero value passes all rows over.
+type batcher struct {
+	config     *phase.Config
+	projection *projection
+	revision   int64
+	deviations phase.Deviations
+	// filling is set in that phase, and complete if the target should have all the rows that the changes are for.
+	filling, complete bool
+	// justEmptied is set if the table was emptied at its present version.
+	justEmptied bool
+
+	// The rest is the caller's to set.
+
+	// rekeys has a change of key go to the target as one update.
+	rekeys bool
+	// replays is set for dead letters.
+	replays bool
+	witness witness
+}
+
+// batcher returns one for a table's present state.
+func (ps *projections) batcher(t *phase.Table) (batcher, error) {
+	if !t.TakesRows() {
+		return batcher{}, nil
+	}
+	p, err := ps.of(t)
+	if err != nil {
+		return batcher{}, err
+	}
+	filling := t.Unpaused() == phase.Filling
+	return batcher{
+		config: ps.config, projection: p, revision: t.Revision, deviations: t.Deviations(p.filter),
+		filling: filling, complete: !filling && !t.Unproven(), justEmptied: t.Emptied() == t.Version(),
+	}, nil
+}
+
+// batches decodes and folds records. With rekeys it takes one at a time, or those of one change of key.
+func (b *batcher) batches(records []*kgo.Record) ([]Batch, error) {
+	if b.projection == nil {
 		return nil, nil
 	}
-	if t.projection == nil {
-		t.projection, err = k.newProjection(t.current, t.Target)
-		if err != nil {
-			return nil, err
-		}
+	if b.config.Log {
+		return b.entries(records)
 	}
-	if k.logs {
-		return k.entries(t, records)
-	}
-	p, known := t.projection, t.deviationsNow()
-	f := newFolder(p.table, t.revision, p.hasOthers, len(records))
-	sparse := t.Filling
+	p := b.projection
+	f := newFolder(p.table, b.revision, p.hasOthers, len(records))
+	sparse := b.filling
 	var scn int64
-	for i := 0; i < len(records); i++ {
-		row, taken, err := k.decode(t, records[i])
+	for i, r := range records {
+		row, taken, err := b.decode(r)
 		if err != nil {
 			return nil, err
 		} else if !taken {
@@ -41,76 +73,107 @@ func (k *task) batches(t *table, records []*kgo.Record) (_ []Batch, err error) {
 		}
 		sparse = sparse || row.Again
 		scn = max(scn, row.Source.CommitSCN)
-		if row.Op == event.Read {
-			row.Op = schema.Insert
+		joins := b.rekeys && isAsLogged(&row) && i == 0 && len(records) == rekeyRecords
+		if joins {
+			err = b.joinInsert(&row, records[rekeyRecords-1])
 		}
-		asLogged := !row.Again && !row.Unsure
-		rekeys := asLogged && k.rekeys()
-		if rekeys && i == 0 && len(records) == rekeyRecords {
-			i += rekeyRecords - 1
-			insert, _, err := k.decode(t, records[i])
-			if err != nil {
-				return nil, err
-			}
-			row.Op, row.After = schema.Update, insert.After
+		if err == nil {
+			err = b.fold(f, &row)
 		}
-		c, kept, err := p.apply(row.RowChange)
 		if err != nil {
 			return nil, err
-		} else if !kept {
+		}
+		if joins {
+			break
+		}
+	}
+	return b.finish(f, sparse, scn), nil
+}
+
+// isAsLogged reports whether a change is surely the source's next to its row.
+func isAsLogged(row *event.Row) bool { return !row.Again && !row.Unsure }
+
+// joinInsert makes one update of the delete and the insert of a change of key.
+func (b *batcher) joinInsert(deletion *event.Row, r *kgo.Record) error {
+	insert, _, err := b.decode(r)
+	deletion.Op = schema.Update
+	deletion.After = insert.After
+	return err
+}
+
+// fold adds what the rules leave of a row.
+func (b *batcher) fold(f *folder, row *event.Row) error {
+	p := b.projection
+	c, kept, err := p.apply(row.RowChange)
+	if !kept {
+		return err
+	}
+	expects := func(c schema.RowChange) Expectation {
+		if !isAsLogged(row) || !b.complete || b.replays {
+			return ExpectsNothing
+		}
+		return b.expectation(c)
+	}
+	if b.rekeys && isAsLogged(row) && p.key.moves(c) {
+		f.addRekey(c, expects(c))
+	} else {
+		p.split(c, func(c schema.RowChange) { f.add(c, expects(c)) })
+	}
+	return nil
+}
+
+// finish returns the folded batches. scn is the highest commit SCN of their changes.
+func (b *batcher) finish(f *folder, sparse bool, scn int64) []Batch {
+	batches := f.finish()
+	witness := b.witness
+	for i := range batches {
+		batches[i].Sparse = sparse && len(b.projection.table.Key) > 0
+		if witness == nil {
 			continue
 		}
-
-		expected := func(c schema.RowChange) Expectation {
-			if !asLogged || !t.isComplete() {
-				return ExpectsNothing
-			}
-			return known.expectation(c, p.key)
-		}
-		if rekeys && p.key.moves(c) {
-			f.addRekey(c, expected(c))
-		} else {
-			p.split(c, func(c schema.RowChange) { f.add(c, expected(c)) })
-		}
-	}
-
-	batches := f.finish()
-	for i := range batches {
 		contradictions := f.contradictions
 		f.contradictions = Evidence{} // they are counted once
-		batches[i].Sparse = sparse && len(p.table.Key) > 0
 		batches[i].Witness = func(ctx context.Context, e Evidence) error {
 			e.Add(contradictions)
-			return k.suspect(ctx, t, e, scn)
+			return witness(ctx, e, scn)
 		}
 	}
-	return batches, nil
+	return batches
 }
 
-// isComplete reports whether the target should have all the rows that the table's next changes are for.
-func (t *table) isComplete() bool {
-	return !t.Filling && !t.replaying && !t.current.After.Storage.Details.Unproven
+// expectation returns what a change that the source has logged should find, given the table's deviations.
+func (b *batcher) expectation(c schema.RowChange) Expectation {
+	d, key := &b.deviations, b.projection.key
+	isDeviant := func(row schema.Row) bool { return row != nil && slices.Contains(d.Keys, phase.KeySum(key.of(row))) }
+	switch {
+	case d.AnyRow, len(d.Keys) > 0 && (isDeviant(c.Before) || isDeviant(c.After)):
+		return ExpectsNothing
+	case d.Surplus && (c.Op == schema.Insert || key.moves(c)):
+		return ExpectsNothing
+	case c.Op == schema.Insert:
+		return ExpectsNoRow
+	}
+	return ExpectsRow
 }
 
-// rekeys reports whether a change of key goes to the target as one update.
-func (k *task) rekeys() bool {
-	return k.traits.Rekeys && k.Transactional
-}
-
-// decode reads a record, and reports whether it is a change that belongs in the target.
-func (k *task) decode(t *table, r *kgo.Record) (row event.Row, taken bool, err error) {
+// decode reads a record, and reports whether it is a change that belongs in the target: see event.Snapshot.
+func (b *batcher) decode(r *kgo.Record) (row event.Row, taken bool, err error) {
 	if kafka.IsMarker(r) {
 		return row, false, nil
 	}
-	row, err = t.projection.decode(r)
-	if err != nil {
+	row, err = b.projection.decode(r)
+	switch {
+	case err != nil:
 		return row, false, unreadable{&Refusal{Reason: err.Error()}}
-	}
-	switch row.Op {
-	case event.Tombstone:
+	case row.Op == event.Tombstone:
 		return row, false, nil
-	case event.Truncate:
-		return row, k.relays && t.Emptied == t.Version, nil
+	case row.Op == event.Truncate:
+		return row, b.config.Relay && b.justEmptied, nil
+	case b.projection.passesThru:
+		return row, true, nil
+	case row.Source.Snapshot:
+		return row, b.filling || b.replays, nil
 	}
-	return row, k.passesThru() || t.takes(&row), nil
+	sourceHasKey := len(b.projection.codec.Table().Key) > 0
+	return row, !b.filling || sourceHasKey, nil
 }

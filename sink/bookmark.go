@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
+
+	"github.com/redoline/redoline/sink/internal/phase"
 )
 
 // A Bookmark is a sink's position: all that its target stores of its progress.
@@ -36,22 +39,9 @@ func ReadBookmark(ctx context.Context, target Target) (Bookmark, error) {
 // are. No task may be using it. After an error it can be called again. stream
 // is that of the topics, which the bookmark must belong to.
 func (b Bookmark) Set(ctx context.Context, target Target, stream string) error {
-	states := map[int64]string{}
-	for id, data := range b.Tables {
-		var s state
-		if err := json.Unmarshal(data, &s); err != nil || s.Format != stateFormat {
-			return fmt.Errorf("the bookmark's state of table %d is not in format %d; upgrade Redoline", id, stateFormat)
-		} else if s.Stream != stream {
-			return errors.New("the bookmark belongs to other topics than those under this prefix")
-		}
-		if s.Deviations != nil {
-			s.Deviations.addAnyRow() // nothing proves that the table is as it was then
-		}
-		moved, err := json.Marshal(s)
-		if err != nil {
-			return err
-		}
-		states[id] = string(moved)
+	states, err := b.states(stream)
+	if err != nil {
+		return err
 	}
 	now, err := target.Load(ctx)
 	if err != nil {
@@ -60,27 +50,51 @@ func (b Bookmark) Set(ctx context.Context, target Target, stream string) error {
 	revisions := map[int64]int64{}
 	for _, t := range now.Tables {
 		revisions[t.ID] = t.Revision
-		if states[t.ID] == "" { // it was yet to come
-			unborn, _ := json.Marshal(state{Format: stateFormat, Stream: stream})
-			states[t.ID] = string(unborn)
+		if _, known := states[t.ID]; !known { // it was yet to come
+			states[t.ID] = phase.Initial(stream)
 		}
 	}
-	for id, data := range states {
+	for id, s := range states {
+		data, err := s.Encode()
+		if err != nil {
+			return err
+		}
 		if err := target.Alter(ctx, Change{}, TableState{ID: id, Revision: revisions[id] + 1, Data: data}); err != nil {
 			return err
 		}
 	}
+	return target.Write(ctx, nil, b.movesFrom(now.Offsets))
+}
 
+// states returns those to store, by the tables' ids.
+func (b Bookmark) states(stream string) (map[int64]phase.State, error) {
+	states := map[int64]phase.State{}
+	for id, data := range b.Tables {
+		s, err := phase.Decode(string(data))
+		if err != nil {
+			return nil, fmt.Errorf("the bookmark's state of table %d %w", id, err)
+		}
+		if s.Stream() != stream {
+			return nil, errors.New("the bookmark belongs to other topics than those under this prefix")
+		}
+		states[id] = s.Rewound(time.Now())
+	}
+	return states, nil
+}
+
+// movesFrom returns the moves that take a target's offsets to the bookmark's.
+func (b Bookmark) movesFrom(stored map[Partition]int64) []Move {
 	var moves []Move
-	for p, offset := range now.Offsets {
-		moves = append(moves, Move{p, offset, b.Offsets[p.Topic][p.Index]})
+	for p, offset := range stored {
+		moves = append(moves, Move{Partition: p, From: offset, To: b.Offsets[p.Topic][p.Index]})
 	}
 	for topic, offsets := range b.Offsets {
 		for index, offset := range offsets {
-			if _, stored := now.Offsets[Partition{topic, index}]; !stored {
-				moves = append(moves, Move{Partition{topic, index}, 0, offset})
+			p := Partition{Topic: topic, Index: index}
+			if _, known := stored[p]; !known {
+				moves = append(moves, Move{Partition: p, To: offset})
 			}
 		}
 	}
-	return target.Write(ctx, nil, slices.DeleteFunc(moves, func(m Move) bool { return m.From == m.To }))
+	return slices.DeleteFunc(moves, func(m Move) bool { return m.From == m.To })
 }

@@ -2,94 +2,129 @@ package sink
 
 import (
 	"context"
+	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/retry"
+	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink/internal/phase"
 )
 
-// The control topic is kept for ever. So a table's first evidence is reported
-// at once, and the rest after waits that double from the one to the other.
-const (
-	firstEvidenceWait = 10 * time.Second
-	lastEvidenceWait  = 6 * time.Hour
-)
+// The control topic is kept for ever. So a table's first evidence is reported at once, and the rest after ever longer waits.
+var evidenceBackoff = retry.Backoff{First: 10 * time.Second, Longest: 6 * time.Hour}
+
+// suspects gathers and reports the Evidence that tables of the target differ from the source's.
+type suspects struct {
+	control controlWriter
+	tables  *phase.Tables
+	log     *slog.Logger
+
+	// mu guards the rest from the witnesses.
+	mu      sync.Mutex
+	byTable map[int64]*suspicion
+}
 
 // A suspicion is a task's evidence on a table since verify last found that equal.
 type suspicion struct {
+	// emptied is the table's at the time. Emptying it again ends the suspicion.
+	emptied int64
 	// unreported is what came after the last report, and last describes its latest batch.
 	unreported Evidence
 	last       event.Evidence
-	// due is when the next report may be made, and wait the time before it.
-	due  time.Time
-	wait time.Duration
+	// due is when the next report may be made, after so many reports.
+	due     time.Time
+	reports int
 }
 
-// suspect takes the evidence of a batch that the target is about to commit.
+func newSuspects(control controlWriter, tables *phase.Tables, log *slog.Logger) *suspects {
+	return &suspects{control: control, tables: tables, log: log, byTable: map[int64]*suspicion{}}
+}
+
+// A witness takes the evidence of a batch that the target is about to commit, with its highest commit SCN.
 // Should the task die before the report is stored, the batch is applied again.
-func (k *task) suspect(ctx context.Context, t *table, e Evidence, scn int64) error {
-	if e == (Evidence{}) {
-		return nil
+type witness func(ctx context.Context, e Evidence, scn int64) error
+
+// witness returns one for a table's present state. Any goroutine may call it.
+func (s *suspects) witness(t *phase.Table) witness {
+	id, name, version, emptied := t.ID, t.Name(), t.Version(), t.Emptied()
+	return func(ctx context.Context, e Evidence, scn int64) error {
+		if e == (Evidence{}) {
+			return nil
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		found := s.byTable[id]
+		if found == nil || found.emptied != emptied {
+			found = &suspicion{emptied: emptied}
+			s.byTable[id] = found
+		}
+		found.unreported.Add(e)
+		found.last = event.Evidence{Seen: time.Now().UTC(), Version: version, SCN: scn}
+		return s.reportIfDue(ctx, id, name, found)
 	}
-	if k.suspicions[t] == nil {
-		k.suspicions[t] = &suspicion{}
-	}
-	s := k.suspicions[t]
-	s.unreported.Add(e)
-	s.last = event.Evidence{Seen: time.Now().UTC(), Version: t.Version, SCN: scn}
-	return k.reportIfDue(ctx, t, s)
 }
 
-// reportSuspicions reports the evidence that has waited long enough.
-func (k *task) reportSuspicions(ctx context.Context) error {
-	for t, s := range k.suspicions {
-		if err := k.reportIfDue(ctx, t, s); err != nil {
+// reportDue reports the evidence that has waited long enough.
+func (s *suspects) reportDue(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for id, found := range s.byTable {
+		t := s.tables.Get(id)
+		if t.Emptied() != found.emptied {
+			delete(s.byTable, id)
+			continue
+		}
+		if err := s.reportIfDue(ctx, id, t.Name(), found); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (k *task) reportIfDue(ctx context.Context, t *table, s *suspicion) error {
-	if s.unreported == (Evidence{}) || time.Now().Before(s.due) {
+func (s *suspects) reportIfDue(ctx context.Context, id int64, name schema.Name, found *suspicion) error {
+	if found.unreported == (Evidence{}) || time.Now().Before(found.due) {
 		return nil
 	}
-	e := s.last
-	e.Updates, e.Deletes, e.Inserts = s.unreported.Updates, s.unreported.Deletes, s.unreported.Inserts
-	if err := k.tell(ctx, t, event.Control{Evidence: &e}); err != nil {
+	e := found.last
+	e.Updates = found.unreported.Updates
+	e.Deletes = found.unreported.Deletes
+	e.Inserts = found.unreported.Inserts
+	if err := s.control.report(ctx, event.Control{TableID: id, Table: name, Evidence: &e}); err != nil {
 		return err
 	}
-	k.Log.Warn("the target's table was not as the source's changes expected; run redoline verify --repair", "table", t.name(),
+	s.log.Warn("the target's table was not as the source's changes expected; run redoline verify --repair", "table", name,
 		"updates_without_row", e.Updates, "deletes_without_row", e.Deletes, "inserts_with_row", e.Inserts)
-	s.unreported = Evidence{}
-	s.wait = min(max(2*s.wait, firstEvidenceWait), lastEvidenceWait)
-	s.due = time.Now().Add(s.wait)
+	found.unreported = Evidence{}
+	found.due = time.Now().Add(evidenceBackoff.Delay(found.reports))
+	found.reports++
 	return nil
 }
 
-// flushSuspicions reports what is left when the task ends. Their tables have been reported as suspect already.
-func (k *task) flushSuspicions(ctx context.Context) {
+// flush reports what is left when the task ends. Those tables have been reported as suspect already.
+func (s *suspects) flush(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	for _, s := range k.suspicions {
-		s.due = time.Time{}
+	s.mu.Lock()
+	for _, found := range s.byTable {
+		found.due = time.Time{}
 	}
-	if err := k.reportSuspicions(ctx); err != nil {
-		k.Log.Warn("the last counts of a suspect table are lost", "error", err)
+	s.mu.Unlock()
+	if err := s.reportDue(ctx); err != nil {
+		s.log.Warn("the last counts of a suspect table are lost", "error", err)
 	}
 }
 
 // takeVerification notes the tables that verify has proved equal. They are no
 // longer suspect, so evidence that is held back, or comes next, must not wait.
-func (k *task) takeVerification(v *event.Verification) {
+func (s *suspects) takeVerification(v *event.Verification) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for _, id := range v.Equal {
-		t := k.table(id)
-		if v.Began.After(t.verified) {
-			t.verified = v.Began
-		}
-		if s := k.suspicions[t]; s != nil {
-			s.due, s.wait = time.Time{}, 0
+		if found := s.byTable[id]; found != nil {
+			found.due = time.Time{}
+			found.reports = 0
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/kafka"
 )
 
 // A goal is where the topics ended when the task was told to finish.
@@ -13,44 +14,39 @@ type goal struct {
 	control, checkpoints int64
 }
 
-// finished reports whether all of the goal has been applied, or waits for an operator.
-func (k *task) finished(ctx context.Context) (bool, error) {
+// A finish turns Config.Finish into a goal.
+type finish struct {
+	signal  <-chan struct{}
+	cluster kafka.Cluster
+	prefix  event.Prefix
+
+	known *goal
+}
+
+func (f *finish) begun() bool { return f.known != nil }
+
+// goal returns nil until the task has been told to finish.
+func (f *finish) goal(ctx context.Context) (*goal, error) {
 	select {
-	case <-k.Finish:
+	case <-f.signal:
 	default:
-		return false, nil
+		return nil, nil
 	}
-	if k.goal == nil {
-		cluster := k.cluster()
-		checkpoint, err := cluster.LastCheckpoint(ctx, k.Prefix)
-		if err != nil {
-			return false, err
-		}
-		control, err := cluster.End(ctx, k.Prefix.Control())
-		if err != nil {
-			return false, err
-		}
-		checkpoints, err := cluster.End(ctx, k.Prefix.Checkpoint())
-		if err != nil {
-			return false, err
-		}
-		k.goal = &goal{*cmp.Or(checkpoint, &event.Checkpoint{}), control, checkpoints}
-		k.witness = checkpoint
-		return false, nil // the next turn may blame a record by it
+	if f.known != nil {
+		return f.known, nil
 	}
-	if k.version < k.goal.Version || k.controlAt < k.goal.control {
-		return false, nil
+	checkpoint, err := f.cluster.LastCheckpoint(ctx, f.prefix)
+	if err != nil {
+		return nil, err
 	}
-	if k.held() || k.Transactional {
-		return k.held() || k.cutsAt >= k.goal.checkpoints && len(k.cuts) == 0, nil
+	control, err := f.cluster.End(ctx, f.prefix.Control())
+	if err != nil {
+		return nil, err
 	}
-	for topic, ends := range k.goal.Ends {
-		for i, end := range ends {
-			p := Partition{topic, int32(i)}
-			if q := k.queues[p]; k.offsets[p] < end && (q == nil || len(q.records) == 0 && !q.lost) {
-				return false, nil
-			}
-		}
+	checkpoints, err := f.cluster.End(ctx, f.prefix.Checkpoint())
+	if err != nil {
+		return nil, err
 	}
-	return k.find(nil, func(t *table) bool { return !t.busyUntil.IsZero() && t.Pause == nil }) == nil, nil
+	f.known = &goal{*cmp.Or(checkpoint, &event.Checkpoint{}), control, checkpoints}
+	return f.known, nil
 }

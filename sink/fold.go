@@ -64,7 +64,7 @@ func (f *folder) add(c schema.RowChange, expects Expectation) {
 	key := f.matchOn.ofChange(c)
 	at, seen := f.latest[key]
 	if seen && f.changes[at].Op == schema.Delete && c.Op != schema.Delete && f.hasOthers {
-		f.cut()
+		f.endBatch()
 		seen = false
 	}
 	if !seen {
@@ -90,34 +90,24 @@ func (f *folder) add(c schema.RowChange, expects Expectation) {
 
 // addRekey gives a change of key a batch of its own.
 func (f *folder) addRekey(c schema.RowChange, expects Expectation) {
-	f.cut()
-	f.done = append(f.done, Batch{Table: f.table, Revision: f.revision, Changes: []schema.RowChange{c}, Expects: []Expectation{expects}, Rekeys: true})
+	f.endBatch()
+	b := Batch{Table: f.table, Revision: f.revision, Changes: []schema.RowChange{c}, Expects: []Expectation{expects}, Rekeys: true}
+	f.done = append(f.done, b)
 }
 
 // addKeyless follows a row by its values: a change whose before image is an
 // earlier one's after image carries on from that.
 func (f *folder) addKeyless(c schema.RowChange) {
 	if c.Op != schema.Insert {
-		if known := knownColumns(c.Before); !slices.Equal(known, f.matchOn.columns) {
-			f.cut()
-			f.matchOn.columns = known
-		}
-		identity := f.matchOn.of(c.Before)
-		if at, seen := f.latest[identity]; seen && len(f.matchOn.columns) < len(c.Before) {
-			f.cut() // it may be that row, or another that differs only where we cannot see
-		} else if seen {
-			if next, more := f.earlier[at]; more {
-				f.latest[identity] = next
-			} else {
-				delete(f.latest, identity)
-			}
-			c.Before, f.changes[at] = f.changes[at].Before, schema.RowChange{}
-			switch {
-			case c.Before == nil && c.After == nil:
-				return
-			case c.Before == nil:
-				c.Op = schema.Insert
-			}
+		first, seen := f.takeBack(c.Before)
+		switch {
+		case !seen:
+		case first == nil && c.After == nil:
+			return
+		case first == nil:
+			c = schema.RowChange{Op: schema.Insert, After: c.After}
+		default:
+			c.Before = first
 		}
 	}
 	if c.After != nil {
@@ -130,19 +120,51 @@ func (f *folder) addKeyless(c schema.RowChange) {
 	f.changes = append(f.changes, c)
 }
 
-// cut ends the batch.
-func (f *folder) cut() {
+// takeBack removes the batch's change that has left a row without a key with some values, if it has one.
+// It returns what the row was before that, which is nil if it was inserted.
+func (f *folder) takeBack(before schema.Row) (first schema.Row, seen bool) {
+	if known := knownColumns(before); !slices.Equal(known, f.matchOn.columns) {
+		f.endBatch()
+		f.matchOn.columns = known
+	}
+	identity := f.matchOn.of(before)
+	at, seen := f.latest[identity]
+	if !seen {
+		return nil, false
+	}
+	if len(f.matchOn.columns) < len(before) {
+		f.endBatch() // it may be that row, or another that differs only where we cannot see
+		return nil, false
+	}
+	if next, more := f.earlier[at]; more {
+		f.latest[identity] = next
+	} else {
+		delete(f.latest, identity)
+	}
+	first = f.changes[at].Before
+	f.changes[at] = schema.RowChange{}
+	return first, true
+}
+
+func (f *folder) endBatch() {
 	if f.hasVariants {
 		if f.replaced { // which may have been the only change that told two variants apart
 			clear(f.expects)
 		}
 		f.emit(func(c schema.RowChange) bool { return c.Op == schema.Delete })
 		f.emit(func(c schema.RowChange) bool { return c.Op != schema.Delete })
-	} else if changes := slices.DeleteFunc(f.changes, func(c schema.RowChange) bool { return c.Op == 0 }); len(changes) > 0 {
-		f.done = append(f.done, Batch{Table: f.table, Revision: f.revision, Changes: changes, Expects: f.expects})
+	} else {
+		takenBack := func(c schema.RowChange) bool { return c.Op == 0 }
+		changes := slices.DeleteFunc(f.changes, takenBack)
+		if len(changes) > 0 {
+			f.done = append(f.done, Batch{Table: f.table, Revision: f.revision, Changes: changes, Expects: f.expects})
+		}
 	}
-	f.changes, f.expects, f.replaced = nil, nil, false
-	f.latest, f.earlier = map[string]int{}, map[int]int{}
+	f.changes = nil
+	f.expects = nil
+	f.replaced = false
+	f.latest = map[string]int{}
+	f.earlier = map[int]int{}
 }
 
 // emit makes a batch of some of the changes to a table with a key.
@@ -160,6 +182,6 @@ func (f *folder) emit(wanted func(schema.RowChange) bool) {
 }
 
 func (f *folder) finish() []Batch {
-	f.cut()
+	f.endBatch()
 	return f.done
 }

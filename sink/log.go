@@ -1,67 +1,62 @@
 package sink
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
 )
 
-// inSequence returns a table's records in the source's order.
-func inSequence(records []*kgo.Record) []sequenced {
+// entries decodes a table's records for a Log, into one batch or none.
+func (b *batcher) entries(records []*kgo.Record) ([]Batch, error) {
 	rows := make([]sequenced, len(records))
 	for i, r := range records {
 		h, _ := event.ReadHeader(r) // only a marker has none by now
 		rows[i] = sequenced{sequence: h.Sequence, record: r}
 	}
-	slices.SortStableFunc(rows, func(a, b sequenced) int { return cmp.Compare(a.sequence, b.sequence) })
-	return rows
-}
+	sortBySequence(rows)
 
-// entries decodes a table's records for a Log, into one batch or none.
-func (k *task) entries(t *table, records []*kgo.Record) ([]Batch, error) {
-	p, known := t.projection, t.deviationsNow()
-	b := Batch{Table: p.table, Revision: t.revision, Sparse: t.Filling}
-	for _, s := range inSequence(records) {
-		row, taken, err := k.decode(t, s.record)
-		if err != nil {
+	batch := Batch{Table: b.projection.table, Revision: b.revision, Sparse: b.filling}
+	for _, row := range rows {
+		if err := b.addEntry(&batch, row); err != nil {
 			return nil, err
-		} else if !taken {
-			continue
-		} else if k.relays && t.replaying && row.Source.Snapshot { // which the copy's readers would pass over by now
-			return nil, &Refusal{Reason: "it belongs to a snapshot, which a copy cannot take up again; run redoline snapshot"}
 		}
-		origin := Origin{
-			Source: row.Source, Sequence: s.sequence, Published: row.Published,
-			Read: row.Op == event.Read, Again: row.Again || t.replaying, Rekey: row.Rekey,
-		}
-		b.Sparse = b.Sparse || row.Again
-		if origin.Read {
-			row.Op = schema.Insert
-		}
-		c, kept := row.RowChange, true
-		if row.Op != event.Truncate {
-			c, kept, err = p.apply(c)
-			if err != nil {
-				return nil, err
-			}
-		}
-		if !kept {
-			continue
-		}
-		origin.Rekey = origin.Rekey || p.key.moves(c)
-		p.split(c, func(c schema.RowChange) {
-			origin.Unsure = row.Unsure || k.relays && len(p.table.Key) > 0 && known.expectation(c, p.key) == ExpectsNothing
-			b.Changes = append(b.Changes, c)
-			b.Origins = append(b.Origins, origin)
-		})
 	}
-	b.Sparse = b.Sparse && len(p.table.Key) > 0
-	if len(b.Changes) == 0 {
+	if len(batch.Changes) == 0 {
 		return nil, nil
 	}
-	return []Batch{b}, nil
+	batch.Sparse = batch.Sparse && len(batch.Table.Key) > 0
+	return []Batch{batch}, nil
+}
+
+// addEntry adds what the rules leave of a record, with its Origin.
+func (b *batcher) addEntry(batch *Batch, s sequenced) error {
+	row, taken, err := b.decode(s.record)
+	if !taken {
+		return err
+	}
+	if b.config.Relay && b.replays && row.Source.Snapshot { // which the copy's readers would pass over by now
+		return &Refusal{Reason: "it belongs to a snapshot, which a copy cannot take up again; run redoline snapshot"}
+	}
+	batch.Sparse = batch.Sparse || row.Again
+
+	p, c := b.projection, row.RowChange
+	if row.Op != event.Truncate {
+		var kept bool
+		c, kept, err = p.apply(c)
+		if !kept {
+			return err
+		}
+	}
+	origin := Origin{
+		Source: row.Source, Sequence: s.sequence, Published: row.Published,
+		Read: row.Op == event.Read, Again: row.Again || b.replays, Rekey: row.Rekey || p.key.moves(c),
+	}
+	p.split(c, func(c schema.RowChange) {
+		mayDeviate := b.config.Relay && len(p.table.Key) > 0 && b.expectation(c) == ExpectsNothing
+		origin.Unsure = row.Unsure || mayDeviate
+		batch.Changes = append(batch.Changes, c)
+		batch.Origins = append(batch.Origins, origin)
+	})
+	return nil
 }

@@ -8,126 +8,116 @@ import (
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/kafka"
+	"github.com/redoline/redoline/sink/internal/phase"
 )
 
+// gaps deals with rows that Kafka no longer has.
+//
 // An offset that retention has overtaken is never reset. It moves on only once
 // each table that may have had rows there is to be filled by a later snapshot.
+type gaps struct {
+	cluster  kafka.Cluster
+	prefix   event.Prefix
+	client   *kgo.Client
+	progress *progress
+	consumer *consumer
+	applier  *applier
+}
 
+// errMoved has the task start again, and fetch from the new offsets.
 var errMoved = errors.New("offsets have moved past rows that Kafka no longer has")
 
-// uses reports whether a topic may hold rows of the table that are yet to be applied.
-func (t *table) uses(topic string) bool {
-	on := func(e *event.DDL) bool { return e != nil && e.Encoding != nil && e.Encoding.Topic == topic }
-	return on(t.current) || slices.ContainsFunc(t.pending, func(e *pending) bool { return on(e.DDL) })
+// bridgeAll looks at every topic, before any is fetched.
+func (g *gaps) bridgeAll(ctx context.Context) error {
+	_, err := g.bridge(ctx, g.consumer.topics)
+	return err
 }
 
-// userOf returns the table whose rows come next on a topic, or nil.
-func (k *task) userOf(topic string) (first *table) {
-	for _, t := range k.tables {
-		if t.uses(topic) && (first == nil || t.id < first.id) {
-			first = t
-		}
-	}
-	return first
-}
-
-// checkLost looks again at the partitions that could not be fetched, when something may have changed for them.
-func (k *task) checkLost(ctx context.Context) error {
+// bridgeLost looks again at the partitions that could not be fetched, when something may have changed for them.
+func (g *gaps) bridgeLost(ctx context.Context) error {
+	tables := g.progress.tables
 	topics := map[string]bool{}
-	for p, q := range k.queues {
-		if t := k.userOf(p.Topic); q.lost && len(q.records) == 0 && (t == nil || t.Pause == nil) && !q.reported(k.revisions) {
+	for p, q := range g.consumer.all() {
+		if !q.lost || len(q.records) > 0 || q.lossCheckedAt == tables.Changes() {
+			continue
+		}
+		if t := tables.UserOf(p.Topic); t == nil || t.Phase() != phase.Paused {
+			q.lossCheckedAt = tables.Changes()
 			topics[p.Topic] = true
 		}
 	}
-	moved, err := k.bridgeGaps(ctx, slices.Collect(maps.Keys(topics)))
+	moved, err := g.bridge(ctx, topics)
 	if moved && err == nil {
 		return errMoved
 	}
 	return err
 }
 
-// reported reports whether the loss was dealt with when the tables' states were as they are.
-func (q *queue) reported(revisions int64) bool {
-	same := q.lostAt == revisions+1
-	q.lostAt = revisions + 1
-	return same
-}
-
-// bridgeGaps deals with the rows that those topics have lost, and reports whether it has moved an offset.
-func (k *task) bridgeGaps(ctx context.Context, topics []string) (moved bool, err error) {
+// bridge deals with the rows that the keys of topics have lost, and reports whether it has moved an offset.
+func (g *gaps) bridge(ctx context.Context, topics map[string]bool) (moved bool, err error) {
 	if len(topics) == 0 {
 		return false, nil
 	}
-	starts, err := kadm.NewClient(k.own).ListStartOffsets(ctx, topics...)
+	starts, err := kadm.NewClient(g.client).ListStartOffsets(ctx, slices.Collect(maps.Keys(topics))...)
 	if err != nil {
 		return false, fmt.Errorf("list the topics' offsets: %w", err)
 	}
-	checkpoint, err := k.cluster().LastCheckpoint(ctx, k.Prefix)
+	checkpoint, err := g.cluster.LastCheckpoint(ctx, g.prefix)
 	if err != nil || checkpoint == nil {
 		return false, err
 	}
 	for topic, partitions := range starts {
-		var moves []Move
-		var gap *Move
-		for _, start := range partitions {
-			p, ends := Partition{topic, start.Partition}, checkpoint.Ends[topic]
-			switch m := (Move{p, k.offsets[p], start.Offset}); {
-			case start.Err != nil:
-			case m.To > m.From:
-				moves = append(moves, m)
-				if int(p.Index) < len(ends) && m.From < ends[p.Index] {
-					gap = &m
-				}
-			case k.queues[p] != nil && k.queues[p].lost: // the topic has been made anew, or cut short
-				gap = &m
-				moves = append(moves, m)
-			}
+		moves, lost := g.survey(partitions, checkpoint.Ends[topic])
+		needed, err := g.tellTables(ctx, lost)
+		if err != nil {
+			return false, err
 		}
-		free := len(moves) > 0
-		if gap != nil {
-			free, err = k.doWithout(ctx, *gap)
-			if err != nil {
-				return false, err
-			}
+		if needed || len(moves) == 0 {
+			continue
 		}
-		moves = slices.DeleteFunc(moves, func(m Move) bool { return m.From == m.To })
-		if free && len(moves) > 0 {
-			if err := k.target.Write(ctx, nil, moves); err != nil {
-				return false, err
-			}
-			for _, m := range moves {
-				k.offsets[m.Partition], moved = m.To, true
-			}
+		if err := g.progress.write(ctx, nil, moves); err != nil {
+			return false, err
 		}
+		moved = true
 	}
 	return moved, nil
 }
 
-// doWithout reports whether no table needs the rows of a gap. One that the
-// target has nothing of yet asks for a backfill, and any other pauses.
-func (k *task) doWithout(ctx context.Context, gap Move) (free bool, err error) {
-	free = true
-	for _, t := range k.tables {
-		s := t.state
-		switch {
-		case !t.uses(gap.Topic), t.Detached, t.Unmapped:
-		case t.Pause != nil:
-			free = false
-		case t.Awaiting != 0 && !slices.ContainsFunc(t.pending, func(e *pending) bool { return s.wants(e.DDL) }):
-		case t.Awaiting != 0, t.Target == nil && t.last().Backfills:
-			k.Log.Info("Kafka no longer has all of the table's history; asking the source for a backfill", "table", t.name())
-			k.await(t, &s)
-			err = k.store(ctx, t, Change{}, s)
-		default:
-			free, err = false, k.pause(ctx, t, s, pauseLost, "", event.Pause{Reason: fmt.Sprintf(
-				"%s, partition %d, no longer has offset %d, so changes are lost to this sink; raise the topic's retention, and take a snapshot",
-				gap.Topic, gap.Index, gap.From)})
+// survey returns the moves that take a topic's partitions to their first records, and one of the gaps in which rows lay, if any did.
+func (g *gaps) survey(starts map[int32]kadm.ListedOffset, ends []int64) (moves []Move, lost *phase.RowsLost) {
+	for _, start := range starts {
+		p := Partition{Topic: start.Topic, Index: start.Partition}
+		m := Move{Partition: p, From: g.progress.offset(p), To: start.Offset}
+		q := g.consumer.queue(p)
+		overtaken := m.To > m.From
+		remade := !overtaken && q != nil && q.lost // the topic has been made anew, or cut short
+		if start.Err != nil || !overtaken && !remade {
+			continue
 		}
-		if err != nil {
-			return false, err
+		if m.From != m.To {
+			moves = append(moves, m)
+		}
+		if remade || int(p.Index) < len(ends) && m.From < ends[p.Index] {
+			lost = &phase.RowsLost{Topic: p.Topic, Partition: p.Index, Offset: m.From}
 		}
 	}
-	return free, nil
+	return moves, lost
+}
+
+// tellTables has each table deal with a gap, if there is one. It reports whether any still needs its rows, and so is paused.
+func (g *gaps) tellTables(ctx context.Context, lost *phase.RowsLost) (needed bool, err error) {
+	if lost == nil {
+		return false, nil
+	}
+	for t := range g.progress.tables.All() {
+		if err := g.applier.apply(ctx, t, *lost); err != nil {
+			return false, err
+		}
+		needed = needed || t.Needs(lost.Topic) && t.Phase() == phase.Paused
+	}
+	return needed, nil
 }

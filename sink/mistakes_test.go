@@ -14,8 +14,9 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/file"
 	"github.com/redoline/redoline/sink/kafka"
@@ -69,12 +70,12 @@ func (s *namedSink) run() error { return s.finish(s.Config, s.target()) }
 
 func (s *namedSink) start() (stop func()) { return s.startTask(s.Config, s.target()) }
 
-func (s *namedSink) pipeline() ops.Pipeline {
-	return ops.Pipeline{Brokers: s.Brokers, Prefix: s.Prefix, Sink: s.Name}
+func (s *namedSink) pipeline() status.Pipeline {
+	return status.Pipeline{Brokers: s.Brokers, Prefix: s.Prefix, Sink: s.Name}
 }
 
 func (s *namedSink) askAboutBag(action event.Action) {
-	_, err := s.pipeline().Send(s.Context(), ops.Request{Table: "bag", Action: action, By: "test"})
+	_, err := control.Send(s.Context(), s.pipeline(), control.Request{Table: "bag", Action: action, By: "test"})
 	s.check(err)
 }
 

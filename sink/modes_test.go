@@ -82,7 +82,7 @@ func TestBadRowsAreSetAsideAndReplayed(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "postgres")
 	r.tune = func(c *sink.Config) { c.DeadLetters = true }
-	outcomes := func(letters []sink.Letter, err error) string {
+	outcomes := func(letters []sink.DeadLetter, err error) string {
 		r.check(err)
 		var all []string
 		for _, l := range letters {
@@ -96,7 +96,7 @@ func TestBadRowsAreSetAsideAndReplayed(t *testing.T) {
 		t.Helper()
 		target := r.open()
 		defer target.Close()
-		if got := outcomes(sink.ReplayLetters(t.Context(), r.config(), target)); got != want {
+		if got := outcomes(sink.ReplayDeadLetters(t.Context(), r.config(), target)); got != want {
 			t.Errorf("the replay gave %s\nwant %s", got, want)
 		}
 	}

@@ -45,8 +45,21 @@ type claimant struct {
 	judged int64
 }
 
-// A naming is what the control topic says of the sink's name.
-type naming struct {
+type placedClaim struct {
+	event.Claim
+	offset int64
+}
+
+// A nameClaim is a task's side of that protocol.
+type nameClaim struct {
+	config  Config
+	own     *ownTopics
+	control controlWriter
+	// sinks is nil if the target cannot keep an identity, and then no claim is made.
+	sinks    *register[identity]
+	claimant *claimant
+
+	// holder is the last claim on the control topic that has held.
 	holder event.Claim
 	// unjudged holds the claims that have held since this task's own.
 	unjudged []placedClaim
@@ -54,160 +67,162 @@ type naming struct {
 	refusal *event.Claim
 }
 
-type placedClaim struct {
-	event.Claim
-	offset int64
+func newNameClaim(c Config, target Traits, own *ownTopics, control controlWriter, claimant *claimant) *nameClaim {
+	n := &nameClaim{config: c, own: own, control: control, claimant: claimant}
+	if target.As != nil {
+		n.sinks = newRegister[identity](target, sinksOwner)
+	}
+	return n
 }
 
-func (n *naming) admits(c event.Claim) bool {
+// stored returns the sink's identity as of the last load.
+func (n *nameClaim) stored() identity { return n.sinks.get(n.config.Owner()) }
+
+func (n *nameClaim) admits(c event.Claim) bool {
 	return n.holder.Target == "" || c.Target == n.holder.Target || c.Replaces == n.holder.Target || c.Refuses != ""
 }
 
-// takeClaim folds a claim to this sink's name.
-func (k *task) takeClaim(c event.Claim, offset int64) {
-	if k.claimant == nil || !k.naming.admits(c) {
+// take folds a claim to this sink's name.
+func (n *nameClaim) take(c event.Claim, offset int64) {
+	if !n.admits(c) {
 		return
 	}
-	k.naming.holder = c
-	own := k.claimant.claim
+	n.holder = c
+	own := n.claimant.claim
 	switch {
 	case own.Task == "":
 	case c.Refuses == own.Task:
-		k.naming.refusal = &c
-	case c.Refuses == "" && offset >= k.claimant.judged:
-		k.naming.unjudged = append(k.naming.unjudged, placedClaim{c, offset})
+		n.refusal = &c
+	case c.Refuses == "" && offset >= n.claimant.judged:
+		n.unjudged = append(n.unjudged, placedClaim{c, offset})
 	}
 }
 
-// claimName makes sure that the sink's name belongs to this target.
-func (k *task) claimName(ctx context.Context) error {
-	if k.sinks == nil {
+// claim makes sure that the sink's name belongs to this target.
+func (n *nameClaim) claim(ctx context.Context) error {
+	if n.sinks == nil {
 		return nil
 	}
-	if err := k.sinks.load(ctx); err != nil {
+	if err := n.sinks.load(ctx); err != nil {
 		return err
 	}
-	stored := k.sinks.get(k.Owner()).Target
-	if stored != "" && stored == k.claimant.claim.Target {
-		return k.defendName(ctx)
+	stored := n.stored().Target
+	if stored != "" && stored == n.claimant.claim.Target {
+		return n.defend(ctx)
 	}
-	claim := event.Claim{Target: stored, Address: k.Address, Task: rand.Text(), Replaces: k.Replaces}
-	if k.naming.holder.Address == k.Address { // as when the target has been emptied
-		claim.Replaces = cmp.Or(k.naming.holder.Target, k.Replaces)
+
+	claim := event.Claim{Target: stored, Address: n.config.Address, Task: rand.Text(), Replaces: n.config.Replaces}
+	if n.holder.Address == claim.Address { // as when the target has been emptied
+		claim.Replaces = cmp.Or(n.holder.Target, claim.Replaces)
 	}
-	if !k.naming.admits(claim) {
-		return k.errNameTaken()
+	if !n.admits(claim) {
+		return n.errTaken()
 	}
 	var err error
-	claim.Target, err = k.enrol(ctx, claim.Task)
+	claim.Target, err = n.enrol(ctx, claim.Task)
 	if err != nil {
 		return err
 	}
-	offset, err := k.publishClaim(ctx, claim)
-	if err != nil {
+	if err := n.publish(ctx, claim); err != nil {
 		return err
 	}
-	*k.claimant = claimant{claim: claim, judged: offset + 1}
-	k.naming.unjudged = nil
-	for err == nil && k.controlAt <= offset {
-		err = k.takeOwn(k.own.PollFetches(ctx))
-	}
-	if err == nil && k.naming.holder.Target != claim.Target { // another target's task has started at the same time
-		err = k.errNameTaken()
-	}
-	if err != nil {
-		*k.claimant = claimant{}
-		return err
-	}
-	return k.awaitRefusal(ctx)
+	return n.awaitRefusal(ctx)
 }
 
-func (k *task) errNameTaken() error {
-	holder := k.naming.holder
-	return retry.Permanent(fmt.Errorf("the sink's name %q belongs to another target, %s; give this sink a name of its own in REDOLINE_SINK_NAME. "+
-		"If this target is to replace that one, stop that one's tasks, and set REDOLINE_SINK_REPLACES=%s", k.Name, holder.Address, holder.Target))
+func (n *nameClaim) errTaken() error {
+	return retry.Permanent(fmt.Errorf("the sink's name %q belongs to another target, %s; "+
+		"give this sink a name of its own in REDOLINE_SINK_NAME. "+
+		"If this target is to replace that one, stop that one's tasks, and set REDOLINE_SINK_REPLACES=%s",
+		n.config.Name, n.holder.Address, n.holder.Target))
 }
 
 // enrol stores a task's id in the target, and returns the target's.
-func (k *task) enrol(ctx context.Context, task string) (string, error) {
+func (n *nameClaim) enrol(ctx context.Context, task string) (string, error) {
 	for {
-		id := k.sinks.get(k.Owner())
+		id := n.stored()
 		id.Target = cmp.Or(id.Target, rand.Text())
 		id.Tasks = append(id.Tasks[max(0, len(id.Tasks)+1-recentTasks):], task)
-		if err := k.sinks.set(ctx, k.Owner(), id); !errors.Is(err, ErrFenced) {
+		if err := n.sinks.set(ctx, n.config.Owner(), id); !errors.Is(err, ErrFenced) {
 			return id.Target, err
 		}
-		if err := k.sinks.load(ctx); err != nil {
+		if err := n.sinks.load(ctx); err != nil {
 			return "", err
 		}
 	}
 }
 
-func (k *task) publishClaim(ctx context.Context, claim event.Claim) (offset int64, err error) {
-	control := event.Control{Time: time.Now().UTC(), By: "sink " + k.Name, Sink: k.Name, Claim: &claim}
-	record, err := control.Record(k.Prefix)
-	if err == nil {
-		err = k.own.ProduceSync(ctx, record).FirstErr()
+// publish writes this task's claim, and reads the topic up to there to see that it holds.
+func (n *nameClaim) publish(ctx context.Context, claim event.Claim) error {
+	offset, err := n.control.claim(ctx, claim)
+	if err != nil {
+		return err
+	}
+	*n.claimant = claimant{claim: claim, judged: offset + 1}
+	n.unjudged = nil
+	err = n.own.catchUp(ctx, n.config.Prefix.Control(), offset+1)
+	if err == nil && n.holder.Target != claim.Target { // another target's task has started at the same time
+		err = n.errTaken()
 	}
 	if err != nil {
-		return 0, fmt.Errorf("claim the sink's name on %s: %w", k.Prefix.Control(), err)
+		*n.claimant = claimant{}
 	}
-	return record.Offset, nil
+	return err
 }
 
 // awaitRefusal gives the tasks that run, if any do, the time to refuse this one's claim.
-func (k *task) awaitRefusal(ctx context.Context) error {
-	groups, err := kadm.NewClient(k.own).DescribeGroups(ctx, k.Name)
+func (n *nameClaim) awaitRefusal(ctx context.Context) error {
+	group := n.config.Name
+	groups, err := kadm.NewClient(n.own.client()).DescribeGroups(ctx, group)
 	if err != nil {
-		return fmt.Errorf("describe the consumer group %s: %w", k.Name, err)
+		return fmt.Errorf("describe the consumer group %s: %w", group, err)
 	}
-	if len(groups[k.Name].Members) > 0 {
+	if len(groups[group].Members) > 0 {
 		if err := retry.Sleep(ctx, refusalWait); err != nil {
 			return err
 		}
 	}
-	if err := k.takeOwn(k.own.PollFetches(nil)); err != nil { //nolint:staticcheck // nil asks not to wait
+	if err := n.own.poll(); err != nil {
 		return err
 	}
-	return k.defendName(ctx)
+	return n.defend(ctx)
 }
 
-// defendName refuses the later claims of tasks that write elsewhere, and ends this task if its own is refused.
-func (k *task) defendName(ctx context.Context) error {
-	if refusal := k.naming.refusal; refusal != nil {
+// defend refuses the later claims of tasks that write elsewhere, and ends this task if its own is refused.
+func (n *nameClaim) defend(ctx context.Context) error {
+	if n.refusal != nil {
 		return retry.Permanent(fmt.Errorf("a running task of the sink %q writes to another target, %s, of which this one may be a copy; "+
-			"stop that task, or give this sink a name of its own in REDOLINE_SINK_NAME", k.Name, refusal.Address))
+			"stop that task, or give this sink a name of its own in REDOLINE_SINK_NAME", n.config.Name, n.refusal.Address))
 	}
-	if len(k.naming.unjudged) == 0 {
+	if len(n.unjudged) == 0 {
 		return nil
 	}
-	if err := k.checkIdentity(ctx); err != nil {
+	if err := n.checkIdentity(ctx); err != nil {
 		return err
 	}
-	for _, rival := range k.naming.unjudged {
-		if !slices.Contains(k.sinks.get(k.Owner()).Tasks, rival.Task) {
-			k.Log.Warn("refusing a task of this sink's name that writes to another target", "target", rival.Address)
-			refusal := k.claimant.claim
+	for _, rival := range n.unjudged {
+		if !slices.Contains(n.stored().Tasks, rival.Task) {
+			n.config.Log.Warn("refusing a task of this sink's name that writes to another target", "target", rival.Address)
+			refusal := n.claimant.claim
 			refusal.Refuses = rival.Task
-			if _, err := k.publishClaim(ctx, refusal); err != nil {
+			if _, err := n.control.claim(ctx, refusal); err != nil {
 				return err
 			}
 		}
-		k.claimant.judged = rival.offset + 1
+		n.claimant.judged = rival.offset + 1
 	}
-	k.naming.unjudged = nil
+	n.unjudged = nil
 	return nil
 }
 
 // checkIdentity returns errRewound if the target is no longer the one that the name was claimed for.
-func (k *task) checkIdentity(ctx context.Context) error {
-	if k.sinks == nil {
+func (n *nameClaim) checkIdentity(ctx context.Context) error {
+	if n.sinks == nil {
 		return nil
 	}
-	if err := k.sinks.load(ctx); err != nil {
+	if err := n.sinks.load(ctx); err != nil {
 		return err
 	}
-	if k.sinks.get(k.Owner()).Target != k.claimant.claim.Target {
+	if n.stored().Target != n.claimant.claim.Target {
 		return errRewound
 	}
 	return nil

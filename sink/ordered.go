@@ -2,68 +2,44 @@ package sink
 
 import (
 	"cmp"
-	"context"
-	"errors"
+	"iter"
 	"slices"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink/internal/phase"
 )
 
 // A sequenced is a row's record, with its place among all.
 type sequenced struct {
 	sequence int64
-	table    *table
+	table    *phase.Table
 	record   *kgo.Record
 }
 
-// writeCut stores rows in one transaction. Like changes that follow each other
-// share a batch. If that is refused, it tries them singly, to name the row.
-func (k *task) writeCut(ctx context.Context, rows []sequenced, moves []Move) error {
-	slices.SortFunc(rows, func(a, b sequenced) int { return cmp.Compare(a.sequence, b.sequence) })
-	cut := orderedBatches{logs: k.logs, singly: k.singly}
-	for len(rows) > 0 {
-		records := []*kgo.Record{rows[0].record}
-		if k.rekeys() && beginsRekey(rows) {
-			records = append(records, rows[1].record, rows[2].record)
-		}
-		row := rows[len(records)-1]
-		rows = rows[len(records):]
-		some, err := k.batches(row.table, records)
-		if _, refused := errors.AsType[*Refusal](err); refused {
-			return k.refuse(ctx, row.table, row.record, err)
-		} else if err != nil {
-			return err
-		}
-		for _, b := range some {
-			cut.add(b, row)
-		}
-	}
+// sortBySequence puts rows in the source's order.
+func sortBySequence(rows []sequenced) {
+	slices.SortStableFunc(rows, func(a, b sequenced) int { return cmp.Compare(a.sequence, b.sequence) })
+}
 
-	origins := cut.origins
-	err := k.move(ctx, cut.batches, moves)
-	refusal, refused := errors.AsType[*Refusal](err)
-	if !refused || len(origins) == 0 {
-		if err == nil {
-			k.singly = false
-			clear(k.skipped)
+// changesOf visits the records of each change in the source's order, with the last row of those.
+// A change has one, but with rekeys a change of key has all three.
+func changesOf(rows []sequenced, rekeys bool) iter.Seq2[sequenced, []*kgo.Record] {
+	return func(yield func(sequenced, []*kgo.Record) bool) {
+		sortBySequence(rows)
+		for rest := rows; len(rest) > 0; {
+			records := []*kgo.Record{rest[0].record}
+			if rekeys && beginsRekey(rest) {
+				records = append(records, rest[1].record, rest[2].record)
+			}
+			if !yield(rest[len(records)-1], records) {
+				return
+			}
+			rest = rest[len(records):]
 		}
-		return err
 	}
-	culprit := origins[min(refusal.Batch, len(origins)-1)]
-	switch {
-	case refusal.Busy:
-		k.Log.Warn("a table is locked in the target; trying again", "table", culprit.table.name(), "in", busyWait, "error", err)
-		culprit.table.busyUntil = time.Now().Add(busyWait)
-	case !k.singly:
-		k.singly, k.progressed = true, true
-	default:
-		return k.refuse(ctx, culprit.table, culprit.record, err)
-	}
-	return nil
 }
 
 // beginsRekey reports whether the first rows are all the records of one change of key.
@@ -91,24 +67,36 @@ type orderedBatches struct {
 	keys    map[string]bool
 }
 
-func (o *orderedBatches) add(b Batch, origin sequenced) {
-	if o.logs {
-		o.addWhole(b, origin)
-		return
+// add takes the records of one change, of which origin is the last.
+func (o *orderedBatches) add(b batcher, origin sequenced, records []*kgo.Record) error {
+	batches, err := b.batches(records)
+	if err != nil {
+		return err
 	}
-	for i := range b.Changes {
+	for _, batch := range batches {
+		if o.logs {
+			o.addWhole(batch, "", origin)
+		} else {
+			o.addEach(batch, b.projection.key, origin)
+		}
+	}
+	return nil
+}
+
+func (o *orderedBatches) addEach(b Batch, identifier rowIdentifier, origin sequenced) {
+	for i, c := range b.Changes {
 		one := b
 		one.Changes = b.Changes[i : i+1 : i+1]
 		one.Expects = []Expectation{b.Expectation(i)}
-		o.addWhole(one, origin)
+		var key string
+		if len(b.Table.Key) > 0 {
+			key = identifier.ofChange(c)
+		}
+		o.addWhole(one, key, origin)
 	}
 }
 
-func (o *orderedBatches) addWhole(b Batch, origin sequenced) {
-	var key string
-	if len(b.Table.Key) > 0 && !o.logs {
-		key = origin.table.projection.key.ofChange(b.Changes[0])
-	}
+func (o *orderedBatches) addWhole(b Batch, key string, origin sequenced) {
 	if o.fitsLast(b, key) {
 		last := &o.batches[len(o.batches)-1]
 		last.Changes = append(last.Changes, b.Changes...)

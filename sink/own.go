@@ -2,68 +2,68 @@ package sink
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/internal/retry"
 )
 
-// readOwnTopics starts to follow the DDL and control topics, and reads what they hold.
-func (k *task) readOwnTopics(ctx context.Context) (err error) {
-	cluster := k.cluster()
-	k.own, err = cluster.Client()
+// ownTopics follows those of Redoline's own topics that every task reads whole.
+type ownTopics struct {
+	cluster  kafka.Cluster
+	prefix   event.Prefix
+	reader   *kafka.Reader
+	visitors map[string]kafka.Visitor
+}
+
+func openOwnTopics(c Config) (*ownTopics, error) {
+	reader, err := c.cluster().NewReader()
 	if err != nil {
+		return nil, err
+	}
+	return &ownTopics{cluster: c.cluster(), prefix: c.Prefix, reader: reader, visitors: map[string]kafka.Visitor{}}, nil
+}
+
+func (o *ownTopics) close() { o.reader.Close() }
+
+// client serves any request but a poll.
+func (o *ownTopics) client() *kgo.Client { return o.reader.Client() }
+
+// readHistory starts to follow the DDL and control topics, and reads what they hold.
+func (o *ownTopics) readHistory(ctx context.Context, visitDDL, visitControl kafka.Visitor) error {
+	if err := kafka.EnsureOwnTopics(ctx, o.client(), o.prefix); err != nil {
 		return err
 	}
-	defer func() {
-		if err != nil {
-			k.own.Close()
-		}
-	}()
-	if err := kafka.EnsureOwnTopics(ctx, k.own, k.Prefix); err != nil {
-		return err
-	}
-	ends := map[string]int64{}
-	for _, topic := range []string{k.Prefix.DDL(), k.Prefix.Control()} {
-		ends[topic], err = cluster.End(ctx, topic)
+	o.follow(o.prefix.DDL(), 0, visitDDL)
+	o.follow(o.prefix.Control(), 0, visitControl)
+	for _, topic := range []string{o.prefix.DDL(), o.prefix.Control()} {
+		end, err := o.cluster.End(ctx, topic)
 		if err != nil {
 			return err
 		}
-		k.own.AddConsumePartitions(map[string]map[int32]kgo.Offset{topic: {0: kgo.NewOffset().At(0)}})
-	}
-	for ends[k.Prefix.DDL()] > 0 || ends[k.Prefix.Control()] > 0 {
-		fetches := k.own.PollFetches(ctx)
-		if err := k.takeOwn(fetches); err != nil {
+		if err := o.catchUp(ctx, topic, end); err != nil {
 			return err
-		}
-		for r := range fetches.RecordsAll() {
-			if r.Offset+1 >= ends[r.Topic] {
-				delete(ends, r.Topic)
-			}
 		}
 	}
 	return nil
 }
 
-func (k *task) takeOwn(fetches kgo.Fetches) error {
-	for _, e := range fetches.Errors() {
-		return fmt.Errorf("read %s: %w", e.Topic, e.Err)
-	}
-	for r := range fetches.RecordsAll() {
-		var err error
-		switch {
-		case r.Topic == k.Prefix.Control():
-			k.takeControl(r)
-		case r.Topic == k.Prefix.Checkpoint():
-			err = k.takeCheckpoint(r)
-		case !kafka.IsMarker(r):
-			err = k.takeDDL(r)
-		}
-		if err != nil {
-			return retry.Permanent(err)
-		}
-	}
-	return nil
+// follow has a topic's records visited from an offset on, by each later poll and catchUp.
+func (o *ownTopics) follow(topic string, from int64, visit kafka.Visitor) {
+	o.visitors[topic] = visit
+	o.reader.Add(kafka.From(topic, from))
 }
+
+func (o *ownTopics) visit(r *kgo.Record) error { return o.visitors[r.Topic](r) }
+
+// poll visits the records that have arrived, and waits for none.
+func (o *ownTopics) poll() error { return o.reader.PollNow(o.visit) }
+
+// catchUp visits records until a topic has been read up to an offset.
+func (o *ownTopics) catchUp(ctx context.Context, topic string, end int64) error {
+	return o.reader.CatchUp(ctx, topic, end, o.visit)
+}
+
+// next returns the offset that follows all that has been read of a topic.
+func (o *ownTopics) next(topic string) int64 { return o.reader.Next(topic) }

@@ -19,15 +19,23 @@ type ownership struct {
 	place string
 }
 
-// owners is the register of a target's tables, which go by Target.Name, as one sink uses it.
-type owners struct {
+// String describes the sink for an operator.
+func (o ownership) String() string {
+	if o.place == "" {
+		return o.Sink
+	}
+	return o.Sink + ", whose progress is in " + o.place
+}
+
+// An ownerRegister is the register of a target's tables, which go by Target.Name, as one sink uses it.
+type ownerRegister struct {
 	*register[ownership]
 	sink string
-	// elsewhere holds the records of a Scattered target's other places.
+	// elsewhere holds the records of the target's other places, if it has any.
 	elsewhere map[string][]ownership
 }
 
-func (o *owners) refresh(ctx context.Context) error {
+func (o *ownerRegister) refresh(ctx context.Context) error {
 	if err := o.register.refresh(ctx); err != nil {
 		return err
 	}
@@ -54,7 +62,7 @@ func (o *owners) refresh(ctx context.Context) error {
 }
 
 // of returns the record that holds for a table. Of two sinks that have taken it at once, each sees the other's.
-func (o *owners) of(table string) ownership {
+func (o *ownerRegister) of(table string) ownership {
 	holds := o.get(table)
 	for _, other := range o.elsewhere[table] {
 		if other.Generation > holds.Generation || other.Generation == holds.Generation && other.Sink != "" {
@@ -64,15 +72,17 @@ func (o *owners) of(table string) ownership {
 	return holds
 }
 
-func (o *owners) isOurs(record ownership) bool { return record.Sink == o.sink && record.place == "" }
+func (o *ownerRegister) isOurs(record ownership) bool {
+	return record.Sink == o.sink && record.place == ""
+}
 
 // bars reports whether a record keeps this sink from the table.
-func (o *owners) bars(record ownership, shared bool) bool {
+func (o *ownerRegister) bars(record ownership, shared bool) bool {
 	return record.Sink != "" && !o.isOurs(record) && (!record.Shared || !shared)
 }
 
 // acquire makes a table this sink's, or else returns the record that bars it. With force none does.
-func (o *owners) acquire(ctx context.Context, table string, shared, force bool) (*ownership, error) {
+func (o *ownerRegister) acquire(ctx context.Context, table string, shared, force bool) (*ownership, error) {
 	for fresh := false; ; fresh = true {
 		record := o.of(table)
 		barred := o.bars(record, shared)
@@ -97,12 +107,14 @@ func (o *owners) acquire(ctx context.Context, table string, shared, force bool) 
 }
 
 // releaseAllBut gives up this sink's other tables.
-func (o *owners) releaseAllBut(ctx context.Context, kept map[string]bool) error {
+func (o *ownerRegister) releaseAllBut(ctx context.Context, kept map[string]bool) error {
 	for table, e := range o.entries {
-		if o.isOurs(e.Value) && !kept[table] {
-			if err := o.set(ctx, table, ownership{Generation: e.Value.Generation}); err != nil && !errors.Is(err, ErrFenced) {
-				return err
-			}
+		if !o.isOurs(e.Value) || kept[table] {
+			continue
+		}
+		err := o.set(ctx, table, ownership{Generation: e.Value.Generation})
+		if err != nil && !errors.Is(err, ErrFenced) {
+			return err
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,9 +12,10 @@ import (
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink/internal/phase"
 )
 
-// A projection takes rows from a source's version of a table to the target's.
+// A projection takes rows from a source's version of a table to the target's. It is the table's phase.RowReader.
 type projection struct {
 	codec *event.Codec
 	// binding applies the rules, after which the rows are those of its Table.
@@ -23,7 +25,7 @@ type projection struct {
 	// table has the columns that both sides have, as the target has them.
 	table *schema.Table
 	key   rowIdentifier
-	// filter is as in deviations.
+	// filter is as in phase.Deviations.
 	filter string
 	// from gives each of those columns' place in the binding's rows.
 	from []int
@@ -35,39 +37,51 @@ type projection struct {
 	trimmed []int
 	// nul is Config.NUL.
 	nul string
+	// passesThru is set under PASSTHRU.
+	passesThru bool
 }
 
-func (k *task) newProjection(e *event.DDL, target *schema.Table) (*projection, error) {
-	codec, err := event.NewCodec(k.Prefix, e.After, e.Encoding)
+// newProjection returns that of a table's current event, which must have an Encoding.
+func newProjection(c *phase.Config, nul string, t *phase.Table) (*projection, error) {
+	e, target := t.Current, t.Target()
+	codec, err := event.NewCodec(c.Prefix, e.After, e.Encoding)
 	if err != nil {
 		return nil, retry.Permanent(err)
 	}
-	binding, err := k.Rules.In(e.Container).Bind(e.After)
+	binding, err := c.Rules.In(e.Container).Bind(e.After)
 	if err != nil {
 		return nil, unreadable{&Refusal{Reason: err.Error()}}
 	}
-	p := &projection{nul: k.NUL, codec: codec, binding: binding, table: target.Clone(), rekeyed: len(target.Key) > 0 && !slices.Equal(target.Key, e.After.Key)}
-	p.table.Columns = nil
-	if k.passesThru() {
-		p.nul = ""
+	p := &projection{codec: codec, binding: binding, table: target.Clone(), passesThru: c.PassesThru()}
+	if !p.passesThru {
+		p.nul = nul
 	}
+	p.table.Columns = nil
 	for i, source := range binding.Table.Columns {
 		if j := target.Index(source.ID); j >= 0 {
-			if target.Columns[j].Type != source.Type {
-				p.kept = append(p.kept, len(p.from))
-			}
-			targetKeepsScale := k.keepsScale() && target.Columns[j].Type.KeepsScale()
-			if source.Type.KeepsScale() && !targetKeepsScale {
-				p.trimmed = append(p.trimmed, i)
-			}
-			p.table.Columns, p.from = append(p.table.Columns, target.Columns[j]), append(p.from, i)
+			p.addColumn(i, target.Columns[j], c.KeepsScale)
 		}
 	}
 	p.table.Storage.Details.Collated = e.After.Storage.Details.Collated
 	p.key = newRowIdentifier(p.table)
-	p.filter = filterOf(e, binding.Fingerprint())
+	p.rekeyed = len(target.Key) > 0 && !slices.Equal(target.Key, e.After.Key)
+	p.filter = phase.FilterOf(e, binding)
 	p.hasOthers = len(p.from) < len(target.Columns)
 	return p, nil
+}
+
+// addColumn adds the target's column for that at a place in the binding's rows.
+func (p *projection) addColumn(from int, column schema.Column, targetKeepsScale bool) {
+	source := p.binding.Table.Columns[from].Type
+	if column.Type != source {
+		p.kept = append(p.kept, len(p.from))
+	}
+	keepsScale := targetKeepsScale && column.Type.KeepsScale()
+	if source.KeepsScale() && !keepsScale {
+		p.trimmed = append(p.trimmed, from)
+	}
+	p.table.Columns = append(p.table.Columns, column)
+	p.from = append(p.from, from)
 }
 
 // A misfit is the refusal of a value that the column's kept type cannot hold.
@@ -127,26 +141,43 @@ func (p *projection) check(c schema.RowChange) error {
 	return nil
 }
 
-// apply returns what the rules and the target's columns leave of a change, if any.
-func (p *projection) apply(c schema.RowChange) (_ schema.RowChange, kept bool, err error) {
+// narrow returns what the rules and the target's columns leave of a change, if any. A row of a snapshot is an insert.
+func (p *projection) narrow(c schema.RowChange) (_ schema.RowChange, kept bool, err error) {
+	if c.Op == event.Read {
+		c.Op = schema.Insert
+	}
 	c, kept, err = p.binding.Row(c)
+	if err != nil || !kept {
+		return c, false, err
+	}
+	c.Before = p.project(c.Before)
+	c.After = p.project(c.After)
+	return c, true, nil
+}
+
+// apply is narrow for a change that is to be written, and refuses one that cannot be.
+func (p *projection) apply(c schema.RowChange) (_ schema.RowChange, kept bool, err error) {
+	c, kept, err = p.narrow(c)
 	if err != nil {
 		return c, false, unreadable{&Refusal{Reason: err.Error()}}
 	} else if !kept {
 		return c, false, nil
 	}
-	c.Before, c.After = p.project(c.Before), p.project(c.After)
-	if err := p.check(c); err != nil {
-		return c, false, err
+	err = cmp.Or(p.check(c), p.checkKey(c))
+	return c, err == nil, err
+}
+
+// checkKey makes sure that a change has all of a key that KEYCOLS has given the table.
+func (p *projection) checkKey(c schema.RowChange) error {
+	if !p.rekeyed {
+		return nil
 	}
-	if p.rekeyed {
-		for _, i := range p.key.columns {
-			if c.Before != nil && c.Before[i].State != schema.Known || c.After != nil && c.After[i].State != schema.Known {
-				return c, false, &Refusal{Reason: fmt.Sprintf("it has no value of %s, which KEYCOLS makes a key column", p.table.Columns[i].Name)}
-			}
+	for _, i := range p.key.columns {
+		if c.Before != nil && c.Before[i].State != schema.Known || c.After != nil && c.After[i].State != schema.Known {
+			return &Refusal{Reason: fmt.Sprintf("it has no value of %s, which KEYCOLS makes a key column", p.table.Columns[i].Name)}
 		}
 	}
-	return c, true, nil
+	return nil
 }
 
 // split calls add with a change, or with a delete and an insert if it alters a key that KEYCOLS has given the table.
@@ -158,11 +189,11 @@ func (p *projection) split(c schema.RowChange, add func(schema.RowChange)) {
 	add(c)
 }
 
-// describe names a record's key and SCN for a message, as far as it can be read.
-func (p *projection) describe(r *kgo.Record) string {
-	if p == nil {
-		return ""
-	}
+func (p *projection) Binding() *filter.Binding { return p.binding }
+
+func (p *projection) HasOtherColumns() bool { return p.hasOthers }
+
+func (p *projection) Describe(r *kgo.Record) string {
 	row, err := p.codec.Decode(r)
 	image := row.After
 	if image == nil {
@@ -175,5 +206,67 @@ func (p *projection) describe(r *kgo.Record) string {
 	for _, i := range p.codec.Table().KeyIndexes() {
 		parts = append(parts, fmt.Sprintf("%s=%.100q", p.codec.Table().Columns[i].Name, image[i].Text))
 	}
-	return fmt.Sprintf(" (%s)", strings.Join(append(parts, fmt.Sprintf("SCN %d", row.Source.SCN)), ", "))
+	parts = append(parts, fmt.Sprintf("SCN %d", row.Source.SCN))
+	return strings.Join(parts, ", ")
+}
+
+func (p *projection) KeySums(r *kgo.Record) (sums []uint32) {
+	if len(p.table.Key) == 0 {
+		return nil
+	}
+	row, err := p.decode(r)
+	if err != nil {
+		return nil
+	}
+	c, kept, _ := p.apply(row.RowChange) // one that is refused is not kept
+	if !kept {
+		return nil
+	}
+	for _, image := range [...]schema.Row{c.Before, c.After} {
+		if image != nil {
+			sums = append(sums, phase.KeySum(p.key.of(image)))
+		}
+	}
+	return slices.Compact(sums)
+}
+
+func (p *projection) LacksOldValues(r *kgo.Record) bool {
+	row, err := p.codec.Decode(r)
+	return err == nil && slices.Contains(row.Before, schema.Value{State: schema.Unknown})
+}
+
+// projections keeps that of each table for as long as its state stays.
+type projections struct {
+	config  *phase.Config
+	nul     string
+	byTable map[int64]revisionProjection
+}
+
+type revisionProjection struct {
+	revision   int64
+	projection *projection
+}
+
+func newProjections(c Config, config *phase.Config) *projections {
+	return &projections{config: config, nul: c.NUL, byTable: map[int64]revisionProjection{}}
+}
+
+// cached returns nil unless one has been made for the table's present state.
+func (ps *projections) cached(t *phase.Table) *projection {
+	if last := ps.byTable[t.ID]; last.revision == t.Revision {
+		return last.projection
+	}
+	return nil
+}
+
+func (ps *projections) of(t *phase.Table) (*projection, error) {
+	if p := ps.cached(t); p != nil {
+		return p, nil
+	}
+	p, err := newProjection(ps.config, ps.nul, t)
+	if err != nil {
+		return nil, err
+	}
+	ps.byTable[t.ID] = revisionProjection{t.Revision, p}
+	return p, nil
 }

@@ -18,7 +18,7 @@ const (
 
 const registerFormat = 1
 
-// A register holds values by name, for all the sinks of a Shared target. It
+// A register holds values by name, for all the sinks of a target that has Traits.As. It
 // stores them as the table states of an owner that is no sink, and so by compare-and-set.
 type register[T any] struct {
 	store   Target
@@ -42,7 +42,8 @@ func readEntries[T any](states []TableState) (map[string]entry[T], error) {
 	for _, s := range states {
 		e := entry[T]{revision: s.Revision}
 		if err := json.Unmarshal([]byte(s.Data), &e); err != nil || e.Format != registerFormat {
-			return nil, retry.Permanent(fmt.Errorf("the target's record %d of its sinks is not in format %d; upgrade Redoline", s.ID, registerFormat))
+			err = fmt.Errorf("the target's record %d of its sinks is not in format %d; upgrade Redoline", s.ID, registerFormat)
+			return nil, retry.Permanent(err)
 		}
 		entries[e.Name] = e
 	}

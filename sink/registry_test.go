@@ -22,6 +22,7 @@ import (
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/embedded"
 	"github.com/redoline/redoline/internal/kafka"
+	"github.com/redoline/redoline/internal/schemaregistry"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/testcontainers"
 )
@@ -228,7 +229,7 @@ func TestApicurioTakesEveryDDL(t *testing.T) {
 	apicurio := testcontainers.Apicurio(t)
 	r.servers.RegistryURL = apicurio
 
-	registry, err := event.NewRegistry(event.RegistryOptions{URL: apicurio, Prefix: "p"})
+	registry, err := schemaregistry.New(schemaregistry.Options{URL: apicurio, Prefix: "p"})
 	r.check(err)
 	rights, err := registry.Rights(t.Context())
 	subjects, errSubjects := registry.Subjects(t.Context())

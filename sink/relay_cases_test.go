@@ -11,7 +11,9 @@ import (
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
 	clients "github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
+	"github.com/redoline/redoline/ops/status"
+	"github.com/redoline/redoline/ops/tail"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/kafka"
 	"github.com/redoline/redoline/source"
@@ -47,7 +49,7 @@ func (r *rig) wantText(text string, parts ...string) {
 
 func (r *rig) tail(prefix event.Prefix) string {
 	var lines bytes.Buffer
-	r.check(ops.Pipeline{Brokers: r.servers.Brokers, Prefix: prefix}.Tail(r.Context(), &lines, ops.TailOptions{}))
+	r.check(tail.Write(r.Context(), status.Pipeline{Brokers: r.servers.Brokers, Prefix: prefix}, &lines, tail.Options{}))
 	return lines.String()
 }
 
@@ -77,7 +79,7 @@ func TestACopyGoesOnlyWhereItMay(t *testing.T) {
 	r.wantError(r.finish(other, r.openCopy()), "the copy that the sink pump makes of p")
 	r.wantError(r.finish(mapping, r.openCopy()), "was begun with PASSTHRU")
 
-	_, err = r.ops().Order(t.Context(), ops.Order{Action: event.ActionSnapshot, All: true})
+	_, err = control.SendOrder(t.Context(), r.ops(), control.Order{Action: event.ActionSnapshot, All: true})
 	r.wantError(err, "are a copy, to which no source listens")
 	r.wantText(r.status(), "Copy c: at SCN 3", "COPY_OF p, by its sink pump")
 
@@ -151,7 +153,7 @@ func TestPassThruTakesTheTablesThatAreListed(t *testing.T) {
 
 	writer.Rules = r.parse("PASSTHRU")
 	r.check(r.finish(writer, r.openCopy()))
-	status, err := ops.Pipeline{Brokers: r.servers.Brokers, Prefix: "p", Sink: "pump"}.Status(t.Context())
+	status, err := status.Pipeline{Brokers: r.servers.Brokers, Prefix: "p", Sink: "pump"}.Status(t.Context())
 	r.check(err)
 	r.wantText(status.String(), "S.U is paused", "whose rows this sink has passed over")
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/kafka"
 )
@@ -45,11 +45,11 @@ func (r *rig) relayConfigs() (writer, reader sink.Config) {
 	return writer, reader
 }
 
-func (r *rig) relayOps() ops.Pipeline {
+func (r *rig) relayOps() status.Pipeline {
 	if r.relay.passThru {
-		return ops.Pipeline{Brokers: r.servers.Brokers, Prefix: "c", Sink: "sink"}
+		return status.Pipeline{Brokers: r.servers.Brokers, Prefix: "c", Sink: "sink"}
 	}
-	return ops.Pipeline{Brokers: r.servers.Brokers, Prefix: "p", Sink: "pump"}
+	return status.Pipeline{Brokers: r.servers.Brokers, Prefix: "p", Sink: "pump"}
 }
 
 // finish runs a sink task until it has done all that it can, and closes its target.

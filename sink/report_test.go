@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/sink/internal/phase"
 )
 
 // A oneState target keeps the state of one table, and calls stored once after the next change.
@@ -42,28 +43,36 @@ func TestTheLastReportIsTrueWhenAnotherTaskEndsASnapshot(t *testing.T) {
 			check(err)
 			defer broker.Close()
 			config, target := Config{Brokers: broker.ListenAddrs(), Prefix: "p", Name: "s"}, &oneState{}
-			first, second := newTask(config, target), newTask(config, target)
-			first.own, err = first.cluster().Client()
+			client, err := config.cluster().Client()
 			check(err)
-			defer first.own.Close()
-			second.own = first.own
+			defer client.Close()
+			start := func() *applier {
+				progress := newProgress(config, target)
+				reports := newReporter(controlWriter{client, config.Prefix, config.Name}, progress, false)
+				return &applier{progress: progress, reports: reports}
+			}
+			store := func(task *applier, revision int64, data string) {
+				state, err := phase.Decode(data)
+				check(err)
+				check(task.store(t.Context(), phase.Store{Table: 1, Revision: revision, State: state}))
+				check(task.reports.confirm(t.Context()))
+			}
+			first, second := start(), start()
 
 			end := func() {
-				check(second.reload(t.Context()))
-				check(second.store(t.Context(), second.table(1), Change{}, state{}))
-				check(second.confirmReports(t.Context()))
+				check(second.progress.reload(t.Context()))
+				store(second, 2, `{"format":1}`)
 			}
 			if overtakes {
 				target.stored = end
 			}
-			check(first.store(t.Context(), first.table(1), Change{}, state{Filling: true}))
-			check(first.confirmReports(t.Context()))
+			store(first, 1, `{"format":1,"filling":true}`)
 			if !overtakes {
 				end()
 			}
 
 			var last *event.Report
-			check(first.cluster().Controls(t.Context(), "p", func(c *event.Control, _ int64) { last = c.Report }))
+			check(config.cluster().Controls(t.Context(), "p", func(c *event.Control, _ int64) { last = c.Report }))
 			if last == nil || last.Filling {
 				t.Errorf("the last report is %+v, though the table is filled", last)
 			}

@@ -14,14 +14,15 @@ import (
 
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/embedded"
-	"github.com/redoline/redoline/ops"
 	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/mysql"
 	"github.com/redoline/redoline/sink/postgres"
 	"github.com/redoline/redoline/sink/sqlite"
 	"github.com/redoline/redoline/source"
+	"github.com/redoline/redoline/source/oracle/interpret"
 	"github.com/redoline/redoline/testcontainers"
 )
 
@@ -90,11 +91,11 @@ func (r *rig) open() (target sink.Target) {
 	return target
 }
 
-func (r *rig) ops() ops.Pipeline {
+func (r *rig) ops() status.Pipeline {
 	if r.relay != nil {
 		return r.relayOps()
 	}
-	return ops.Pipeline{Brokers: r.servers.Brokers, Prefix: "p", Sink: "sink"}
+	return status.Pipeline{Brokers: r.servers.Brokers, Prefix: "p", Sink: "sink"}
 }
 
 func (r *rig) status() string {
@@ -140,6 +141,8 @@ func (r *rig) catchUp() {
 
 // A script is a source.Reader of a scenario's statements and rows, each a transaction.
 type script []string
+
+func (script) Dialect() source.Dialect { return interpret.Dialect() }
 
 func (s script) Read(_ context.Context, position json.RawMessage, tables source.Catalog, publish func(source.Transaction) error) error {
 	done, _ := strconv.Atoi(string(position))

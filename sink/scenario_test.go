@@ -12,7 +12,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/sink"
 )
 
@@ -84,7 +84,7 @@ func (r *rig) play(steps string) {
 			r.byHand(rest)
 		case "ask":
 			r.catchUp()
-			_, err := r.ops().Send(r.Context(), ops.Request{Table: strings.Trim(table, "*"), Action: event.Action(detail), By: "test"})
+			_, err := control.Send(r.Context(), r.ops(), control.Request{Table: strings.Trim(table, "*"), Action: event.Action(detail), By: "test"})
 			r.check(err)
 		case "=":
 			r.catchUp()

@@ -4,218 +4,118 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
-	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/retry"
+	"github.com/redoline/redoline/sink/internal/phase"
 )
 
-// Config configures a sink task.
-type Config struct {
-	Brokers []string
-	Kafka   event.KafkaOptions
-	Prefix  event.Prefix
-	// Name is the sink's consumer group. Tasks of one name share its work.
-	Name   string
-	Policy Policy
-	Rules  filter.Rules
+// reloadEvery is how often a waiting task looks at what the others have done.
+const reloadEvery = 500 * time.Millisecond
 
-	// Address says where the target is, without secrets. Replaces is the id of
-	// the target that had the sink's name, if this one is to take it over.
-	Address, Replaces string
-	// SharedTables lists the tables that other sinks are meant to write too.
-	SharedTables filter.Tables
-	// Recheck is how often the target is compared with what the task knows of it: by default every 5 s.
-	Recheck time.Duration
-
-	// InstanceID, if set, lets a task that restarts under it keep its partitions.
-	InstanceID string
-	// Transactional has one task apply whole transactions of the source, in their order.
-	Transactional bool
-	// PauseSink makes any table's pause hold up the others too, as Transactional does.
-	PauseSink bool
-	// DeadLetters sets a row that the target refuses aside, unless a REPERROR says otherwise.
-	DeadLetters bool
-	// NUL, if set, stands in for each NUL character in text.
-	NUL string
-
-	// Finish, once closed, makes the task apply all that it can of what is on
-	// Kafka by then, and return.
-	Finish <-chan struct{}
-	// OnDDL, if set, hears of each event that takes effect, with the statements run for it.
-	OnDDL func(e *event.DDL, statements []string)
-
-	Log *slog.Logger
-}
-
-func (c Config) cluster() kafka.Cluster {
-	return kafka.Cluster{Brokers: c.Brokers, KafkaOptions: c.Kafka}
-}
-
-const taskName = "the sink task"
-
-// Run is the sink task. It applies until ctx ends or it has finished, and
-// rides out outages of Kafka and the target.
-func Run(ctx context.Context, c Config, target Target) error {
-	c.Log = cmp.Or(c.Log, slog.Default())
-	if err := c.cluster().Ping(ctx); err != nil {
-		return err
-	}
-	if err := attach(ctx, c, target); err != nil {
-		return err
-	}
-	if err := execute(ctx, c, target, false); err != nil {
-		return err
-	}
-	ctx, stop := c.cluster().ReportOutages(ctx, c.Prefix, c.Name)
-	defer stop()
-	var claimant claimant
-	err := retry.Do(ctx, c.Log, taskName, func() error {
-		err := errMoved
-		for errors.Is(err, errMoved) {
-			err = newTask(c, target).run(ctx, &claimant)
-		}
-		return err
-	})
-	exiting, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
-	defer cancel()
-	return cmp.Or(execute(exiting, c, target, true), err)
-}
-
-func newTask(c Config, target Target) *task {
-	var traits Traits
-	if target != nil {
-		traits = target.Traits()
-	}
-	return &task{Config: c, target: target, traits: traits, verbatim: traits.Verbatim, logs: traits.Log, relays: traits.Relay,
-		tables: map[int64]*table{}, queues: map[Partition]*queue{}, topics: map[string]bool{}, paused: map[int64]bool{}, skipped: map[string]bool{},
-		suspicions: map[*table]*suspicion{}}
-}
-
-const (
-	// pollWait is how long the task waits for rows before it looks for DDL and requests.
-	pollWait = 25 * time.Millisecond
-	// reloadEvery is how often a waiting task looks at what the others have done.
-	reloadEvery = 500 * time.Millisecond
-)
-
-// A task is the state of a sink between two failures. All of it can be read again.
+// A task is a sink between two failures. It hands what it reads to its parts, and
+// gives each a turn. None of them knows of it, and all that they hold can be read again.
 type task struct {
-	Config
-	target Target
-	traits Traits
-	// These say whether the target is Verbatim, a Log and a Relay.
-	verbatim, logs, relays bool
-	// own reads the DDL and control topics whole. rows reads this task's share of the tables' topics.
-	own, rows *kgo.Client
+	config   Config
+	progress *progress
+	own      *ownTopics
+	consumer *consumer
+	applier  *applier
 
-	// mu guards the rest, and the target, from the group's callbacks.
-	mu      sync.Mutex
-	stream  string
-	tables  map[int64]*table
-	offsets map[Partition]int64
-	loaded  time.Time
-	// paused holds the ids of those tables, and revisions counts the states that have been taken on.
-	paused    map[int64]bool
-	revisions int64
+	name     *nameClaim
+	requests *requests
+	reports  *reporter
+	suspects *suspects
+	checker  *checker
+	gaps     *gaps
+	finish   *finish
 
-	// pending holds the DDL events that may not have taken effect, in order.
-	pending []*pending
-	// version is that of the last DDL event read, and controlAt the control topic's next offset.
-	version, controlAt int64
-	// asked is set while a table may have a request to answer.
-	asked bool
-	// unconfirmed holds the tables reported on since the last confirmReports.
-	unconfirmed []*table
-
-	// sinks and owners are the target's registers. Both are nil unless it is Shared and the task runs, and a Relay needs no owners.
-	sinks  *register[identity]
-	owners *owners
-	// otherSinks holds what has been read of their progress. ownersChecked is revisions plus one as of the last checkOwners, or 0.
-	otherSinks    map[string]map[string]*otherTable
-	ownersChecked int64
-	claimant      *claimant
-	naming        naming
-	recheckAt     time.Time
-
-	// hidden is what the rules hide in the tables.
-	hidden filter.Hidden
-
-	// suspicions holds the tables with evidence of a difference. reviewed is set once reviewFilters has run.
-	suspicions map[*table]*suspicion
-	reviewed   bool
-
-	topics map[string]bool
-	queues map[Partition]*queue
-
-	// These are for a Transactional sink. cuts are those ahead, and cutsAt is their topic's next offset.
-	cuts   []cut
-	cutsAt int64
-	// singly is set after a refusal, and skipped holds the places of the records to leave out.
-	singly  bool
-	skipped map[string]bool
-
-	// witness is a recent checkpoint, and doubted is since when a row has been waiting for an event that is not there.
-	witness *event.Checkpoint
-	doubted time.Time
-
-	// progressed is set by whatever may have cleared the way for something else.
-	progressed bool
-	// goal is what to reach before finishing.
-	goal *goal
+	// consistency is set once the task has started.
+	consistency consistency
 }
 
-func (k *task) run(ctx context.Context, claimant *claimant) (err error) {
-	k.claimant = claimant
-	k.openRegisters()
-	if err := k.reload(ctx); err != nil {
+// A step is one part's share of a turn.
+type step func(context.Context) error
+
+func newTask(c Config, target Target, own *ownTopics, claimant *claimant) *task {
+	control := controlWriter{client: own.client(), prefix: c.Prefix, sink: c.Name}
+	progress := newProgress(c, target)
+	consumer := newConsumer(progress.offset, c.Log)
+	name := newNameClaim(c, target.Traits(), own, control, claimant)
+	reports := newReporter(control, progress, c.mode().pausesAll)
+	owners := newTableOwners(c, target.Traits())
+	applier := &applier{
+		config: c.decisionsFor(target), progress: progress, reports: reports, owners: owners,
+		letters: newDeadLetterTopic(c, own.client()), onDDL: c.OnDDL, log: c.Log,
+	}
+	return &task{
+		config: c, progress: progress, own: own, consumer: consumer, applier: applier, name: name, reports: reports,
+		requests: newRequests(progress, applier),
+		suspects: newSuspects(control, progress.tables, c.Log),
+		checker:  newChecker(c, progress, applier, name, owners),
+		gaps:     &gaps{cluster: c.cluster(), prefix: c.Prefix, client: own.client(), progress: progress, consumer: consumer, applier: applier},
+		finish:   &finish{signal: c.Finish, cluster: c.cluster(), prefix: c.Prefix},
+	}
+}
+
+// start catches up with the target and the sink's own topics, checks that they agree, and joins the group.
+func (k *task) start(ctx context.Context) error {
+	c := k.config
+	if err := k.progress.reload(ctx); err != nil {
 		return err
 	}
-	if err := k.readOwnTopics(ctx); err != nil {
+	takeControl := kafka.VisitControls(k.takeControl, kafka.WarnUnreadable(c.Log))
+	if err := k.own.readHistory(ctx, k.takeEvent, takeControl); err != nil {
 		return err
 	}
-	defer k.own.Close()
-	defer k.flushSuspicions(ctx)
-	for _, step := range []func(context.Context) error{k.claimName, k.checkOwners, k.checkTables} {
+	for _, step := range []step{k.name.claim, k.checker.checkOwners, k.checkTables, k.gaps.bridgeAll} {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
-	k.recheckAt = time.Now().Add(k.recheckInterval())
-	if _, err := k.bridgeGaps(ctx, slices.Collect(maps.Keys(k.topics))); err != nil {
-		return err
-	}
-	if k.Transactional {
-		k.cutsAt = k.offsets[k.cutPartition()]
-		k.own.AddConsumePartitions(map[string]map[int32]kgo.Offset{k.Prefix.Checkpoint(): {0: kgo.NewOffset().At(k.cutsAt)}})
-	}
-	k.rows, err = k.joinGroup()
-	if err != nil {
-		return err
-	}
-	defer k.rows.CloseAllowingRebalance()
-	defer k.commitOffsets(context.WithoutCancel(ctx))
+	k.checker.schedule(0)
 
-	for began, committed := time.Now(), time.Now(); ; {
-		waiting, cancel := context.WithTimeout(ctx, pollWait)
-		fetches := k.rows.PollFetches(waiting)
-		cancel()
+	mode := c.mode()
+	rows := &rowApplier{applier: k.applier, projections: newProjections(c, k.applier.config), suspects: k.suspects}
+	k.consistency = mode.start(modeParts{progress: k.progress, own: k.own, consumer: k.consumer, applier: k.applier, rows: rows})
+	return k.consumer.join(c, mode.oneTask || k.applier.config.Relay)
+}
+
+// checkTables has each table compared with the rules and the target, and makes up for a report that was never sent.
+func (k *task) checkTables(ctx context.Context) error {
+	for t := range k.progress.tables.All() {
+		if err := k.applier.apply(ctx, t, phase.Start{}); err != nil {
+			return err
+		}
+		if err := k.reports.sendIfNew(ctx, t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// run takes turns until the task has finished or failed.
+func (k *task) run(ctx context.Context) error {
+	defer k.suspects.flush(ctx)
+	defer k.consumer.leave(ctx)
+
+	flush := k.progress.target.Traits().Flush
+	began, committed := time.Now(), time.Now()
+	for {
+		fetches := k.consumer.poll(ctx)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		finished, err := k.turn(ctx, fetches)
 		if finished || time.Since(committed) > time.Second {
-			k.commitOffsets(ctx)
-			if k.traits.Flush != nil && err == nil {
-				err = k.traits.Flush(ctx, finished)
+			k.consumer.commitOffsets(ctx)
+			if flush != nil && err == nil {
+				err = flush(ctx, finished)
 			}
 			committed = time.Now()
 		}
@@ -230,53 +130,107 @@ func (k *task) run(ctx context.Context, claimant *claimant) (err error) {
 
 // turn takes in what has been fetched, and applies all that can be applied.
 func (k *task) turn(ctx context.Context, fetches kgo.Fetches) (finished bool, err error) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	err = k.enqueue(fetches)
-	k.rows.AllowRebalance()
-	if err := cmp.Or(err, k.takeOwn(k.own.PollFetches(nil))); err != nil { //nolint:staticcheck // nil asks not to wait
+	k.consumer.mu.Lock()
+	defer k.consumer.mu.Unlock()
+	if err := cmp.Or(k.consumer.enqueue(fetches), k.own.poll()); err != nil {
 		return false, err
 	}
-	k.subscribe()
-	if k.waiting() && time.Since(k.loaded) > reloadEvery {
-		if err := k.reload(ctx); err != nil {
+	k.consumer.subscribe()
+	if k.waiting() && time.Since(k.progress.loaded) > reloadEvery {
+		if err := k.progress.reload(ctx); err != nil {
 			return false, err
 		}
 	}
 
-	steps := []func(context.Context) error{k.answerRequests, k.checkLost, k.checkStrangers, k.applyDDL, k.applyRows}
-	if k.Transactional {
-		steps = []func(context.Context) error{k.answerRequests, k.checkLost, k.applyCuts}
-		defer k.throttleCuts()
+	err = k.work(ctx)
+	if errors.Is(err, ErrFenced) {
+		return false, k.progress.reload(ctx)
+	} else if err != nil {
+		return false, err
 	}
-	for k.progressed = true; k.progressed; {
-		k.progressed = false
-		for _, step := range append([]func(context.Context) error{k.confirmReports, k.defendName, k.recheckWhenDue, k.reviewFilters, k.reportSuspicions}, steps...) {
-			err := k.checkOwners(ctx) // the step before may have ended a pause
-			if err == nil {
-				err = step(ctx)
-			}
-			if err := k.pauseIfTaken(ctx, err); errors.Is(err, ErrFenced) {
-				return false, k.reload(ctx)
-			} else if err != nil {
-				return false, err
-			}
-		}
-	}
-	k.throttle()
+	k.consumer.throttle(k.consistency.needs)
+
 	finished, err = k.finished(ctx)
-	if finished && err == nil {
-		err = k.recheck(ctx)
+	if finished {
+		err = k.checker.recheck(ctx)
 	}
 	return finished, err
 }
 
-// waiting reports whether anything is held up that another task could release.
-func (k *task) waiting() bool {
-	for _, q := range k.queues {
-		if len(q.records) > 0 {
-			return true
+// work takes the steps until they store nothing more, since each write may clear the way for another.
+func (k *task) work(ctx context.Context) error {
+	upkeep := []step{
+		k.reports.confirm, k.name.defend, k.checker.recheckWhenDue, k.checker.checkFilters,
+		k.suspects.reportDue, k.requests.answer, k.gaps.bridgeLost,
+	}
+	steps := slices.Concat(upkeep, k.consistency.steps())
+	for {
+		writes := k.progress.writes
+		for _, step := range steps {
+			if err := k.checker.checkOwners(ctx); err != nil { // the step before may have ended a pause
+				return err
+			}
+			if err := step(ctx); err != nil {
+				return err
+			}
+		}
+		if k.progress.writes == writes {
+			return nil
 		}
 	}
-	return len(k.pending) > 0 || len(k.cuts) > 0 || k.goal != nil
+}
+
+// waiting reports whether anything is held up that another task could release.
+func (k *task) waiting() bool {
+	return k.consumer.hasRecords() || len(k.progress.tables.Pending()) > 0 || k.consistency.waiting() || k.finish.begun()
+}
+
+// finished reports whether the task has been told to finish, and all of its goal has been applied or waits for an operator.
+func (k *task) finished(ctx context.Context) (bool, error) {
+	goal, err := k.finish.goal(ctx)
+	if goal == nil {
+		return false, err
+	}
+	hasRead := k.progress.tables.Version() >= goal.Version && k.own.next(k.config.Prefix.Control()) >= goal.control
+	return hasRead && k.consistency.reached(goal), nil
+}
+
+// takeEvent takes a record of the DDL topic.
+func (k *task) takeEvent(r *kgo.Record) error {
+	e, err := kafka.DecodeDDL(r)
+	if err != nil {
+		return err
+	}
+	t, err := k.progress.addEvent(&phase.Event{DDL: e, Record: r})
+	if err != nil {
+		return err
+	}
+	if e.Encoding != nil && e.Version >= t.Version() {
+		k.consumer.want(e.Encoding.Topic)
+	}
+	return nil
+}
+
+// takeControl hands a record of the control topic to the part that it concerns.
+func (k *task) takeControl(c *event.Control, offset int64) {
+	if c.Sink != k.config.Name {
+		return
+	}
+	if c.Claim != nil {
+		k.name.take(*c.Claim, offset)
+	}
+	if c.Verification != nil {
+		k.progress.tables.NoteVerified(c.Verification)
+		k.suspects.takeVerification(c.Verification)
+	}
+	started := k.consistency != nil
+	switch {
+	case c.Request != nil:
+		k.requests.add(c.TableID, phase.Request{Request: *c.Request, By: c.By, Offset: offset})
+	case c.Report == nil:
+	case !started: // later ones are ours, or those of tasks that know better
+		k.reports.take(c.TableID, *c.Report)
+	case k.config.mode().pausesAll:
+		k.requests.wake() // which has the states read again
+	}
 }

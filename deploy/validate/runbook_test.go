@@ -11,9 +11,9 @@ import (
 const runbook = "docs/runbook.md"
 
 func TestTheRunbookHasEveryKindOfPause(t *testing.T) {
-	kinds := regexp.MustCompile(`pauseKind = "(\w+)"`).FindAllStringSubmatch(read(t, "sink/pause.go"), -1)
+	kinds := regexp.MustCompile(`pauseKind = "(\w+)"`).FindAllStringSubmatch(read(t, "sink/internal/phase/pause.go"), -1)
 	if kinds == nil {
-		t.Fatal("sink/pause.go names no kind of pause")
+		t.Fatal("sink/internal/phase/pause.go names no kind of pause")
 	}
 	for _, kind := range kinds {
 		if !strings.Contains(read(t, runbook), " | `"+kind[1]+"` | ") {

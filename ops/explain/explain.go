@@ -3,19 +3,14 @@
 package explain
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/oracle/ddl"
+	"github.com/redoline/redoline/internal/schemahistory"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/source"
@@ -102,89 +97,32 @@ func (r Run) Explain(ctx context.Context) (Report, error) {
 	}
 	for scn, verdict := range rehearsal.Verdicts {
 		step := &report.Steps[scn-1]
-		step.Source, step.Result = &verdict, Filtered
+		step.Source = &verdict
+		step.Result = Filtered
 		if verdict.Pass {
 			step.Result = NoChange
 		}
 	}
-	last := map[int64]*event.DDL{}
+	var history schemahistory.Tables
 	for i, e := range events {
-		if i >= len(r.History) && e.Statement != "" {
-			report.Steps[e.SCN-1].add(e, last[e.TableID], outcomes[i])
-		}
-		last[e.TableID] = e
-	}
-	for i, e := range rehearsal.Events {
-		switch pause := outcomes[len(r.History)+i].Pause; {
+		previous := history.Add(e)
+		switch {
+		case i < len(r.History):
 		case e.Statement != "":
-		case e.StopCause == event.CauseUndecided && e.Snapshot == nil && e.After != nil:
-			report.Waiting = append(report.Waiting, position.ReplaceAllString(e.Stopped, ""))
-		case pause != nil && e.Kind == event.Defined:
-			report.Waiting = append(report.Waiting, e.Name.String()+" pauses: "+position.ReplaceAllString(pause.Reason, ""))
+			report.Steps[e.SCN-1].add(e, previous, outcomes[i])
+		default:
+			report.noteWaiting(e, outcomes[i].Pause)
 		}
 	}
 	return report, nil
 }
 
-// A reader is a source.Reader of the script. It fills in the steps that need no rehearsal.
-type reader struct {
-	Run
-	captured filter.Tables
-	steps    []Step
-}
-
-var notDDL = strings.Fields("SELECT WITH INSERT UPDATE DELETE MERGE CALL EXPLAIN LOCK COMMIT ROLLBACK SAVEPOINT SET BEGIN")
-
-func (r *reader) Read(_ context.Context, _ json.RawMessage, tables source.Catalog, publish func(source.Transaction) error) error {
-	commit := func(changes ...source.Change) error {
-		return publish(source.Transaction{Changes: func(yield func(source.Change, error) bool) {
-			for _, c := range changes {
-				if !yield(c, nil) {
-					return
-				}
-			}
-		}})
+// noteWaiting adds the table of an event that no statement caused, if the rules of either side hold it back.
+func (r *Report) noteWaiting(e *event.DDL, pause *event.Pause) {
+	switch {
+	case e.StopCause == event.CauseUndecided && e.Snapshot == nil && e.After != nil:
+		r.Waiting = append(r.Waiting, withoutPosition(e.Stopped))
+	case pause != nil && e.Kind == event.Defined:
+		r.Waiting = append(r.Waiting, e.Name.String()+" pauses: "+withoutPosition(pause.Reason))
 	}
-	var found []source.Change
-	for _, t := range r.Tables {
-		if r.captured.Match(t.Name) {
-			found = append(found, source.Change{Found: &source.Found{Table: t}})
-		}
-	}
-	if err := commit(found...); err != nil {
-		return err
-	}
-	for i, piece := range r.Script {
-		s, err := ddl.Parse(piece.Text, piece.Owner)
-		step := &r.steps[i]
-		*step = Step{Line: piece.Line, Statement: s.Text, Result: NotDDL}
-		if piece.File != r.File {
-			step.File = piece.File
-		}
-		changesTable := s.ObjectType == "TABLE" && s.Operation != "CREATE" && s.Operation != "RENAME" && s.Effect != ddl.Restore
-		switch {
-		case piece.Opaque != "":
-			step.Result, step.Notes = Undecided, []string{piece.Opaque}
-		case piece.Command != "":
-		case errors.Is(err, ddl.ErrUnclear) && s.ObjectType != "TABLE":
-			step.Result, step.Notes = Undecided, []string{err.Error()}
-		case s.Operation == "" || err != nil && s.Name.Table == "":
-			return fmt.Errorf("%s, line %d: %w", piece.File, piece.Line, err)
-		case slices.Contains(notDDL, s.Operation):
-		case !utf8.ValidString(piece.Text):
-			return fmt.Errorf("%s, line %d: %w", piece.File, piece.Line, sqlscript.ErrNotUTF8)
-		case s.Name.Owner == "" && (s.ObjectType == "TABLE" || s.Base.Table != ""):
-			return fmt.Errorf("%s, line %d: %s has no owner; give --owner, or begin the script with ALTER SESSION SET CURRENT_SCHEMA = OWNER",
-				piece.File, piece.Line, s.Name.Table)
-		case changesTable && r.captured.Match(s.Name) && tables.Named(s.Name) == nil:
-			step.Result, step.Notes = Undecided, []string{fmt.Sprintf("there is no definition of %s; give --schema a script that has its CREATE TABLE", s.Name)}
-		case err == nil && r.captured.Match(s.Name) && step.doubt(s, tables.Named(s.Name)):
-		default:
-			name := schema.Name{Owner: cmp.Or(piece.Owner, s.Name.Owner), Table: s.Name.Table}
-			if err := commit(source.Change{SCN: source.SCN(i + 1), DDL: &source.DDL{Text: piece.Text, Name: name}}); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -9,29 +8,17 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/oracle/ddl"
-	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 )
 
 // position matches where a message gives the SCN, which means nothing here.
 var position = regexp.MustCompile(`^at SCN \d+, | at SCN \d+`)
 
-// doubt reports whether the statement's effect on a captured table cannot be
-// known here, where a running source would have the catalog or never meet it.
-func (s *Step) doubt(statement ddl.Statement, before *schema.Table) bool {
-	if (statement.Effect != ddl.Create || before != nil) && (statement.Effect != ddl.Alter || before == nil) {
-		return false
-	}
-	switch _, err := statement.Apply(before); {
-	case err == nil:
-		return false
-	case errors.Is(err, ddl.ErrUnclear):
-		s.Notes = []string{err.Error() + ". The source will read the catalog, and takes a snapshot if the table has rows or has changed again by then"}
-	default:
-		s.Notes = []string{err.Error() + ". Oracle will refuse this, unless the table differs from its definition here"}
-	}
+func withoutPosition(message string) string { return position.ReplaceAllString(message, "") }
+
+func (s *Step) undecided(reason string) {
 	s.Result = Undecided
-	return true
+	s.note(reason)
 }
 
 // add takes in one of the statement's events. last is the table's event before it.
@@ -42,29 +29,21 @@ func (s *Step) add(e, last *event.DDL, o sink.Outcome) {
 			s.Mapped = mapped.Text
 		}
 	}
-	s.Avro, s.Runs = append(s.Avro, avroChanges(last, e)...), append(s.Runs, o.Plan...)
+	s.Avro = append(s.Avro, avroChanges(last, e)...)
+	s.Runs = append(s.Runs, o.Plan...)
 	passes := !e.Excluded && o.Verdict.Pass
-	if !passes && len(s.Avro) > 0 && o.Replicated && e.Before != nil {
-		s.Notes = append(s.Notes, "the rows take the new shape all the same, and the sink ignores the change")
-	}
-	if !passes && o.Replicated && e.Kind == event.Created {
-		s.Notes = append(s.Notes, "the table is created all the same, as its rows are replicated; TABLEEXCLUDE or MAPEXCLUDE leaves it out")
-	}
-	if e.After != nil && e.Stopped == "" && !o.Replicated {
-		s.Notes = append(s.Notes, "this sink does not replicate the rows of "+e.Name.String())
-	}
-	if slices.ContainsFunc(o.Plan, hazard.MatchString) && o.Replicated {
-		s.Notes = append(s.Notes, "triggers, foreign keys and unique indexes act on replicated rows too, which arrive at each partition's own pace")
-	}
+	s.noteRows(e, o, passes)
 	if o.Pause != nil {
-		s.Pause = position.ReplaceAllString(o.Pause.Reason, "")
+		s.Pause = withoutPosition(o.Pause.Reason)
 	}
-	if e.Snapshot != nil && e.Snapshot.ID == 0 || e.BeginsSnapshot() {
-		s.Notes = append(s.Notes, "the source will take a snapshot of "+e.Name.String()+", as "+e.Snapshot.Reason)
-	} else if e.Stopped != "" && (last == nil || last.Stopped == "") {
-		s.Stop = position.ReplaceAllString(e.Stopped, "")
-	} else if e.Stopped != "" {
-		s.Notes = append(s.Notes, e.Name.String()+" is stopped already")
+	switch {
+	case e.Snapshot != nil && e.Snapshot.ID == 0 || e.BeginsSnapshot():
+		s.note("the source will take a snapshot of " + e.Name.String() + ", as " + e.Snapshot.Reason)
+	case e.Stopped == "":
+	case last == nil || last.Stopped == "":
+		s.Stop = withoutPosition(e.Stopped)
+	default:
+		s.note(e.Name.String() + " is stopped already")
 	}
 	switch {
 	case s.Stop != "":
@@ -79,6 +58,27 @@ func (s *Step) add(e, last *event.DDL, o sink.Outcome) {
 		s.Result = Filtered
 	}
 }
+
+// noteRows says what may surprise about the rows that follow an event. passes is set if both sides' rules pass its statement.
+func (s *Step) noteRows(e *event.DDL, o sink.Outcome, passes bool) {
+	if !o.Replicated {
+		if e.After != nil && e.Stopped == "" {
+			s.note("this sink does not replicate the rows of " + e.Name.String())
+		}
+		return
+	}
+	if !passes && len(s.Avro) > 0 && e.Before != nil {
+		s.note("the rows take the new shape all the same, and the sink ignores the change")
+	}
+	if !passes && e.Kind == event.Created {
+		s.note("the table is created all the same, as its rows are replicated; TABLEEXCLUDE or MAPEXCLUDE leaves it out")
+	}
+	if slices.ContainsFunc(o.Plan, hazard.MatchString) {
+		s.note("triggers, foreign keys and unique indexes act on replicated rows too, which arrive at each partition's own pace")
+	}
+}
+
+func (s *Step) note(text string) { s.Notes = append(s.Notes, text) }
 
 var hazard = regexp.MustCompile(`(?i)\bCREATE\s+(OR\s+REPLACE\s+)?(\w+\s+)?(TRIGGER|UNIQUE\s+INDEX)\b|\bREFERENCES\s`)
 
@@ -102,7 +102,8 @@ func avroChanges(last, e *event.DDL) (lines []string) {
 	case now == nil:
 		return nil
 	case now.Topic != was.Topic:
-		lines, was = []string{"topic " + now.Topic + ": " + spell(now.Value)}, &event.Encoding{Value: now.Value}
+		lines = []string{"topic " + now.Topic + ": " + spell(now.Value)}
+		was = &event.Encoding{Value: now.Value}
 	}
 	for _, f := range now.Value {
 		switch i := find(was.Value, f); {

@@ -69,7 +69,9 @@ func (h *hasher) hash(row schema.Row, places []int) uint64 {
 
 // run fills in a table's counts, differences and result.
 func (c *comparison) run(ctx context.Context, t *Table) error {
-	c.seed, c.all, c.by = maphash.MakeSeed(), places(len(c.table.Columns)), c.table.KeyIndexes()
+	c.seed = maphash.MakeSeed()
+	c.all = places(len(c.table.Columns))
+	c.by = c.table.KeyIndexes()
 	t.keyless = len(c.by) == 0
 	if t.keyless {
 		c.by = c.all
@@ -85,7 +87,10 @@ func (c *comparison) run(ctx context.Context, t *Table) error {
 	if err != nil {
 		return err
 	}
-	t.SourceRows, t.TargetRows, t.Kept, t.Result = counts.source, counts.target, counts.kept, Equal
+	t.SourceRows = counts.source
+	t.TargetRows = counts.target
+	t.Kept = counts.kept
+	t.Result = Equal
 
 	// Most rows are on both sides, and count twice.
 	cost := uint64(64 + 4*len(c.all) + 12*len(c.by) + int(keyBytes.Load()/max(1, counts.source+counts.target)))
@@ -96,7 +101,8 @@ func (c *comparison) run(ctx context.Context, t *Table) error {
 			if t.More {
 				break
 			}
-			chosen[uint64(i)], spent = true, spent+cost*b.rows.Load()
+			chosen[uint64(i)] = true
+			spent += cost * b.rows.Load()
 		}
 	}
 	if len(chosen) == 0 {
@@ -107,9 +113,11 @@ func (c *comparison) run(ctx context.Context, t *Table) error {
 
 type counts struct{ source, target, kept int64 }
 
-// readBoth visits, from two goroutines, each row with the hash of its key and the
-// number of its copies, which is negative for the target's. It passes over the rows that the target keeps.
-func (c *comparison) readBoth(ctx context.Context, stage string, visit func(h *hasher, id uint64, row schema.Row, n int)) (n counts, err error) {
+// A rowVisitor takes a row with the hash of its key and the number of its copies, which is negative for the target's.
+type rowVisitor func(h *hasher, id uint64, row schema.Row, n int)
+
+// readBoth visits each row, from two goroutines. It passes over the rows that the target keeps.
+func (c *comparison) readBoth(ctx context.Context, stage string, visit rowVisitor) (n counts, err error) {
 	c.progress(stage, 0)
 	sides, ctx := errgroup.WithContext(ctx)
 	learning := c.keeps && c.known == nil
@@ -189,14 +197,16 @@ func (c *comparison) drill(ctx context.Context, t *Table, chosen map[uint64]bool
 	for _, i := range c.by {
 		t.Key = append(t.Key, c.table.Columns[i].Name)
 	}
-	for _, b := range slices.SortedFunc(maps.Values(balances), func(a, b *balance) int { return slices.CompareFunc(a.key, b.key, shortestFirst) }) {
+	byKey := func(a, b *balance) int { return slices.CompareFunc(a.key, b.key, shortestFirst) }
+	for _, b := range slices.SortedFunc(maps.Values(balances), byKey) {
 		switch {
 		case b.rows < 0 && c.keeps && t.keyless:
 			t.Kept -= int64(b.rows)
 		case len(t.Differences) == event.MaxRepairKeys:
 			t.More = true
 		default:
-			t.Result, t.Differences = Differs, append(t.Differences, c.difference(b))
+			t.Result = Differs
+			t.Differences = append(t.Differences, c.difference(b))
 		}
 	}
 	switch {

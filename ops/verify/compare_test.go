@@ -46,11 +46,11 @@ func differences(t *testing.T, c comparison, source, target []schema.Row, f *fli
 		return nil
 	}
 	c.target = func(_ context.Context, visit func(schema.Row, int)) error {
-		pass, finish := f.apply(visit)
+		overlay := f.overlay(visit)
 		for _, row := range target {
-			pass(slices.Clone(row))
+			overlay.pass(slices.Clone(row))
 		}
-		finish()
+		overlay.finish()
 		return nil
 	}
 	var result Table

@@ -42,7 +42,9 @@ func sizeOf(row schema.Row) int {
 // appendValues appends bytes that are equal for rows whose values at those places are.
 func appendValues(b []byte, row schema.Row, places []int) []byte {
 	for _, i := range places {
-		b = append(binary.AppendUvarint(append(b, byte(row[i].State)), uint64(len(row[i].Text))), row[i].Text...)
+		b = append(b, byte(row[i].State))
+		b = binary.AppendUvarint(b, uint64(len(row[i].Text)))
+		b = append(b, row[i].Text...)
 	}
 	return b
 }
@@ -57,93 +59,106 @@ func places(n int) []int {
 
 var unknown = schema.Value{State: schema.Unknown}
 
-// A bunch is equal rows.
-type bunch struct {
+// copies are equal rows.
+type copies struct {
 	row schema.Row
 	n   int
 }
 
-// apply returns a function to pass each of the target's rows, and one to call
-// after the last. Together they visit the rows as the changes will leave them,
-// each with the number of its copies. Only rows that a change concerns are held back.
-func (f *flight) apply(visit func(schema.Row, int)) (pass func(schema.Row), finish func()) {
-	by, held := f.matchOn(), map[string][]bunch{}
-	identity := func(row schema.Row) string { return string(appendValues(nil, row, by)) }
+// An overlay is passed each of the target's rows, and then finished. It visits the rows as the changes
+// in flight will leave them, each with the number of its copies. Only rows that a change concerns are held back.
+type overlay struct {
+	flight *flight
+	visit  func(schema.Row, int)
+	// by holds the places that identify a row, and held has an entry for each identity that a change concerns.
+	by      []int
+	held    map[string][]copies
+	scratch []byte
+}
+
+func (f *flight) overlay(visit func(schema.Row, int)) *overlay {
+	o := &overlay{flight: f, visit: visit, by: f.matchOn(), held: map[string][]copies{}}
 	for _, c := range f.changes {
 		if c.Before != nil {
-			held[identity(c.Before)] = nil
+			o.held[o.identity(c.Before)] = nil
 		}
 		if c.After != nil && len(f.key) > 0 {
-			held[identity(c.After)] = nil
+			o.held[o.identity(c.After)] = nil
 		}
 	}
-	put := func(row schema.Row) {
-		id := identity(row)
-		if i := slices.IndexFunc(held[id], func(b bunch) bool { return slices.Equal(b.row, row) }); i >= 0 {
-			held[id][i].n++
-		} else {
-			held[id] = append(held[id], bunch{row, 1})
-		}
-	}
+	return o
+}
 
-	// byKey does what sink.Batch promises of a table with a key, and byValues of one without.
-	byKey := func(c schema.RowChange) {
-		if c.Before != nil && (c.After == nil || identity(c.Before) != identity(c.After)) {
-			held[identity(c.Before)] = nil
-		}
-		if c.After == nil {
-			return
-		}
-		there := held[identity(c.After)]
-		for _, b := range there {
-			b.row.Overlay(c.After)
-		}
-		if len(there) == 0 && !slices.Contains(c.After, unknown) {
-			put(slices.Clone(c.After))
-		}
-	}
-	byValues := func(c schema.RowChange) {
-		row := slices.Clone(c.After)
-		if c.Before != nil {
-			there := held[identity(c.Before)]
-			i := slices.IndexFunc(there, func(b bunch) bool { return b.n > 0 && matches(c.Before, b.row) })
-			if i < 0 { // the target lacks it, and the sink will stop there
-				visit(c.Before, -1)
-			} else {
-				there[i].n--
-				if row != nil {
-					row = slices.Clone(there[i].row)
-					row.Overlay(c.After)
-				}
-			}
-		}
-		if row != nil {
-			put(row)
-		}
-	}
+func (o *overlay) identity(row schema.Row) string { return string(appendValues(nil, row, o.by)) }
 
-	var scratch []byte
-	pass = func(row schema.Row) {
-		scratch = appendValues(scratch[:0], row, by)
-		if _, concerned := held[string(scratch)]; concerned {
-			put(row)
+func (o *overlay) pass(row schema.Row) {
+	o.scratch = appendValues(o.scratch[:0], row, o.by)
+	if _, concerned := o.held[string(o.scratch)]; concerned {
+		o.hold(row)
+	} else {
+		o.visit(row, 1)
+	}
+}
+
+func (o *overlay) hold(row schema.Row) {
+	id := o.identity(row)
+	if i := slices.IndexFunc(o.held[id], func(c copies) bool { return slices.Equal(c.row, row) }); i >= 0 {
+		o.held[id][i].n++
+	} else {
+		o.held[id] = append(o.held[id], copies{row, 1})
+	}
+}
+
+func (o *overlay) finish() {
+	for _, c := range o.flight.changes {
+		if len(o.flight.key) > 0 {
+			o.applyByKey(c)
 		} else {
-			visit(row, 1)
+			o.applyByValues(c)
 		}
 	}
-	return pass, func() {
-		for _, c := range f.changes {
-			if len(f.key) > 0 {
-				byKey(c)
-			} else {
-				byValues(c)
+	for _, rows := range o.held {
+		for _, c := range rows {
+			o.visit(c.row, c.n)
+		}
+	}
+}
+
+// applyByKey does what sink.Batch promises of a table with a key.
+func (o *overlay) applyByKey(c schema.RowChange) {
+	if c.Before != nil && (c.After == nil || o.identity(c.Before) != o.identity(c.After)) {
+		o.held[o.identity(c.Before)] = nil
+	}
+	if c.After == nil {
+		return
+	}
+	there := o.held[o.identity(c.After)]
+	for _, held := range there {
+		held.row.Overlay(c.After)
+	}
+	if len(there) == 0 && !slices.Contains(c.After, unknown) {
+		o.hold(slices.Clone(c.After))
+	}
+}
+
+// applyByValues does what it promises of one without.
+func (o *overlay) applyByValues(c schema.RowChange) {
+	row := slices.Clone(c.After)
+	if c.Before != nil {
+		there := o.held[o.identity(c.Before)]
+		i := slices.IndexFunc(there, func(held copies) bool { return held.n > 0 && matches(c.Before, held.row) })
+		if i < 0 { // the target lacks it, and the sink will stop there
+			o.visit(c.Before, -1)
+		} else {
+			there[i].n--
+			if row != nil {
+				row = slices.Clone(there[i].row)
+				row.Overlay(c.After)
 			}
 		}
-		for _, bunches := range held {
-			for _, b := range bunches {
-				visit(b.row, b.n)
-			}
-		}
+	}
+	if row != nil {
+		o.hold(row)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/retry"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
 )
 
 const (
@@ -77,7 +77,7 @@ func (v *verifier) repeat(ctx context.Context, plan *planner, show func(*Report)
 }
 
 // candidates returns the state of the tables that are named, or of all. A name that stands for none now may do so later.
-func (v *verifier) candidates(ctx context.Context) ([]*ops.Table, error) {
+func (v *verifier) candidates(ctx context.Context) ([]*status.Table, error) {
 	tables, err := v.follower.Tables(ctx)
 	if err != nil {
 		return nil, err
@@ -94,11 +94,11 @@ func (v *verifier) candidates(ctx context.Context) ([]*ops.Table, error) {
 			wanted[e.TableID] = true
 		}
 	}
-	return slices.DeleteFunc(tables, func(t *ops.Table) bool { return !wanted[t.ID] }), nil
+	return slices.DeleteFunc(tables, func(t *status.Table) bool { return !wanted[t.ID] }), nil
 }
 
 // round compares as many of the tables as its time allows, and repairs those that it may.
-func (v *verifier) round(ctx context.Context, plan *planner, due []*ops.Table) (*Report, error) {
+func (v *verifier) round(ctx context.Context, plan *planner, due []*status.Table) (*Report, error) {
 	goal, err := v.catchUp(ctx)
 	if err != nil {
 		return nil, err
@@ -111,7 +111,8 @@ func (v *verifier) round(ctx context.Context, plan *planner, due []*ops.Table) (
 			repairable = append(repairable, t)
 		}
 	}
-	if err = v.compareAll(ctx, tables, goal); err == nil {
+	err = v.compareAll(ctx, tables, goal)
+	if err == nil {
 		err = v.repairAll(ctx, repairable)
 	}
 	plan.done(tables, time.Now())

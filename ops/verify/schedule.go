@@ -4,7 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/internal/retry"
+	"github.com/redoline/redoline/ops/status"
 )
 
 // A Schedule says how often tables are compared.
@@ -18,19 +19,18 @@ const day = 24 * time.Hour
 
 // A backoff is a wait that grows with the number of recent tries.
 type backoff struct {
-	first, longest time.Duration
-	factor         int
+	retry.Backoff
 	// window is how long a try counts.
 	window time.Duration
 }
 
 var (
 	// recheckBackoff spares the databases a table that turns suspect again and again.
-	recheckBackoff = backoff{first: 5 * time.Second, factor: 2, longest: day, window: day}
+	recheckBackoff = backoff{Backoff: retry.Backoff{First: 5 * time.Second, Longest: day}, window: day}
 	// repairBackoff spares the pipeline a repair that does not hold, which may be a backfill.
-	repairBackoff = backoff{first: 15 * time.Second, factor: 4, longest: day, window: 7 * day}
+	repairBackoff = backoff{Backoff: retry.Backoff{First: 15 * time.Second, Longest: day, Factor: 4}, window: 7 * day}
 	// failureBackoff is short, since most failures are those of an outage.
-	failureBackoff = backoff{first: 5 * time.Second, factor: 2, longest: 5 * time.Minute, window: time.Hour}
+	failureBackoff = backoff{Backoff: retry.Backoff{First: 5 * time.Second, Longest: 5 * time.Minute}, window: time.Hour}
 )
 
 // next returns when the next try may be. tries holds the times of the earlier ones, oldest first.
@@ -38,13 +38,13 @@ func (b backoff) next(tries []time.Time) time.Time {
 	if len(tries) == 0 {
 		return time.Time{}
 	}
-	last, wait := tries[len(tries)-1], b.first
+	last, recent := tries[len(tries)-1], 0
 	for _, earlier := range tries[:len(tries)-1] {
 		if last.Sub(earlier) < b.window {
-			wait = min(wait*time.Duration(b.factor), b.longest)
+			recent++
 		}
 	}
-	return last.Add(wait)
+	return last.Add(b.Delay(recent))
 }
 
 // A planner chooses the tables to compare next. It goes by the results on
@@ -64,13 +64,13 @@ type failure struct {
 }
 
 // due returns the tables to compare now, in order: the suspect ones, or else those whose turn it is.
-func (p *planner) due(tables []*ops.Table, now time.Time) []*ops.Table {
-	var suspect, routine []*ops.Table
+func (p *planner) due(tables []*status.Table, now time.Time) []*status.Table {
+	var suspect, routine []*status.Table
 	overdue := false
 	for _, t := range tables {
 		turn := t.Checks.Compared.Add(p.Every)
 		switch {
-		case t.State != ops.Streaming, now.Before(p.failures[t.ID].retryAt):
+		case t.State != status.Streaming, now.Before(p.failures[t.ID].retryAt):
 		case t.Suspect != nil && p.rechecks(t, now):
 			suspect = append(suspect, t)
 		case !now.Before(turn.Add(-p.Every / 10)): // those that are nearly due go along, and so share a record
@@ -87,20 +87,20 @@ func (p *planner) due(tables []*ops.Table, now time.Time) []*ops.Table {
 	return longestWaitingFirst(routine)
 }
 
-func longestWaitingFirst(tables []*ops.Table) []*ops.Table {
-	slices.SortStableFunc(tables, func(a, b *ops.Table) int { return a.Checks.Compared.Compare(b.Checks.Compared) })
+func longestWaitingFirst(tables []*status.Table) []*status.Table {
+	slices.SortStableFunc(tables, func(a, b *status.Table) int { return a.Checks.Compared.Compare(b.Checks.Compared) })
 	return tables
 }
 
 // rechecks reports whether a suspect table is to be compared out of turn.
-func (p *planner) rechecks(t *ops.Table, now time.Time) bool {
+func (p *planner) rechecks(t *status.Table, now time.Time) bool {
 	if t.Suspect.WrongRows > 0 && !p.mayRepair(t, now) {
 		return false // it is known to differ, and nothing would be done about it
 	}
 	return !now.Before(recheckBackoff.next(t.Checks.Rechecks))
 }
 
-func (p *planner) mayRepair(t *ops.Table, now time.Time) bool {
+func (p *planner) mayRepair(t *status.Table, now time.Time) bool {
 	return p.repairs && !now.Before(repairBackoff.next(t.Checks.Repairs))
 }
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
 )
 
 var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -14,16 +14,16 @@ func newPlanner(repairs bool) *planner {
 	return &planner{Schedule: Schedule{Every: 6 * time.Hour, BusyPercent: 25}, repairs: repairs, failures: map[int64]failure{}}
 }
 
-func comparedAgo(id int64, ago time.Duration) *ops.Table {
-	return &ops.Table{ID: id, State: ops.Streaming, Checks: ops.Checks{Compared: noon.Add(-ago)}}
+func comparedAgo(id int64, ago time.Duration) *status.Table {
+	return &status.Table{ID: id, State: status.Streaming, Checks: status.Checks{Compared: noon.Add(-ago)}}
 }
 
-func suspect(t *ops.Table, wrongRows int64) *ops.Table {
-	t.Suspect = &ops.Suspicion{WrongRows: wrongRows}
+func suspect(t *status.Table, wrongRows int64) *status.Table {
+	t.Suspect = &status.Suspicion{WrongRows: wrongRows}
 	return t
 }
 
-func dueIDs(p *planner, now time.Time, tables ...*ops.Table) string {
+func dueIDs(p *planner, now time.Time, tables ...*status.Table) string {
 	var ids []int64
 	for _, t := range p.due(tables, now) {
 		ids = append(ids, t.ID)
@@ -32,7 +32,7 @@ func dueIDs(p *planner, now time.Time, tables ...*ops.Table) string {
 }
 
 func TestWhichTablesAreDue(t *testing.T) {
-	type tables = []*ops.Table
+	type tables = []*status.Table
 	for _, tt := range []struct {
 		name    string
 		repairs bool
@@ -40,10 +40,10 @@ func TestWhichTablesAreDue(t *testing.T) {
 		want    string
 	}{
 		{"stored results hold after a restart", false, tables{comparedAgo(1, time.Hour), comparedAgo(2, 350*time.Minute)}, "[]"},
-		{"new ones go first, then the oldest", false, tables{comparedAgo(1, 7*time.Hour), comparedAgo(2, 9*time.Hour), {ID: 3, State: ops.Streaming}}, "[3 2 1]"},
+		{"new ones go first, then the oldest", false, tables{comparedAgo(1, 7*time.Hour), comparedAgo(2, 9*time.Hour), {ID: 3, State: status.Streaming}}, "[3 2 1]"},
 		{"one that is nearly due goes along", false, tables{comparedAgo(1, time.Hour), comparedAgo(2, 350*time.Minute), comparedAgo(3, 6*time.Hour)}, "[3 2]"},
 		{"a suspect one goes before all", false, tables{comparedAgo(1, 9*time.Hour), suspect(comparedAgo(2, time.Minute), 0)}, "[2]"},
-		{"only streaming ones can be compared", false, tables{{ID: 1, State: ops.Syncing}, suspect(&ops.Table{ID: 2, State: ops.Paused}, 0)}, "[]"},
+		{"only streaming ones can be compared", false, tables{{ID: 1, State: status.Syncing}, suspect(&status.Table{ID: 2, State: status.Paused}, 0)}, "[]"},
 		{"one that is known to differ waits its turn", false, tables{suspect(comparedAgo(1, time.Hour), 3), suspect(comparedAgo(2, 6*time.Hour), 3)}, "[2]"},
 		{"unless it can be repaired", true, tables{suspect(comparedAgo(1, time.Hour), 3)}, "[1]"},
 	} {
@@ -80,7 +80,7 @@ func TestATableThatStaysWrongIsRepairedSeldom(t *testing.T) {
 		p, table := newPlanner(true), suspect(comparedAgo(1, time.Hour), wrongRows)
 		comparisons := 0
 		for now := noon; now.Before(noon.Add(14 * day)); now = now.Add(15 * time.Second) {
-			if len(p.due([]*ops.Table{table}, now)) == 0 {
+			if len(p.due([]*status.Table{table}, now)) == 0 {
 				continue
 			}
 			comparisons++

@@ -12,6 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/filter"
+	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
@@ -20,7 +22,7 @@ import (
 
 // A subject is a table at a moment of the target.
 type subject struct {
-	*sink.Standing
+	*sink.TableStatus
 	events []*event.DDL
 	// last is the last of the events, and offsets are the sink's in its topic.
 	last    *event.DDL
@@ -30,30 +32,12 @@ type subject struct {
 // compare waits until the sink has brought a table to the goal, and fills in its result.
 func (v *verifier) compare(ctx context.Context, t *Table, goal *event.Checkpoint, moved time.Time) error {
 	v.Progress(Progress{Stage: t.Name.String() + ": waiting for the sink"})
-	for reached := int64(-1); ; {
-		// The sink's DDL would wait for our transaction, so that ends as soon as any is on its way.
-		reading, cancel := context.WithCancelCause(ctx)
-		v.history.watch(t.id, func() { cancel(errAltered) })
-		var s subject
-		var behind bool
-		err := v.Target(reading, func(m sink.Moment) (err error) {
-			s, err = v.look(m, t)
-			if err == nil {
-				behind, err = v.judge(t, s, goal)
-			}
-			if err != nil || behind || t.Result != "" {
-				return err
-			}
-			return v.compareAt(reading, m, t, s)
-		})
-		if err != nil && errors.Is(context.Cause(reading), errAltered) {
-			err = errAltered
-		}
-		cancel(nil)
+	reached := int64(-1)
+	for {
+		s, behind, err := v.compareNow(ctx, t, goal)
 		if err != nil || !behind {
 			return err
 		}
-
 		at := s.Version
 		for _, offset := range s.offsets {
 			at += offset
@@ -61,16 +45,40 @@ func (v *verifier) compare(ctx context.Context, t *Table, goal *event.Checkpoint
 		switch {
 		case reached >= 0 && at != reached:
 			moved = time.Now()
-		case time.Since(moved) > v.Wait && (s.Filling || s.Awaiting != 0):
+		case time.Since(moved) > v.Wait && s.Syncing():
 			return retry.Permanent(errSyncing)
 		case time.Since(moved) > v.Wait:
-			return retry.Permanent(fmt.Errorf("sink %s is behind on it, and has got no further for %s; see that it runs on this target, or give a longer --wait", v.Sink.Name, v.Wait))
+			return retry.Permanent(fmt.Errorf("sink %s is behind on it, and has got no further for %s; "+
+				"see that it runs on this target, or give a longer --wait", v.Sink.Name, v.Wait))
 		}
 		reached = at
 		if err := retry.Sleep(ctx, poll); err != nil {
 			return err
 		}
 	}
+}
+
+// compareNow is compare, unless the sink is behind.
+func (v *verifier) compareNow(ctx context.Context, t *Table, goal *event.Checkpoint) (s subject, behind bool, err error) {
+	// The sink's DDL would wait for our transaction, so that ends as soon as any is on its way.
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	v.history.watch(t.id, func() { cancel(errAltered) })
+	err = v.Target(ctx, func(m sink.Moment) (err error) {
+		s, err = v.look(m, t)
+		if err != nil {
+			return err
+		}
+		behind, err = v.judge(t, s, goal)
+		if err != nil || behind || t.Result != "" {
+			return err
+		}
+		return v.compareAt(ctx, m, t, s)
+	})
+	if err != nil && errors.Is(context.Cause(ctx), errAltered) {
+		err = errAltered
+	}
+	return s, behind, err
 }
 
 func (v *verifier) look(m sink.Moment, t *Table) (s subject, err error) {
@@ -81,7 +89,7 @@ func (v *verifier) look(m sink.Moment, t *Table) (s subject, err error) {
 	if err != nil {
 		return s, fmt.Errorf("read the progress from the target: %w", err)
 	}
-	s.Standing, err = v.Sink.Standing(state, s.events)
+	s.TableStatus, err = v.Sink.TableStatus(state, s.events)
 	if err != nil {
 		return s, retry.Permanent(err)
 	}
@@ -95,20 +103,22 @@ var errSyncing = errors.New("it is syncing; redoline status shows the progress")
 
 // judge says why a table cannot be compared, now or at all. It sets the Result of one that need not be.
 func (v *verifier) judge(t *Table, s subject, goal *event.Checkpoint) (behind bool, err error) {
-	switch syncing := s.Filling || s.Awaiting != 0; {
+	switch {
 	case s.Pause != nil:
-		t.Halted, err = true, fmt.Errorf("it is paused: %s", s.Pause.Reason)
+		t.Halted = true
+		err = fmt.Errorf("it is paused: %s", s.Pause.Reason)
 	case s.last.Stopped != "" && s.last.After != nil && !s.Unmapped && !s.Detached:
-		t.Halted, err = true, fmt.Errorf("it is stopped: %s", s.last.Stopped)
+		t.Halted = true
+		err = fmt.Errorf("it is stopped: %s", s.last.Stopped)
 	case s.Version != s.last.Version:
 		return true, nil
 	case s.last.After == nil && len(v.Tables) == 0:
 		t.Result = dropped
 	case s.last.After == nil:
 		err = errors.New("it has been dropped")
-	case syncing && t.Repair != nil:
+	case s.Syncing() && t.Repair != nil:
 		return true, nil
-	case syncing:
+	case s.Syncing():
 		err = errSyncing
 	case s.Table == nil && len(v.Tables) == 0:
 		t.Result = NotReplicated
@@ -127,7 +137,7 @@ func (v *verifier) judge(t *Table, s subject, goal *event.Checkpoint) (behind bo
 	return behind, nil
 }
 
-// compareAt compares the target at a moment with the source at a cut after it.
+// compareAt compares the target at a moment with the source at a consistent point after it.
 func (v *verifier) compareAt(ctx context.Context, m sink.Moment, t *Table, s subject) error {
 	whole := cmp.Or(s.last.Whole, s.last.After)
 	binding, err := v.SourceRules.In(s.last.Container).Bind(whole)
@@ -138,21 +148,21 @@ func (v *verifier) compareAt(ctx context.Context, m sink.Moment, t *Table, s sub
 	if err != nil {
 		return err
 	}
-	scanner, cut := v.Scanner, v.cut
+	scanner, point := v.Scanner, v.consistentPoint
 	if p, ok := scanner.(source.Pinner); ok {
 		scanner, err = p.Pin(ctx)
 		if err != nil {
 			return err
 		}
 		defer scanner.Close()
-		cut = func(ctx context.Context) (int64, *event.Checkpoint, error) { return v.pinnedCut(ctx, scanner) }
+		point = func(ctx context.Context) (int64, *event.Checkpoint, error) { return v.pinnedPoint(ctx, scanner) }
 	}
-	scn, checkpoint, err := cut(ctx)
+	scn, checkpoint, err := point(ctx)
 	if err != nil {
 		return err
 	}
-	even := evener(s, rows)
-	inFlight, err := v.inFlight(ctx, s, scn, checkpoint, even)
+	normalize := newNormalizer(s, rows)
+	inFlight, err := v.inFlight(ctx, s, scn, checkpoint, normalize)
 	if err != nil {
 		return err
 	}
@@ -165,32 +175,46 @@ func (v *verifier) compareAt(ctx context.Context, m sink.Moment, t *Table, s sub
 	c.estimate, _ = v.Scanner.Estimate(ctx, whole) // without it there are fewer buckets
 	c.progress = func(stage string, rows int64) { v.Progress(Progress{t.Name.String() + ": " + stage, rows, c.estimate}) }
 	c.source = func(ctx context.Context, visit func(schema.Row)) error {
-		return source.UnderRule(scanner, binding).Scan(ctx, whole, source.SCN(scn), source.Range{}, func(row schema.Row) error {
-			change, kept, err := binding.Row(schema.RowChange{Op: schema.Insert, After: row})
-			if kept {
-				change, kept, err = s.Project(change)
-			}
-			if kept {
-				visit(even(change.After))
-			}
-			return err
-		})
+		take := s.fromSource(binding, func(row schema.Row) { visit(normalize(row)) })
+		return source.UnderRule(scanner, binding).Scan(ctx, whole, source.SCN(scn), source.Range{}, take)
 	}
 	c.target = func(ctx context.Context, visit func(schema.Row, int)) error {
-		pass, finish := inFlight.apply(visit)
-		if err := rows.Scan(func(row schema.Row) error { pass(even(row)); return ctx.Err() }); err != nil {
+		overlay := inFlight.overlay(visit)
+		err := rows.Scan(func(row schema.Row) error {
+			overlay.pass(normalize(row))
+			return ctx.Err()
+		})
+		if err != nil {
 			return fmt.Errorf("read the target: %w", err)
 		}
-		finish()
+		overlay.finish()
 		return nil
 	}
-	t.SCN, t.version, t.byKey, t.deletes = scn, s.Version, s.repairsByKey(), s.takesDeletes()
+
+	t.SCN = scn
+	t.version = s.Version
+	t.byKey = s.repairsByKey()
+	t.deletes = s.takesDeletes()
 	began := time.Now()
 	err = c.run(ctx, t)
 	t.reading += time.Since(began)
 	until, late := v.now(ctx)
 	t.until = until
 	return cmp.Or(err, late)
+}
+
+// fromSource returns a function that takes a row of the source through its rule and the sink's, and visits what they leave.
+func (s subject) fromSource(rule *filter.Binding, visit func(schema.Row)) func(schema.Row) error {
+	return func(row schema.Row) error {
+		change, kept, err := rule.Row(schema.RowChange{Op: schema.Insert, After: row})
+		if kept {
+			change, kept, err = s.Project(change)
+		}
+		if kept {
+			visit(change.After)
+		}
+		return err
+	}
 }
 
 // keptByHand reports whether an operator has had the sink keep rows that a statement has removed.
@@ -210,40 +234,50 @@ func (v *verifier) keptByHand(ctx context.Context, s subject) (bool, error) {
 }
 
 // inFlight reads the changes that the target lacks of the source at an SCN.
-func (v *verifier) inFlight(ctx context.Context, s subject, scn int64, c *event.Checkpoint, even func(schema.Row) schema.Row) (*flight, error) {
-	f, topic := &flight{key: s.Table.KeyIndexes()}, s.last.Encoding.Topic
-	return f, v.read(ctx, topic, s.offsets, c.Ends[topic], func(r *kgo.Record) error {
-		h, err := event.ReadHeader(r)
-		if err == nil && (h.Table != s.last.TableID || h.Version != s.Version) {
-			return errAltered
-		}
-		var row event.Row
-		if err == nil {
-			row, err = s.Decode(r)
-		}
-		if err == nil && (row.Op == event.Tombstone || row.Op == event.Truncate || row.Source.Snapshot || row.Source.CommitSCN > scn) {
-			return nil
-		}
-		kept := false
-		if row.Op == event.Read {
-			row.Op = schema.Insert
-		}
-		if err == nil {
-			row.RowChange, kept, err = s.Project(row.RowChange)
-		}
-		if err != nil {
+func (v *verifier) inFlight(ctx context.Context, s subject, scn int64, c *event.Checkpoint, normalize normalizer) (*flight, error) {
+	topic := s.last.Encoding.Topic
+	var ranges []kafka.Range
+	for i, end := range c.Ends[topic] {
+		p := kafka.Partition{Topic: topic, Index: int32(i)}
+		ranges = append(ranges, kafka.Range{Partition: p, From: s.offsets[p.Index], End: end})
+	}
+	f := &flight{key: s.Table.KeyIndexes()}
+	add := func(r *kgo.Record) error {
+		change, kept, err := s.changeOf(r, scn)
+		switch {
+		case errors.Is(err, errAltered):
+			return err
+		case err != nil:
 			return fmt.Errorf("%s, partition %d, offset %d: %w", r.Topic, r.Partition, r.Offset, err)
-		} else if !kept {
+		case !kept:
 			return nil
 		}
-		return f.add(even(row.Before), even(row.After))
-	})
+		return f.add(normalize(change.Before), normalize(change.After))
+	}
+	return f, v.cluster.Read(ctx, add, ranges...)
 }
 
-// evener returns a function that takes from a row, in place, what a right target may lack:
-// an offset from UTC where it keeps the instant alone, the zeros at the end of a number
-// where it keeps no scale, and the blanks of a retype that it has ignored.
-func evener(s subject, rows sink.Rows) func(schema.Row) schema.Row {
+// changeOf returns what the sink will make of a record, if that is a change which was committed by an SCN.
+func (s subject) changeOf(r *kgo.Record, scn int64) (c schema.RowChange, kept bool, err error) {
+	h, err := event.ReadHeader(r)
+	if err != nil {
+		return c, false, err
+	}
+	if h.Table != s.last.TableID || h.Version != s.Version {
+		return c, false, errAltered
+	}
+	row, err := s.Decode(r)
+	if err != nil || row.Op == event.Tombstone || row.Op == event.Truncate || row.Source.Snapshot || row.Source.CommitSCN > scn {
+		return c, false, err
+	}
+	return s.Project(row.RowChange)
+}
+
+// A normalizer takes from a row, in place, what a right target may lack: an offset from UTC where it keeps the instant
+// alone, the zeros at the end of a number where it keeps no scale, and the blanks of a retype that it has ignored.
+type normalizer func(schema.Row) schema.Row
+
+func newNormalizer(s subject, rows sink.Rows) normalizer {
 	padded := s.padded()
 	return func(row schema.Row) schema.Row {
 		if row == nil {

@@ -21,7 +21,7 @@ import (
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/retry"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/source"
 )
@@ -34,7 +34,7 @@ type Config struct {
 	Scanner     source.Scanner
 	Target      sink.ReadFunc
 
-	// Tables are named as for ops. None stands for all.
+	// Tables are named as in redoline status. None stands for all.
 	Tables []string
 	// Repair has the differences mended, by orders in the name of By.
 	Repair bool
@@ -70,7 +70,7 @@ type verifier struct {
 	Config
 	cluster  kafka.Cluster
 	history  *history
-	follower ops.Follower
+	follower status.Follower
 
 	// needsResults makes it an error if the results cannot be stored, and not a warning.
 	needsResults bool
@@ -80,7 +80,7 @@ type verifier struct {
 
 // open returns a verifier, which must be closed, and a checkpoint that covers every commit so far.
 func open(ctx context.Context, c Config) (*verifier, *event.Checkpoint, error) {
-	v := &verifier{Config: c, cluster: kafka.Cluster{Brokers: c.Sink.Brokers, KafkaOptions: c.Sink.Kafka}}
+	v := &verifier{Config: c, cluster: kafka.NewCluster(c.Sink.Brokers, c.Sink.Kafka)}
 	checkpoint, err := v.cluster.LastCheckpoint(ctx, c.Sink.Prefix)
 	if err != nil {
 		return nil, nil, err
@@ -90,11 +90,8 @@ func open(ctx context.Context, c Config) (*verifier, *event.Checkpoint, error) {
 		return nil, nil, retry.Permanent(fmt.Errorf("the topics under %s are a copy, which does not tell how far the source has come; "+
 			"verify needs a sink of the original topics", c.Sink.Prefix))
 	}
-	v.history, err = follow(ctx, v.cluster, c.Sink.Prefix)
-	if err != nil {
-		return nil, nil, err
-	}
-	v.follower = ops.Pipeline{Brokers: c.Sink.Brokers, Kafka: c.Sink.Kafka, Prefix: c.Sink.Prefix, Sink: c.Sink.Name}.Follow()
+	v.history = follow(ctx, v.cluster, c.Sink.Prefix)
+	v.follower = status.Pipeline{Brokers: c.Sink.Brokers, Kafka: c.Sink.Kafka, Prefix: c.Sink.Prefix, Sink: c.Sink.Name}.Follow()
 	checkpoint, err = v.catchUp(ctx)
 	if err != nil {
 		v.close()
@@ -129,7 +126,8 @@ func Run(ctx context.Context, c Config) (*Report, error) {
 }
 
 func (v *verifier) report(tables []*Table) *Report {
-	return &Report{Sink: v.Sink.Name, Tables: slices.DeleteFunc(tables, func(t *Table) bool { return t.Result == dropped || t.Result == "" })}
+	unlisted := func(t *Table) bool { return t.Result == dropped || t.Result == "" }
+	return &Report{Sink: v.Sink.Name, Tables: slices.DeleteFunc(tables, unlisted)}
 }
 
 // choose returns the tables to compare, in the order of their names.
@@ -163,9 +161,10 @@ func find(all []*event.DDL, name string) (*event.DDL, error) {
 	}
 	switch {
 	case len(named) == 0:
-		return nil, fmt.Errorf("%w: there is no table %s; redoline status lists them", ops.ErrRequest, name)
+		return nil, fmt.Errorf("%w: there is no table %s; redoline status lists them", status.ErrRequest, name)
 	case len(named) > 1:
-		return nil, fmt.Errorf("%w: %s could be %s or %s; give the name as redoline status shows it", ops.ErrRequest, name, named[0].Name, named[1].Name)
+		return nil, fmt.Errorf("%w: %s could be %s or %s; give the name as redoline status shows it",
+			status.ErrRequest, name, named[0].Name, named[1].Name)
 	}
 	return named[0], nil
 }
@@ -187,7 +186,8 @@ func (v *verifier) compareAll(ctx context.Context, tables []*Table, goal *event.
 		}
 		failed := slices.ContainsFunc(tables, func(t *Table) bool { return t.retries() && !errors.Is(t.err, errAltered) })
 		if failed && try < tries { // Oracle refuses flashback queries for some seconds after a DDL
-			err = retry.Sleep(ctx, time.Duration(try)*min(time.Second, v.Wait/10))
+			first := min(time.Second, v.Wait/10)
+			err = retry.Backoff{First: first, Longest: 3 * first}.Sleep(ctx, try-1)
 		}
 		if err == nil {
 			goal, err = v.catchUp(ctx)
@@ -224,7 +224,8 @@ func (v *verifier) compareEach(ctx context.Context, tables []*Table, goal *event
 
 // confirm takes back a result that DDL or an error has spoiled. The source must have passed the end of the reading.
 func (v *verifier) confirm(t *Table) {
-	if t.until != 0 && slices.ContainsFunc(v.history.of(t.id), func(e *event.DDL) bool { return e.Version > t.version && e.SCN <= t.until }) {
+	duringReading := func(e *event.DDL) bool { return e.Version > t.version && e.SCN <= t.until }
+	if t.until != 0 && slices.ContainsFunc(v.history.of(t.id), duringReading) {
 		t.err = errAltered
 	}
 	if t.err == nil {

@@ -115,7 +115,10 @@ func (s *State) Emptied() int64 { return s.stored.Emptied }
 // Answered returns the control topic's offset after the last request that has been dealt with.
 func (s *State) Answered() int64 { return s.stored.Answered }
 
-// Replica returns the definition of the target's table, or nil if the sink has none or has detached it.
+// Target returns the definition of the target's table, or nil if the sink has made none.
+func (s *State) Target() *schema.Table { return s.stored.Target }
+
+// Replica is Target, but nil too if the table is Detached.
 func (s *State) Replica() *schema.Table {
 	if s.stored.Detached {
 		return nil

@@ -1,0 +1,219 @@
+package sink
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/kafka"
+	"github.com/redoline/redoline/sink/internal/phase"
+)
+
+// keyMode is the default consistency. Rows keep their order for each key, and no further. Each table is written
+// in transactions of its own, by any number of tasks, and the barrier keeps its events between the right rows.
+type keyMode struct {
+	progress *progress
+	consumer *consumer
+	applier  *applier
+	rows     *rowApplier
+	log      *slog.Logger
+	// pausesAll is set if any table's pause holds up the others.
+	pausesAll bool
+
+	barrier *barrier
+	foreign *foreignRecords
+	// aimed is set once it has heard of the goal.
+	aimed bool
+}
+
+func startKeyMode(c Config, parts modeParts) *keyMode {
+	target := parts.progress.target.Traits()
+	return &keyMode{
+		progress: parts.progress, consumer: parts.consumer, applier: parts.applier, rows: parts.rows, log: c.Log,
+		pausesAll: c.PauseSink,
+		barrier:   &barrier{progress: parts.progress, keepsStatements: target.Verbatim || target.Relay},
+		foreign:   &foreignRecords{cluster: c.cluster(), prefix: c.Prefix, tables: parts.progress.tables, consumer: parts.consumer},
+	}
+}
+
+func (m *keyMode) steps() []step { return []step{m.foreign.check, m.applyEvents, m.applyRows} }
+
+func (m *keyMode) needs(Partition) bool { return false }
+
+func (m *keyMode) waiting() bool { return false }
+
+// held reports whether a pause holds up every table.
+func (m *keyMode) held() bool { return m.pausesAll && m.progress.tables.AnyPaused() }
+
+func (m *keyMode) reached(g *goal) bool {
+	if !m.aimed {
+		m.aimed = true
+		m.foreign.checkpoint = &g.Checkpoint
+		return false // the next turn may blame a record by it
+	}
+	if m.held() {
+		return true
+	}
+	for topic, ends := range g.Ends {
+		for i, end := range ends {
+			p := Partition{Topic: topic, Index: int32(i)}
+			q := m.consumer.queue(p)
+			heldUp := q != nil && (len(q.records) > 0 || q.lost)
+			if m.progress.offset(p) < end && !heldUp {
+				return false
+			}
+		}
+	}
+	triesAgain := func(t *phase.Table) bool { return !t.BusyUntil.IsZero() && t.Phase() != phase.Paused }
+	return m.progress.tables.Find(triesAgain) == nil
+}
+
+// applyEvents applies each event whose way is clear.
+func (m *keyMode) applyEvents(ctx context.Context) error {
+	for e, isClear := range m.barrier.events() {
+		t := m.progress.tables.Get(e.TableID)
+		if err := m.applier.apply(ctx, t, phase.EventWaits{Event: e}); err != nil {
+			return err
+		}
+		if !isClear || m.held() || time.Now().Before(t.BusyUntil) {
+			continue
+		}
+		if err := m.applier.apply(ctx, t, phase.NextEvent{}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// applyRows writes, table by table, the rows that are not held up.
+func (m *keyMode) applyRows(ctx context.Context) error {
+	if m.held() {
+		return nil
+	}
+	ready := map[*phase.Table][]*kgo.Record{}
+	var markers []*kgo.Record // those that follow no row
+	for _, q := range m.consumer.all() {
+		t, records, problem := m.nextRows(q.records)
+		switch {
+		case problem != nil:
+			if err := m.blame(ctx, q.records[0], problem); err != nil {
+				return err
+			}
+		case t == nil:
+			markers = append(markers, records...)
+		default:
+			ready[t] = append(ready[t], records...)
+		}
+	}
+	for t, records := range ready {
+		if err := m.writeTable(ctx, t, records); err != nil {
+			return err
+		}
+	}
+	if m.held() {
+		return nil
+	}
+	return m.passOver(ctx, markers...)
+}
+
+// nextRows returns the records at the head of a queue that belong to one table's present
+// version. The table is nil if they are all markers. A problem is with the first record.
+func (m *keyMode) nextRows(queued []*kgo.Record) (t *phase.Table, records []*kgo.Record, problem error) {
+	for i, r := range queued {
+		if kafka.IsMarker(r) {
+			continue
+		}
+		if t == nil {
+			t, problem = m.tableOf(r)
+			if problem != nil && i == 0 {
+				return nil, nil, problem
+			} else if t == nil {
+				return nil, queued[:i], nil
+			}
+		}
+		h, err := event.ReadHeader(r)
+		if err != nil || h.Table != t.ID || h.Version != t.Version() {
+			return t, queued[:i], nil
+		}
+	}
+	return t, queued, nil
+}
+
+// tableOf returns the table that can take a row now, or nil if the row must wait. That is the barrier's first rule.
+func (m *keyMode) tableOf(r *kgo.Record) (*phase.Table, error) {
+	h, err := event.ReadHeader(r)
+	if err != nil {
+		return nil, err
+	}
+	t := m.progress.tables.Lookup(h.Table)
+	switch {
+	case m.foreign.awaitsEvent(r, h):
+		return nil, nil
+	case t == nil:
+		return nil, errMisplaced(h)
+	case t.Expects(h.Version), !t.Writable(time.Now()) && h.Version <= t.Version():
+		return nil, nil
+	case h.Version != t.Version() || t.Current.Encoding == nil || t.Current.Encoding.Topic != r.Topic:
+		return nil, errMisplaced(h)
+	}
+	return t, nil
+}
+
+func (m *keyMode) blame(ctx context.Context, r *kgo.Record, problem error) error {
+	skip, err := m.rows.blame(ctx, m.progress.tables, r, problem)
+	if !skip || err != nil {
+		return err
+	}
+	return m.passOver(ctx, r)
+}
+
+// passOver moves the offsets past some records, and stores no rows.
+func (m *keyMode) passOver(ctx context.Context, records ...*kgo.Record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	return m.progress.write(ctx, nil, movesPast(records, m.progress.offsets))
+}
+
+// writeTable stores a table's records, as far as it can be written.
+func (m *keyMode) writeTable(ctx context.Context, t *phase.Table, records []*kgo.Record) error {
+	w := newTableWriter(m.progress.target, records, m.progress.offset)
+	defer func() {
+		for p, offset := range w.offsets {
+			m.progress.moved(p, offset)
+		}
+	}()
+	for !w.done() && t.Writable(time.Now()) && !m.held() {
+		t.BusyUntil = time.Time{}
+		b, err := m.rows.batcher(t)
+		if err == nil {
+			err = w.write(ctx, b)
+		}
+		if err := m.conclude(ctx, t, w, err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// conclude deals with the outcome of a write, which has stored all before the writer's next record.
+func (m *keyMode) conclude(ctx context.Context, t *phase.Table, w *tableWriter, outcome error) error {
+	refusal, refused := errors.AsType[*Refusal](outcome)
+	if !refused {
+		return outcome
+	}
+	if refusal.Busy {
+		m.log.Warn("the table is locked in the target; trying again", "table", t.Name(), "in", busyWait, "error", outcome)
+		t.BusyUntil = time.Now().Add(busyWait)
+		return nil
+	}
+	skip, err := m.rows.refuse(ctx, t, w.next(), outcome)
+	if !skip || err != nil {
+		return err
+	}
+	return w.skip(ctx)
+}
