@@ -34,23 +34,23 @@ tables are paused meanwhile. A row that is refused again goes back on the topic.
 			return err
 		}
 		defer target.Close()
-		letters, err := sink.Letters(ctx, s.sinkConfig(), target)
+		letters, err := sink.DeadLetters(ctx, s.sinkConfig(), target)
 		if err == nil && *replay && len(letters) > 0 {
 			err = whilePaused(ctx, s.pipeline(), func() (err error) {
-				letters, err = sink.ReplayLetters(ctx, s.sinkConfig(), target)
+				letters, err = sink.ReplayDeadLetters(ctx, s.sinkConfig(), target)
 				return err
 			})
 		}
 		if err != nil {
 			return err
 		}
-		unsettled := func(l sink.Letter) bool { return l.Outcome != sink.Applied && l.Outcome != sink.Obsolete }
-		return show(c.OutOrStdout(), *asJSON, append([]sink.Letter{}, letters...), lettersText(letters), !slices.ContainsFunc(letters, unsettled))
+		unsettled := func(l sink.DeadLetter) bool { return l.Outcome != sink.Applied && l.Outcome != sink.Obsolete }
+		return show(c.OutOrStdout(), *asJSON, append([]sink.DeadLetter{}, letters...), lettersText(letters), !slices.ContainsFunc(letters, unsettled))
 	})
 	return c
 }
 
-func lettersText(letters []sink.Letter) string {
+func lettersText(letters []sink.DeadLetter) string {
 	var b strings.Builder
 	for _, l := range letters {
 		fmt.Fprintf(&b, "%s (%s): ", l.Table, l.Row)
