@@ -13,8 +13,8 @@ import (
 var mutations = []mutation.Mutation{
 	{Name: "the sink's fence", File: "sink/internal/sqltarget/progress.go", Old: "err != nil || n == 1 {", New: "err != nil || n >= 0 {"},
 	{Name: "the source's fence", File: "source/publisher.go", Old: "kgo.TransactionalID(groupName(c))", New: "kgo.TransactionalID(groupName(c) + time.Now().String())"},
-	{Name: "the barrier", File: "sink/barrier.go", Old: " && k.drained(e) {", New: " {"},
-	{Name: "whole transactions", File: "sink/cuts.go", Old: " else if c.Partial != nil {", New: " else if false {"},
+	{Name: "the barrier", File: "sink/barrier.go", Old: " && b.drained(e)", New: ""},
+	{Name: "whole transactions", File: "sink/points.go", Old: "if c.Partial != nil {", New: "if false {"},
 }
 
 // Unless it is asked for, this only checks that each mutation still has its line.
