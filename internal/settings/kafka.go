@@ -89,8 +89,8 @@ func (k *Kafka) Resolve(given Variables, log *slog.Logger) (Connection, error) {
 	if len(brokers) > 0 {
 		client = append(client, kafka.WarnOfFailures(log))
 	} else if len(client) > 0 || !k.CreateTopics || k.ReplicationFactor > 1 {
-		return Connection{}, usage.Errorf("REDOLINE_KAFKA_TLS, REDOLINE_KAFKA_SASL, REDOLINE_CREATE_TOPICS and REDOLINE_REPLICATION_FACTOR " +
-			"do not suit the embedded broker; set REDOLINE_KAFKA_BROKERS, or unset them")
+		return Connection{}, usage.Errorf("REDOLINE_KAFKA_TLS, REDOLINE_KAFKA_SASL, REDOLINE_CREATE_TOPICS " +
+			"and REDOLINE_REPLICATION_FACTOR do not suit the embedded broker; set REDOLINE_KAFKA_BROKERS, or unset them")
 	}
 	options := event.KafkaOptions{
 		Client:            client,
@@ -177,7 +177,8 @@ func (k *Kafka) checkRegistry() error {
 	case err != nil, k.RegistryURL != "" && !isHTTP(u):
 		return usage.Errorf("REDOLINE_REGISTRY_URL must be of the form http://host:8081 or https://user:password@host")
 	case strings.Contains(u.EscapedPath()+u.RawQuery+u.Fragment, "@"): // part of a password, which messages would quote
-		return usage.Errorf("REDOLINE_REGISTRY_URL is malformed; in the user and password, write # as %%23, ? as %%3F, @ as %%40 and / as %%2F")
+		return usage.Errorf("REDOLINE_REGISTRY_URL is malformed; " +
+			"in the user and password, write # as %%23, ? as %%3F, @ as %%40 and / as %%2F")
 	case (k.RegistryUser == "") != (k.RegistryPassword == ""):
 		return usage.Errorf("REDOLINE_REGISTRY_USER and REDOLINE_REGISTRY_PASSWORD go together; set both, or neither")
 	case k.RegistryUser != "" && k.RegistryToken != "", u.User != nil && anySet(k.RegistryUser, k.RegistryToken):

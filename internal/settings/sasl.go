@@ -67,7 +67,8 @@ type tokenSource func(context.Context) (string, error)
 func (k *Kafka) oauthTokens(tokenFile string) (tokenSource, error) {
 	switch {
 	case (k.OAuthToken == "") == (k.OAuthURL == ""):
-		return nil, usage.Errorf("REDOLINE_KAFKA_SASL=oauthbearer needs just one of REDOLINE_KAFKA_OAUTH_TOKEN and REDOLINE_KAFKA_OAUTH_URL")
+		return nil, usage.Errorf("REDOLINE_KAFKA_SASL=oauthbearer needs just one of " +
+			"REDOLINE_KAFKA_OAUTH_TOKEN and REDOLINE_KAFKA_OAUTH_URL")
 	case !oneWord.MatchString(k.OAuthToken):
 		return nil, usage.Errorf("REDOLINE_KAFKA_OAUTH_TOKEN must be the token alone, in ASCII without spaces")
 	case tokenFile != "":

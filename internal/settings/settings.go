@@ -148,7 +148,8 @@ func IsName(text string) bool { return validName.MatchString(text) }
 // CheckName fails unless a setting's value can be part of the name of a topic, and leaves room for the rest.
 func CheckName(setting, value string) error {
 	if !IsName(value) || len(value) > 100 {
-		return usage.Errorf("%s is %q; it must be up to 100 letters, digits, hyphens and underscores, with dots between them", setting, value)
+		return usage.Errorf("%s is %q; it must be up to 100 letters, digits, hyphens and underscores, with dots between them",
+			setting, value)
 	}
 	return nil
 }

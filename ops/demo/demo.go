@@ -55,13 +55,16 @@ func Run(ctx context.Context, dataDir string, out io.Writer) error {
 			return err
 		}
 		ended = s
-		return until(ctx, "the target differs from the source", func() error { return replica.Compare(ctx, "sqlite:"+s.file, s.shop.db.Tables()) })
+		return until(ctx, "the target differs from the source", func() error {
+			return replica.Compare(ctx, "sqlite:"+s.file, s.shop.db.Tables())
+		})
 	})
 	if err != nil {
 		return err
 	}
 	s := ended.shop
-	fmt.Fprintf(out, "\n%d transactions committed and %d rolled back. Source and target, compared value by value:\n\n", s.committed, s.rolledBack)
+	fmt.Fprintf(out, "\n%d transactions committed and %d rolled back. Source and target, compared value by value:\n\n",
+		s.committed, s.rolledBack)
 	for _, t := range s.db.Tables() {
 		fmt.Fprintf(out, "  %-18s %5d rows, %d columns   equal\n", t.Owner+"."+t.Name, len(t.Rows), len(t.Columns))
 	}
@@ -100,7 +103,8 @@ func perform(ctx context.Context, dataDir string, out io.Writer, policy sink.Pol
 	p := pipeline.Pipeline{
 		Source: source.Config{
 			Brokers: servers.Brokers, RegistryURL: servers.RegistryURL, Prefix: prefix, Partitions: 4, Tables: tables, Log: log,
-			Scanner: flashback.New(s.db, ""), Snapshots: source.SnapshotLimits{Sessions: 1, ChunkRows: 50, RowsPerSecond: snapshotPace, Dir: dir},
+			Scanner:   flashback.New(s.db, ""),
+			Snapshots: source.SnapshotLimits{Sessions: 1, ChunkRows: 50, RowsPerSecond: snapshotPace, Dir: dir},
 		},
 		Reader: &logminer.Live{Connector: s.db, Tables: tables, Poll: 50 * time.Millisecond, Log: log},
 		Sink: sink.Config{
@@ -114,8 +118,9 @@ func perform(ctx context.Context, dataDir string, out io.Writer, policy sink.Pol
 	defer stop()
 	group, running := errgroup.WithContext(running)
 	group.Go(func() error { return p.Run(running) })
-	on := stage{dir, file, s, ops.Pipeline{Brokers: servers.Brokers, Prefix: prefix, Sink: sinkName}, log}
-	if err = on.await(running, "the source did not start", func(s *ops.Status) bool { return !s.Checkpointed.IsZero() }); err == nil {
+	on := stage{dir: dir, file: file, shop: s, log: log, pipeline: ops.Pipeline{Brokers: servers.Brokers, Prefix: prefix, Sink: sinkName}}
+	err = on.await(running, "the source did not start", func(s *ops.Status) bool { return !s.Checkpointed.IsZero() })
+	if err == nil {
 		err = play(running, on)
 	}
 	stop()

@@ -36,10 +36,12 @@ func Serve(ctx context.Context, dataDir string, out io.Writer, listener net.List
 			return err
 		}
 		token := rand.Text()
-		defer monitor.Start(ctx, monitor.Config{Pipeline: s.pipeline, Token: token, Log: s.log}, listener)()
+		stopPage := monitor.Start(ctx, monitor.Config{Pipeline: s.pipeline, Token: token, Log: s.log}, listener)
+		defer stopPage()
 		fmt.Fprintf(out, "\nThe shop has dropped a column, and the sink's policy is to ask first.\n"+
 			"%s is paused, while the other tables go on. Decide on the status page:\n\n  http://%s/#token=%s\n\n"+
-			"Or in another terminal:\n\n  REDOLINE_DATA_DIR=%s redoline status\n\nCtrl-C ends the demo.\n", customers, listener.Addr(), token, s.dir)
+			"Or in another terminal:\n\n  REDOLINE_DATA_DIR=%s redoline status\n\nCtrl-C ends the demo.\n",
+			customers, listener.Addr(), token, s.dir)
 		for began := time.Now(); time.Since(began) < openingHours; {
 			if err := s.shop.visit(); err != nil {
 				return err

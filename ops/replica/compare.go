@@ -79,7 +79,11 @@ func compareRows(t orasim.Table, columns []string, rows []Row, ordered bool) err
 	for _, c := range t.Columns {
 		names = append(names, strings.ToLower(c.Name))
 	}
-	if !slices.Equal(columns, names) && (ordered || !slices.Equal(slices.Sorted(slices.Values(columns)), slices.Sorted(slices.Values(names)))) {
+	same := slices.Equal(columns, names)
+	if !ordered {
+		same = slices.Equal(slices.Sorted(slices.Values(columns)), slices.Sorted(slices.Values(names)))
+	}
+	if !same {
 		return fmt.Errorf("the target has the columns %q, and the source %q", columns, names)
 	}
 

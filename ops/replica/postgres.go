@@ -12,8 +12,11 @@ const contents = `SELECT coalesce(string_agg(concat_ws(' | ', relname,
 		(SELECT string_agg(concat_ws(' ', attname, CASE WHEN attnotnull THEN 'not null' END), ', ' ORDER BY attname)
 			FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped),
 		(SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = c.oid AND contype = 'p'),
-		xpath('//digest/text()', query_to_xml(format($$SELECT n || ' rows ' || CASE WHEN length(rows) < 500 THEN rows ELSE md5(rows) END AS digest
-			FROM (SELECT count(*), string_agg(line, ' ' ORDER BY line) FROM (SELECT to_jsonb(t.*)::text FROM ONLY public.%I t) r (line)) a (n, rows)$$, relname), true, true, ''))),
+		xpath('//digest/text()', query_to_xml(format(
+			$$SELECT n || ' rows ' || CASE WHEN length(rows) < 500 THEN rows ELSE md5(rows) END AS digest
+			FROM (SELECT count(*), string_agg(line, ' ' ORDER BY line)
+				FROM (SELECT to_jsonb(t.*)::text FROM ONLY public.%I t) r (line)) a (n, rows)$$,
+			relname), true, true, ''))),
 	E'\n' ORDER BY relname), '') FROM pg_class c WHERE relnamespace = 'public'::regnamespace AND relkind = 'r'`
 
 // ComparePostgres returns nil if two databases have the same tables, columns, keys
@@ -26,7 +29,8 @@ func ComparePostgres(ctx context.Context, source, target string) error {
 			return err
 		}
 		err = conn.QueryRow(ctx, contents).Scan(&both[i])
-		if _ = conn.Close(ctx); err != nil {
+		_ = conn.Close(ctx)
+		if err != nil {
 			return err
 		}
 	}

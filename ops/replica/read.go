@@ -81,7 +81,8 @@ func (r *Replica) Rows(ctx context.Context, owner, table string, oracleTypes map
 	}
 	values, into := make([]any, len(types)), make([]any, len(types))
 	for i, t := range types {
-		columns, into[i] = append(columns, t.Name()), &values[i]
+		columns = append(columns, t.Name())
+		into[i] = &values[i]
 	}
 	for rows.Next() {
 		if err := rows.Scan(into...); err != nil {

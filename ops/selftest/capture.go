@@ -65,7 +65,13 @@ func (t *sourceTask) ended() error { return fmt.Errorf("the source has ended: %w
 
 // newCapture starts the servers, and not yet the source.
 func newCapture(ctx context.Context, r *run, open opener) (_ *capture, err error) {
-	c := &capture{open: open, tables: r.site.tables(r.prefix + scenarioTables), heartbeat: r.Database.heartbeat, patience: r.Patience, log: r.Log}
+	c := &capture{
+		open:      open,
+		tables:    r.site.tables(r.prefix + scenarioTables),
+		heartbeat: r.Database.heartbeat,
+		patience:  r.Patience,
+		log:       r.Log,
+	}
 	c.dir, err = os.MkdirTemp(r.dir, "capture-")
 	if err != nil {
 		return nil, err
@@ -189,7 +195,8 @@ func (c *capture) apply(ctx context.Context, prefix string) ([]ops.Table, error)
 	finish := make(chan struct{})
 	close(finish)
 	config := sink.Config{
-		Brokers: c.servers.Brokers, Prefix: topicPrefix, Name: sinkName, Policy: sink.Policy{DropTable: sink.Drop}, Finish: finish, Log: c.log,
+		Brokers: c.servers.Brokers, Prefix: topicPrefix, Name: sinkName,
+		Policy: sink.Policy{DropTable: sink.Drop}, Finish: finish, Log: c.log,
 	}
 	if err := sink.Run(ctx, config, target); err != nil {
 		return nil, fmt.Errorf("the sink has ended: %w", err)
@@ -198,7 +205,7 @@ func (c *capture) apply(ctx context.Context, prefix string) ([]ops.Table, error)
 	for _, t := range tables {
 		switch {
 		case t.State == ops.Stopped:
-			return nil, errStopped{waysOn.ReplaceAllString(t.Stopped, "")}
+			return nil, errStopped{resumeAdvice.ReplaceAllString(t.Stopped, "")}
 		case t.Pause != nil:
 			return nil, fmt.Errorf("the sink has paused %s: %s", t.Name.Table, t.Pause.Reason)
 		}
@@ -211,8 +218,8 @@ type errStopped struct{ cause string }
 
 func (e errStopped) Error() string { return e.cause }
 
-// waysOn ends the cause of a stop. It is for a pipeline's operator, and differs in a replay.
-var waysOn = regexp.MustCompile(` (Then bring it back|This source takes no snapshots).*`)
+// resumeAdvice ends the cause of a stop. It is for a pipeline's operator, and differs in a replay.
+var resumeAdvice = regexp.MustCompile(` (Then bring it back|This source takes no snapshots).*`)
 
 func (c *capture) states(ctx context.Context, prefix string) ([]ops.Table, error) {
 	status, err := c.pipeline().Status(ctx)

@@ -105,7 +105,8 @@ func (p *player) readCopy(ctx context.Context, c *capture) (tables, error) {
 	}
 	defer target.Close()
 	var names string
-	if err := target.QueryRowContext(ctx, `SELECT coalesce(group_concat(name, ' '), '') FROM sqlite_master WHERE type = 'table'`).Scan(&names); err != nil {
+	const tableNames = `SELECT coalesce(group_concat(name, ' '), '') FROM sqlite_master WHERE type = 'table'`
+	if err := target.QueryRowContext(ctx, tableNames).Scan(&names); err != nil {
 		return nil, err
 	}
 	types := map[string]string{}
@@ -166,7 +167,8 @@ func (t table) compare(copied table) error {
 	case len(missing) == 0 && len(surplus) == 0:
 		return nil
 	case len(missing) == 0:
-		return fmt.Errorf("the copy has %s too many, such as that with %s %s", report.Count(len(surplus), "row"), key, show(surplus[0][key], 0))
+		return fmt.Errorf("the copy has %s too many, such as that with %s %s",
+			report.Count(len(surplus), "row"), key, show(surplus[0][key], 0))
 	}
 	want := missing[0]
 	i := slices.IndexFunc(surplus, func(row replica.Row) bool { return equal(row[key], want[key]) })

@@ -102,7 +102,8 @@ func errNotEmpty(schema string, objects [][]string) error {
 	for _, object := range objects {
 		names = append(names, strings.Join(object, " "))
 	}
-	return refusef("the schema %s is not empty, and has been left alone: it holds %s; name a scratch schema, as docs/selftest.md shows", schema, report.List(names))
+	return refusef("the schema %s is not empty, and has been left alone: it holds %s; "+
+		"name a scratch schema, as docs/selftest.md shows", schema, report.List(names))
 }
 
 var errOtherDatabase = refusef("REDOLINE_SELFTEST_LOGIN leads to another database than the one that REDOLINE_SOURCE captures; correct it")

@@ -77,7 +77,8 @@ func (o *Oracle) setUp(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return errLacks(o.Schema+" has no room for tables.", o.asDBA("ALTER USER %s QUOTA 200M ON %s;", o.Schema, oracle.Quote(tablespace[0])))
+		fix := o.asDBA("ALTER USER %s QUOTA 200M ON %s;", o.Schema, oracle.Quote(tablespace[0]))
+		return errLacks(o.Schema+" has no room for tables.", fix)
 	}
 	if err != nil {
 		return fmt.Errorf("write to the schema %s: %w", o.Schema, err)
@@ -204,7 +205,8 @@ func (o *Oracle) dropTables(ctx context.Context, prefix string) error {
 }
 
 func (o *Oracle) dropEach(ctx context.Context, prefix string) error {
-	objects, err := o.catalog.query(ctx, `SELECT OBJECT_NAME, OBJECT_TYPE FROM DBA_OBJECTS WHERE OWNER = :1 AND OBJECT_TYPE IN ('TABLE', 'CLUSTER')`, o.Schema)
+	objects, err := o.catalog.query(ctx, `SELECT OBJECT_NAME, OBJECT_TYPE FROM DBA_OBJECTS `+
+		`WHERE OWNER = :1 AND OBJECT_TYPE IN ('TABLE', 'CLUSTER')`, o.Schema)
 	if err != nil {
 		return err
 	}

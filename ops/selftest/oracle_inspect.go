@@ -94,7 +94,8 @@ func (o *Oracle) checkEmpty(ctx context.Context) error {
 		return err
 	case len(users) == 0:
 		return errLacks("there is no schema "+o.Schema+". Have a DBA make it, and give its login in REDOLINE_SELFTEST_LOGIN:",
-			o.asDBA(`CREATE USER %s IDENTIFIED BY "…" DEFAULT TABLESPACE users QUOTA 200M ON users;`+"\nGRANT CREATE SESSION, CREATE TABLE, CREATE CLUSTER TO %[1]s;", o.Schema))
+			o.asDBA(`CREATE USER %s IDENTIFIED BY "…" DEFAULT TABLESPACE users QUOTA 200M ON users;`+
+				"\nGRANT CREATE SESSION, CREATE TABLE, CREATE CLUSTER TO %[1]s;", o.Schema))
 	case users[0][0] == "Y":
 		return refusef("the schema %s is Oracle's own; name a scratch schema, as docs/selftest.md shows", o.Schema)
 	}
@@ -143,7 +144,8 @@ func (o *Oracle) checkLogins(ctx context.Context) error {
 	}
 	writer, err := readLogin(ctx, o.owner)
 	if oracle.Code(err) == oraNoCreateSession {
-		return errLacks("the user of REDOLINE_SELFTEST_LOGIN may not log in. If that is "+o.Schema+":", o.asDBA("GRANT CREATE SESSION TO %s;", o.Schema))
+		return errLacks("the user of REDOLINE_SELFTEST_LOGIN may not log in. If that is "+o.Schema+":",
+			o.asDBA("GRANT CREATE SESSION TO %s;", o.Schema))
 	} else if err != nil {
 		return refusef("REDOLINE_SELFTEST_LOGIN: %v", err)
 	}

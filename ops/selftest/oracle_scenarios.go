@@ -116,7 +116,8 @@ func (o *Oracle) idleDatabase(p *player) {
 }
 
 func modifyColumn(p *player) {
-	p.create("{t}", "id NUMBER(9) PRIMARY KEY, note VARCHAR2(5) CONSTRAINT {t_has_note} NOT NULL, amount NUMBER(3), code CHAR(2), spare NUMBER(9)")
+	p.create("{t}", "id NUMBER(9) PRIMARY KEY, note VARCHAR2(5) CONSTRAINT {t_has_note} NOT NULL, "+
+		"amount NUMBER(3), code CHAR(2), spare NUMBER(9)")
 	p.do(`INSERT INTO {t} (id, note, amount, code, spare) VALUES (1, 'short', 7, 'ab', 1)
 		ALTER TABLE {t} MODIFY (note VARCHAR2(40), amount NUMBER(9,2), code CHAR(4))
 		INSERT INTO {t} (id, note, amount, code, spare) VALUES (2, 'longer than five', 1234.25, 'abc', 2)
@@ -199,7 +200,8 @@ func (o *Oracle) partitioned(play func(*player)) func(*player) {
 	}
 }
 
-const byRange = "PARTITION BY RANGE (id) (PARTITION p10 VALUES LESS THAN (10), PARTITION p20 VALUES LESS THAN (20), PARTITION p30 VALUES LESS THAN (30))"
+const byRange = "PARTITION BY RANGE (id) " +
+	"(PARTITION p10 VALUES LESS THAN (10), PARTITION p20 VALUES LESS THAN (20), PARTITION p30 VALUES LESS THAN (30))"
 
 func partitions(p *player) {
 	p.define(definition{name: "{t}", columns: notes, storage: byRange})

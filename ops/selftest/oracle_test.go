@@ -85,14 +85,18 @@ func TestWhatIsNotReadyIsRefusedAndLeftAlone(t *testing.T) {
 		prepare func(*stage)
 		want    string
 	}{
-		{"a table", func(s *stage) { s.exec("CREATE TABLE scratch.mine (id NUMBER)") }, "not empty, and has been left alone: it holds TABLE MINE"},
-		{"a dropped table", func(s *stage) { s.exec("CREATE TABLE scratch.mine (id NUMBER)", "DROP TABLE scratch.mine") }, "the dropped table MINE"},
+		{"a table", func(s *stage) { s.exec("CREATE TABLE scratch.mine (id NUMBER)") },
+			"not empty, and has been left alone: it holds TABLE MINE"},
+		{"a dropped table", func(s *stage) { s.exec("CREATE TABLE scratch.mine (id NUMBER)", "DROP TABLE scratch.mine") },
+			"the dropped table MINE"},
 		{"another run's table", func(s *stage) { s.exec("CREATE TABLE scratch.rl_abcdef_01_t (id NUMBER)") }, "RL_ABCDEF_01_T"},
 		{"Oracle's own schema", func(s *stage) { s.oracle.Schema = "SYS" }, "SYS is Oracle's own"},
 		{"no such schema", func(s *stage) { s.oracle.Schema = "other" }, inPDB + "CREATE USER OTHER IDENTIFIED BY"},
 		{"a wildcard", func(s *stage) { s.oracle.Schema = "*" }, "must be a letter"},
-		{"another container", func(s *stage) { s.oracle.Writer = s.db.PDB(orasim.SecondPDB).Login("SCRATCH") }, "leads to another database"},
-		{"an owner that may not create", func(s *stage) { s.withhold("CREATE TABLE", "CREATE ANY TABLE") }, inPDB + "GRANT CREATE TABLE TO SCRATCH;"},
+		{"another container", func(s *stage) { s.oracle.Writer = s.db.PDB(orasim.SecondPDB).Login("SCRATCH") },
+			"leads to another database"},
+		{"an owner that may not create", func(s *stage) { s.withhold("CREATE TABLE", "CREATE ANY TABLE") },
+			inPDB + "GRANT CREATE TABLE TO SCRATCH;"},
 		{"a source that may not mine", func(s *stage) { s.withhold("LOGMINING") }, "GRANT LOGMINING TO REDOLINE CONTAINER = ALL;"},
 		{"a source that may not write", func(s *stage) {
 			s.oracle.Writer = nil

@@ -160,7 +160,8 @@ func (d *Postgres) excuse(err error) string {
 	return ""
 }
 
-const ownTables = `FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace AND nspname = $1 AND relkind = 'r' AND starts_with(relname, lower($2))`
+const ownTables = `FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+	AND nspname = $1 AND relkind = 'r' AND starts_with(relname, lower($2))`
 
 func (d *Postgres) columns(ctx context.Context, prefix string) (map[string][]column, error) {
 	rows, err := d.owner.query(ctx, `SELECT relname, attname, atttypid::regtype::text `+ownTables+

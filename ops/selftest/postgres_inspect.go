@@ -57,7 +57,8 @@ func (d *Postgres) checkEmpty(ctx context.Context) error {
 		return err
 	}
 	if len(schemas) == 0 {
-		return errLacks("there is no schema "+d.Schema+". Make it:", fmt.Sprintf("CREATE SCHEMA %s AUTHORIZATION %s;", quote(d.Schema), quote(d.writer.User)))
+		return errLacks("there is no schema "+d.Schema+". Make it:",
+			fmt.Sprintf("CREATE SCHEMA %s AUTHORIZATION %s;", quote(d.Schema), quote(d.writer.User)))
 	}
 	objects, err := d.catalog.query(ctx, `SELECT o.type, o.identity FROM pg_depend, pg_identify_object(classid, objid, 0) o
 		WHERE refclassid = 'pg_namespace'::regclass AND refobjid = $1::oid AND deptype = 'n' ORDER BY objid`, schemas[0][0])
@@ -77,7 +78,8 @@ func (d *Postgres) checkUnpublished(ctx context.Context) error {
 	if err != nil || len(takers) == 0 {
 		return err
 	}
-	return refusef("the publication %s would send the scenarios' tables to its readers; make a scratch database on this server, and name it in REDOLINE_SOURCE", takers[0][0])
+	return refusef("the publication %s would send the scenarios' tables to its readers; "+
+		"make a scratch database on this server, and name it in REDOLINE_SOURCE", takers[0][0])
 }
 
 func (d *Postgres) checkLogins(ctx context.Context) error {
@@ -96,8 +98,10 @@ func (d *Postgres) checkLogins(ctx context.Context) error {
 	d.reader = reader[0]
 
 	lacking, err := d.catalog.query(ctx, `SELECT format('GRANT %s ON SCHEMA %I TO %I;', privilege, $1::text, role)
-			FROM (VALUES ('USAGE', $2), ('USAGE', $3), ('CREATE', $3)) needed (privilege, role) WHERE NOT has_schema_privilege(role, $1, privilege)
-		UNION SELECT format('GRANT CREATE ON DATABASE %I TO %I;', current_database(), $3::text) WHERE NOT has_database_privilege($3, current_database(), 'CREATE')
+			FROM (VALUES ('USAGE', $2), ('USAGE', $3), ('CREATE', $3)) needed (privilege, role)
+		WHERE NOT has_schema_privilege(role, $1, privilege)
+		UNION SELECT format('GRANT CREATE ON DATABASE %I TO %I;', current_database(), $3::text)
+		WHERE NOT has_database_privilege($3, current_database(), 'CREATE')
 		ORDER BY 1`, d.Schema, reader[0], writer[0])
 	if err != nil || len(lacking) == 0 {
 		return err

@@ -69,7 +69,8 @@ func truncate(p *player) {
 }
 
 // children are the columns of a table whose rows belong to those of {parent}.
-const children = notes + ", parent_id NUMBER(9) NOT NULL, CONSTRAINT {child_fk} FOREIGN KEY (parent_id) REFERENCES {parent} (id) ON DELETE CASCADE"
+const children = notes + ", parent_id NUMBER(9) NOT NULL, " +
+	"CONSTRAINT {child_fk} FOREIGN KEY (parent_id) REFERENCES {parent} (id) ON DELETE CASCADE"
 
 func truncateCascade(p *player) {
 	p.create("{parent}", notes)

@@ -122,13 +122,15 @@ func (r *run) playAll(ctx context.Context, scenarios []scenario) (err error) {
 		return refusef("REDOLINE_TABLES or the source's rules take in the schema %s, so a running pipeline would replicate the scenarios; "+
 			"name a schema that they leave out, or unset them if no pipeline runs", r.site.schema)
 	}
-	fmt.Fprintf(r.Out, "%s\nPlaying in the schema %s, in tables whose names begin with %s.\n\n", r.site.describe(), r.site.schema, r.site.fold(r.prefix))
+	fmt.Fprintf(r.Out, "%s\nPlaying in the schema %s, in tables whose names begin with %s.\n\n",
+		r.site.describe(), r.site.schema, r.site.fold(r.prefix))
 	if err := r.Database.setUp(ctx); err != nil {
 		return err
 	}
 	for i, s := range scenarios {
 		if r.stalls == maxStalls {
-			r.note(Result{Scenario: s.name, Outcome: Skipped, Detail: "it was not played, as the source does not start, or does not keep up"})
+			const why = "it was not played, as the source does not start, or does not keep up"
+			r.note(Result{Scenario: s.name, Outcome: Skipped, Detail: why})
 			continue
 		}
 		prefix := fmt.Sprintf("%s%02d_", r.prefix, i+1)
@@ -189,9 +191,10 @@ func (r *run) cleanUp(ctx context.Context) error {
 	if r.site == nil {
 		return err
 	}
-	if left := errors.Join(r.Database.tearDown(ctx), r.Database.dropTables(ctx, r.prefix)); left != nil {
-		err = errors.Join(err, fmt.Errorf("not all that the self-test made could be removed: %w; drop whatever has a name that begins with %s",
-			left, r.site.fold(r.prefix)))
+	left := errors.Join(r.Database.tearDown(ctx), r.Database.dropTables(ctx, r.prefix))
+	if left != nil {
+		err = errors.Join(err, fmt.Errorf("not all that the self-test made could be removed: %w; "+
+			"drop whatever has a name that begins with %s", left, r.site.fold(r.prefix)))
 	}
 	return err
 }
