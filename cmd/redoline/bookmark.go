@@ -1,54 +1,13 @@
 package main
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
-	"encoding/base64"
-	"encoding/json"
-	"errors"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/ops"
-	"github.com/redoline/redoline/sink"
+	"github.com/redoline/redoline/ops/bookmark"
 )
-
-// A bookmark is a source's position or a sink's. Its token is its JSON, compressed.
-type bookmark struct {
-	Stream string         `json:"stream"`
-	SCN    int64          `json:"scn,omitempty"`
-	Sink   *sink.Bookmark `json:"sink,omitempty"`
-}
-
-const (
-	tokenPrefix = "rl1." // with the format's version
-	// maxBookmarkBytes is past the states of ten thousand wide tables.
-	maxBookmarkBytes = 256 << 20
-)
-
-func (b bookmark) token() (string, error) {
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	err := errors.Join(json.NewEncoder(w).Encode(b), w.Close())
-	return tokenPrefix + base64.RawURLEncoding.EncodeToString(packed.Bytes()), err
-}
-
-func parseBookmark(token string) (b bookmark, err error) {
-	text, ok := strings.CutPrefix(strings.Join(strings.Fields(token), ""), tokenPrefix)
-	r, err := gzip.NewReader(base64.NewDecoder(base64.RawURLEncoding, strings.NewReader(text)))
-	var data []byte
-	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(r, maxBookmarkBytes))
-	}
-	if !ok || err != nil || json.Unmarshal(data, &b) != nil {
-		return b, usagef("that is no whole bookmark; give what redoline bookmark show has printed, which begins with %s, or the word latest", tokenPrefix)
-	}
-	return b, nil
-}
 
 func bookmarkCommand() *cobra.Command {
 	c := &cobra.Command{
@@ -68,14 +27,15 @@ func bookmarkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			token, err := b.token()
+			token, err := b.Token()
 			if err != nil {
 				return err
 			}
-			return show(c.OutOrStdout(), *asJSON, struct {
+			result := struct {
 				Bookmark string `json:"bookmark"`
 				SCN      int64  `json:"scn,omitempty"`
-			}{token, b.SCN}, token+"\n", true)
+			}{token, b.SCN}
+			return show(c.OutOrStdout(), *asJSON, result, token+"\n", true)
 		}),
 	}, &cobra.Command{
 		Use:   "set TOKEN|-|latest",
@@ -91,11 +51,11 @@ A sink's tables are left as they are, and must be as they were at the bookmark.`
 		RunE: operateWith(func(ctx context.Context, c *cobra.Command, s *settings, args []string) error {
 			token := args[0]
 			if token == "-" {
-				text, err := io.ReadAll(io.LimitReader(c.InOrStdin(), maxBookmarkBytes))
-				token = string(text)
+				text, err := io.ReadAll(io.LimitReader(c.InOrStdin(), bookmark.MaxBytes))
 				if err != nil {
 					return err
 				}
+				token = string(text)
 			}
 			return setBookmark(ctx, c.OutOrStdout(), s, token, *asJSON)
 		}),
@@ -103,54 +63,35 @@ A sink's tables are left as they are, and must be as they were at the bookmark.`
 	return c
 }
 
-func readBookmark(ctx context.Context, s *settings, ofSink bool) (b bookmark, err error) {
-	b.Stream, b.SCN, err = s.pipeline().Position(ctx)
+func readBookmark(ctx context.Context, s *settings, ofSink bool) (bookmark.Bookmark, error) {
+	ofSource, err := bookmark.OfSource(ctx, s.pipeline())
 	if err != nil || !ofSink {
-		return b, err
+		return ofSource, err
 	}
 	target, err := s.target(ctx)
 	if err != nil {
-		return b, err
+		return bookmark.Bookmark{}, err
 	}
 	defer target.Close()
-	b.SCN, b.Sink = 0, &sink.Bookmark{}
-	*b.Sink, err = sink.ReadBookmark(ctx, target)
-	return b, err
+	return bookmark.OfSink(ctx, ofSource.Stream, target)
 }
 
 func setBookmark(ctx context.Context, out io.Writer, s *settings, token string, asJSON bool) error {
-	p, o := s.pipeline(), ops.Order{Action: event.ActionSkip}
-	stream, _, err := p.Position(ctx)
-	var b bookmark
-	if err == nil && !strings.EqualFold(token, "latest") {
-		b, err = parseBookmark(token)
-		if err == nil && b.Stream != stream {
-			err = usagef("the bookmark belongs to other topics than those under the prefix %s; to begin these at an SCN, set REDOLINE_START", s.Prefix)
-		}
-		o = ops.Order{Action: event.ActionRewind, SCN: b.SCN, All: true}
-	}
+	b, err := bookmark.Resolve(ctx, s.pipeline(), token)
 	if err != nil {
 		return err
 	}
-	side, runs := "source", p.SourceRuns
-	if b.Sink != nil {
-		side, runs = "sink", p.SinkRuns
-	}
-	if running, err := runs(ctx); err != nil {
-		return err
-	} else if running {
-		return usagef("the %s is running; stop all its tasks first, and wait ten seconds if one was killed", side)
-	}
 	if b.Sink == nil {
-		return orderReport{asJSON: asJSON}.order(ctx, p, out, o)
+		return orderReport{asJSON: asJSON}.order(ctx, s.pipeline(), out, b.Order())
 	}
 	target, err := s.target(ctx)
 	if err != nil {
 		return err
 	}
 	defer target.Close()
-	if err := b.Sink.Set(ctx, target, stream); err != nil {
+	if err := b.Sink.Set(ctx, target, b.Stream); err != nil {
 		return err
 	}
-	return show(out, asJSON, map[string]int{"tables": len(b.Sink.Tables)}, "The sink named "+s.SinkName+" will go on from the bookmark.\n", true)
+	text := "The sink named " + s.SinkName + " will go on from the bookmark.\n"
+	return show(out, asJSON, map[string]int{"tables": len(b.Sink.Tables)}, text, true)
 }

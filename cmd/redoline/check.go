@@ -1,14 +1,15 @@
 package main
 
 import (
-	"cmp"
 	"errors"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/report"
+	"github.com/redoline/redoline/internal/usage"
 	"github.com/redoline/redoline/ops/check"
 )
 
@@ -27,7 +28,7 @@ It exits with 1 if any item has failed, and with 0 if there are only warnings.`,
 	limit := c.Flags().Duration("timeout", 2*time.Minute, "the most time to spend on each server")
 	c.RunE = withSettings(func(c *cobra.Command, s *settings, _ []string) error {
 		if *limit <= 0 {
-			return usagef("--timeout must be a time such as 30s or 5m")
+			return usage.Errorf("--timeout must be a time such as 30s or 5m")
 		}
 		plan, err := s.checkPlan()
 		if err != nil {
@@ -35,51 +36,59 @@ It exits with 1 if any item has failed, and with 0 if there are only warnings.`,
 		}
 		plan.Limit = *limit
 		r := plan.Run(c.Context())
-		failed := r.Count(report.Failed)
-		result := struct {
-			OK     bool          `json:"ok"`
-			Items  []report.Item `json:"items"`
-			Script string        `json:"script"`
-		}{failed == 0, r.Items, r.Script()}
-		if err = c.Context().Err(); err != nil {
+		if c.Context().Err() != nil {
 			return errors.New("the check was interrupted")
 		}
-		err = show(c.OutOrStdout(), *asJSON, result, r.String(), true)
-		if err == nil && failed > 0 {
-			err = errors.New(report.Count(failed, "item") + " failed")
-		}
-		return err
+		return showCheck(c.OutOrStdout(), *asJSON, r)
 	})
 	return c
 }
 
+// showCheck prints a report, and fails if any of its items has.
+func showCheck(out io.Writer, asJSON bool, r *report.Report) error {
+	failed := r.Count(report.Failed)
+	result := struct {
+		OK     bool          `json:"ok"`
+		Items  []report.Item `json:"items"`
+		Script string        `json:"script"`
+	}{failed == 0, r.Items, r.Script()}
+	if err := show(out, asJSON, result, r.String(), true); err != nil {
+		return err
+	}
+	if failed > 0 {
+		return errors.New(report.Count(failed, "item") + " failed")
+	}
+	return nil
+}
+
 func (s *settings) checkPlan() (p check.Plan, err error) {
 	if s.Source == "" && s.Sink == "" && len(s.Brokers) == 0 && s.RegistryURL == "" {
-		return p, usagef("there is nothing to check; set REDOLINE_SOURCE, REDOLINE_KAFKA_BROKERS, REDOLINE_REGISTRY_URL or REDOLINE_SINK")
+		return p, usage.Errorf("there is nothing to check; set REDOLINE_SOURCE, REDOLINE_KAFKA_BROKERS, REDOLINE_REGISTRY_URL or REDOLINE_SINK")
 	}
 	if s.Source != "" {
-		if err := s.checkedSource(&p); err != nil {
+		db, err := s.openSource()
+		if err != nil {
 			return p, err
 		}
+		p.Database = db.Checker
+		p.Container = db.Container
 	}
 	if s.Sink != "" {
-		if err := cmp.Or(s.loadRules(filter.Sink), s.checkedTarget(&p)); err != nil {
+		if err := s.addTarget(&p); err != nil {
 			return p, err
 		}
 	}
-	p.Source, p.Sink, p.DataDir, p.Principal = s.sourceConfig(), s.sinkConfig(), s.DataDir, s.principal
+	p.Source = s.sourceConfig(nil)
+	p.Sink = s.sinkConfig()
+	p.DataDir = s.DataDir
+	p.Principal = s.connection.Principal
 	return p, nil
 }
 
-func (s *settings) checkedSource(p *check.Plan) error {
-	reader, err := s.reader()
-	if err != nil {
+func (s *settings) addTarget(p *check.Plan) (err error) {
+	if err := s.loadRules(filter.Sink); err != nil {
 		return err
 	}
-	return s.sourceKind().check(s, reader, p)
-}
-
-func (s *settings) checkedTarget(p *check.Plan) (err error) {
 	p.Target, err = s.targetCheck()
 	if err != nil {
 		return err

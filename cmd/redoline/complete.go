@@ -10,28 +10,29 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
 )
 
 // completionLimit is how long a press of Tab waits for Kafka.
 const completionLimit = 5 * time.Second
 
-func exists(t ops.Table) bool { return t.ID != 0 && t.State != ops.Dropped }
+func exists(t status.Table) bool { return t.ID != 0 && t.State != status.Dropped }
 
 // completeTables offers the names of the pipeline's tables that fit, or none if it cannot be read.
-func completeTables(fits func(ops.Table) bool) cobra.CompletionFunc {
+func completeTables(fits func(status.Table) bool) cobra.CompletionFunc {
 	return func(c *cobra.Command, args []string, typed string) (names []string, _ cobra.ShellCompDirective) {
 		ctx, cancel := context.WithTimeout(c.Context(), completionLimit)
 		defer cancel()
 		c.SetContext(ctx)
-		err := operate(func(ctx context.Context, p ops.Pipeline, _ io.Writer, _ []string) error {
+		err := operate(func(ctx context.Context, p status.Pipeline, _ io.Writer, _ []string) error {
 			status, err := p.Status(ctx)
 			if err != nil {
 				return err
 			}
 			for _, t := range status.Tables {
 				name := t.Name.String()
-				if fits(t) && isPlain(name) && !slices.Contains(args, name) && strings.HasPrefix(strings.ToLower(name), strings.ToLower(typed)) {
+				matches := strings.HasPrefix(strings.ToLower(name), strings.ToLower(typed))
+				if matches && fits(t) && isPlain(name) && !slices.Contains(args, name) {
 					names = append(names, name)
 				}
 			}
@@ -52,7 +53,7 @@ func isPlain(name string) bool {
 }
 
 // completeTable is completeTables for a command that takes one.
-func completeTable(fits func(ops.Table) bool) cobra.CompletionFunc {
+func completeTable(fits func(status.Table) bool) cobra.CompletionFunc {
 	return func(c *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		if len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveNoFileComp

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/redoline/redoline/internal/usage"
 	"github.com/redoline/redoline/ops/demo"
 )
 
@@ -26,8 +27,9 @@ paused change waits for your decision.`,
 	port := c.Flags().Uint16("port", 0, "the page's port, with --serve (default any that is free)")
 	c.RunE = withSettings(func(c *cobra.Command, s *settings, _ []string) error {
 		if !*serve && *port != 0 {
-			return usagef("--port needs --serve")
-		} else if !*serve {
+			return usage.Errorf("--port needs --serve")
+		}
+		if !*serve {
 			return demo.Run(c.Context(), s.DataDir, c.OutOrStdout())
 		}
 		listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", *port))

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
 )
 
 // begin runs a command until the test ends, and returns its output.
@@ -67,11 +67,11 @@ func TestTheServedDemoHasOnePauseThatItsTokenEnds(t *testing.T) {
 	awaitLine(t, demo, "Ctrl-C")
 
 	watch := begin(t, "status", "--watch", "--json")
-	var status ops.Status
-	if err := json.Unmarshal([]byte(awaitLine(t, watch, ".+")[0]), &status); err != nil {
+	var current status.Status
+	if err := json.Unmarshal([]byte(awaitLine(t, watch, ".+")[0]), &current); err != nil {
 		t.Fatal(err)
 	}
-	paused := slices.DeleteFunc(status.Tables, func(t ops.Table) bool { return t.Pause == nil })
+	paused := slices.DeleteFunc(current.Tables, func(t status.Table) bool { return t.Pause == nil })
 	if len(paused) != 1 {
 		t.Fatalf("the paused tables are %v, want one", paused)
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	env "github.com/redoline/redoline/internal/settings"
 )
 
 const repository = "../.."
@@ -39,9 +41,9 @@ func TestTheManualHasEverySettingAndItsDefault(t *testing.T) {
 	}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[settings]()) {
 		if name := field.Tag.Get("env"); name != "" {
-			check(envPrefix+name, field.Tag.Get("envDefault"))
+			check(env.Prefix+name, field.Tag.Get("envDefault"))
 			if field.Tag.Get("secret") != "" {
-				check(envPrefix+name+"_FILE", "")
+				check(env.Prefix+name+"_FILE", "")
 			}
 		}
 	}

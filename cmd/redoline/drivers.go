@@ -1,6 +1,6 @@
 package main
 
-// Each target registers the schemes of its URLs.
+// Each source and each target registers the schemes of its URLs. This is all that the command knows of them.
 import (
 	_ "github.com/redoline/redoline/sink/file"
 	_ "github.com/redoline/redoline/sink/kafka"
@@ -11,4 +11,8 @@ import (
 	_ "github.com/redoline/redoline/sink/sequoiadb"
 	_ "github.com/redoline/redoline/sink/snowflake"
 	_ "github.com/redoline/redoline/sink/sqlite"
+
+	_ "github.com/redoline/redoline/source/db2"
+	_ "github.com/redoline/redoline/source/oracle"
+	_ "github.com/redoline/redoline/source/postgres"
 )

@@ -3,14 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/internal/embedded"
+	"github.com/redoline/redoline/internal/usage"
 	"github.com/redoline/redoline/ops/explain"
-	"github.com/redoline/redoline/source/oracle/sqlscript"
 )
 
 func explainCommand() *cobra.Command {
@@ -37,7 +35,7 @@ can guard a release in CI. It reads the files that the script includes.`,
 		}
 		report, err := run.Explain(c.Context())
 		if err != nil {
-			return usageError{err}
+			return usage.Wrap(err)
 		}
 		return show(c.OutOrStdout(), *asJSON, report, report.String(), report.Smooth())
 	})
@@ -48,38 +46,24 @@ func (s *settings) dryRun(ctx context.Context, path, schemaPath, owner string) (
 	if err := cmp.Or(s.loadRules(filter.Source), s.loadRules(filter.Sink)); err != nil {
 		return run, err
 	}
-	if owners := s.captured().Owners(); owner == "" && len(owners) == 1 {
-		owner = owners[0]
-	} else if unquoted := strings.Trim(owner, `"`); unquoted != owner {
-		owner = unquoted
-	} else {
-		owner = strings.ToUpper(owner)
-	}
-	run = explain.Run{File: path, Source: s.sourceConfig(), Sink: s.sinkConfig()}
-	run.Script, err = sqlscript.Read(path, owner)
-	if err != nil {
-		return run, usageError{err}
+	run = explain.Run{Source: s.sourceConfig(nil), Sink: s.sinkConfig()}
+	if err := run.ReadScript(path, owner); err != nil {
+		return run, usage.Wrap(err)
 	}
 	run.Target, err = s.targetModel()
 	if err != nil {
 		return run, err
 	}
-	if schemaPath == "" && (len(s.Brokers) > 0 || embedded.Exists(s.DataDir)) {
-		s.quieten()
-		err = s.withServers(ctx, false, func(ctx context.Context) (err error) {
-			if err = s.cluster().Ping(ctx); err == nil {
-				run.History, err = s.cluster().History(ctx, s.Prefix)
-			}
+	if schemaPath == "" && s.hasPipeline() {
+		err = s.withPipeline(ctx, func(ctx context.Context) (err error) {
+			run.History, err = s.cluster().History(ctx, s.Prefix)
 			return err
 		})
 		return run, err
 	}
 	schemaPath = cmp.Or(schemaPath, s.ReplaySchema)
 	if schemaPath != "" {
-		run.Tables, err = sqlscript.Tables(schemaPath, owner)
-		if err != nil {
-			return run, usageError{err}
-		}
+		err = usage.Wrap(run.ReadTables(schemaPath, owner))
 	}
-	return run, nil
+	return run, err
 }

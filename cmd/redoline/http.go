@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"net"
 	"regexp"
-	"strconv"
 
+	env "github.com/redoline/redoline/internal/settings"
+	"github.com/redoline/redoline/internal/usage"
 	"github.com/redoline/redoline/ops/monitor"
 )
 
@@ -20,12 +21,11 @@ type HTTPSettings struct {
 var validToken = regexp.MustCompile(`^[!-~]{16,1000}$`)
 
 func (s *settings) checkHTTP() error {
-	_, port, err := net.SplitHostPort(s.HTTPAddr)
-	if _, badPort := strconv.ParseUint(port, 10, 16); s.HTTPAddr != "" && (err != nil || badPort != nil) {
-		return usagef("REDOLINE_HTTP_ADDR must be host:port, such as 127.0.0.1:8080, or :8080 for every interface")
+	if _, ok := env.HostOf(s.HTTPAddr); s.HTTPAddr != "" && !ok {
+		return usage.Errorf("REDOLINE_HTTP_ADDR must be host:port, such as 127.0.0.1:8080, or :8080 for every interface")
 	}
 	if s.HTTPToken != "" && !validToken.MatchString(s.HTTPToken) {
-		return usagef("REDOLINE_HTTP_TOKEN must be 16 to 1000 ASCII characters without spaces; openssl rand -hex 16 makes one")
+		return usage.Errorf("REDOLINE_HTTP_TOKEN must be 16 to 1000 ASCII characters without spaces; openssl rand -hex 16 makes one")
 	}
 	return nil
 }

@@ -11,8 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/internal/usage"
 	"github.com/redoline/redoline/ops/selftest"
+	"github.com/redoline/redoline/ops/status"
 )
 
 // The exit codes besides 0.
@@ -21,11 +22,6 @@ const (
 	exitUsage     = 2
 	exitUnhealthy = 3
 )
-
-// A usageError is a mistake in the command line or the settings.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // errUnhealthy ends a command that has done its work, and has shown that a table is paused, stopped or suspect.
 var errUnhealthy = errors.New("a table is paused, stopped or suspect")
@@ -42,15 +38,15 @@ func main() {
 		return err
 	}
 	command, err := root.ExecuteContextC(ctx)
-	_, misused := errors.AsType[usageError](err)
+	interrupted := ctx.Err() != nil && errors.Is(err, context.Canceled)
 	switch {
-	case err == nil, ctx.Err() != nil && errors.Is(err, context.Canceled):
+	case err == nil, interrupted:
 	case errors.Is(err, errUnhealthy):
 		os.Exit(exitUnhealthy)
 	case !ran:
 		fmt.Fprintf(os.Stderr, "redoline: %v\nSee %s --help.\n", err, command.CommandPath())
 		os.Exit(exitUsage)
-	case misused, errors.Is(err, ops.ErrRequest), errors.Is(err, selftest.ErrRefused):
+	case usage.Is(err), errors.Is(err, status.ErrRequest), errors.Is(err, selftest.ErrRefused):
 		fmt.Fprintln(os.Stderr, "redoline:", err)
 		os.Exit(exitUsage)
 	default:
@@ -72,8 +68,11 @@ Exit codes: 0 done, 1 failed, 2 wrong usage or settings, 3 a table is paused, st
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(demoCommand(), runCommand(), sourceCommand(), sinkCommand(),
-		statusCommand(), tailCommand(), explainCommand(), pauseCommand(), resumeCommand(),
-		snapshotCommand(), rewindCommand(), bookmarkCommand(), lettersCommand(), checkCommand(), selftestCommand(), recordCommand(), verifyCommand(), versionCommand())
+	root.AddCommand(
+		demoCommand(), runCommand(), sourceCommand(), sinkCommand(),
+		statusCommand(), tailCommand(), explainCommand(), verifyCommand(),
+		pauseCommand(), resumeCommand(), snapshotCommand(), rewindCommand(), bookmarkCommand(), lettersCommand(),
+		checkCommand(), selftestCommand(selftest.Open), recordCommand(), versionCommand(),
+	)
 	return root
 }

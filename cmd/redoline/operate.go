@@ -7,19 +7,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"os/user"
 
 	"github.com/spf13/cobra"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/internal/embedded"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/internal/usage"
+	"github.com/redoline/redoline/ops/control"
+	"github.com/redoline/redoline/ops/status"
+	"github.com/redoline/redoline/ops/tail"
 )
 
 // operate makes an operator's command into what cobra runs.
-func operate(work func(ctx context.Context, p ops.Pipeline, out io.Writer, args []string) error) func(*cobra.Command, []string) error {
+func operate(work func(ctx context.Context, p status.Pipeline, out io.Writer, args []string) error) func(*cobra.Command, []string) error {
 	return operateWith(func(ctx context.Context, c *cobra.Command, s *settings, args []string) error {
 		return work(ctx, s.pipeline(), c.OutOrStdout(), args)
 	})
@@ -28,22 +29,11 @@ func operate(work func(ctx context.Context, p ops.Pipeline, out io.Writer, args 
 // operateWith is operate for a command that needs more of the settings.
 func operateWith(work func(context.Context, *cobra.Command, *settings, []string) error) func(*cobra.Command, []string) error {
 	return withSettings(func(c *cobra.Command, s *settings, args []string) error {
-		if len(s.Brokers) == 0 && !embedded.Exists(s.DataDir) {
-			return usagef("there is no pipeline in %s; set REDOLINE_KAFKA_BROKERS, or REDOLINE_DATA_DIR as for redoline run", s.DataDir)
+		if !s.hasPipeline() {
+			return usage.Errorf("there is no pipeline in %s; set REDOLINE_KAFKA_BROKERS, or REDOLINE_DATA_DIR as for redoline run", s.DataDir)
 		}
-		s.quieten()
-		return s.withServers(c.Context(), false, func(ctx context.Context) error {
-			if err := s.cluster().Ping(ctx); err != nil {
-				return err
-			}
-			return work(ctx, c, s, args)
-		})
+		return s.withPipeline(c.Context(), func(ctx context.Context) error { return work(ctx, c, s, args) })
 	})
-}
-
-// quieten keeps the embedded servers' notices out of a report.
-func (s *settings) quieten() {
-	s.log = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: max(s.LogLevel, slog.LevelWarn)}))
 }
 
 // show prints a result as JSON or as text, and turns trouble into its exit code.
@@ -63,19 +53,19 @@ func show(out io.Writer, asJSON bool, result any, text string, healthy bool) (er
 }
 
 func tailCommand() *cobra.Command {
-	var o ops.TailOptions
+	var o tail.Options
 	c := &cobra.Command{
 		Use:               "tail [TABLE...]",
 		Short:             "Print the rows and DDL on Kafka as JSON, one event a line, in order",
 		Example:           "  redoline tail\n  redoline tail --follow HR.EMPLOYEES",
 		ValidArgsFunction: completeTables(exists),
-		RunE: operate(func(ctx context.Context, p ops.Pipeline, out io.Writer, tables []string) error {
+		RunE: operate(func(ctx context.Context, p status.Pipeline, out io.Writer, tables []string) error {
 			o.Tables = tables
 			if o.Follow {
-				return p.Tail(ctx, out, o)
+				return tail.Write(ctx, p, out, o)
 			}
 			buffered := bufio.NewWriter(out)
-			return errors.Join(p.Tail(ctx, buffered, o), buffered.Flush())
+			return errors.Join(tail.Write(ctx, p, buffered, o), buffered.Flush())
 		}),
 	}
 	c.Flags().BoolVarP(&o.Follow, "follow", "f", false, "go on as new events arrive")
@@ -88,7 +78,7 @@ func pauseCommand() *cobra.Command {
 		Use:               "pause TABLE|--all",
 		Short:             "Make a sink stop applying a table, which loses nothing while Kafka keeps its rows",
 		Example:           "  redoline pause HR.EMPLOYEES",
-		ValidArgsFunction: completeTable(func(t ops.Table) bool { return exists(t) && t.Pause == nil }),
+		ValidArgsFunction: completeTable(func(t status.Table) bool { return exists(t) && t.Pause == nil }),
 	}, func() event.Action { return event.ActionPause })
 }
 
@@ -97,11 +87,11 @@ func resumeCommand() *cobra.Command {
 		Use:               "resume TABLE|--all",
 		Short:             "Make a sink go on with a paused table",
 		Example:           "  redoline resume HR.EMPLOYEES --follow\n  redoline resume --all --ignore",
-		ValidArgsFunction: completeTable(func(t ops.Table) bool { return t.Pause != nil }),
+		ValidArgsFunction: completeTable(func(t status.Table) bool { return t.Pause != nil }),
 	}
 	chosen := map[event.Action]*bool{}
 	var names []string
-	for action, usage := range map[event.Action]string{
+	for action, help := range map[event.Action]string{
 		event.ActionFollow:   "make the target match the source",
 		event.ActionIgnore:   "go on without the change",
 		event.ActionDone:     "it was changed by hand: check that it fits, and go on",
@@ -109,7 +99,8 @@ func resumeCommand() *cobra.Command {
 		event.ActionSkipRow:  "go on without the refused row",
 		event.ActionSnapshot: "follow, and have the target's table emptied and filled anew from the source",
 	} {
-		chosen[action], names = c.Flags().Bool(string(action), false, usage), append(names, string(action))
+		chosen[action] = c.Flags().Bool(string(action), false, help)
+		names = append(names, string(action))
 	}
 	c.MarkFlagsMutuallyExclusive(names...)
 	return requestCommand(c, func() event.Action {
@@ -131,32 +122,40 @@ func requestCommand(c *cobra.Command, action func() event.Action) *cobra.Command
 		}
 		return nil
 	}
-	c.RunE = operate(func(ctx context.Context, p ops.Pipeline, out io.Writer, args []string) error {
-		r := ops.Request{Action: action(), By: whoAmI()}
+	c.RunE = operate(func(ctx context.Context, p status.Pipeline, out io.Writer, args []string) error {
+		r := control.Request{Action: action(), By: whoAmI()}
 		if !*all {
 			r.Table = args[0]
 		}
-		answers, err := p.Send(ctx, r)
+		answers, err := control.Send(ctx, p, r)
 		if err != nil {
 			return err
 		}
-		text, healthy := "", true
-		for _, a := range answers {
-			switch {
-			case !a.Answered:
-				text += fmt.Sprintf("%s: asked for %s. The sink named %s will act on it as soon as it runs.\n", a.Table.Name, a.Action, p.Sink)
-			case a.Table.Pause != nil && a.Action != event.ActionPause:
-				text, healthy = text+a.Table.Trouble(), false
-			default:
-				text += fmt.Sprintf("%s is %s.\n", a.Table.Name, a.Table.State)
-			}
-		}
-		if len(answers) == 0 {
-			text = "There is no table to which that applies.\n"
-		}
+		text, healthy := describeAnswers(answers, p.Sink)
 		return show(out, *asJSON, answers, text, healthy)
 	})
 	return c
+}
+
+// describeAnswers has a line for each table. healthy is false if one that was to go on is still paused.
+func describeAnswers(answers []control.Answer, sinkName string) (text string, healthy bool) {
+	if len(answers) == 0 {
+		return "There is no table to which that applies.\n", true
+	}
+	healthy = true
+	for _, a := range answers {
+		switch {
+		case !a.Answered:
+			text += fmt.Sprintf("%s: asked for %s. The sink named %s will act on it as soon as it runs.\n",
+				a.Table.Name, a.Action, sinkName)
+		case a.Table.Pause != nil && a.Action != event.ActionPause:
+			text += a.Table.Trouble()
+			healthy = false
+		default:
+			text += fmt.Sprintf("%s is %s.\n", a.Table.Name, a.Table.State)
+		}
+	}
+	return text, healthy
 }
 
 func whoAmI() string {

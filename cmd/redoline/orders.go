@@ -14,11 +14,13 @@ import (
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/internal/terminal"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/internal/usage"
+	"github.com/redoline/redoline/ops/control"
+	"github.com/redoline/redoline/ops/status"
 )
 
 func snapshotCommand() *cobra.Command {
-	o := ops.Order{Action: event.ActionSnapshot}
+	o := control.Order{Action: event.ActionSnapshot}
 	var report orderReport
 	c := &cobra.Command{
 		Use:   "snapshot TABLE...|--all",
@@ -35,7 +37,7 @@ the showing.`,
 			}
 			return nil
 		},
-		RunE: operate(func(ctx context.Context, p ops.Pipeline, out io.Writer, tables []string) error {
+		RunE: operate(func(ctx context.Context, p status.Pipeline, out io.Writer, tables []string) error {
 			o.Tables = tables
 			return report.order(ctx, p, out, o)
 		}),
@@ -56,8 +58,10 @@ where it was, those tables are behind their source, and the others wait.
 
 A table that cannot be read again, such as one without a key, is re-synced
 instead. So are the tables of a rewind that is cancelled.`,
-		Example: "  redoline rewind --to 4711000 --tables HR.EMPLOYEES,HR.JOBS\n  redoline rewind --to earliest\n  redoline rewind --cancel",
-		Args:    cobra.NoArgs,
+		Example: `  redoline rewind --to 4711000 --tables HR.EMPLOYEES,HR.JOBS
+  redoline rewind --to earliest
+  redoline rewind --cancel`,
+		Args: cobra.NoArgs,
 	}
 	to := c.Flags().String("to", "", "earliest, or the SCN after which commits are read again")
 	tables := c.Flags().StringSlice("tables", []string{"new"}, "new: those not streamed yet; active: all; or their names")
@@ -67,15 +71,15 @@ instead. So are the tables of a rewind that is cancelled.`,
 	c.MarkFlagsOneRequired("to", "cancel")
 	c.MarkFlagsMutuallyExclusive("to", "cancel")
 	c.MarkFlagsMutuallyExclusive("tables", "cancel")
-	c.RunE = operate(func(ctx context.Context, p ops.Pipeline, out io.Writer, _ []string) (err error) {
+	c.RunE = operate(func(ctx context.Context, p status.Pipeline, out io.Writer, _ []string) (err error) {
 		if *cancel {
-			return report.order(ctx, p, out, ops.Order{Action: event.ActionCancel})
+			return report.order(ctx, p, out, control.Order{Action: event.ActionCancel})
 		}
-		o := ops.Order{Action: event.ActionRewind}
+		o := control.Order{Action: event.ActionRewind}
 		if !strings.EqualFold(*to, "earliest") {
 			o.SCN, err = strconv.ParseInt(*to, 10, 64)
 			if err != nil || o.SCN < 1 {
-				return usagef("--to is %q; it must be earliest, or an SCN", *to)
+				return usage.Errorf("--to is %q; it must be earliest, or an SCN", *to)
 			}
 		}
 		for _, name := range *tables {
@@ -84,7 +88,8 @@ instead. So are the tables of a rewind that is cancelled.`,
 			case "new":
 				o.New = true
 			case "active":
-				o.New, o.All = true, true
+				o.New = true
+				o.All = true
 			default:
 				o.Tables = append(o.Tables, name)
 			}
@@ -109,14 +114,15 @@ func (r *orderReport) addFlags(c *cobra.Command) {
 }
 
 // order sends an order to the source, and prints what became of it.
-func (r orderReport) order(ctx context.Context, p ops.Pipeline, out io.Writer, o ops.Order) error {
+func (r orderReport) order(ctx context.Context, p status.Pipeline, out io.Writer, o control.Order) error {
 	o.By = whoAmI()
-	receipt, err := p.Order(ctx, o)
+	receipt, err := control.SendOrder(ctx, p, o)
 	if err != nil {
 		return err
 	}
 	screen := terminal.NewScreen(out)
-	byDefault := r.waitChosen != nil && !r.waitChosen() && !r.asJSON && screen.IsTerminal() && receipt.Answered
+	waitUnset := r.waitChosen != nil && !r.waitChosen()
+	byDefault := waitUnset && !r.asJSON && screen.IsTerminal() && receipt.Answered
 	if (r.wait || byDefault) && receipt.Refused == "" && o.Action != event.ActionCancel {
 		fmt.Fprintln(out, "Waiting for the source. Ctrl-C ends the waiting, and not the job.")
 		return showProgress(ctx, p, screen, receipt)
@@ -124,7 +130,8 @@ func (r orderReport) order(ctx context.Context, p ops.Pipeline, out io.Writer, o
 	text := "The source will act on it as soon as it runs; redoline status will show the progress.\n"
 	switch {
 	case receipt.Refused != "":
-		text, err = "", fmt.Errorf("the source refused: %s", receipt.Refused)
+		text = ""
+		err = fmt.Errorf("the source refused: %s", receipt.Refused)
 	case receipt.Answered:
 		text = "The source has begun; redoline status shows the progress.\n"
 	}
@@ -132,7 +139,7 @@ func (r orderReport) order(ctx context.Context, p ops.Pipeline, out io.Writer, o
 }
 
 // showProgress follows an order until the source has carried it out.
-func showProgress(ctx context.Context, p ops.Pipeline, screen *terminal.Screen, receipt *ops.Receipt) error {
+func showProgress(ctx context.Context, p status.Pipeline, screen *terminal.Screen, receipt *control.Receipt) error {
 	every := 5 * time.Second // a log gets every text
 	if screen.IsTerminal() {
 		every = 500 * time.Millisecond
@@ -142,7 +149,7 @@ func showProgress(ctx context.Context, p ops.Pipeline, screen *terminal.Screen, 
 		if err != nil {
 			text = unreadable(err)
 		} else {
-			text, err = all[0].Progress(receipt, screen.IsTerminal())
+			text, err = all[0].Progress(receipt.Job(), screen.IsTerminal())
 			if err != nil {
 				return err
 			} else if text == "" {

@@ -28,19 +28,18 @@ func simulatedSelftest(t *testing.T, db *orasim.DB, source driver.Connector, arg
 			t.Fatal(err)
 		}
 	}
-	selftestDatabases["simulator"] = func(_ *settings, schema string) (selftest.Database, error) { //nolint:unparam // the map's type
-		return &selftest.Oracle{Source: source, PDB: orasim.FirstPDB, User: "C##MINER", Writer: db.Login("SCRATCH"), Schema: schema}, nil
+	simulator := func(p selftest.Place) (selftest.Database, error) {
+		return &selftest.Oracle{Source: source, PDB: orasim.FirstPDB, User: "C##MINER", Writer: db.Login("SCRATCH"), Schema: p.Schema}, nil
 	}
-	defer delete(selftestDatabases, "simulator")
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
-	t.Setenv("REDOLINE_SOURCE", "simulator:")
 	t.Setenv("REDOLINE_TABLES", "APP.*")
 
 	var out strings.Builder
-	c := rootCommand()
+	c := selftestCommand(simulator)
+	c.SilenceUsage = true
 	c.SetOut(io.MultiWriter(&out, t.Output()))
-	c.SetArgs(append([]string{"selftest", "--schema", "scratch", "--timeout", "2m"}, args...))
+	c.SetArgs(append([]string{"--schema", "scratch", "--timeout", "2m"}, args...))
 	err := c.ExecuteContext(t.Context())
 	if left, _ := os.ReadDir(temporary); len(left) > 0 {
 		t.Errorf("it has left the temporary files %v", left)
@@ -79,7 +78,10 @@ func TestAPlantedFaultFailsTheSelftestWithAFileThatReproducesIt(t *testing.T) {
 	db.Prepare(orasim.Setup{Withheld: []string{"SELECT ANY TABLE"}})
 	faulty := tampered{db.PDB(orasim.Root).Login("C##MINER"), func(redo string) string {
 		if strings.Contains(redo, "'one of many'") { // another schema is busy meanwhile
-			for _, statement := range []string{"INSERT INTO app.salaries (amount) VALUES (987654321)", "COMMENT ON TABLE app.salaries IS 'secret'"} {
+			for _, statement := range []string{
+				"INSERT INTO app.salaries (amount) VALUES (987654321)",
+				"COMMENT ON TABLE app.salaries IS 'secret'",
+			} {
 				if err := db.Exec("PAYROLL", statement); err != nil {
 					t.Error(err)
 				}
@@ -93,7 +95,9 @@ func TestAPlantedFaultFailsTheSelftestWithAFileThatReproducesIt(t *testing.T) {
 		t.Fatalf("got error %v", err)
 	}
 	for _, want := range []string{
-		`failed +changes .*row with id "4", note is "misread", and should be "back again"`, `failed +keyless-table .* stopped at SCN`, `passed +savepoints`,
+		`failed +changes .*row with id "4", note is "misread", and should be "back again"`,
+		`failed +keyless-table .* stopped at SCN`,
+		`passed +savepoints`,
 		`A replay of changes.csv reproduces the failure`, `A replay of keyless-table.csv reproduces the failure`,
 	} {
 		if !regexp.MustCompile(want).MatchString(out) {

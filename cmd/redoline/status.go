@@ -12,7 +12,7 @@ import (
 
 	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/internal/terminal"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
 )
 
 const watchEvery = 2 * time.Second
@@ -23,8 +23,11 @@ func statusCommand() *cobra.Command {
 		Short: "Show each table's state, and what to do about one that is paused, stopped or suspect",
 		Long: `Show the tasks, each table's state and lag, the latest decisions, and what to do
 about a table that is paused, stopped or suspect. With a table, show its DDL history.`,
-		Example:           "  redoline status\n  redoline status --watch\n  redoline status HR.EMPLOYEES\n  REDOLINE_SINK_NAME=warehouse redoline status --json",
-		ValidArgsFunction: completeTable(func(ops.Table) bool { return true }),
+		Example: `  redoline status
+  redoline status --watch
+  redoline status HR.EMPLOYEES
+  REDOLINE_SINK_NAME=warehouse redoline status --json`,
+		ValidArgsFunction: completeTable(func(status.Table) bool { return true }),
 	}
 	asJSON := c.Flags().Bool("json", false, "print JSON; with --watch, one object a line")
 	watch := c.Flags().BoolP("watch", "w", false, "keep it up to date, and add each table's rate")
@@ -35,18 +38,20 @@ about a table that is paused, stopped or suspect. With a table, show its DDL his
 		}
 		return nil
 	}
-	c.RunE = operate(func(ctx context.Context, p ops.Pipeline, out io.Writer, args []string) error {
+	c.RunE = operate(func(ctx context.Context, p status.Pipeline, out io.Writer, args []string) error {
 		screen := terminal.NewScreen(out)
-		style := ops.Style{Bars: screen.IsTerminal(), Decisions: int(*decisions), TroubleFirst: *watch}
+		style := status.Style{Bars: screen.IsTerminal(), Decisions: int(*decisions), TroubleFirst: *watch}
 		if *watch && *asJSON {
 			return watchJSON(ctx, p, out)
-		} else if *watch {
+		}
+		if *watch {
 			return watchText(ctx, p, screen, style)
 		}
 		status, err := p.Status(ctx)
 		if err != nil {
 			return err
-		} else if len(args) == 1 {
+		}
+		if len(args) == 1 {
 			return showHistory(out, *asJSON, status, args[0])
 		}
 		return show(out, *asJSON, status, status.Text(style), status.Healthy())
@@ -54,28 +59,29 @@ about a table that is paused, stopped or suspect. With a table, show its DDL his
 	return c
 }
 
-func showHistory(out io.Writer, asJSON bool, status *ops.Status, name string) error {
-	tables, err := status.Find(name)
+func showHistory(out io.Writer, asJSON bool, current *status.Status, name string) error {
+	tables, err := current.Find(name)
 	if err != nil {
 		return err
 	}
 	type withHistory struct {
-		ops.Table
-		History []ops.Change `json:"history"`
+		status.Table
+		History []status.Change `json:"history"`
 	}
 	var all []withHistory
 	var texts []string
 	for _, t := range tables {
-		all, texts = append(all, withHistory{t, t.History()}), append(texts, t.HistoryText())
+		all = append(all, withHistory{t, t.History()})
+		texts = append(texts, t.HistoryText())
 	}
-	return show(out, asJSON, all, strings.Join(texts, "\n"), (&ops.Status{Tables: tables}).Healthy())
+	return show(out, asJSON, all, strings.Join(texts, "\n"), (&status.Status{Tables: tables}).Healthy())
 }
 
 func unreadable(err error) string {
 	return terminal.Printable("Kafka cannot be read; trying again: "+err.Error()) + "\n"
 }
 
-func watchText(ctx context.Context, p ops.Pipeline, screen *terminal.Screen, style ops.Style) error {
+func watchText(ctx context.Context, p status.Pipeline, screen *terminal.Screen, style status.Style) error {
 	for all, err := range p.Watch(ctx) {
 		var text string
 		if err != nil {
@@ -91,7 +97,7 @@ func watchText(ctx context.Context, p ops.Pipeline, screen *terminal.Screen, sty
 }
 
 // watchJSON ends at a failure, which a program could otherwise take for a quiet pipeline.
-func watchJSON(ctx context.Context, p ops.Pipeline, out io.Writer) error {
+func watchJSON(ctx context.Context, p status.Pipeline, out io.Writer) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	for all, err := range p.Watch(ctx) {

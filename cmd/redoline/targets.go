@@ -13,7 +13,7 @@ import (
 func (s *settings) target(ctx context.Context) (sink.Target, error) {
 	driver, url, err := sink.Lookup(s.Sink)
 	if err != nil {
-		return nil, usagef("%w", err)
+		return nil, usage.Wrap(err)
 	}
 	if err := s.loadRules(filter.Sink); err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func (s *settings) targetModel() (sink.Model, error) {
 	}
 	driver, url, err := sink.Lookup(cmp.Or(s.Sink, "postgres:"))
 	if err != nil {
-		return nil, usagef("%w", err)
+		return nil, usage.Wrap(err)
 	}
 	model, err := driver.Model(url)
 	if err != nil {
@@ -48,7 +48,7 @@ func (s *settings) targetModel() (sink.Model, error) {
 func (s *settings) targetCheck() (sink.Check, error) {
 	driver, url, err := sink.Lookup(s.Sink)
 	if err != nil {
-		return nil, usagef("%w", err)
+		return nil, usage.Wrap(err)
 	}
 	check, err := driver.Check(url)
 	if err != nil {
@@ -57,4 +57,4 @@ func (s *settings) targetCheck() (sink.Check, error) {
 	return check, nil
 }
 
-func malformedSink(err error) error { return usagef("REDOLINE_SINK: %w", err) }
+func malformedSink(err error) error { return usage.Errorf("REDOLINE_SINK: %w", err) }

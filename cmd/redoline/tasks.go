@@ -6,8 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/redoline/redoline/ops"
+	env "github.com/redoline/redoline/internal/settings"
+	"github.com/redoline/redoline/internal/usage"
 	"github.com/redoline/redoline/ops/pipeline"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/source"
 )
@@ -15,7 +17,7 @@ import (
 // withSettings makes a command's work into what cobra runs.
 func withSettings(work func(c *cobra.Command, s *settings, args []string) error) func(*cobra.Command, []string) error {
 	return func(c *cobra.Command, args []string) error {
-		s, err := loadSettings()
+		s, err := loadSettings(env.Environment())
 		if err != nil {
 			return err
 		}
@@ -32,7 +34,7 @@ schema registry are set, embedded ones stand in. A replay ends when its file is 
 		Example: "  REDOLINE_SOURCE=replay:redo.csv REDOLINE_REPLAY_SCHEMA=schema.sql REDOLINE_SINK=sqlite:out.db redoline run",
 		Args:    cobra.NoArgs,
 		RunE: withSettings(func(c *cobra.Command, s *settings, _ []string) error {
-			reader, err := s.reader()
+			db, err := s.openSource()
 			if err != nil {
 				return err
 			}
@@ -47,11 +49,11 @@ schema registry are set, embedded ones stand in. A replay ends when its file is 
 					return err
 				}
 				defer stop()
-				p := pipeline.Pipeline{Source: s.sourceConfig(), Reader: reader, Sink: s.sinkConfig(), Target: target}
+				p := pipeline.Pipeline{Source: s.sourceConfig(db.Scanner), Reader: db.Reader, Sink: s.sinkConfig(), Target: target}
 				if err := p.Run(ctx); err != nil {
 					return err
 				}
-				return summarize(ctx, c, s, func(t ops.Table) bool { return t.State == ops.Paused || t.State == ops.Stopped })
+				return summarize(ctx, c, s, func(t status.Table) bool { return t.State == status.Paused || t.State == status.Stopped })
 			})
 		}),
 	}
@@ -67,9 +69,9 @@ func sourceCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: withSettings(func(c *cobra.Command, s *settings, _ []string) error {
 			if len(s.Brokers) == 0 || s.RegistryURL == "" {
-				return usagef("redoline source needs REDOLINE_KAFKA_BROKERS and REDOLINE_REGISTRY_URL; without them, use redoline run")
+				return usage.Errorf("redoline source needs REDOLINE_KAFKA_BROKERS and REDOLINE_REGISTRY_URL; without them, use redoline run")
 			}
-			reader, err := s.reader()
+			db, err := s.openSource()
 			if err != nil {
 				return err
 			}
@@ -78,10 +80,10 @@ func sourceCommand() *cobra.Command {
 				return err
 			}
 			defer stop()
-			if err := source.Run(c.Context(), s.sourceConfig(), reader); err != nil {
+			if err := source.Run(c.Context(), s.sourceConfig(db.Scanner), db.Reader); err != nil {
 				return err
 			}
-			return summarize(c.Context(), c, s, func(t ops.Table) bool { return t.State == ops.Stopped })
+			return summarize(c.Context(), c, s, func(t status.Table) bool { return t.State == status.Stopped })
 		}),
 	}
 }
@@ -95,7 +97,7 @@ func sinkCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: withSettings(func(c *cobra.Command, s *settings, _ []string) error {
 			if len(s.Brokers) == 0 {
-				return usagef("redoline sink needs REDOLINE_KAFKA_BROKERS; without it, use redoline run")
+				return usage.Errorf("redoline sink needs REDOLINE_KAFKA_BROKERS; without it, use redoline run")
 			}
 			stop, err := s.serveHTTP(c.Context())
 			if err != nil {
@@ -113,23 +115,23 @@ func sinkCommand() *cobra.Command {
 }
 
 // summarize ends a replay, and shows the tables that are in trouble.
-func summarize(ctx context.Context, c *cobra.Command, s *settings, inTrouble func(ops.Table) bool) error {
-	status, err := s.pipeline().Status(ctx)
+func summarize(ctx context.Context, c *cobra.Command, s *settings, inTrouble func(status.Table) bool) error {
+	current, err := s.pipeline().Status(ctx)
 	if err != nil {
 		return err
 	}
 	streaming := 0
-	for _, t := range status.Tables {
+	for _, t := range current.Tables {
 		if inTrouble(t) {
 			fmt.Fprintln(c.ErrOrStderr(), t.Trouble())
 			err = errUnhealthy
-		} else if t.State == ops.Streaming {
+		} else if t.State == status.Streaming {
 			streaming++
 		}
 	}
-	if len(status.Tables) == 0 {
+	if len(current.Tables) == 0 {
 		s.log.Warn("the input has no committed change to any captured table; check the export, and REDOLINE_TABLES")
 	}
-	s.log.Info("reached the end of the input", "scn", status.SCN, "tables", streaming)
+	s.log.Info("reached the end of the input", "scn", current.SCN, "tables", streaming)
 	return err
 }

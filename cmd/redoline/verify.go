@@ -5,17 +5,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/terminal"
+	"github.com/redoline/redoline/internal/usage"
 	"github.com/redoline/redoline/ops/verify"
 )
 
@@ -74,7 +72,7 @@ func (s *settings) verifyOnce(ctx context.Context, config verify.Config, out io.
 	var report *verify.Report
 	err := s.withBothSides(ctx, config, func(config verify.Config) (err error) {
 		if terminal.NewScreen(os.Stderr).IsTerminal() {
-			config.Progress = verifyProgress(os.Stderr)
+			config.Progress = verify.ProgressLine(os.Stderr)
 			defer config.Progress(verify.Progress{})
 		}
 		report, err = verify.Run(ctx, config)
@@ -82,7 +80,8 @@ func (s *settings) verifyOnce(ctx context.Context, config verify.Config, out io.
 	})
 	if ctx.Err() != nil && !errors.Is(context.Cause(ctx), errOwnerGone) {
 		return errors.New("interrupted before every table was compared") // exit code 0 would say that all are equal
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return cmp.Or(show(out, asJSON, report, report.String(), true), verdict(report, config.Repair))
@@ -124,13 +123,15 @@ func verdict(r *verify.Report, repaired bool) error {
 
 // withBothSides opens the source and the target, and calls work with a config that has them.
 func (s *settings) withBothSides(ctx context.Context, config verify.Config, work func(verify.Config) error) error {
-	if _, err := s.reader(); err != nil {
+	db, err := s.openSource()
+	if err != nil {
 		return err
 	}
-	if s.scanner == nil {
-		return usagef("this REDOLINE_SOURCE has no tables to read; verify needs the database itself, as oracle://user:password@host:1521/service")
+	if db.Scanner == nil {
+		return usage.Errorf("this REDOLINE_SOURCE has no tables to read; " +
+			"verify needs the database itself, as oracle://user:password@host:1521/service")
 	}
-	defer s.scanner.Close()
+	defer db.Scanner.Close()
 	target, err := s.target(ctx)
 	if err != nil {
 		return err
@@ -138,29 +139,12 @@ func (s *settings) withBothSides(ctx context.Context, config verify.Config, work
 	defer target.Close()
 	read := target.Traits().Read
 	if read == nil {
-		return usagef("this REDOLINE_SINK cannot be read back; verify needs SQLite, PostgreSQL, MySQL or Oracle")
+		return usage.Errorf("this REDOLINE_SINK cannot be read back; verify needs SQLite, PostgreSQL, MySQL or Oracle")
 	}
-	config.Sink, config.SourceRules = s.sinkConfig(), s.rules[filter.Source].With(s.listed)
-	config.Scanner, config.Target, config.By = s.scanner, read, whoAmI()
+	config.Scanner = db.Scanner
+	config.SourceRules = s.sourceRules()
+	config.Target = read
+	config.Sink = s.sinkConfig()
+	config.By = whoAmI()
 	return work(config)
-}
-
-// verifyProgress returns a function that keeps one line of a terminal up to date.
-func verifyProgress(out io.Writer) func(verify.Progress) {
-	const barWidth = 20
-	var shown time.Time
-	return func(p verify.Progress) {
-		text := p.Stage
-		switch {
-		case p.Rows == 0:
-		case time.Since(shown) < 100*time.Millisecond:
-			return
-		case p.Rows <= p.Estimate:
-			text = fmt.Sprintf("[%-*s] %3d%% %s", barWidth, strings.Repeat("=", int(barWidth*p.Rows/p.Estimate)), 100*p.Rows/p.Estimate, text)
-		default:
-			text += fmt.Sprintf(", %d rows", p.Rows)
-		}
-		shown = time.Now()
-		fmt.Fprintf(out, "\r\x1b[K%.79s", terminal.Printable(text))
-	}
 }

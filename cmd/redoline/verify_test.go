@@ -9,8 +9,11 @@ import (
 )
 
 func TestVerifySucceedsOnlyIfAllWasComparedAndEqual(t *testing.T) {
-	equal, differs, unmapped := &verify.Table{Result: verify.Equal}, &verify.Table{Result: verify.Differs}, &verify.Table{Result: verify.NotReplicated}
-	paused, unread := &verify.Table{Result: verify.NotCompared, Halted: true}, &verify.Table{Result: verify.NotCompared}
+	equal := &verify.Table{Result: verify.Equal}
+	differs := &verify.Table{Result: verify.Differs}
+	unmapped := &verify.Table{Result: verify.NotReplicated}
+	paused := &verify.Table{Result: verify.NotCompared, Halted: true}
+	unread := &verify.Table{Result: verify.NotCompared}
 	tests := []struct {
 		name   string
 		tables []*verify.Table
@@ -42,7 +45,7 @@ func TestVerifyShowsABarWhileTheEstimateHolds(t *testing.T) {
 		"":                              {},
 	} {
 		var out strings.Builder
-		verifyProgress(&out)(p)
+		verify.ProgressLine(&out)(p)
 		if out.String() != "\r\x1b[K"+want {
 			t.Errorf("%+v shows %q, want %q", p, out.String(), want)
 		}

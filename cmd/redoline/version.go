@@ -27,16 +27,24 @@ type build struct {
 	Tags     []string `json:"tags"`
 }
 
+func thisBuild() build {
+	info, _ := debug.ReadBuildInfo()
+	return describeBuild(version, cmp.Or(info, &debug.BuildInfo{}))
+}
+
 func describeBuild(linked string, info *debug.BuildInfo) build {
 	set := map[string]string{}
 	for _, s := range info.Settings {
 		set[s.Key] = s.Value
 	}
 	return build{
-		Version: cmp.Or(linked, info.Main.Version, "(devel)"),
-		Commit:  set["vcs.revision"], CommitTime: set["vcs.time"], Modified: set["vcs.modified"] == "true",
-		Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
-		Tags: strings.FieldsFunc(set["-tags"], func(r rune) bool { return r == ',' }),
+		Version:    cmp.Or(linked, info.Main.Version, "(devel)"),
+		Commit:     set["vcs.revision"],
+		CommitTime: set["vcs.time"],
+		Modified:   set["vcs.modified"] == "true",
+		Go:         runtime.Version(),
+		Platform:   runtime.GOOS + "/" + runtime.GOARCH,
+		Tags:       strings.FieldsFunc(set["-tags"], func(r rune) bool { return r == ',' }),
 	}
 }
 
@@ -62,8 +70,7 @@ func versionCommand() *cobra.Command {
 		Example: "  redoline version --json",
 		Args:    cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
-			info, _ := debug.ReadBuildInfo()
-			b := describeBuild(version, cmp.Or(info, &debug.BuildInfo{}))
+			b := thisBuild()
 			if asJSON {
 				return json.NewEncoder(c.OutOrStdout()).Encode(b)
 			}

@@ -12,7 +12,8 @@ func TestAVersionTellsHowTheBinaryWasBuilt(t *testing.T) {
 	const clone = "vcs.revision=0123456789abcdef vcs.time=2026-01-02T03:04:05Z"
 	tests := []struct{ name, linked, module, settings, want string }{
 		{"at a tag", "", "v1.2.0", clone + " vcs.modified=false", "redoline v1.2.0, commit 0123456789ab of 2026-01-02T03:04:05Z"},
-		{"edited", "", "v1.2.0+dirty", clone + " vcs.modified=true", "redoline v1.2.0+dirty, commit 0123456789ab of 2026-01-02T03:04:05Z, modified"},
+		{"edited", "", "v1.2.0+dirty", clone + " vcs.modified=true",
+			"redoline v1.2.0+dirty, commit 0123456789ab of 2026-01-02T03:04:05Z, modified"},
 		{"an image", "v1.3.0", "(devel)", "-tags=xstream,live", "redoline v1.3.0, with xstream and live"},
 		{"nothing known", "", "", "", "redoline (devel)"},
 	}

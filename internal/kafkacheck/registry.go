@@ -6,20 +6,20 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/report"
 	"github.com/redoline/redoline/internal/retry"
+	"github.com/redoline/redoline/internal/schemaregistry"
 )
 
 // Registry checks a schema registry. It begins by listing the subjects, which every user may do who may write one.
-func Registry(ctx context.Context, area report.Area, options event.RegistryOptions) {
+func Registry(ctx context.Context, area report.Area, options schemaregistry.Options) {
 	u, err := url.Parse(options.URL)
 	if err != nil || strayAt(u) {
 		area.Add(report.Failed, "connection", "REDOLINE_REGISTRY_URL is malformed; "+escapeAdvice)
 		return
 	}
 	var subjects []string
-	registry, err := event.NewRegistry(options)
+	registry, err := schemaregistry.New(options)
 	if err == nil {
 		subjects, err = registry.Subjects(ctx)
 	}
@@ -34,7 +34,7 @@ func Registry(ctx context.Context, area report.Area, options event.RegistryOptio
 	}
 }
 
-func registryRights(ctx context.Context, area report.Area, registry *event.Registry, options event.RegistryOptions) {
+func registryRights(ctx context.Context, area report.Area, registry *schemaregistry.Client, options schemaregistry.Options) {
 	rights, err := registry.Rights(ctx)
 	subjects := "the subjects that begin with " + string(options.Prefix) + "."
 	switch {

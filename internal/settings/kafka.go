@@ -13,6 +13,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/kafka"
+	"github.com/redoline/redoline/internal/schemaregistry"
 	"github.com/redoline/redoline/internal/usage"
 )
 
@@ -55,6 +56,8 @@ type Kafka struct {
 type Connection struct {
 	// Cluster has no Brokers if the embedded broker is to stand in.
 	Cluster kafka.Cluster
+	// Options are the Cluster's, for a task's configuration.
+	Options kafka.Options
 	// Principal is the user as the cluster's ACLs name it, if the settings tell.
 	Principal string
 }
@@ -92,7 +95,7 @@ func (k *Kafka) Resolve(given Variables, log *slog.Logger) (Connection, error) {
 		return Connection{}, usage.Errorf("REDOLINE_KAFKA_TLS, REDOLINE_KAFKA_SASL, REDOLINE_CREATE_TOPICS " +
 			"and REDOLINE_REPLICATION_FACTOR do not suit the embedded broker; set REDOLINE_KAFKA_BROKERS, or unset them")
 	}
-	options := event.KafkaOptions{
+	options := kafka.Options{
 		Client:            client,
 		Registry:          registry,
 		AwaitTopics:       !k.CreateTopics,
@@ -101,7 +104,7 @@ func (k *Kafka) Resolve(given Variables, log *slog.Logger) (Connection, error) {
 		MaxRecordBytes:    k.MaxRecordMB << 20,
 		Log:               log,
 	}
-	return Connection{Cluster: kafka.Cluster{Brokers: brokers, KafkaOptions: options}, Principal: principal}, nil
+	return Connection{Cluster: kafka.NewCluster(brokers, options), Options: options, Principal: principal}, nil
 }
 
 func (k *Kafka) brokers() ([]string, error) {
@@ -163,12 +166,12 @@ func (k *Kafka) principal(config *tls.Config) string {
 	return ""
 }
 
-func (k *Kafka) registryAccess() (event.RegistryAccess, error) {
+func (k *Kafka) registryAccess() (schemaregistry.Access, error) {
 	if err := k.checkRegistry(); err != nil {
-		return event.RegistryAccess{}, err
+		return schemaregistry.Access{}, err
 	}
 	config, err := tlsConfig("REDOLINE_REGISTRY_TLS", k.RegistryCA, k.RegistryCert, k.RegistryKey)
-	return event.RegistryAccess{User: k.RegistryUser, Password: k.RegistryPassword, Token: k.RegistryToken, TLS: config}, err
+	return schemaregistry.Access{User: k.RegistryUser, Password: k.RegistryPassword, Token: k.RegistryToken, TLS: config}, err
 }
 
 func (k *Kafka) checkRegistry() error {

@@ -2,72 +2,92 @@ package check
 
 import (
 	"context"
-	"fmt"
-
-	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/kafka"
+	"github.com/redoline/redoline/internal/kafkacheck"
 	"github.com/redoline/redoline/internal/report"
+	"github.com/redoline/redoline/internal/schemaregistry"
 )
 
-// A kafkaCheck is the check of a cluster that has let us in.
-type kafkaCheck struct {
-	Plan
-	area    report.Area
-	cluster kafka.Cluster
-	client  *kgo.Client
-	// denied is set once the cluster's ACLs have refused something.
-	denied bool
-}
+func (p Plan) cluster() kafka.Cluster { return kafka.NewCluster(p.Source.Brokers, p.Source.Kafka) }
+
+func (p Plan) isEmbedded() bool { return len(p.Source.Brokers) == 0 }
 
 func (p Plan) checkKafka(ctx context.Context, area report.Area, tables []*event.DDL) {
-	k := kafkaCheck{Plan: p, area: area, cluster: kafka.Cluster{Brokers: p.Source.Brokers, KafkaOptions: p.Source.Kafka}}
-	k.connected(ctx, func() {
-		k.checkTopics(ctx, tables)
-		k.checkRights(ctx)
-	})
-}
-
-// connected checks the brokers, and if they let us in goes on with the rest.
-func (k *kafkaCheck) connected(ctx context.Context, rest func()) {
-	area := k.area
-	var brokers kadm.BrokerDetails
-	err := k.cluster.Ping(ctx)
-	if err == nil {
-		k.client, err = k.cluster.Client()
-	}
-	if err == nil {
-		defer k.client.Close()
-		brokers, err = kadm.NewClient(k.client).ListBrokers(ctx)
-	}
-	if err != nil {
-		area.Add(report.Failed, "brokers", err.Error())
+	if p.isEmbedded() {
+		p.checkEmbedded(area)
 		return
 	}
-	silent := 0
-	for _, b := range brokers { // a client goes on to the addresses that the seeds advertise
-		if !answers(ctx, k.client.Broker(int(b.NodeID))) {
-			silent++
-			area.Add(report.Failed, "brokers", fmt.Sprintf("broker %d advertises %s:%d, where it does not answer; check its advertised.listeners", b.NodeID, b.Host, b.Port))
+	ctx, cancel := p.limited(ctx)
+	defer cancel()
+	checker, ok := kafkacheck.Connect(ctx, area, p.cluster())
+	if !ok {
+		return
+	}
+	defer checker.Close()
+	p.checkTopics(ctx, checker, tables)
+	checker.Rights(ctx, p.Principal, p.Source.Prefix, p.neededACLs())
+}
+
+func (p Plan) checkEmbedded(area report.Area) {
+	if err := report.Writable(p.DataDir); err != nil {
+		area.Add(report.Failed, "embedded", err.Error()+"; set REDOLINE_DATA_DIR to a folder that you can write to")
+		return
+	}
+	area.Add(report.Warning, "embedded", "REDOLINE_KAFKA_BROKERS is not set; the embedded broker is only for trials")
+}
+
+func (p Plan) checkTopics(ctx context.Context, checker *kafkacheck.Checker, tables []*event.DDL) {
+	cluster := p.cluster()
+	prefix := p.Source.Prefix
+	for _, spec := range cluster.OwnTopics(prefix) {
+		checker.Topics(ctx, spec.Name, report.Failed, "it has one partition, and loses nothing", spec)
+	}
+	var specs []kafka.Spec
+	for _, e := range tables {
+		if e.Encoding != nil {
+			specs = append(specs, cluster.TableTopic(e.Encoding.Topic, e.Encoding.Partitions))
 		}
 	}
-	if silent == 0 {
-		area.Add(report.OK, "brokers", report.Count(len(brokers), "broker")+" answered")
+	if len(specs) > 0 {
+		checker.Topics(ctx, "tables' topics", report.Failed, "each exists, and none is compacted", specs...)
 	}
-	rest()
+	if p.Target == nil {
+		return
+	}
+	ifMissing := report.Warning // only rules may need it
+	if p.Sink.DeadLetters {
+		ifMissing = report.Failed
+	}
+	spec := cluster.TableTopic(prefix.DeadLetters(p.Sink.Name), 1)
+	checker.Topics(ctx, "dead letters", ifMissing, spec.Name+" exists, and is not compacted", spec)
 }
 
-func answers(ctx context.Context, broker *kgo.Broker) bool {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// neededACLs returns those of the tasks that the settings are for, or of both if they name neither a source nor a target.
+func (p Plan) neededACLs() []kafka.ACL {
+	createsTopics := !p.Source.Kafka.AwaitTopics
+	var acls []kafka.ACL
+	if p.Database != nil || p.Target == nil {
+		acls = kafka.SourceACLs(p.Source.Prefix, p.Sink.Name, createsTopics)
+	}
+	if p.Target != nil || p.Database == nil {
+		acls = append(acls, kafka.SinkACLs(p.Source.Prefix, p.Sink.Name, createsTopics)...)
+	}
+	return acls
+}
+
+func (p Plan) checkRegistry(ctx context.Context, area report.Area) {
+	c := p.Source
+	if c.RegistryURL == "" {
+		if !p.isEmbedded() && p.Database != nil {
+			area.Add(report.Warning, "embedded",
+				"REDOLINE_REGISTRY_URL is not set; redoline source needs it, and redoline run uses an embedded one")
+		}
+		return
+	}
+	ctx, cancel := p.limited(ctx)
 	defer cancel()
-	_, err := broker.Request(ctx, kmsg.NewPtrApiVersionsRequest())
-	return err == nil
-}
-
-// forAdministrator makes a command line of Kafka's own programs into a fix.
-func forAdministrator(command string) report.Statement {
-	return report.Statement{Server: "Kafka, as an administrator; to log in, add --command-config FILE", SQL: command, Shell: true}
+	options := schemaregistry.Options{URL: c.RegistryURL, Access: c.Kafka.Registry, Prefix: c.Prefix, KeepNames: c.KeepNames}
+	kafkacheck.Registry(ctx, area, options)
 }

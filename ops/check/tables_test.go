@@ -16,7 +16,8 @@ func TestATableThatWouldWaitForADecisionFails(t *testing.T) {
 	}
 	table := func(name string) *schema.Table {
 		number := schema.Type{Kind: schema.Number}
-		return &schema.Table{Name: schema.Name{Owner: "HR", Table: name}, Key: []int{1}, Columns: []schema.Column{{ID: 1, Name: "ID", Type: number}, {ID: 2, Name: "PAY", Type: number}}}
+		columns := []schema.Column{{ID: 1, Name: "ID", Type: number}, {ID: 2, Name: "PAY", Type: number}}
+		return &schema.Table{Name: schema.Name{Owner: "HR", Table: name}, Key: []int{1}, Columns: columns}
 	}
 	var r report.Report
 	p := Plan{Source: source.Config{Prefix: "p", Rules: rules}, DataDir: t.TempDir()}

@@ -19,9 +19,9 @@ import (
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/embedded"
 	"github.com/redoline/redoline/internal/retry"
-	"github.com/redoline/redoline/ops"
 	"github.com/redoline/redoline/ops/pipeline"
 	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/sqlite"
 	"github.com/redoline/redoline/source"
@@ -43,7 +43,7 @@ const (
 type stage struct {
 	dir, file string
 	shop      *shop
-	pipeline  ops.Pipeline
+	pipeline  status.Pipeline
 	log       *slog.Logger
 }
 
@@ -118,8 +118,8 @@ func perform(ctx context.Context, dataDir string, out io.Writer, policy sink.Pol
 	defer stop()
 	group, running := errgroup.WithContext(running)
 	group.Go(func() error { return p.Run(running) })
-	on := stage{dir: dir, file: file, shop: s, log: log, pipeline: ops.Pipeline{Brokers: servers.Brokers, Prefix: prefix, Sink: sinkName}}
-	err = on.await(running, "the source did not start", func(s *ops.Status) bool { return !s.Checkpointed.IsZero() })
+	on := stage{dir: dir, file: file, shop: s, log: log, pipeline: status.Pipeline{Brokers: servers.Brokers, Prefix: prefix, Sink: sinkName}}
+	err = on.await(running, "the source did not start", func(s *status.Status) bool { return !s.Checkpointed.IsZero() })
 	if err == nil {
 		err = play(running, on)
 	}
@@ -155,7 +155,7 @@ func until(ctx context.Context, otherwise string, check func() error) error {
 	}
 }
 
-func (s stage) await(ctx context.Context, otherwise string, ready func(*ops.Status) bool) error {
+func (s stage) await(ctx context.Context, otherwise string, ready func(*status.Status) bool) error {
 	return until(ctx, otherwise, func() error {
 		status, err := s.pipeline.Status(ctx)
 		if err == nil && !ready(status) {

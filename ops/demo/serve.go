@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/internal/retry"
-	"github.com/redoline/redoline/ops"
 	"github.com/redoline/redoline/ops/monitor"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/sink"
 )
 
@@ -24,7 +24,7 @@ func Serve(ctx context.Context, dataDir string, out io.Writer, listener net.List
 		if err := s.shop.run(ctx); err != nil {
 			return err
 		}
-		err := s.await(ctx, "the sink did not pause", func(s *ops.Status) bool {
+		err := s.await(ctx, "the sink did not pause", func(s *status.Status) bool {
 			for _, t := range s.Tables {
 				if t.Pause == nil && t.Behind > 0 { // its DDL is yet to be printed
 					return false

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/internal/terminal"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/tail"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/oracle/logminer"
 )
@@ -69,12 +69,12 @@ func (r *run) events(ctx context.Context, prefix string) ([]byte, error) {
 	if err != nil || len(tables) == 0 {
 		return nil, err
 	}
-	var options ops.TailOptions
+	var options tail.Options
 	for _, t := range tables {
 		options.Tables = append(options.Tables, t.Name.String())
 	}
 	var lines bytes.Buffer
-	err = r.capture.pipeline().Tail(ctx, &lines, options)
+	err = tail.Write(ctx, r.capture.pipeline(), &lines, options)
 	return []byte(r.bugReport.mask(lines.String())), err
 }
 

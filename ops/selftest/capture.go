@@ -17,7 +17,7 @@ import (
 	"github.com/redoline/redoline/internal/embedded"
 	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/retry"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/sqlite"
 	"github.com/redoline/redoline/source"
@@ -97,8 +97,8 @@ func (c *capture) close() error {
 
 func (c *capture) copyFile() string { return filepath.Join(c.dir, "copy.db") }
 
-func (c *capture) pipeline() ops.Pipeline {
-	return ops.Pipeline{Brokers: c.servers.Brokers, Prefix: topicPrefix, Sink: sinkName}
+func (c *capture) pipeline() status.Pipeline {
+	return status.Pipeline{Brokers: c.servers.Brokers, Prefix: topicPrefix, Sink: sinkName}
 }
 
 func (c *capture) isRunning() bool { return c.task != nil }
@@ -165,7 +165,7 @@ func (c *capture) hasPublished(ctx context.Context, scn source.SCN, prefix strin
 		return false, err
 	}
 	tables, err := c.states(ctx, prefix)
-	isCopying := func(t ops.Table) bool { return t.Snapshot != nil && t.Stopped == "" }
+	isCopying := func(t status.Table) bool { return t.Snapshot != nil && t.Stopped == "" }
 	return !slices.ContainsFunc(tables, isCopying), err
 }
 
@@ -178,7 +178,7 @@ func (c *capture) catchUp(ctx context.Context, prefix string) error {
 			}
 			tables, err := c.apply(ctx, prefix)
 			// The sink may have asked for a snapshot.
-			if err != nil || !slices.ContainsFunc(tables, func(t ops.Table) bool { return t.State == ops.Syncing || t.Behind > 0 }) {
+			if err != nil || !slices.ContainsFunc(tables, func(t status.Table) bool { return t.State == status.Syncing || t.Behind > 0 }) {
 				return err
 			}
 		}
@@ -186,7 +186,7 @@ func (c *capture) catchUp(ctx context.Context, prefix string) error {
 }
 
 // apply runs the sink over all that is on Kafka. It fails if one of those tables is paused or stopped.
-func (c *capture) apply(ctx context.Context, prefix string) ([]ops.Table, error) {
+func (c *capture) apply(ctx context.Context, prefix string) ([]status.Table, error) {
 	target, err := sqlite.Open(ctx, c.copyFile(), topicPrefix+"/"+sinkName)
 	if err != nil {
 		return nil, err
@@ -204,7 +204,7 @@ func (c *capture) apply(ctx context.Context, prefix string) ([]ops.Table, error)
 	tables, err := c.states(ctx, prefix)
 	for _, t := range tables {
 		switch {
-		case t.State == ops.Stopped:
+		case t.State == status.Stopped:
 			return nil, errStopped{resumeAdvice.ReplaceAllString(t.Stopped, "")}
 		case t.Pause != nil:
 			return nil, fmt.Errorf("the sink has paused %s: %s", t.Name.Table, t.Pause.Reason)
@@ -221,12 +221,12 @@ func (e errStopped) Error() string { return e.cause }
 // resumeAdvice ends the cause of a stop. It is for a pipeline's operator, and differs in a replay.
 var resumeAdvice = regexp.MustCompile(` (Then bring it back|This source takes no snapshots).*`)
 
-func (c *capture) states(ctx context.Context, prefix string) ([]ops.Table, error) {
-	status, err := c.pipeline().Status(ctx)
+func (c *capture) states(ctx context.Context, prefix string) ([]status.Table, error) {
+	current, err := c.pipeline().Status(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(status.Tables, func(t ops.Table) bool { return !hasPrefix(t.Name.Table, prefix) }), nil
+	return slices.DeleteFunc(current.Tables, func(t status.Table) bool { return !hasPrefix(t.Name.Table, prefix) }), nil
 }
 
 // patiently bounds a wait. If that runs out, the error says what keeps failing.

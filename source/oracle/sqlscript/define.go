@@ -99,7 +99,8 @@ const scaffold = "for the layout"
 
 func (w *definer) spell(c schema.Column) string {
 	typ := c.Type.String()
-	if (c.Type.Kind == schema.Char || c.Type.Kind == schema.Varchar) && !c.Type.Chars && !slices.Contains(w.want.Storage.Details.Unitless, c.ID) {
+	inBytes := (c.Type.Kind == schema.Char || c.Type.Kind == schema.Varchar) && !c.Type.Chars
+	if inBytes && !slices.Contains(w.want.Storage.Details.Unitless, c.ID) {
 		typ = strings.TrimSuffix(typ, ")") + " BYTE)"
 	}
 	text := quote(c.Name) + " " + typ
@@ -255,7 +256,11 @@ func (w *definer) list(ids []int) string {
 }
 
 func (w *definer) spellKey(key schema.Constraint) string {
-	text := named(key.Name) + map[bool]string{true: "PRIMARY KEY", false: "UNIQUE"}[key.Primary] + " " + w.list(key.Columns)
+	kind := "UNIQUE"
+	if key.Primary {
+		kind = "PRIMARY KEY"
+	}
+	text := named(key.Name) + kind + " " + w.list(key.Columns)
 	if key.Deferrable {
 		text += " DEFERRABLE"
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/internal/oracle/ddl"
+	"github.com/redoline/redoline/internal/textfile"
 )
 
 // A Statement is a piece of a script, and the schema that owns what it leaves unqualified.
@@ -69,7 +70,7 @@ func (r *reader) read(path string) error {
 }
 
 func (r *reader) split(path string) ([]ddl.Piece, error) {
-	text, err := ReadText(path, maxBytes)
+	text, err := textfile.Read(path, maxBytes)
 	if err != nil {
 		return nil, err
 	}

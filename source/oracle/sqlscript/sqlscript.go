@@ -6,30 +6,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"slices"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
 )
 
 const maxBytes = 256 << 20
-
-// ReadText returns a file's text without its byte-order mark. It stops one byte past the limit.
-func ReadText(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), limit+1))
-}
 
 // Tables returns the tables that a script leaves, in the order of their names.
 func Tables(path, owner string) ([]*schema.Table, error) {
@@ -46,7 +31,8 @@ func Tables(path, owner string) ([]*schema.Table, error) {
 	if len(tables) == 0 {
 		return nil, fmt.Errorf("%s has no CREATE TABLE; name a SQL script that defines the tables", path)
 	}
-	return slices.SortedFunc(maps.Values(tables), func(a, b *schema.Table) int { return cmp.Compare(a.Name.String(), b.Name.String()) }), nil
+	byName := func(a, b *schema.Table) int { return cmp.Compare(a.Name.String(), b.Name.String()) }
+	return slices.SortedFunc(maps.Values(tables), byName), nil
 }
 
 // run applies the statement to the tables, if it defines or changes one.

@@ -8,34 +8,22 @@ import (
 	"net/url"
 
 	"github.com/redoline/redoline/sink"
-	"github.com/redoline/redoline/sink/oracle"
+	oracletarget "github.com/redoline/redoline/sink/oracle"
 	"github.com/redoline/redoline/source"
-	"github.com/redoline/redoline/source/oracle/flashback"
-	"github.com/redoline/redoline/source/oracle/logminer"
+	oraclesource "github.com/redoline/redoline/source/oracle"
 	"github.com/redoline/redoline/source/oracle/orasim/bridge"
 )
 
-func dialSimulator(address string) driver.Connector {
+func dialSimulator(address string) (connector driver.Connector, pdb string, err error) {
 	u, err := url.Parse(address)
 	if err != nil {
-		panic(err)
+		return nil, "", err
 	}
-	return bridge.Dial(u.Host)
+	return bridge.Dial(u.Host), "", nil
 }
 
-// Go runs this after the init of the command's own files, whose names sort before the one that this file is given.
+// Go runs this after the drivers have registered themselves, so these take their places.
 func init() {
-	sourceKind := sourceKinds["oracle"]
-	sourceKind.open = func(s *settings) (source.Reader, source.Scanner, error) {
-		reader, _, err := openLogMiner(s)
-		if err != nil {
-			return nil, nil, err
-		}
-		live := reader.(*logminer.Live)
-		live.Connector = dialSimulator(s.Source)
-		return live, flashback.New(live.Connector, live.PDB), nil
-	}
-	sourceKinds["oracle"] = sourceKind
-
-	sink.Register(oracle.Driver(func(url string) (driver.Connector, string, error) { return dialSimulator(url), "", nil }))
+	source.Register(oraclesource.LogMiner(dialSimulator))
+	sink.Register(oracletarget.Driver(dialSimulator))
 }

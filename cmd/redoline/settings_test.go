@@ -15,12 +15,12 @@ func TestAnUnescapedPasswordIsRefusedUnquoted(t *testing.T) {
 		"REDOLINE_SELFTEST_LOGIN": "oracle://user:p@hunter2?a=b@127.0.0.1:1521/service",
 		"REDOLINE_REGISTRY_URL":   "http://user:p@hunter2/x@127.0.0.1:8081",
 	} {
-		_, err := settingsFrom(map[string]string{name: url}, nil)
+		_, err := loadSettings(map[string]string{name: url})
 		if err == nil || !strings.Contains(err.Error(), name+": "+address.ErrStrayAt.Error()) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	if _, err := settingsFrom(map[string]string{"REDOLINE_SINK": "file:///data/me@home"}, nil); err != nil {
+	if _, err := loadSettings(map[string]string{"REDOLINE_SINK": "file:///data/me@home"}); err != nil {
 		t.Error(err)
 	}
 }

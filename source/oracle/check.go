@@ -1,4 +1,4 @@
-package check
+package oracle
 
 import (
 	"cmp"
@@ -15,28 +15,30 @@ import (
 	"github.com/redoline/redoline/source/oracle/logminer"
 )
 
-// A Replay is a Database in files.
-type Replay struct {
-	Reader logminer.Replay
-	Source source.Config
+// A replayChecker is the source.Checker of a replay.
+type replayChecker struct {
+	reader logminer.Replay
+	task   source.Config
 }
 
 // Check replays the files into nothing. It returns the tables as they are at the end.
-func (r Replay) Check(ctx context.Context, to *report.Report) []*schema.Table {
+func (r replayChecker) Check(ctx context.Context, to *report.Report) []*schema.Table {
 	area := to.Area("source")
-	r.Source.Log = slog.New(slog.DiscardHandler)
-	r.Reader.Log, r.Reader.SpillDir = r.Source.Log, os.TempDir()
-	rehearsal, err := source.Rehearse(ctx, r.Source, nil, &r.Reader)
+	r.task.Log = slog.New(slog.DiscardHandler)
+	r.reader.Log = r.task.Log
+	r.reader.SpillDir = os.TempDir()
+	rehearsal, err := source.Rehearse(ctx, r.task, nil, &r.reader)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		area.Add(report.Warning, "replay", "the files were not read to the end: "+context.Cause(ctx).Error())
 	case err != nil:
 		area.Add(report.Failed, "replay", err.Error())
 	default:
-		area.Add(report.OK, "replay", r.Reader.Path+" can be read to its end")
+		area.Add(report.OK, "replay", r.reader.Path+" can be read to its end")
 	}
 
-	tables, stopped := map[int64]*schema.Table{}, map[int64]bool{}
+	tables := map[int64]*schema.Table{}
+	stopped := map[int64]bool{}
 	for _, e := range rehearsal.Events {
 		if e.Stopped != "" && !stopped[e.TableID] {
 			cause, _, _ := strings.Cut(e.Stopped, " This source takes no snapshots")
