@@ -63,7 +63,8 @@ func showCheck(out io.Writer, asJSON bool, r *report.Report) error {
 
 func (s *settings) checkPlan() (p check.Plan, err error) {
 	if s.Source == "" && s.Sink == "" && len(s.Brokers) == 0 && s.RegistryURL == "" {
-		return p, usage.Errorf("there is nothing to check; set REDOLINE_SOURCE, REDOLINE_KAFKA_BROKERS, REDOLINE_REGISTRY_URL or REDOLINE_SINK")
+		return p, usage.Errorf("there is nothing to check; " +
+			"set REDOLINE_SOURCE, REDOLINE_KAFKA_BROKERS, REDOLINE_REGISTRY_URL or REDOLINE_SINK")
 	}
 	if s.Source != "" {
 		db, err := s.openSource()

@@ -69,7 +69,8 @@ func sourceCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: withSettings(func(c *cobra.Command, s *settings, _ []string) error {
 			if len(s.Brokers) == 0 || s.RegistryURL == "" {
-				return usage.Errorf("redoline source needs REDOLINE_KAFKA_BROKERS and REDOLINE_REGISTRY_URL; without them, use redoline run")
+				return usage.Errorf("redoline source needs REDOLINE_KAFKA_BROKERS and REDOLINE_REGISTRY_URL; " +
+					"without them, use redoline run")
 			}
 			db, err := s.openSource()
 			if err != nil {

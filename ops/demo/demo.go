@@ -118,7 +118,8 @@ func perform(ctx context.Context, dataDir string, out io.Writer, policy sink.Pol
 	defer stop()
 	group, running := errgroup.WithContext(running)
 	group.Go(func() error { return p.Run(running) })
-	on := stage{dir: dir, file: file, shop: s, log: log, pipeline: status.Pipeline{Brokers: servers.Brokers, Prefix: prefix, Sink: sinkName}}
+	watched := status.Pipeline{Brokers: servers.Brokers, Prefix: prefix, Sink: sinkName}
+	on := stage{dir: dir, file: file, shop: s, pipeline: watched, log: log}
 	err = on.await(running, "the source did not start", func(s *status.Status) bool { return !s.Checkpointed.IsZero() })
 	if err == nil {
 		err = play(running, on)
