@@ -15,22 +15,22 @@ import (
 // A rule goes on to apply to a table or column that has been renamed, so that
 // a rename cannot let out a column that is meant to be left out.
 type Binding struct {
-	// Place is that of the TABLE or MAP.
+	// Place is where the TABLE or MAP stands.
 	Place
 	// Mapped is false if no rule lists the table, which then passes unchanged.
 	Mapped bool
 	// Table is the definition as the rule leaves it: under its target's name,
 	// with the key, the columns and their names that the rule gives.
 	Table *schema.Table
-	// Warnings tell of what the rule says to no effect.
+	// Warnings name the parts of the rule that have no effect.
 	Warnings []string
 
 	rules  Rules
 	rule   tableRule
 	source *schema.Table
-	// restrictions are the rules that hide some of the table: its own, and those that follow it.
+	// restrictions are the rules that hide part of the table: its own, and those that it inherits.
 	restrictions []tableRule
-	// from gives each of Table's columns' place in the source's rows.
+	// from holds, for each column of Table, its position in the source's rows.
 	from  []int
 	where test
 }
@@ -82,13 +82,14 @@ func (b *Binding) warnOfRivals() {
 	for _, other := range b.rules.tables {
 		if b.rule.target != nil && !b.rule.source.explicit() && other.source.match(b.rules.container, b.source.Name) &&
 			other.rename(b.source.Name) != b.Table.Name && !other.source.explicit() {
-			b.Warnings = append(b.Warnings, fmt.Sprintf("%s: %s goes only to %s, by the MAP on line %d; give each further target a sink of its own",
+			b.Warnings = append(b.Warnings, fmt.Sprintf("%s: %s goes only to %s, by the MAP on line %d; "+
+				"give each further target a sink of its own",
 				other.Place, b.source.Name, b.Table.Name, b.Line))
 		}
 	}
 }
 
-// resolve returns the places of the columns that have or had a name, the present holder first.
+// resolve returns the positions of the columns that have or had a name. The one that has it now comes first.
 func resolve(t *schema.Table, name string) (places []int) {
 	if i := t.IndexOfName(name); i >= 0 {
 		places = append(places, i)
@@ -106,11 +107,12 @@ func resolve(t *schema.Table, name string) (places []int) {
 	return places
 }
 
-// find is resolve for an option that can do without the column, which may be yet to come.
+// find is resolve for an option that can do without the column, as that may be added later.
 func (b *Binding) find(rule tableRule, option, name string) []int {
 	places := resolve(b.source, name)
 	if places == nil && rule.source.explicit() {
-		b.Warnings = append(b.Warnings, fmt.Sprintf("%s: %s names column %s, which %s does not have", rule.Place, option, name, b.source.Name))
+		b.Warnings = append(b.Warnings,
+			fmt.Sprintf("%s: %s names column %s, which %s does not have", rule.Place, option, name, b.source.Name))
 	}
 	return places
 }
@@ -193,7 +195,8 @@ func (b *Binding) chooseKey() error {
 	}
 	for _, id := range key {
 		if b.Table.Index(id) < 0 {
-			return fmt.Errorf("column %s is left out, but is in the key of %s; keep it, or give KEYCOLS", t.Columns[t.Index(id)].Name, t.Name)
+			return fmt.Errorf("column %s is left out, but is in the key of %s; keep it, or give KEYCOLS",
+				t.Columns[t.Index(id)].Name, t.Name)
 		}
 	}
 	if len(b.from) == 0 && len(t.Columns) > 0 {
@@ -218,7 +221,8 @@ func (b *Binding) Row(c schema.RowChange) (_ schema.RowChange, kept bool, err er
 		before, after := b.holds(c.Before), b.holds(c.After)
 		switch {
 		case before == unlogged || after == unlogged:
-			return c, false, fmt.Errorf("%s: a change lacks a value that the WHERE needs; compare another column if the log cannot tell it, or else "+
+			return c, false, fmt.Errorf("%s: a change lacks a value that the WHERE needs; "+
+				"compare another column if the log cannot tell it, or else "+
 				"run ALTER TABLE %s ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS", b.Place, b.source.Name)
 		case before != yes && after != yes:
 			return c, false, nil

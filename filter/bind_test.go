@@ -52,12 +52,14 @@ func TestWhatAMapMakesOfATable(t *testing.T) {
 		{"MAP hr.tab*, TARGET hrBackup.bak_*;", "HRBACKUP.BAK_TABPAYABLES (ID, A, B) key [1]"},
 		{`MAP *.*, TARGET *_copy."of *";`, "HR_COPY.of TABPAYABLES (ID, A, B) key [1]"},
 		{"MAP hr.*, TARGET a.*;\nMAP hr.tabpayables, TARGET b.t;", "B.T (ID, A, B) key [1]"},
-		{"MAP hr.*, TARGET a.*;\nMAP *.*, TARGET b.*;", "A.TABPAYABLES (ID, A, B) key [1] r.prm, line 2: HR.TABPAYABLES goes only to A.TABPAYABLES"},
+		{"MAP hr.*, TARGET a.*;\nMAP *.*, TARGET b.*;",
+			"A.TABPAYABLES (ID, A, B) key [1] r.prm, line 2: HR.TABPAYABLES goes only to A.TABPAYABLES"},
 		{"MAP hr.old, TARGET x.t, COLS (id);", "X.TABPAYABLES (ID) key [1]"},
 		{"MAP hr.other, TARGET x.t;", "unmapped"},
 		{"MAP hr.*, TARGET x.*;\nMAPEXCLUDE hr.tab*\nMAPEXCLUDE hr.old", "unmapped"},
 		{same + "COLS (id, was_a);", "(ID, A) key [1]"},
-		{same + "COLSEXCEPT (was_a, typo);", "(ID, B) key [1] r.prm, line 1: COLSEXCEPT names column TYPO, which HR.TABPAYABLES does not have"},
+		{same + "COLSEXCEPT (was_a, typo);",
+			"(ID, B) key [1] r.prm, line 1: COLSEXCEPT names column TYPO, which HR.TABPAYABLES does not have"},
 		{same + "COLMAP (k = id, t = a);", "(K, T) key [1]"},
 		{same + "COLMAP (USEDEFAULTS, b = a);", "(ID, B) key [1]"},
 		{same + "COLMAP (USEDEFAULTS, b = a, a = b), KEYCOLS (b, id);", "(ID, B, A) key [2 1]"},
@@ -117,8 +119,11 @@ func TestWhere(t *testing.T) {
 
 func TestWhatAWhereCannotCompare(t *testing.T) {
 	table := define(t, "CREATE TABLE t (b BOOLEAN, v VECTOR, f BFILE)")
-	for condition, want := range map[string]string{"b = 2": "neither true nor false", "v = '[1]'": "only with @NULL", "f IS NULL": "cannot read"} {
-		if _, err := parse(t, filter.Source, "TABLE hr.t, WHERE ("+condition+");").Bind(table); err == nil || !strings.Contains(err.Error(), want) {
+	for condition, want := range map[string]string{
+		"b = 2": "neither true nor false", "v = '[1]'": "only with @NULL", "f IS NULL": "cannot read",
+	} {
+		_, err := parse(t, filter.Source, "TABLE hr.t, WHERE ("+condition+");").Bind(table)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", condition, err, want)
 		}
 	}
@@ -174,9 +179,12 @@ func TestWhoseRowsAreCaptured(t *testing.T) {
 }
 
 func TestRowErrors(t *testing.T) {
-	rules := parse(t, filter.Sink, "REPERROR DEFAULT, DISCARD\nREPERROR (-1, ABEND)\nREPERROR (23505 IGNORE)\nMAP hr.t, TARGET x.t, REPERROR (ORA-01403, IGNORE);")
+	rules := parse(t, filter.Sink, "REPERROR DEFAULT, DISCARD\nREPERROR (-1, ABEND)\nREPERROR (23505 IGNORE)\n"+
+		"MAP hr.t, TARGET x.t, REPERROR (ORA-01403, IGNORE);")
 	b, _ := rules.Bind(define(t, "CREATE TABLE t (n NUMBER)"))
-	for code, want := range map[string]string{"1": "2 false false", "1403": "4 true false", "23505": "3 true false", "42P07": "1 true true", "": "1 true true"} {
+	for code, want := range map[string]string{
+		"1": "2 false false", "1403": "4 true false", "23505": "3 true false", "42P07": "1 true true", "": "1 true true",
+	} {
 		if r := b.OnError(code); fmt.Sprint(r.Line, r.Skip, r.Discard) != want {
 			t.Errorf("OnError(%q) = %+v, want %s", code, r, want)
 		}

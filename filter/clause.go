@@ -94,7 +94,8 @@ func (p *parser) clauseOption() func(*subject) bool {
 		operation := p.oneOf("an operation", operations)
 		return func(s *subject) bool { return s.isOperation(operation) }
 	case "OBJTYPE":
-		kind := strings.Replace(p.oneOf("a type of object", append(slices.Clip(objectTypes), "SNAPSHOT")), "SNAPSHOT", "MATERIALIZED VIEW", 1)
+		kind := p.oneOf("a type of object", append(slices.Clip(objectTypes), "SNAPSHOT"))
+		kind = strings.Replace(kind, "SNAPSHOT", "MATERIALIZED VIEW", 1)
 		return func(s *subject) bool { return s.isType(kind) }
 	case "OBJNAME":
 		return p.objectName()
@@ -108,7 +109,9 @@ func (p *parser) clauseOption() func(*subject) bool {
 // oneOf reads one of the choices, in quotes or not.
 func (p *parser) oneOf(what string, choices []string) string {
 	at, text := p.place(), strings.ToUpper(strings.Join(strings.Fields(p.token.text), " "))
-	for p.next(); p.token.kind == word && slices.ContainsFunc(choices, func(c string) bool { return strings.HasPrefix(c, text+" "+p.token.text) }); {
+	goesOn := func(choice string) bool { return strings.HasPrefix(choice, text+" "+p.token.text) }
+	p.next()
+	for p.token.kind == word && slices.ContainsFunc(choices, goesOn) {
 		text += " " + p.next().text
 	}
 	if !slices.Contains(choices, text) {
@@ -143,7 +146,7 @@ func (p *parser) objectName() func(*subject) bool {
 
 var wordOrPhrase = regexp.MustCompile(`"[^"]*"|\S+`)
 
-// search reads the value of INSTR or one of its kin.
+// search reads the value of INSTR or one of its variants.
 func (p *parser) search(option string) func(*subject) bool {
 	text := fold(p.quotedText("the text to look for"))
 	wanted, whole := []string{text}, strings.HasSuffix(option, "WORDS")

@@ -46,7 +46,7 @@ func (c *condition) compile(t *schema.Table) (test, error) {
 	return join(terms, c.op), nil
 }
 
-// join returns the test that some make with AND or OR between them.
+// join returns the test that joins some tests by AND or OR.
 func join(terms []test, op string) test {
 	if len(terms) == 1 {
 		return terms[0]
@@ -85,7 +85,7 @@ func (c *condition) compileComparison(t *schema.Table) (test, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the WHERE compares %s, a %s, with %.40q: %w", c.column, t.Columns[at].Type, c.value, err)
 		}
-		// By the sign of the comparison, plus one.
+		// The index is the sign of the comparison, plus one.
 		passes := [3]bool{c.op[0] == '<', strings.Contains(c.op, "="), strings.Contains(c.op, ">")}
 		holds = func(v schema.Value) bool { return v.State == schema.Known && passes[order(v.Text)+1] }
 	}

@@ -37,7 +37,8 @@ func TestTheManualListsEveryWord(t *testing.T) {
 }
 
 func TestTheManualsExamplesAreRules(t *testing.T) {
-	examples := regexp.MustCompile("(?m)^```\n((?:--|DDL|TABLE|PASSTHRU)[^`]*)```").FindAllStringSubmatch(page(t, "rules.md")+page(t, "goldengate.md"), -1)
+	example := regexp.MustCompile("(?m)^```\n((?:--|DDL|TABLE|PASSTHRU)[^`]*)```")
+	examples := example.FindAllStringSubmatch(page(t, "rules.md")+page(t, "goldengate.md"), -1)
 	if len(examples) == 0 {
 		t.Fatal("found no example")
 	}

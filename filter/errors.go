@@ -10,7 +10,7 @@ import (
 
 // A Response is what a sink does about a row or statement that its target refuses.
 type Response struct {
-	// Place is that of the DDLERROR or REPERROR.
+	// Place is where the DDLERROR or REPERROR stands.
 	Place
 	// Skip goes on without it, where the default is to pause its table.
 	// Discard also writes it to the dead-letter topic.
@@ -29,7 +29,7 @@ type errorRule struct {
 
 var errorCode = regexp.MustCompile(`^(ORA)?-?[0-9][0-9A-Z]{0,5}$|^[A-Z][0-9A-Z]\d{3}$`)
 
-// plainCode makes ORA-00955, -955 and 955 one.
+// plainCode gives ORA-00955, -955 and 955 the same spelling.
 func plainCode(code string) string {
 	return strings.TrimLeft(strings.TrimPrefix(strings.ToUpper(code), "ORA"), "-0")
 }
@@ -105,7 +105,7 @@ func (p *parser) rowError() []errorRule {
 	return []errorRule{r}
 }
 
-// respond returns the first rule for that very code, or else the first DEFAULT.
+// respond returns the first rule for exactly that code, or else the first DEFAULT.
 func respond(rules []errorRule, code string, about *subject) Response {
 	for _, wanted := range []string{plainCode(code), ""} {
 		for _, r := range rules {

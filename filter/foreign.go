@@ -19,14 +19,16 @@ func wordsOf(text string) map[string]bool {
 	return set
 }
 
-// skipped concern GoldenGate's own processes, or ask for what we always do.
+// The skipped parameters concern GoldenGate's own processes, or ask for what we always do.
 var skipped = wordsOf(`EXTRACT REPLICAT USERID USERIDALIAS SOURCEDB TARGETDB MININGUSER MININGUSERALIAS SETENV GETENV
 	EXTTRAIL RMTTRAIL EXTFILE RMTFILE RMTHOST RMTHOSTOPTIONS ENCRYPTTRAIL NOENCRYPTTRAIL DECRYPTTRAIL NOPASSTHRU
 	ASSUMETARGETDEFS SOURCEDEFS TARGETDEFS WILDCARDRESOLVE DYNAMICRESOLUTION NODYNAMICRESOLUTION DBOPTIONS FETCHOPTIONS THREADOPTIONS
 	PURGEDDLHISTORY PURGEDDLHISTORYALT PURGEMARKERHISTORY PURGEOLDEXTRACTS GGSCHEMA DDLTABLE MARKERTABLE CHECKPOINTTABLE
-	TRACETABLE NOTRACETABLE CHECKPOINTSECS FLUSHSECS FLUSHCSECS EOFDELAY EOFDELAYCSECS CACHEMGR BR WARNLONGTRANS WARNRATE NUMFILES ALLOCFILES
+	TRACETABLE NOTRACETABLE CHECKPOINTSECS FLUSHSECS FLUSHCSECS EOFDELAY EOFDELAYCSECS CACHEMGR BR WARNLONGTRANS WARNRATE
+	NUMFILES ALLOCFILES
 	DISCARDFILE NODISCARDFILE DISCARDROLLOVER REPORT REPORTCOUNT REPORTROLLOVER STATOPTIONS TRACE TRACE2 SHOWSYNTAX LIST NOLIST
-	BATCHSQL GROUPTRANSOPS MAXTRANSOPS MAXSQLSTATEMENTS MAP_PARALLELISM APPLY_PARALLELISM MIN_APPLY_PARALLELISM MAX_APPLY_PARALLELISM SPLIT_TRANS_RECS
+	BATCHSQL GROUPTRANSOPS MAXTRANSOPS MAXSQLSTATEMENTS MAP_PARALLELISM APPLY_PARALLELISM
+	MIN_APPLY_PARALLELISM MAX_APPLY_PARALLELISM SPLIT_TRANS_RECS
 	HANDLECOLLISIONS NOHANDLECOLLISIONS HANDLETPKUPDATE OVERRIDEDUPS INSERTMISSINGUPDATES ALLOWNOOPUPDATES APPLYNOOPUPDATES
 	LOGALLSUPCOLS UPDATERECORDFORMAT GETUPDATEBEFORES IGNOREUPDATEBEFORES GETUPDATEAFTERS COMPRESSUPDATES NOCOMPRESSUPDATES
 	COMPRESSDELETES NOCOMPRESSDELETES GETINSERTS GETUPDATES GETDELETES USEANSISQLQUOTES NOTRIMSPACES NOTRIMVARSPACES`)
@@ -38,28 +40,30 @@ var skippedOptions = wordsOf(`HANDLECOLLISIONS NOHANDLECOLLISIONS GETBEFORECOLS 
 // skippedDDLOptions are the same within DDLOPTIONS.
 var skippedDDLOptions = wordsOf(`UPDATEMETADATA CROSSRENAME NOCROSSRENAME USELOGINSCHEMA`)
 
-// refused would change the data. Each group has its remedy.
+// The refused parameters would change the data. Each group has its remedy.
 var refused = map[string]string{
 	"CUSEREXIT EXITPARAM TOKENS EVENTACTIONS COLMATCH SQLEXEC": "transform the events in a consumer of the topics",
-	"FILTER SQLPREDICATE":                                                "write the condition as a WHERE",
-	"OBEY INCLUDE MACRO MACROCHAR":                                       "put the text that it stands for into this file",
-	"IGNOREINSERTS IGNOREUPDATES IGNOREDELETES IGNOREUPDATEAFTERS":       "a target takes every change; read the topics for some of them",
-	"INSERTALLRECORDS INSERTUPDATES INSERTDELETES UPDATEDELETES":         "the topics are such a log of changes; read them",
-	"UPDATEINSERTS RESOLVECONFLICT COMPARECOLS EXCEPTIONSONLY":           "the last change to arrive wins; remove it if that will do",
-	"MAPEXCEPTION EXCEPTION TRANSABORT TRANSDISCARD TRANSEXCEPTION":      "use REPERROR with DISCARD, which writes to the dead-letter topic",
+	"FILTER SQLPREDICATE":                                          "write the condition as a WHERE",
+	"OBEY INCLUDE MACRO MACROCHAR":                                 "put the text that it stands for into this file",
+	"IGNOREINSERTS IGNOREUPDATES IGNOREDELETES IGNOREUPDATEAFTERS": "a target takes every change; read the topics for some of them",
+	"INSERTALLRECORDS INSERTUPDATES INSERTDELETES UPDATEDELETES":   "the topics are such a log of changes; read them",
+	"UPDATEINSERTS RESOLVECONFLICT COMPARECOLS EXCEPTIONSONLY":     "the last change to arrive wins; remove it if that will do",
+	"MAPEXCEPTION EXCEPTION TRANSABORT TRANSDISCARD TRANSEXCEPTION": "use REPERROR with DISCARD, " +
+		"which writes to the dead-letter topic",
 	"FETCHCOLS FETCHCOLSEXCEPT FETCHMODCOLS FETCHMODCOLSEXCEPT":          "log all columns in the source instead",
 	"TRIMSPACES TRIMVARSPACES REPLACEBADCHAR REPLACEBADNUM SPACESTONULL": "Redoline never alters a value",
-	"CHARSET SOURCECHARSET":                                              "text is always converted to UTF-8; remove it",
-	"BEGIN END SPECIALRUN SOURCEISTABLE DEFERAPPLYINTERVAL":              "a task runs from its checkpoint on; remove it",
-	"SEQUENCE":                              "the values of sequences are not replicated; remove it, and advance them at cut-over",
-	"CATALOGEXCLUDE":                        "use TABLEEXCLUDE or MAPEXCLUDE with a container",
-	"ALLOWDUPTARGETMAP":                     "give each further target of a table a sink of its own",
-	"ADDTRANDATA":                           "Redoline never writes to the source; run ALTER DATABASE ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS",
+	"CHARSET SOURCECHARSET":                                 "text is always converted to UTF-8; remove it",
+	"BEGIN END SPECIALRUN SOURCEISTABLE DEFERAPPLYINTERVAL": "a task runs from its checkpoint on; remove it",
+	"SEQUENCE":          "the values of sequences are not replicated; remove it, and advance them at cut-over",
+	"CATALOGEXCLUDE":    "use TABLEEXCLUDE or MAPEXCLUDE with a container",
+	"ALLOWDUPTARGETMAP": "give each further target of a table a sink of its own",
+	"ADDTRANDATA": "Redoline never writes to the source; " +
+		"run ALTER DATABASE ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS",
 	"MAPSESSIONSCHEMA MAPSCHEMAS":           "a statement runs in the schema that its object is mapped to; remove it",
 	"DEFAULTUSERPASSWORD REPLICATEPASSWORD": "use DDLSUBST 'IDENTIFIED BY ***' WITH 'IDENTIFIED BY …' in the sink's rules",
 }
 
-// refuse fails at a word that we do not obey: one of GoldenGate's, or perhaps a slip.
+// refuse fails at a word that we do not obey: one of GoldenGate's, or perhaps a typo.
 func (p *parser) refuse(name, what string, known ...string) {
 	for names, remedy := range refused {
 		if slices.Contains(strings.Fields(names), name) {

@@ -158,7 +158,7 @@ func (b *Binding) asksFor(place int) bool {
 func (b *Binding) WithholdRenamed(sibling *schema.Table) error {
 	lacks := func(name string) bool { return resolve(sibling, name) != nil && resolve(b.source, name) == nil }
 	misses := func(rule tableRule) bool { return slices.ContainsFunc(rule.except, lacks) }
-	if b.rule.spellsOut() || !slices.ContainsFunc(b.restrictions, misses) {
+	if b.rule.namesOneTable() || !slices.ContainsFunc(b.restrictions, misses) {
 		return nil
 	}
 	places := slices.DeleteFunc(slices.Clone(b.from), func(i int) bool { return sibling.IndexOfName(b.source.Columns[i].Name) >= 0 })

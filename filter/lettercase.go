@@ -9,7 +9,7 @@ import (
 	"github.com/redoline/redoline/schema"
 )
 
-// ErrLetterCase is wrapped by the error of a rule that would hide something, but for the letter case of a name.
+// ErrLetterCase is wrapped by the error of a rule that fails to hide something only because of the letter case of a name.
 var ErrLetterCase = errors.New("only in another letter case")
 
 func (w wildcard) matchAnyCase(name string) bool {
@@ -29,15 +29,15 @@ func (b *Binding) checkTableCase() error {
 		return nil
 	}
 	names := ancestorsOf(b.source)
-	if !b.rule.spellsOut() {
+	if !b.rule.namesOneTable() {
 		names = append(names, b.source.Name)
 	}
 	for _, name := range names {
-		if own, _ := b.rules.written(name); own.spellsOut() {
+		if own, _ := b.rules.written(name); own.namesOneTable() {
 			continue
 		}
 		for _, rule := range b.rules.tables {
-			if rule.hides() && rule.source.missesByCase(b.rules.container, name) && !b.rules.spellsAnew(rule, name) {
+			if rule.hides() && rule.source.missesByCase(b.rules.container, name) && !b.rules.differsOnlyInCase(rule, name) {
 				b.inherit(rule)
 				return fmt.Errorf("%s: %s matches %s %w; write the name as %s, or give that table a rule of its own",
 					rule.Place, rule.source, name, ErrLetterCase, spell(name))
@@ -54,8 +54,8 @@ func (b *Binding) checkTableCase() error {
 	return nil
 }
 
-// spellsAnew reports whether the name's own rule has the same pattern as another, in another letter case.
-func (r Rules) spellsAnew(other tableRule, name schema.Name) bool {
+// differsOnlyInCase reports whether the name's own rule has the same pattern as another, in another letter case.
+func (r Rules) differsOnlyInCase(other tableRule, name schema.Name) bool {
 	own, found := r.written(name)
 	return found && strings.EqualFold(own.source.String(), other.source.String())
 }
@@ -77,12 +77,12 @@ func (b *Binding) checkColumnCase(names []string) (err error) {
 	return err
 }
 
-// hasBeenCalled reports whether the column at a place has or had a name, in any letter case.
+// hasBeenCalled reports whether the column at a position has or had a name, in any letter case.
 func hasBeenCalled(t *schema.Table, place int, name string) bool {
 	return slices.ContainsFunc(namesOfColumn(t, place), func(own string) bool { return strings.EqualFold(own, name) })
 }
 
-// namesOfColumn returns the name of the column at a place, and then those that it has had.
+// namesOfColumn returns the name of the column at a position, and then those that it has had.
 func namesOfColumn(t *schema.Table, place int) []string {
 	c := t.Columns[place]
 	names := []string{c.Name}

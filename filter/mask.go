@@ -16,7 +16,7 @@ func (h *Hidden) Mask(b *Binding, statement string) string {
 	if !b.rules.Hides() {
 		return statement
 	}
-	tokens, _ := sqltoken.All(statement) // what is never closed is a token too
+	tokens, _ := sqltoken.All(statement) // an unclosed string is a token too
 	if !slices.ContainsFunc(tokens, func(t sqltoken.Token) bool { return t.IsName() && h.leavesOut(b, t.Text) }) {
 		return statement
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/redoline/redoline/schema"
 )
 
-// Needs reports whether the rule has a use for the column at a place in the
+// Needs reports whether the rule uses the column at a position in the
 // source's rows: it passes the column on, or its WHERE reads it.
 func (b *Binding) Needs(place int) bool {
 	reads := func(rule tableRule) bool { return rule.where.reads(b.source, place) }

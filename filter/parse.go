@@ -11,7 +11,7 @@ type parser struct {
 	scanner
 	rules   Rules
 	notices []string
-	// at is where the parameter in hand begins.
+	// at is where the current parameter begins.
 	at      Place
 	catalog wildcard
 	// mapped holds the line of each name that a rule has given.
@@ -58,7 +58,7 @@ func (p *parser) only(side Side, what string) {
 	}
 }
 
-// parameters maps each parameter that we obey to what reads the rest of it.
+// parameters maps each parameter that we obey to the function that reads the rest of it.
 var parameters = map[string]func(p *parser, name string){
 	"TABLE": (*parser).table, "MAP": (*parser).table,
 	"TABLEEXCLUDE": (*parser).exclude, "MAPEXCLUDE": (*parser).exclude, "SCHEMAEXCLUDE": (*parser).exclude,
@@ -98,7 +98,8 @@ func (p *parser) parameter() {
 	case name == "COMMENT", name == "REM":
 		p.skipParameter()
 	case name == "NOPASSTHRU" && p.rules.passThru.Line > 0:
-		p.failAt(p.at, "PASSTHRU on line %d holds for the whole sink; give the tables that need mapping a sink of their own", p.rules.passThru.Line)
+		p.failAt(p.at, "PASSTHRU on line %d holds for the whole sink; "+
+			"give the tables that need mapping a sink of their own", p.rules.passThru.Line)
 	case skipped[name]:
 		p.notice("%s is skipped: it concerns GoldenGate's own processes, or asks for what Redoline always does", name)
 		p.skipParameter()
@@ -143,7 +144,8 @@ func (o *origins) set(name string, at Place) {
 // logOptions obeys the one option that selects changes by something we can see.
 func (p *parser) logOptions(name string) {
 	rest, _ := p.restOfLine(p.token.pos)
-	if upper := strings.ToUpper(rest); !strings.Contains(upper, "EXCLUDE") && !strings.Contains(upper, "INCLUDETAG") && !strings.Contains(upper, "FILTERTABLE") {
+	upper := strings.ToUpper(rest)
+	if !strings.Contains(upper, "EXCLUDE") && !strings.Contains(upper, "INCLUDETAG") && !strings.Contains(upper, "FILTERTABLE") {
 		p.notice("%s is skipped: it concerns how GoldenGate reads redo", name)
 		p.token.end = p.token.pos
 		p.skipParameter()
@@ -168,20 +170,24 @@ func (p *parser) command(name string) {
 	p.rules.commands = append(p.rules.commands, c)
 }
 
-// checkWhole looks at what only the whole file can tell.
+// checkWhole makes the checks that need the whole file.
 func (p *parser) checkWhole() {
 	switch passThru := p.rules.passThru; {
 	case passThru.Line > 0 && p.aboutDDL.Line > 0:
-		p.failAt(passThru, "PASSTHRU forwards DDL untouched, so it cannot go with the DDL parameter on line %d; remove one", p.aboutDDL.Line)
+		p.failAt(passThru, "PASSTHRU forwards DDL untouched, so it cannot go with the DDL parameter on line %d; remove one",
+			p.aboutDDL.Line)
 	case passThru.Line > 0 && p.firstMap.Line > 0:
-		p.failAt(passThru, "PASSTHRU forwards rows untouched, so it cannot go with the MAP on line %d; remove one, or list tables with TABLE", p.firstMap.Line)
+		p.failAt(passThru, "PASSTHRU forwards rows untouched, so it cannot go with the MAP on line %d; "+
+			"remove one, or list tables with TABLE", p.firstMap.Line)
 	case passThru.Line > 0:
 	case p.at.Line == 0:
 		p.notices = append(p.notices, p.file+" has no parameters, so it filters and maps nothing")
 	case p.rules.ddl == nil && p.rules.side == Source:
-		p.notices = append(p.notices, p.file+" has no DDL parameter, so the DDL of captured tables is published, where GoldenGate would capture none; "+
+		p.notices = append(p.notices, p.file+" has no DDL parameter, so the DDL of captured tables is published, "+
+			"where GoldenGate would capture none; "+
 			"DDL EXCLUDE ALL turns that off")
 	case p.rules.ddl == nil:
-		p.notices = append(p.notices, p.file+" has no DDL parameter, so the sink takes all the DDL that it finds; DDL INCLUDE MAPPED narrows that")
+		p.notices = append(p.notices, p.file+" has no DDL parameter, so the sink takes all the DDL that it finds; "+
+			"DDL INCLUDE MAPPED narrows that")
 	}
 }

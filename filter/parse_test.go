@@ -36,7 +36,8 @@ func TestErrorsNameTheLineAndWhatWasExpected(t *testing.T) {
 		{source, "TABLE hr.a, COLS (a), COLSEXCEPT (b);", "both COLS and COLSEXCEPT"},
 		{source, "TABLE hr.a, TARGET x.a;", "TARGET belongs in a MAP"},
 		{source, "MAP hr.a, TARGET x.a;", "MAP belongs in REDOLINE_SINK_RULES"},
-		{source, "TABLE hr.a, FILTER (@COMPUTE (a) > 1);", "lacks the option FILTER, and to skip it would change the data; write the condition as a WHERE"},
+		{source, "TABLE hr.a, FILTER (@COMPUTE (a) > 1);",
+			"lacks the option FILTER, and to skip it would change the data; write the condition as a WHERE"},
 		{source, "EXTRACT e\nCUSEREXIT exit.so MyExit", "line 2: Redoline lacks the parameter CUSEREXIT"},
 		{source, "TABLE hr.a,\n  WHERE (a = 1 b = 2);", `line 2: expected ), AND or OR, found "B"`},
 		{source, "TABLE hr.a, WHERE (a = b);", `expected a number, text in quotes, TRUE, FALSE or @NULL, found "B"`},
@@ -69,7 +70,8 @@ func TestErrorsNameTheLineAndWhatWasExpected(t *testing.T) {
 		{sink, strings.Repeat("-", filter.MaxBytes+1), "larger than 4 MiB"},
 	}
 	for _, tt := range tests {
-		if _, _, err := filter.Parse(tt.side, "r.prm", tt.text); err == nil || !strings.HasPrefix(err.Error(), "r.prm") || !strings.Contains(err.Error(), tt.want) {
+		_, _, err := filter.Parse(tt.side, "r.prm", tt.text)
+		if err == nil || !strings.HasPrefix(err.Error(), "r.prm") || !strings.Contains(err.Error(), tt.want) {
 			t.Errorf("%.80q\n got %v\nwant %s", tt.text, err, tt.want)
 		}
 	}
@@ -77,8 +79,10 @@ func TestErrorsNameTheLineAndWhatWasExpected(t *testing.T) {
 
 func TestGoldenGatesOwnParametersAreSkippedWithANotice(t *testing.T) {
 	lines := []string{
-		"EXTRACT ext1", "USERID ggadmin@db, &\n  PASSWORD it's(hunter2", "EXTTRAIL ./dirdat/lt", "ASSUMETARGETDEFS", "SOURCEDEFS ./dirdef/a.def",
-		"WILDCARDRESOLVE DYNAMIC", "DBOPTIONS ALLOWUNUSEDCOLUMN", "PURGEDDLHISTORY MINKEEPDAYS 3, MAXKEEPDAYS 5", "PURGEMARKERHISTORY MINKEEPDAYS 3",
+		"EXTRACT ext1", "USERID ggadmin@db, &\n  PASSWORD it's(hunter2", "EXTTRAIL ./dirdat/lt",
+		"ASSUMETARGETDEFS", "SOURCEDEFS ./dirdef/a.def",
+		"WILDCARDRESOLVE DYNAMIC", "DBOPTIONS ALLOWUNUSEDCOLUMN",
+		"PURGEDDLHISTORY MINKEEPDAYS 3, MAXKEEPDAYS 5", "PURGEMARKERHISTORY MINKEEPDAYS 3",
 		"GGSCHEMA gg", `SETENV (NLS_LANG="AMERICAN_AMERICA.AL32UTF8")`, "TRANLOGOPTIONS INTEGRATEDPARAMS (max_sga_size 256)",
 	}
 	rules, notices, err := filter.Parse(filter.Source, "r.prm", strings.Join(lines, "\n")+"\nTABLE hr.*;")
@@ -90,7 +94,8 @@ func TestGoldenGatesOwnParametersAreSkippedWithANotice(t *testing.T) {
 			t.Errorf("the notice for %s is %q", word, notices[i])
 		}
 	}
-	if !strings.Contains(notices[2], "line 4") || !strings.Contains(notices[len(lines)], "no DDL parameter") || rules.Tables().Match(name("X.Y")) {
+	if !strings.Contains(notices[2], "line 4") || !strings.Contains(notices[len(lines)], "no DDL parameter") ||
+		rules.Tables().Match(name("X.Y")) {
 		t.Errorf("the notices are %q", notices)
 	}
 }
@@ -102,12 +107,15 @@ func TestSpellingsOfOneFileAgree(t *testing.T) {
 	for _, text := range []string{
 		"DDL INCLUDE MAPPED, EXCLUDE INSTRCOMMENTS 'don''t ship'\nMAP HR.T, TARGET X.U, KEYCOLS (ID), COLSEXCEPT (B);",
 		"ddl include mapped exclude instrcomments \"don't ship\"\r\nmap hr.t target x.u keycols(id) colsexcept(b)",
-		"-- title\r\rDDL & -- why\r\r  -- more\r  INCLUDE MAPPED &\r  EXCLUDE INSTRCOMMENTS “DON'T SHIP”\rMAP “HR”.“T”,\r\tTARGET x.u,\r KEYCOLS (id),\r COLSEXCEPT (b) ;;",
-		"DDL\n  INCLUDE MAPPED,\n  EXCLUDE INSTRCOMMENTS ‘don’’t &\n ship’\n\nCOMMENT it's (all\nMAP\u00a0pdb.hr.t, &\nTARGET pdb.x.u, KEYCOLS (id,), COLSEXCEPT (b); -- end",
+		"-- title\r\rDDL & -- why\r\r  -- more\r  INCLUDE MAPPED &\r  EXCLUDE INSTRCOMMENTS “DON'T SHIP”\r" +
+			"MAP “HR”.“T”,\r\tTARGET x.u,\r KEYCOLS (id),\r COLSEXCEPT (b) ;;",
+		"DDL\n  INCLUDE MAPPED,\n  EXCLUDE INSTRCOMMENTS ‘don’’t &\n ship’\n\nCOMMENT it's (all\n" +
+			"MAP\u00a0pdb.hr.t, &\nTARGET pdb.x.u, KEYCOLS (id,), COLSEXCEPT (b); -- end",
 	} {
 		rules := parse(t, filter.Sink, text)
 		b, err := rules.Bind(table)
-		if err != nil || spell(b.Table) != "X.U (ID, A) key [1]" || rules.Judge(comment, "HR", table).Pass || !rules.Judge(move, "HR", table).Pass {
+		if err != nil || spell(b.Table) != "X.U (ID, A) key [1]" ||
+			rules.Judge(comment, "HR", table).Pass || !rules.Judge(move, "HR", table).Pass {
 			t.Errorf("%q gives %s, %v", text, spell(b.Table), err)
 		}
 	}
@@ -118,7 +126,8 @@ func TestWhichTablesAreCaptured(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	rules := parse(t, filter.Source, "TABLE hr.tab*;\nTABLE hr.x?;\nTABLEEXCLUDE hr.tabsecret\nTABLE east.fin.*;\nSOURCECATALOG west\nTABLE ops.*;").With(listed)
+	rules := parse(t, filter.Source, "TABLE hr.tab*;\nTABLE hr.x?;\nTABLEEXCLUDE hr.tabsecret\n"+
+		"TABLE east.fin.*;\nSOURCECATALOG west\nTABLE ops.*;").With(listed)
 	for table, want := range map[string]bool{
 		"HR.TABPAYABLES": true, "HR.TAB": true, "HR.TABSECRET": false, "HR.tabs": false, "HR.X1": true, "HR.X12": false,
 		"FIN.A": true, "OPS.A": false, "SALES.ORDERS": true, "APP.Mixed Case": true, "APP.MIXED CASE": false, "FIN.REDOLINE$OFFSETS": false,
@@ -141,9 +150,12 @@ func TestCommands(t *testing.T) {
 
 func FuzzRules(f *testing.F) {
 	for _, seed := range []string{
-		"TABLE hr.t*, KEYCOLS (id), COLS (id, a), WHERE ((a = 'x' OR id >= -1.5) AND b <> @NULL);\nDDL INCLUDE MAPPED OBJTYPE 'TABLE' EXCLUDE \"hr.x*\"",
-		"MAP hr.*, TARGET x.b_*, COLMAP (USEDEFAULTS, z = a), POLICY (ON_RENAME = PAUSE), REPERROR (1, DISCARD);\nDDLSUBST 'a' WITH 'b' INCLUDE INSTRWORDS 'a \"b c\"'",
-		"USERID x &\n y\nDDLERROR 955 IGNORE RETRYOP MAXRETRIES 3 INCLUDE ALL\nDDLOPTIONS NOMAPDERIVED, REMOVECOMMENTS AFTER\nTRANLOGOPTIONS EXCLUDEUSER gg\nSQLEXEC ‘x’ ONEXIT",
+		"TABLE hr.t*, KEYCOLS (id), COLS (id, a), WHERE ((a = 'x' OR id >= -1.5) AND b <> @NULL);\n" +
+			"DDL INCLUDE MAPPED OBJTYPE 'TABLE' EXCLUDE \"hr.x*\"",
+		"MAP hr.*, TARGET x.b_*, COLMAP (USEDEFAULTS, z = a), POLICY (ON_RENAME = PAUSE), REPERROR (1, DISCARD);\n" +
+			"DDLSUBST 'a' WITH 'b' INCLUDE INSTRWORDS 'a \"b c\"'",
+		"USERID x &\n y\nDDLERROR 955 IGNORE RETRYOP MAXRETRIES 3 INCLUDE ALL\nDDLOPTIONS NOMAPDERIVED, REMOVECOMMENTS AFTER\n" +
+			"TRANLOGOPTIONS EXCLUDEUSER gg\nSQLEXEC ‘x’ ONEXIT",
 	} {
 		f.Add(seed, "CREATE INDEX hr.i /* c */ ON t (a)")
 		f.Add(seed, "RENAME t TO u")

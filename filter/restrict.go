@@ -7,7 +7,7 @@ import (
 )
 
 // A table has one rule, but what a rule hides follows the data: to a table's
-// partitions and heirs, and through a rename. So several rules may restrict it.
+// partitions and children, and through a rename. So several rules may restrict it.
 
 // hides reports whether the rule leaves out any columns or rows.
 func (r tableRule) hides() bool {
@@ -17,8 +17,8 @@ func (r tableRule) hides() bool {
 // Hides reports whether any rule leaves out columns or rows.
 func (r Rules) Hides() bool { return slices.ContainsFunc(r.tables, tableRule.hides) }
 
-// spellsOut reports whether the rule is for one table, and is written in the file.
-func (r tableRule) spellsOut() bool { return r.Line > 0 && r.source.explicit() }
+// namesOneTable reports whether the rule is for one table, and is written in the file.
+func (r tableRule) namesOneTable() bool { return r.Line > 0 && r.source.explicit() }
 
 // written returns the rule that the file has for a name, even if that is excluded.
 func (r Rules) written(name schema.Name) (rule tableRule, found bool) {
@@ -34,7 +34,7 @@ func (r Rules) written(name schema.Name) (rule tableRule, found bool) {
 	return rule, found
 }
 
-// ancestorsOf returns the names of the tables whose rows a table holds a part of.
+// ancestorsOf returns the names of the tables of which a table is or was a partition or child.
 func ancestorsOf(t *schema.Table) (names []schema.Name) {
 	for _, a := range t.Storage.Details.Ancestors {
 		if a.Name.Table != "" {
@@ -44,13 +44,13 @@ func ancestorsOf(t *schema.Table) (names []schema.Name) {
 	return names
 }
 
-// restrict finds the rules that hide some of the table.
+// restrict finds the rules that hide part of the table.
 func (b *Binding) restrict() {
 	if b.rule.hides() {
 		b.restrictions = []tableRule{b.rule}
 	}
 	names := ancestorsOf(b.source)
-	if !b.rule.spellsOut() {
+	if !b.rule.namesOneTable() {
 		names = append(namesOf(b.source), names...)
 	}
 	for _, name := range names {
@@ -60,7 +60,7 @@ func (b *Binding) restrict() {
 	}
 }
 
-// inherit has the table hide what a rule that is not its own does.
+// inherit makes the table hide what another table's rule hides.
 func (b *Binding) inherit(rule tableRule) {
 	if b.isRestrictedBy(rule) {
 		return

@@ -29,7 +29,7 @@ type Rules struct {
 
 	tables   []tableRule
 	excluded []pattern
-	// switches are as the file leaves them, for tables that it does not list.
+	// switches are those in force at the end of the file, for tables that it does not list.
 	switches switches
 
 	ddl            *selection
@@ -45,7 +45,7 @@ type Rules struct {
 	passThru       Place
 }
 
-// A Place is a line of a rules file. It is zero for what no line says.
+// A Place is a line of a rules file. It is zero for a default, which has no line.
 type Place struct {
 	File string `json:"file"`
 	Line int    `json:"line"`
@@ -69,7 +69,7 @@ type switches struct {
 // origins says whose work is captured. The zero value is that of applications alone.
 type origins struct {
 	replicators, noApplications bool
-	// These are the parameters that said so.
+	// These are the places of the parameters that set it.
 	replicatorsAt, applicationsAt Place
 }
 

@@ -13,7 +13,7 @@ const (
 	MaxBytes = 4 << 20
 	// maxNesting bounds the parentheses of a WHERE.
 	maxNesting = 100
-	// maxName is past the longest name in Oracle, with wildcards in it.
+	// maxName exceeds the longest name in Oracle, to leave room for wildcards.
 	maxName = 512
 )
 
@@ -58,7 +58,7 @@ func (t token) String() string {
 type scanner struct {
 	file, text string
 	token      token
-	// line is that of the offset token.end.
+	// line is the number of the line at token.end.
 	line int
 	// spanning is set within TABLE and MAP, which go on up to a semicolon.
 	spanning bool

@@ -60,7 +60,7 @@ var blanks = regexp.MustCompile(`[\s\p{Z}]+`)
 // fold makes a search blind to letter case and to how white space is laid out.
 func fold(text string) string { return blanks.ReplaceAllString(strings.ToUpper(text), " ") }
 
-// splitComments returns a statement without its comments, and those. With hints, it leaves them in.
+// splitComments returns a statement without its comments, and the comments. If hints is set, hints stay in the statement.
 func splitComments(text string, hints bool) (code, comments string) {
 	var in, out strings.Builder
 	tokens, _ := sqltoken.All(text)

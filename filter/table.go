@@ -62,7 +62,8 @@ func (p *parser) table(name string) {
 	case name == "MAP" && r.target == nil:
 		p.failAt(p.at, "expected TARGET, as in MAP hr.*, TARGET hr.*;")
 	case name == "TABLE" && p.rules.passThru.Line > 0 && len(seen) > 0:
-		p.failAt(p.at, "PASSTHRU forwards rows untouched, so TABLE takes no options; put them in the source's rules, or use MAP without PASSTHRU")
+		p.failAt(p.at, "PASSTHRU forwards rows untouched, so TABLE takes no options; "+
+			"put them in the source's rules, or use MAP without PASSTHRU")
 	case r.only != nil && r.except != nil:
 		p.failAt(p.at, "%s has both COLS and COLSEXCEPT; keep one", name)
 	case line > 0 && name == "MAP":
@@ -171,7 +172,9 @@ func (p *parser) columnMap() *columnMap {
 	return m
 }
 
-var policySettings = []string{"ON_SCHEMA_CHANGE", "ON_ADD_COLUMN", "ON_DROP_COLUMN", "ON_RETYPE_COLUMN", "ON_RENAME", "ON_TRUNCATE", "ON_DROP_TABLE"}
+var policySettings = []string{
+	"ON_SCHEMA_CHANGE", "ON_ADD_COLUMN", "ON_DROP_COLUMN", "ON_RETYPE_COLUMN", "ON_RENAME", "ON_TRUNCATE", "ON_DROP_TABLE",
+}
 
 // policy reads (ON_ADD_COLUMN = IGNORE, …).
 func (p *parser) policy() map[string]string {
@@ -193,5 +196,8 @@ func (r tableRule) rename(n schema.Name) schema.Name {
 	if r.target == nil {
 		return n
 	}
-	return schema.Name{Owner: strings.Replace(r.target.owner.text, "*", n.Owner, 1), Table: strings.Replace(r.target.table.text, "*", n.Table, 1)}
+	return schema.Name{
+		Owner: strings.Replace(r.target.owner.text, "*", n.Owner, 1),
+		Table: strings.Replace(r.target.table.text, "*", n.Table, 1),
+	}
 }

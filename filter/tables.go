@@ -37,14 +37,14 @@ func (w wildcard) match(name string) bool {
 	return w.text == name || w.re != nil && w.re.MatchString(name)
 }
 
-// isPostgres tells by its owner a table of a database that folds names to lower case.
-// There a name in upper case, as an unquoted one is by now, stands for its lower case too.
+// isPostgres reports, going by its owner, whether a table is in a database that folds names to lower case.
+// The parser has put unquoted names in upper case, so there such a name matches its lower case too.
 func isPostgres(n schema.Name) bool { return n.Owner != strings.ToUpper(n.Owner) }
 
 // A pattern is [container.]owner.table.
 type pattern struct{ container, owner, table wildcard }
 
-// match holds in any container if the source's is not known.
+// match ignores the container if the source's is not known.
 func (p pattern) match(container string, n schema.Name) bool {
 	folds := isPostgres(n)
 	match := func(w wildcard, name string) bool {

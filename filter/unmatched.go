@@ -9,7 +9,8 @@ import (
 // Unmatched returns the patterns of the set that none of the names matches.
 func (t Tables) Unmatched(names []schema.Name) (patterns []string) {
 	for _, p := range t.included {
-		if !slices.ContainsFunc(names, func(n schema.Name) bool { return p.match(t.container, n) }) && !slices.Contains(patterns, p.String()) {
+		matched := slices.ContainsFunc(names, func(n schema.Name) bool { return p.match(t.container, n) })
+		if !matched && !slices.Contains(patterns, p.String()) {
 			patterns = append(patterns, p.String())
 		}
 	}

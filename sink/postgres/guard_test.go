@@ -152,7 +152,9 @@ func TestTheDatabasesDefaultsChangeNoValue(t *testing.T) {
 	admin := &targettest.Table{T: t, Address: testcontainers.Postgres(t)}
 	address, err := url.Parse(admin.Address)
 	admin.Must(err)
-	for _, setting := range []string{"extra_float_digits = 0", "array_nulls = off", "datestyle = 'SQL, DMY'", "timezone = 'Europe/Moscow'"} {
+	for _, setting := range []string{
+		"extra_float_digits = 0", "array_nulls = off", "datestyle = 'SQL, DMY'", "timezone = 'Europe/Moscow'",
+	} {
 		admin.ByHand("ALTER DATABASE " + address.Path[1:] + " SET " + setting)
 	}
 	table := admin.Through(admin.Address, postgres.Open)
@@ -165,7 +167,8 @@ func TestTheDatabasesDefaultsChangeNoValue(t *testing.T) {
 	table.Must(table.Insert("0.30000000000000004", first, "{NULL}"))
 	table.Must(table.Insert("0.30000000000000004", second, "{NULL}"))
 	table.Must(table.Delete("0.30000000000000004", second, "{NULL}"))
-	table.Want("SELECT string_agg(concat_ws(' ', f = 0.3, extract(hour FROM at AT TIME ZONE 'UTC'), list[1] IS NULL), ', ' ORDER BY f) FROM app.t",
+	table.Want("SELECT string_agg(concat_ws(' ', f = 0.3, extract(hour FROM at AT TIME ZONE 'UTC'), list[1] IS NULL), ', ' ORDER BY f) "+
+		"FROM app.t",
 		"t 22 t, f 21 t")
 }
 
@@ -233,7 +236,8 @@ func TestOurIndexesTakeEveryRow(t *testing.T) {
 	for _, places := range [][]int{{1}, {2}, {3, 2, 1}} {
 		table.Must(table.Alter(indexOn(table.Def, places...)))
 	}
-	const indexes = `SELECT string_agg(split_part(indexdef, 'USING ', 2), ', ' ORDER BY indexname) FROM pg_indexes WHERE indexname LIKE 'i[%'`
+	const indexes = `SELECT string_agg(split_part(indexdef, 'USING ', 2), ', ' ORDER BY indexname) ` +
+		`FROM pg_indexes WHERE indexname LIKE 'i[%'`
 	table.Want(indexes, "spgist (wide), btree (narrow), btree (r, narrow)")
 	table.Must(table.Follow("alter table t modify narrow varchar2(4000)"))
 	table.Must(table.Insert("2", letters, letters, "00"))

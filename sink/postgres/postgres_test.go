@@ -96,7 +96,8 @@ func TestDeferredConstraintIsARefusal(t *testing.T) {
 }
 
 func TestErrorsHideThePassword(t *testing.T) {
-	if _, err := postgres.Open(t.Context(), "postgres://u:se#cret@127.0.0.1:x/d", "test"); !errors.Is(err, postgres.ErrURL) || strings.Contains(err.Error(), "cret") {
+	_, err := postgres.Open(t.Context(), "postgres://u:se#cret@127.0.0.1:x/d", "test")
+	if !errors.Is(err, postgres.ErrURL) || strings.Contains(err.Error(), "cret") {
 		t.Errorf("got %v, want ErrURL alone", err)
 	}
 }

@@ -33,7 +33,8 @@ func newScene(t *testing.T, url string) *scene {
 	s.table = s.after("create table t (id number(9) primary key, v number(9), w date)")
 	b := sink.Batch{Table: s.table, Revision: 1}
 	for n := range sceneRows {
-		b.Changes = append(b.Changes, schema.RowChange{Op: schema.Insert, After: schema.Row{schema.Text(fmt.Sprint(n)), schema.Text(fmt.Sprint(n + 1)), {}}})
+		row := schema.Row{schema.Text(fmt.Sprint(n)), schema.Text(fmt.Sprint(n + 1)), {}}
+		b.Changes = append(b.Changes, schema.RowChange{Op: schema.Insert, After: row})
 	}
 	s.must(first.Alter(t.Context(), sink.Change{After: s.table}, sink.TableState{Revision: 1}))
 	s.must(first.Write(t.Context(), []sink.Batch{b}, nil))
@@ -111,14 +112,18 @@ func TestAChangeOutlivesItsTask(t *testing.T) {
 			return err != nil || r[1].Text != fmt.Sprint(was+1) || r[2].Text != "7"
 		})
 		if err != nil || strings.Join(columns, " ") != "was v id" || len(rows) != sceneRows || wrong >= 0 {
-			t.Fatalf("after %d commands: the columns %q, %d rows, of which %d is wrong, and the error %v", commands, columns, len(rows), wrong, err)
+			t.Fatalf("after %d commands: the columns %q, %d rows, of which %d is wrong, and the error %v",
+				commands, columns, len(rows), wrong, err)
 		}
 	}
 }
 
 func TestWhatWasLost(t *testing.T) {
 	url := testcontainers.Redis(t)
-	for want, command := range map[string][]any{"does not exist": {"DEL", "_redoline:table:app:t"}, "app:t:300": {"SET", "app:t:300", "no hash"}} {
+	for want, command := range map[string][]any{
+		"does not exist": {"DEL", "_redoline:table:app:t"},
+		"app:t:300":      {"SET", "app:t:300", "no hash"},
+	} {
 		s := newScene(t, url)
 		task := s.open()
 		s.must(task.client.Do(t.Context(), command...).Err())

@@ -100,7 +100,8 @@ func newJob(keys redisdb.Keys, c sink.Change, old, taken found) (j *job, err err
 	switch adopts := c.Adopt && old.definition != nil && old.filled; {
 	case j.Clear, c.Before == nil && !adopts:
 		if !j.Clear {
-			j.NoRows = fmt.Sprintf("table %s has rows already, which may not be the source's; replace them by a snapshot, or use another prefix", j.To)
+			j.NoRows = fmt.Sprintf("table %s has rows already, which may not be the source's; "+
+				"replace them by a snapshot, or use another prefix", j.To)
 		}
 		if j.Was == nil || j.From != j.To || !j.Was.equal(j.Now) {
 			j.say("keep the rows at %s, with the fields %s", j.pattern(), j.Now.fields())

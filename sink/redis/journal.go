@@ -126,7 +126,8 @@ func (p *position) overcome(ctx context.Context, cause error) error {
 		}
 		cause = err
 	}
-	return p.unlessStale(ctx, *p.begin(), fmt.Errorf("the change of %s is under way, and goes on once this is put right: %s", p.From, cause.Error()))
+	err := fmt.Errorf("the change of %s is under way, and goes on once this is put right: %s", p.From, cause.Error())
+	return p.unlessStale(ctx, *p.begin(), err)
 }
 
 func (p *position) release(c *commit) {

@@ -87,5 +87,6 @@ func judge(err error) error {
 }
 
 func errFormat(key string) error {
-	return fmt.Errorf("the key %q is not in format %d; upgrade Redoline, or give the URL another prefix if the key is not Redoline's", key, format)
+	return fmt.Errorf("the key %q is not in format %d; "+
+		"upgrade Redoline, or give the URL another prefix if the key is not Redoline's", key, format)
 }

@@ -93,7 +93,8 @@ func (j *job) change(e edit, was, c schema.Column) error {
 		e.Pad = true
 		j.say("in every %s:*, pad the field %q with blanks to a %s", j.From, e.Field, c.Type)
 	case schema.Undefined:
-		e.NoValues = fmt.Sprintf("what became of the values of %q when it went from %s to %s cannot be worked out, so take a snapshot", e.Field, was.Type, c.Type)
+		e.NoValues = fmt.Sprintf("what became of the values of %q when it went from %s to %s cannot be worked out, so take a snapshot",
+			e.Field, was.Type, c.Type)
 		j.say("check that no %s:* has the field %q, and take it for a %s", j.From, e.Field, c.Type)
 	case schema.Keep:
 		if j.Was.column(e.Old).Type != c.Type {

@@ -72,5 +72,6 @@ func (s *span) compare(a, b string) (int, error) {
 		y, _ := t.ParseTime(b)
 		return x.Compare(y), nil
 	}
-	return 0, refuse("the values of %q cannot be put in the source's order, so the rows of a partition cannot be found; take a snapshot", s.Column.Name)
+	return 0, refuse("the values of %q cannot be put in the source's order, "+
+		"so the rows of a partition cannot be found; take a snapshot", s.Column.Name)
 }

@@ -37,11 +37,16 @@ var columnChanges = []struct{ name, columns, rows, clauses, batch, want string }
 	{"give an integer a scale", "v number(9)", "5; -70", "modify v number(12,2)", "-5; +0.25", "-70; 0.25"},
 	{"free a decimal", "v number(9,2)", "1.5; 100; 0; 7; -0.05", "modify v number", "-7; -1.5; +0.001", "100; 0; -0.05; 0.001"},
 	{"widen RAW", id + "v raw(2)", "1,00ff", "modify v raw(2000)", "+2,000000", "1,00ff; 2,000000"},
-	{"DATE to TIMESTAMP", id + "v date", "1,2026-01-10T00:00:00", "modify v timestamp(3)", "+2,2026-01-10T00:00:00.125", "1,2026-01-10T00:00:00; 2,2026-01-10T00:00:00.125"},
-	{"to nanoseconds", "v timestamp(6)", "2026-01-10T00:00:00; 0001-01-10T00:00:00.5; NULL", "modify v timestamp(9)", "-NULL", "2026-01-10T00:00:00; 0001-01-10T00:00:00.5"},
-	{"a local time to nanoseconds", "v timestamp(3) with local time zone", "2026-01-10T00:00:10.25Z; NULL", "modify v timestamp(9) with local time zone", "-NULL", "2026-01-10T00:00:10.25Z"},
-	{"an interval to nanoseconds", "v interval day to second", "-P1DT2H3M4.5S; P0DT0H0M10S; NULL", "modify v interval day to second(9)", "-NULL", "-P1DT2H3M4.5S; P0DT0H0M10S"},
-	{"widen an interval", "v interval year(2) to month", "-P1Y2M; P0Y0M; P99Y0M", "modify v interval year(9) to month", "+P999999999Y0M", "-P1Y2M; P0Y0M; P99Y0M; P999999999Y0M"},
+	{"DATE to TIMESTAMP", id + "v date", "1,2026-01-10T00:00:00",
+		"modify v timestamp(3)", "+2,2026-01-10T00:00:00.125", "1,2026-01-10T00:00:00; 2,2026-01-10T00:00:00.125"},
+	{"to nanoseconds", "v timestamp(6)", "2026-01-10T00:00:00; 0001-01-10T00:00:00.5; NULL",
+		"modify v timestamp(9)", "-NULL", "2026-01-10T00:00:00; 0001-01-10T00:00:00.5"},
+	{"a local time to nanoseconds", "v timestamp(3) with local time zone", "2026-01-10T00:00:10.25Z; NULL",
+		"modify v timestamp(9) with local time zone", "-NULL", "2026-01-10T00:00:10.25Z"},
+	{"an interval to nanoseconds", "v interval day to second", "-P1DT2H3M4.5S; P0DT0H0M10S; NULL",
+		"modify v interval day to second(9)", "-NULL", "-P1DT2H3M4.5S; P0DT0H0M10S"},
+	{"widen an interval", "v interval year(2) to month", "-P1Y2M; P0Y0M; P99Y0M",
+		"modify v interval year(9) to month", "+P999999999Y0M", "-P1Y2M; P0Y0M; P99Y0M; P999999999Y0M"},
 
 	{"pad bytes", keyed, "1,é; 2,NULL", "modify v char(12)", "-3,?", "1,é          ; 2,NULL"},
 	{"pad characters", id + "v char(2 char)", "1,é😀", "modify v char(4 char)", "-3,?", "1,é😀  "},
@@ -56,7 +61,9 @@ var columnChanges = []struct{ name, columns, rows, clauses, batch, want string }
 	{"remove the key", keyed, "1,a", "drop primary key", "+1,a; +NULL,b", "1,a; 1,a; NULL,b"},
 	{"move the key", keyed, "1,a", "drop primary key; add primary key (v)", "+2,a; +2,b", "2,a; 2,b"},
 	{
-		"many things at once", three, "1,a,x", "drop column w; rename column v to u; modify u char(11); add n number(9) default 7 not null; drop primary key; add primary key (id, n)",
+		"many things at once", three, "1,a,x",
+		"drop column w; rename column v to u; modify u char(11); add n number(9) default 7 not null; " +
+			"drop primary key; add primary key (id, n)",
 		"+1,NULL,8", "1,a          ,7; 1,NULL,8",
 	},
 }

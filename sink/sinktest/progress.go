@@ -28,7 +28,9 @@ func testProgress(d *database) {
 		}
 	})
 	d.test("each partition has its offset", func(k *task) {
-		want := map[sink.Partition]int64{{Topic: "a"}: 1, {Topic: "A"}: 2, {Topic: "a", Index: 1}: math.MaxInt64, {Topic: strings.Repeat("t", 249)}: 4}
+		want := map[sink.Partition]int64{
+			{Topic: "a"}: 1, {Topic: "A"}: 2, {Topic: "a", Index: 1}: math.MaxInt64, {Topic: strings.Repeat("t", 249)}: 4,
+		}
 		var moves []sink.Move
 		for p, offset := range want {
 			moves = append(moves, sink.Move{Partition: p, To: offset})
@@ -71,8 +73,13 @@ func testProgress(d *database) {
 	d.test("one wrong move fences the whole write", func(k *task) {
 		t := k.create(keyed, "1,a")
 		other := sink.Partition{Topic: "other"}
-		for _, wrong := range []sink.Move{{Partition: partition, To: 9}, {Partition: partition, From: 2, To: 9}, {Partition: sink.Partition{Topic: "new"}, From: 1, To: 9}} {
-			k.wantFenced(k.target.Write(k.Context(), []sink.Batch{k.batch(t, changes("+2,b")...)}, []sink.Move{{Partition: other, To: 1}, wrong}))
+		for _, wrong := range []sink.Move{
+			{Partition: partition, To: 9},
+			{Partition: partition, From: 2, To: 9},
+			{Partition: sink.Partition{Topic: "new"}, From: 1, To: 9},
+		} {
+			moves := []sink.Move{{Partition: other, To: 1}, wrong}
+			k.wantFenced(k.target.Write(k.Context(), []sink.Batch{k.batch(t, changes("+2,b")...)}, moves))
 		}
 		if offsets := k.load().Offsets; len(offsets) != 1 {
 			k.Errorf("got the offsets %v, want one", offsets)

@@ -49,7 +49,8 @@ func testRows(d *database) {
 		{"a delete goes by the key alone", keyed, "1,a; 2,b", "-1,?; -2,x", ""},
 		{"a key of two columns", pair, "v,1,a; v,1,b; v,2,a", "-?,1,a; v,1,b>w,1,b; +x,2,b", "w,1,b; v,2,a; x,2,b"},
 		{"nothing but a key", "id number(9) primary key", "1; 2", "+1; -2; +3", "1; 3"},
-		{"keys differ by case, accent and blank", "id varchar2(9) primary key, v number(9)", "a,1; A,2; á,3; a ,4", "-A,2; a ,4>a ,5", "a,1; á,3; a ,5"},
+		{"keys differ by case, accent and blank", "id varchar2(9) primary key, v number(9)", "a,1; A,2; á,3; a ,4",
+			"-A,2; a ,4>a ,5", "a,1; á,3; a ,5"},
 		{"a NULL key", keyed, "1,a", "+NULL,b", refused},
 		{"a NULL that is not allowed", keyed + " not null", "1,a", "+2,b; +3,NULL", refused},
 

@@ -51,7 +51,9 @@ func testTables(d *database) {
 
 	d.test("a plan changes nothing", func(k *task) {
 		t, fresh := k.create(keyed, "1,a"), k.define(keyed)
-		for _, c := range []sink.Change{{After: fresh}, {Before: t}, {Before: t, After: t, Truncate: true}, {Before: t, After: renamed(t, fresh.Name)}} {
+		for _, c := range []sink.Change{
+			{After: fresh}, {Before: t}, {Before: t, After: t, Truncate: true}, {Before: t, After: renamed(t, fresh.Name)},
+		} {
 			if len(k.plan(c)) == 0 {
 				k.Errorf("there is no plan for %+v", c)
 			}

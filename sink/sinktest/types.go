@@ -38,7 +38,9 @@ var extremes = []struct {
 	{"number(2,7)", []string{"0.0000099", "0"}},
 	{"number(38,127)", []string{"-0." + strings.Repeat("0", 89) + nines}},
 	{"binary_float", []string{"0", "0.1", "1.6777216e+07", "3.4028235e+38", "-1e-45", "NaN", "Infinity", "-Infinity"}},
-	{"binary_double", []string{"0", "0.1", "0.30000000000000004", "1e+21", "-1.7976931348623157e+308", "5e-324", "NaN", "Infinity", "-Infinity"}},
+	{"binary_double", []string{
+		"0", "0.1", "0.30000000000000004", "1e+21", "-1.7976931348623157e+308", "5e-324", "NaN", "Infinity", "-Infinity",
+	}},
 	{"varchar2(100)", texts},
 	{"varchar2(4000)", []string{strings.Repeat("x", 4000), strings.Repeat("😀", 1000)}},
 	{"varchar2(32767)", []string{strings.Repeat("x", 32767)}},
@@ -57,17 +59,24 @@ var extremes = []struct {
 	{"raw(100)", []string{"00", "0000", "20", "ff27005c", strings.Repeat("ab", 100)}},
 	{"blob", []string{"", "00", strings.Repeat("00ff275c", 50_000)}},
 	{"long raw", []string{strings.Repeat("80", 70_000)}},
-	{"date", []string{"-4711-01-01T00:00:00", "0000-12-31T23:59:59", "0001-01-01T00:00:00", "1582-10-04T00:00:00", "2026-03-29T02:30:00", "9999-12-31T23:59:59"}},
+	{"date", []string{
+		"-4711-01-01T00:00:00", "0000-12-31T23:59:59", "0001-01-01T00:00:00", "1582-10-04T00:00:00",
+		"2026-03-29T02:30:00", "9999-12-31T23:59:59",
+	}},
 	{"timestamp(0)", []string{"1970-01-01T00:00:00"}},
 	{"timestamp(6)", []string{"-0043-03-15T12:00:00.5", "1969-12-31T23:59:59.000001", "2026-01-10T00:00:10", "9999-12-31T23:59:59.999999"}},
 	{"timestamp(9)", []string{"-4711-01-01T00:00:00.000000001", "9999-12-31T23:59:59.999999999"}},
-	{"timestamp(6) with time zone", []string{"2026-03-29T01:30:00.5+05:30", "2026-03-29T01:30:00+00:00", "0001-01-03T00:00:00-12:00", "1900-01-01T00:00:00-00:30"}},
+	{"timestamp(6) with time zone", []string{
+		"2026-03-29T01:30:00.5+05:30", "2026-03-29T01:30:00+00:00", "0001-01-03T00:00:00-12:00", "1900-01-01T00:00:00-00:30",
+	}},
 	{"timestamp(9) with time zone", []string{"9999-12-30T23:59:59.999999999+14:00"}},
 	{"timestamp(6) with local time zone", []string{"-0043-03-15T12:00:00Z", "1800-01-01T00:00:00Z", "9999-12-30T23:59:59.999999Z"}},
 	{"timestamp(9) with local time zone", []string{"2026-10-25T01:30:00.000000001Z"}},
 	{"interval year(2) to month", []string{"P0Y0M", "-P0Y1M", "P99Y11M", "-P99Y11M"}},
 	{"interval year(9) to month", []string{"P999999999Y11M", "-P999999999Y11M", "P1Y0M"}},
-	{"interval day(9) to second(6)", []string{"P0DT0H0M0S", "-P0DT0H0M0.000001S", "P999999999DT23H59M59.999999S", "-P999999999DT23H59M59.999999S"}},
+	{"interval day(9) to second(6)", []string{
+		"P0DT0H0M0S", "-P0DT0H0M0.000001S", "P999999999DT23H59M59.999999S", "-P999999999DT23H59M59.999999S",
+	}},
 	{"interval day(2) to second(9)", []string{"-P99DT23H59M59.999999999S"}},
 }
 

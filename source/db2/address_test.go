@@ -14,10 +14,14 @@ func TestAPasswordStaysOneValue(t *testing.T) {
 
 func TestBadAddresses(t *testing.T) {
 	for rest, want := range map[string]string{
-		"@host": "of the form", "#x@host/db": "of the form", "%3B%7D@host/db": "cannot pass the value of PWD", "@host/db?pol=1": "unknown option",
+		"@host":            "of the form",
+		"#x@host/db":       "of the form",
+		"%3B%7D@host/db":   "cannot pass the value of PWD",
+		"@host/db?pol=1":   "unknown option",
 		"@host/db?poll=1h": "from 1ms to 1m", "@host/db?odbc.pwd=x": "set already", "@host/db?prune_set=a'b": "up to 18",
 	} {
-		if _, err := parseAddress("db2://app:secret" + rest); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+		_, err := parseAddress("db2://app:secret" + rest)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s gave the error %v, want %q", rest, err, want)
 		}
 	}

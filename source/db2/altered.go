@@ -10,7 +10,8 @@ import (
 // captured. ALTER TABLE can turn capture or logging off and on, attach a partition, or
 // drop a key and add it again. Only the catalog's ALTER_TIME is left of that.
 
-var errAlteredUnseen = errors.New("it has been altered in a way that its definition does not show, and may have had changes that were not captured")
+var errAlteredUnseen = errors.New("it has been altered in a way that its definition does not show, " +
+	"and may have had changes that were not captured")
 
 // alterTimes hold, by a table's quoted name, the ALTER_TIME up to which it is accounted for.
 type alterTimes map[string]word

@@ -22,9 +22,12 @@ type column struct {
 func (d *database) columns(ctx context.Context, n schema.Name) (all []column, err error) {
 	var name, typeOwner, typeName, units, nulls, generated, fill word
 	var t declared
-	err = d.each(ctx, `SELECT COLNAME, TYPESCHEMA, TYPENAME, LENGTH, SCALE, CODEPAGE, TYPESTRINGUNITS, COALESCE(STRINGUNITSLENGTH, 0), NULLS, GENERATED, "DEFAULT"`+
-		" FROM SYSCAT.COLUMNS WHERE TABSCHEMA = CAST(? AS VARCHAR(128)) AND TABNAME = CAST(? AS VARCHAR(128)) ORDER BY COLNO", []any{n.Owner, n.Table},
-		[]any{&name, &typeOwner, &typeName, &t.length, &t.scale, &t.codePage, &units, &t.characters, &nulls, &generated, &fill}, func() error {
+	err = d.each(ctx, `SELECT COLNAME, TYPESCHEMA, TYPENAME, LENGTH, SCALE, CODEPAGE, TYPESTRINGUNITS, `+
+		`COALESCE(STRINGUNITSLENGTH, 0), NULLS, GENERATED, "DEFAULT"`+
+		" FROM SYSCAT.COLUMNS WHERE TABSCHEMA = CAST(? AS VARCHAR(128)) AND TABNAME = CAST(? AS VARCHAR(128)) ORDER BY COLNO",
+		[]any{n.Owner, n.Table},
+		[]any{&name, &typeOwner, &typeName, &t.length, &t.scale, &t.codePage, &units, &t.characters, &nulls, &generated, &fill},
+		func() error {
 			t.owner, t.name, t.units = string(typeOwner), string(typeName), string(units)
 			if generated != "" {
 				fill = "?"
@@ -41,8 +44,10 @@ func (d *database) keys(ctx context.Context, t *schema.Table) error {
 	var index, last int
 	var name, rule, of word
 	var keys []schema.Constraint
-	err := d.each(ctx, "SELECT I.IID, I.INDNAME, I.UNIQUERULE, U.COLNAME FROM SYSCAT.INDEXES I JOIN SYSCAT.INDEXCOLUSE U ON U.INDSCHEMA = I.INDSCHEMA AND U.INDNAME = I.INDNAME"+
-		" WHERE I.TABSCHEMA = CAST(? AS VARCHAR(128)) AND I.TABNAME = CAST(? AS VARCHAR(128)) AND I.UNIQUERULE IN ('P', 'U') AND U.COLORDER <> 'I' ORDER BY I.IID, U.COLSEQ",
+	err := d.each(ctx, "SELECT I.IID, I.INDNAME, I.UNIQUERULE, U.COLNAME FROM SYSCAT.INDEXES I"+
+		" JOIN SYSCAT.INDEXCOLUSE U ON U.INDSCHEMA = I.INDSCHEMA AND U.INDNAME = I.INDNAME"+
+		" WHERE I.TABSCHEMA = CAST(? AS VARCHAR(128)) AND I.TABNAME = CAST(? AS VARCHAR(128))"+
+		" AND I.UNIQUERULE IN ('P', 'U') AND U.COLORDER <> 'I' ORDER BY I.IID, U.COLSEQ",
 		[]any{t.Name.Owner, t.Name.Table}, []any{&index, &name, &rule, &of}, func() error {
 			if keys == nil || index != last {
 				keys, last = append(keys, schema.Constraint{Name: string(name), Primary: rule == "P"}), index
@@ -90,7 +95,10 @@ func (d *database) describe(ctx context.Context, r *registration) (*description,
 	}
 	for _, n := range []schema.Name{r.source.name, r.cd.name} {
 		if _, err := d.first(ctx, "SELECT 1 FROM "+qualified(n)+" WHERE 1 = 0", nil, new(int)); refused(err) {
-			found.denied = fixable{fmt.Errorf("%s cannot be read (%w); grant SELECT on it", n, err), "GRANT SELECT ON " + qualified(n) + " TO USER " + quote(strings.ToUpper(d.user))}
+			found.denied = fixable{
+				fmt.Errorf("%s cannot be read (%w); grant SELECT on it", n, err),
+				"GRANT SELECT ON " + qualified(n) + " TO USER " + quote(strings.ToUpper(d.user)),
+			}
 		} else if err != nil {
 			return nil, err
 		}
@@ -113,7 +121,8 @@ func (d *description) lacks(t *schema.Table) error {
 	if d.of.split != "Y" {
 		prefixes = append(prefixes, d.of.mark)
 		if d.of.mark == "" {
-			return errors.New("its updates are captured without their old values, which hides a change of key; register it with UPDATE AS DELETE INSERT ON")
+			return errors.New("its updates are captured without their old values, which hides a change of key; " +
+				"register it with UPDATE AS DELETE INSERT ON")
 		}
 	}
 	alter := "ALTER TABLE " + qualified(d.of.cd.name)
@@ -123,9 +132,15 @@ func (d *description) lacks(t *schema.Table) error {
 			switch have, ok := d.cd[name]; {
 			case c.Type.Kind == schema.Other, isLOB(c.Type) && (ok || prefix != ""):
 			case isLOB(c.Type):
-				return fixable{fmt.Errorf("%s lacks the indicator for column %s; add it", d.of.cd.name, name), alter + " ADD COLUMN " + quote(name) + " CHAR(1)"}
+				return fixable{
+					fmt.Errorf("%s lacks the indicator for column %s; add it", d.of.cd.name, name),
+					alter + " ADD COLUMN " + quote(name) + " CHAR(1)",
+				}
 			case !ok:
-				return fixable{fmt.Errorf("%s lacks column %s; add it", d.of.cd.name, name), alter + " ADD COLUMN " + quote(name) + " " + c.Type.Name}
+				return fixable{
+					fmt.Errorf("%s lacks column %s; add it", d.of.cd.name, name),
+					alter + " ADD COLUMN " + quote(name) + " " + c.Type.Name,
+				}
 			case !widens(c.Type, have.Type):
 				return fixable{fmt.Errorf("column %s is %s, but %s in %s; alter that too", name, c.Type.Name, have.Type.Name, d.of.cd.name),
 					alter + " ALTER COLUMN " + quote(name) + " SET DATA TYPE " + c.Type.Name}
@@ -136,10 +151,15 @@ func (d *description) lacks(t *schema.Table) error {
 }
 
 // unregistered returns those of the tables that Capture does not know, and that are not its own.
-func (d *database) unregistered(ctx context.Context, tables filter.Tables, registered map[schema.Name]*registration) (names []schema.Name, err error) {
+func (d *database) unregistered(
+	ctx context.Context, tables filter.Tables, registered map[schema.Name]*registration,
+) (names []schema.Name, err error) {
 	var owner, table word
-	err = d.each(ctx, "SELECT TABSCHEMA, TABNAME FROM SYSCAT.TABLES T WHERE TYPE = 'T' AND TABSCHEMA NOT LIKE 'SYS%' AND TABNAME NOT LIKE 'IBMSNAP%' AND TABNAME NOT LIKE 'IBMQREP%'"+
-		" AND NOT EXISTS (SELECT 1 FROM SYSCAT.COLUMNS C WHERE C.TABSCHEMA = T.TABSCHEMA AND C.TABNAME = T.TABNAME AND C.COLNAME = 'IBMSNAP_COMMITSEQ') ORDER BY TABSCHEMA, TABNAME",
+	err = d.each(ctx, "SELECT TABSCHEMA, TABNAME FROM SYSCAT.TABLES T WHERE TYPE = 'T'"+
+		" AND TABSCHEMA NOT LIKE 'SYS%' AND TABNAME NOT LIKE 'IBMSNAP%' AND TABNAME NOT LIKE 'IBMQREP%'"+
+		" AND NOT EXISTS (SELECT 1 FROM SYSCAT.COLUMNS C"+
+		" WHERE C.TABSCHEMA = T.TABSCHEMA AND C.TABNAME = T.TABNAME AND C.COLNAME = 'IBMSNAP_COMMITSEQ')"+
+		" ORDER BY TABSCHEMA, TABNAME",
 		nil, []any{&owner, &table}, func() error {
 			if n := nameOf(owner, table); tables.Match(n) && registered[n] == nil {
 				names = append(names, n)

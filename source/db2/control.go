@@ -28,19 +28,22 @@ var errNotStarted = errors.New("Capture has not read the log yet; start asncap, 
 
 func (d *database) progress(ctx context.Context) (p progress, err error) {
 	_, err = d.first(ctx, "SELECT R.SYNCHPOINT, S.CAPTURE_FIRST_SEQ, "+instant("R.SYNCHTIME")+", "+instant("CURRENT_TIMESTAMP")+
-		" FROM "+d.table("IBMSNAP_REGISTER")+" R, "+d.table("IBMSNAP_RESTART")+" S WHERE R.GLOBAL_RECORD = 'Y'", nil, &p.bound, &p.coldStart, &p.read, &p.now)
+		" FROM "+d.table("IBMSNAP_REGISTER")+" R, "+d.table("IBMSNAP_RESTART")+" S WHERE R.GLOBAL_RECORD = 'Y'",
+		nil, &p.bound, &p.coldStart, &p.read, &p.now)
 	if err != nil {
 		return p, fmt.Errorf("read Capture's control tables in schema %s: %w", d.control, err)
 	}
 	var newest sequence
-	_, err = d.first(ctx, "SELECT CD_NEW_SYNCHPOINT FROM "+d.table("IBMSNAP_REGISTER")+" WHERE CD_NEW_SYNCHPOINT IS NOT NULL ORDER BY CD_NEW_SYNCHPOINT DESC", nil, &newest)
+	_, err = d.first(ctx, "SELECT CD_NEW_SYNCHPOINT FROM "+d.table("IBMSNAP_REGISTER")+""+
+		" WHERE CD_NEW_SYNCHPOINT IS NOT NULL ORDER BY CD_NEW_SYNCHPOINT DESC", nil, &newest)
 	p.lag = parseInstant(p.now).Sub(parseInstant(p.read))
 	switch {
 	case err != nil:
 	case p.bound == "" || p.read == "":
 		err = errNotStarted
 	case len(p.bound) != sequenceBytes || p.bound.scn() < 0:
-		err = retry.Permanent(fmt.Errorf("the log sequence %s is not that of Db2 10.5 or later for Linux, UNIX and Windows, which is all that can be read", p.bound))
+		err = retry.Permanent(fmt.Errorf("the log sequence %s is not that of Db2 10.5 or later for Linux, UNIX and Windows, "+
+			"which is all that can be read", p.bound))
 	}
 	p.bound = max(p.bound, newest)
 	return p, err
@@ -126,8 +129,10 @@ func (d *database) registrations(ctx context.Context, tables filter.Tables) (map
 
 	var qualifier, set word
 	var read sequence
-	err = d.each(ctx, "SELECT P.SOURCE_OWNER, P.SOURCE_TABLE, S.APPLY_QUAL, S.SET_NAME, S.SYNCHPOINT FROM "+d.table("IBMSNAP_PRUNCNTL")+" P JOIN "+d.table("IBMSNAP_PRUNE_SET")+
-		" S ON S.TARGET_SERVER = P.TARGET_SERVER AND S.APPLY_QUAL = P.APPLY_QUAL AND S.SET_NAME = P.SET_NAME WHERE P.SYNCHPOINT IS NOT NULL ORDER BY S.SYNCHPOINT DESC", nil,
+	err = d.each(ctx, "SELECT P.SOURCE_OWNER, P.SOURCE_TABLE, S.APPLY_QUAL, S.SET_NAME, S.SYNCHPOINT FROM "+
+		d.table("IBMSNAP_PRUNCNTL")+" P JOIN "+d.table("IBMSNAP_PRUNE_SET")+
+		" S ON S.TARGET_SERVER = P.TARGET_SERVER AND S.APPLY_QUAL = P.APPLY_QUAL AND S.SET_NAME = P.SET_NAME"+
+		" WHERE P.SYNCHPOINT IS NOT NULL ORDER BY S.SYNCHPOINT DESC", nil,
 		[]any{&owner, &table, &qualifier, &set, &read}, func() error {
 			if r := all[nameOf(owner, table)]; r != nil {
 				r.prunable, r.held = read, r.held || qualifier == applyQualifier && string(set) == d.pruneSet
@@ -154,7 +159,10 @@ func (r *registration) idle() error {
 	case r.cd.created == "":
 		return fmt.Errorf("its change-data table %s does not exist; register it anew", r.cd.name)
 	case r.dataCapture == "N":
-		return fixable{errors.New("it lacks DATA CAPTURE CHANGES; give it that"), "ALTER TABLE " + qualified(r.source.name) + " DATA CAPTURE CHANGES"}
+		return fixable{
+			errors.New("it lacks DATA CAPTURE CHANGES; give it that"),
+			"ALTER TABLE " + qualified(r.source.name) + " DATA CAPTURE CHANGES",
+		}
 	case r.state == "S":
 		return fmt.Errorf("its registration has been stopped by error %s; put that right, and activate it", r.info)
 	case r.state != "A":
@@ -174,7 +182,8 @@ const applyQualifier = "REDOLINE"
 
 // release lets Capture prune up to a place.
 func (d *database) release(ctx context.Context, to sequence) error {
-	_, err := d.pool.ExecContext(ctx, "UPDATE "+d.table("IBMSNAP_PRUNE_SET")+" SET SYNCHPOINT = ?, SYNCHTIME = CURRENT_TIMESTAMP WHERE APPLY_QUAL = '"+
+	_, err := d.pool.ExecContext(ctx, "UPDATE "+d.table("IBMSNAP_PRUNE_SET")+""+
+		" SET SYNCHPOINT = ?, SYNCHTIME = CURRENT_TIMESTAMP WHERE APPLY_QUAL = '"+
 		applyQualifier+"' AND SET_NAME = CAST(? AS VARCHAR(18))", []byte(to), d.pruneSet)
 	return err
 }

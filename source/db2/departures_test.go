@@ -10,7 +10,8 @@ import (
 func TestNoEventCarriesAnotherRowsLOB(t *testing.T) {
 	for _, split := range []string{"Y", "N"} {
 		t.Run("split "+split, func(t *testing.T) {
-			r := started(t, `CREATE TABLE APP.@T (@ID int PRIMARY KEY, @OWNER varchar(9), @DOC text); SELECT ASN.register('T', '`+split+`')`)
+			r := started(t, `CREATE TABLE APP.@T (@ID int PRIMARY KEY, @OWNER varchar(9), @DOC text); `+
+				`SELECT ASN.register('T', '`+split+`')`)
 			r.Stop()
 			r.exec(`INSERT INTO APP.@T VALUES (1, 'first', 'own'), (2, 'first', 'own'), (3, 'stays', 'kept')
 				DELETE FROM APP.@T WHERE @ID = 1

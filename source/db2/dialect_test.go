@@ -16,7 +16,9 @@ import (
 
 func TestAChunksEndIsFoundWithoutOffset(t *testing.T) {
 	integer := declared{owner: "SYSIBM", name: "INTEGER"}.exact()
-	table := &schema.Table{Name: schema.Name{Owner: "APP", Table: "T"}, Columns: []schema.Column{{ID: 1, Name: "ID", Type: integer}}, Key: []int{1}}
+	table := &schema.Table{
+		Name: schema.Name{Owner: "APP", Table: "T"}, Columns: []schema.Column{{ID: 1, Name: "ID", Type: integer}}, Key: []int{1},
+	}
 	from, args, err := nthRow(table, source.Key{"7"}, 500)
 	const want = `(SELECT T."ID", ROW_NUMBER() OVER (ORDER BY T."ID") AS REDOLINE_ROW FROM "APP"."T" T` +
 		` WHERE T."ID" > CAST(CAST(? AS VARCHAR(254)) AS INTEGER) ORDER BY T."ID" FETCH FIRST 500 ROWS ONLY) T WHERE T.REDOLINE_ROW = 500`

@@ -11,7 +11,9 @@ import (
 // initial returns what the targets' rows get in a new column. It is Unknown,
 // which has a snapshot bring the column, unless the table itself shows that every
 // other value is on its way: the column may have been written before Capture knew of it.
-func (d *database) initial(ctx context.Context, before *schema.Table, found *description, c schema.Column, after sequence) (schema.Value, error) {
+func (d *database) initial(
+	ctx context.Context, before *schema.Table, found *description, c schema.Column, after sequence,
+) (schema.Value, error) {
 	unknown := schema.Value{State: schema.Unknown}
 	own := found.own[c.Name].fill
 	value, ok := constant(c.Type, own)
@@ -29,7 +31,8 @@ func (d *database) initial(ctx context.Context, before *schema.Table, found *des
 		query, args = "SELECT 1 FROM "+qualified(before.Name)+" T WHERE (T."+name+" IS NULL OR T."+name+" <> "+expression+")", []any{arg}
 	}
 	if len(before.Key) > 0 && !isLOB(c.Type) {
-		query += " AND NOT EXISTS (SELECT 1 FROM " + qualified(found.of.cd.name) + " C WHERE C.IBMSNAP_COMMITSEQ > ? AND C." + name + " = T." + name
+		query += " AND NOT EXISTS (SELECT 1 FROM " + qualified(found.of.cd.name) + " C" +
+			" WHERE C.IBMSNAP_COMMITSEQ > ? AND C." + name + " = T." + name
 		for _, i := range before.KeyIndexes() {
 			key := quote(before.Columns[i].Name)
 			query += " AND C." + key + " = T." + key

@@ -18,7 +18,9 @@ import (
 // fit after the last of them. Any other leads to a re-sync.
 
 // review publishes what has become of the captured tables, and returns those that have changes to read.
-func (s *stream) review(ctx context.Context, p progress, registered map[schema.Name]*registration, again bool) (changed []*schema.Table, err error) {
+func (s *stream) review(
+	ctx context.Context, p progress, registered map[schema.Name]*registration, again bool,
+) (changed []*schema.Table, err error) {
 	var changes []source.Change
 	for _, t := range s.streaming() {
 		c := &source.Change{Table: t, Problem: errColdStart}
@@ -132,7 +134,8 @@ func (s *stream) judge(ctx context.Context, t *schema.Table, r *registration) (*
 // unkeyedLOB says that a table's LOBs cannot be read, or nothing.
 func unkeyedLOB(t *schema.Table) error {
 	if i := slices.IndexFunc(t.Columns, func(c schema.Column) bool { return isLOB(c.Type) }); i >= 0 && len(t.Key) == 0 {
-		return errors.New("column " + t.Columns[i].Name + " is a LOB, which Capture does not copy, and there is no key to read it by; add a primary key, or give KEYCOLS")
+		return errors.New("column " + t.Columns[i].Name + " is a LOB, which Capture does not copy, " +
+			"and there is no key to read it by; add a primary key, or give KEYCOLS")
 	}
 	return nil
 }
@@ -215,7 +218,9 @@ func (s *stream) settle(ctx context.Context, p progress, registered map[schema.N
 func (s *stream) dropped(ctx context.Context, name schema.Name, r *registration) (bool, error) {
 	exists, err := r != nil && r.source.created != "", error(nil)
 	if r == nil {
-		exists, err = s.db.first(ctx, "SELECT 1 FROM SYSCAT.TABLES WHERE TABSCHEMA = CAST(? AS VARCHAR(128)) AND TABNAME = CAST(? AS VARCHAR(128))", []any{name.Owner, name.Table}, new(int))
+		exists, err = s.db.first(ctx, "SELECT 1 FROM SYSCAT.TABLES"+
+			" WHERE TABSCHEMA = CAST(? AS VARCHAR(128)) AND TABNAME = CAST(? AS VARCHAR(128))",
+			[]any{name.Owner, name.Table}, new(int))
 	}
 	s.missing[name] = cmp.Or(s.missing[name], time.Now())
 	if err == nil && !exists && time.Since(s.missing[name]) < s.patience {
@@ -227,7 +232,9 @@ func (s *stream) dropped(ctx context.Context, name schema.Name, r *registration)
 
 // arrivals introduces the tables that Capture records from a place on, and that are
 // not captured yet. It returns their names after those of the captured ones.
-func (s *stream) arrivals(ctx context.Context, from sequence, registered map[schema.Name]*registration) (changes []source.Change, names []schema.Name, _ error) {
+func (s *stream) arrivals(
+	ctx context.Context, from sequence, registered map[schema.Name]*registration,
+) (changes []source.Change, names []schema.Name, _ error) {
 	names, known := slices.Clone(s.at.Tables), map[schema.Name]bool{}
 	for _, name := range names {
 		known[name] = true

@@ -54,7 +54,9 @@ func (s scanner) Describe(ctx context.Context, tables filter.Tables) (all []sour
 }
 
 func (s scanner) Estimate(ctx context.Context, t *schema.Table) (rows int64, err error) {
-	_, err = s.db.first(ctx, "SELECT CARD FROM SYSCAT.TABLES WHERE TABSCHEMA = CAST(? AS VARCHAR(128)) AND TABNAME = CAST(? AS VARCHAR(128))", []any{t.Name.Owner, t.Name.Table}, &rows)
+	_, err = s.db.first(ctx, "SELECT CARD FROM SYSCAT.TABLES"+
+		" WHERE TABSCHEMA = CAST(? AS VARCHAR(128)) AND TABNAME = CAST(? AS VARCHAR(128))",
+		[]any{t.Name.Owner, t.Name.Table}, &rows)
 	return max(0, rows), err
 }
 
@@ -81,7 +83,8 @@ func nthRow(t *schema.Table, after source.Key, n int) (from string, args []any, 
 	}
 	key := strings.Join(columns, ", ")
 	where, args, err := within(t, source.Range{After: after})
-	numbered := fmt.Sprintf("SELECT %s, ROW_NUMBER() OVER (ORDER BY %[1]s) AS REDOLINE_ROW FROM %s T%s ORDER BY %[1]s FETCH FIRST %[4]d ROWS ONLY",
+	numbered := fmt.Sprintf("SELECT %s, ROW_NUMBER() OVER (ORDER BY %[1]s) AS REDOLINE_ROW FROM %s T%s"+
+		" ORDER BY %[1]s FETCH FIRST %[4]d ROWS ONLY",
 		key, qualified(t.Name), where, n)
 	return fmt.Sprintf("(%s) T WHERE T.REDOLINE_ROW = %d", numbered, n), args, err
 }
@@ -105,7 +108,8 @@ type pinned struct {
 	scn source.SCN
 }
 
-var errBusy = errors.New("it changed while it was read, and Db2 cannot show it as it was; pause its writers, or for a snapshot give it a key or KEYCOLS")
+var errBusy = errors.New("it changed while it was read, and Db2 cannot show it as it was; " +
+	"pause its writers, or for a snapshot give it a key or KEYCOLS")
 
 func (p pinned) Close() {}
 
@@ -141,7 +145,9 @@ func (d *database) rows(ctx context.Context, t *schema.Table, places []int, keys
 }
 
 // rowsFrom reads some places of a table's rows. from is the rest of the query, which calls them T.
-func (d *database) rowsFrom(ctx context.Context, t *schema.Table, places []int, from string, args []any, visit func(schema.Row) error) error {
+func (d *database) rowsFrom(
+	ctx context.Context, t *schema.Table, places []int, from string, args []any, visit func(schema.Row) error,
+) error {
 	values, dest := slots(len(places))
 	return d.each(ctx, "SELECT "+selectList(t, places, "T", "")+" FROM "+from, args, dest, func() error {
 		row := make(schema.Row, len(t.Columns))

@@ -58,7 +58,8 @@ func (d declared) exact() schema.Type {
 }
 
 func (d declared) exactString() schema.Type {
-	t, varying := schema.Type{Kind: schema.Char, Length: d.length, Name: fmt.Sprintf("%s(%d)", d.name, d.length)}, strings.HasPrefix(d.name, "VAR")
+	t := schema.Type{Kind: schema.Char, Length: d.length, Name: fmt.Sprintf("%s(%d)", d.name, d.length)}
+	varying := strings.HasPrefix(d.name, "VAR")
 	if varying {
 		t.Kind = schema.Varchar
 	}

@@ -114,7 +114,8 @@ func decodeRow(t *schema.Table, places []int, values []any, row schema.Row) (err
 		if err != nil && c.LeftOut {
 			row[i] = schema.Value{State: schema.Unknown}
 		} else if err != nil {
-			return fmt.Errorf("%w: column %s, a %s: %w; correct the value, or leave the column out with COLSEXCEPT", source.ErrValue, c.Name, c.Type.Name, err)
+			return fmt.Errorf("%w: column %s, a %s: %w; correct the value, or leave the column out with COLSEXCEPT",
+				source.ErrValue, c.Name, c.Type.Name, err)
 		}
 	}
 	return nil

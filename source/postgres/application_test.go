@@ -96,7 +96,8 @@ func TestCommitsDoNotHangWhereAnyStandbyWillDo(t *testing.T) {
 		INSERT INTO k VALUES (9)`)
 	r.awaitEqual()
 
-	const rank = "SELECT (flush_lsn IS NULL)::text FROM pg_stat_replication WHERE pid = (SELECT active_pid FROM pg_replication_slots WHERE slot_name = $1)"
+	const rank = "SELECT (flush_lsn IS NULL)::text FROM pg_stat_replication " +
+		"WHERE pid = (SELECT active_pid FROM pg_replication_slots WHERE slot_name = $1)"
 	for r.Value(r.from, rank, r.slot) != "true" { // the server picks no standby without that place
 		r.Must(t.Context().Err())
 	}
@@ -109,7 +110,8 @@ func TestCommitsDoNotHangWhereAnyStandbyWillDo(t *testing.T) {
 
 func TestTheDatabasesTimeoutsEndNoReading(t *testing.T) {
 	r := newRigOn18(t, twoTables) // transaction_timeout came in version 17
-	r.exec(`DO $$ DECLARE n text; BEGIN FOR n IN SELECT name FROM pg_settings WHERE name IN ('transaction_timeout', 'idle_session_timeout', ` +
+	r.exec(`DO $$ DECLARE n text; BEGIN FOR n IN SELECT name FROM pg_settings ` +
+		`WHERE name IN ('transaction_timeout', 'idle_session_timeout', ` +
 		`'idle_in_transaction_session_timeout', 'statement_timeout', 'lock_timeout') LOOP ` +
 		`EXECUTE format('ALTER DATABASE %I SET %s = 500', current_database(), n); END LOOP; END $$`)
 	_, scanner, tables := r.open()
@@ -118,7 +120,8 @@ func TestTheDatabasesTimeoutsEndNoReading(t *testing.T) {
 	r.Must(err)
 	var sleeper sync.WaitGroup
 	defer sleeper.Wait()
-	commit := r.openTransaction("SELECT set_config(name, '0', false) FROM pg_settings WHERE name LIKE '%transaction%timeout'; INSERT INTO t VALUES (3)")
+	commit := r.openTransaction("SELECT set_config(name, '0', false) FROM pg_settings WHERE name LIKE '%transaction%timeout'; " +
+		"INSERT INTO t VALUES (3)")
 	sleeper.Go(func() { time.Sleep(800 * time.Millisecond); commit() })
 	pinned, err := scanner.(source.Pinner).Pin(t.Context())
 	r.Must(err)

@@ -30,12 +30,17 @@ const (
 	wholeRow = keyed + "; ALTER TABLE # REPLICA IDENTITY FULL"
 	mood     = "CREATE TYPE #_mood AS ENUM ('low', 'so, \"so\"', 'high'); "
 	moodKey  = mood + "CREATE TABLE # (m #_mood PRIMARY KEY, v int); INSERT INTO # VALUES ('low', 1), ('high', 2)"
-	pair     = "CREATE TYPE #_pair AS (a int, b text); CREATE TABLE # (id int PRIMARY KEY, p #_pair); INSERT INTO # VALUES (1, '(1,x)'), (2, '(2,)')"
-	nested   = mood + "CREATE DOMAIN #_d AS #_mood; CREATE TYPE #_r AS RANGE (subtype = #_mood, multirange_type_name = #_mr); CREATE TYPE #_c AS (n int, d #_d[]); " +
+	pair     = "CREATE TYPE #_pair AS (a int, b text); CREATE TABLE # (id int PRIMARY KEY, p #_pair); " +
+		"INSERT INTO # VALUES (1, '(1,x)'), (2, '(2,)')"
+	nested = mood + "CREATE DOMAIN #_d AS #_mood; " +
+		"CREATE TYPE #_r AS RANGE (subtype = #_mood, multirange_type_name = #_mr); " +
+		"CREATE TYPE #_c AS (n int, d #_d[]); " +
 		"CREATE TABLE # (id int PRIMARY KEY, c #_c[], r #_r, m #_mr)"
-	nestedRow = `INSERT INTO # VALUES (1, ARRAY[(1, '{low,"so, \"so\"",NULL}')::#_c, NULL], '[low,high)', #_mr(#_r(NULL, 'so, "so"'), #_r('high', NULL)))`
-	partition = "CREATE TABLE #_parent (id int PRIMARY KEY, v int) PARTITION BY RANGE (id); CREATE TABLE # PARTITION OF #_parent DEFAULT; INSERT INTO # VALUES (1, 1), (2, 2)"
-	reattach  = "ALTER TABLE #_parent DETACH PARTITION #\nUPDATE # SET v = 0\nALTER TABLE #_parent ATTACH PARTITION # DEFAULT"
+	nestedRow = `INSERT INTO # VALUES (1, ARRAY[(1, '{low,"so, \"so\"",NULL}')::#_c, NULL], '[low,high)', ` +
+		`#_mr(#_r(NULL, 'so, "so"'), #_r('high', NULL)))`
+	partition = "CREATE TABLE #_parent (id int PRIMARY KEY, v int) PARTITION BY RANGE (id); " +
+		"CREATE TABLE # PARTITION OF #_parent DEFAULT; INSERT INTO # VALUES (1, 1), (2, 2)"
+	reattach = "ALTER TABLE #_parent DETACH PARTITION #\nUPDATE # SET v = 0\nALTER TABLE #_parent ATTACH PARTITION # DEFAULT"
 
 	largeValue = "(SELECT string_agg(md5(i::text), '') FROM generate_series(1, 400) i)"
 	rename     = "ALTER TYPE #_mood RENAME VALUE 'low' TO 'sad'\n"
@@ -48,27 +53,40 @@ func unlogged(hidden string) string {
 
 var hiddenChanges = []detour{
 	{name: "keys shift without the key", setUp: keyed, work: "resync",
-		script: "ALTER TABLE # DROP CONSTRAINT #_pkey, REPLICA IDENTITY FULL; UPDATE # SET id = id + 1; ALTER TABLE # ADD PRIMARY KEY (id)"},
+		script: "ALTER TABLE # DROP CONSTRAINT #_pkey, REPLICA IDENTITY FULL; UPDATE # SET id = id + 1; " +
+			"ALTER TABLE # ADD PRIMARY KEY (id)"},
 	{name: "a new table gets its key late", work: "resync",
 		script: keyless + "; UPDATE # SET id = id + 1; ALTER TABLE # ADD PRIMARY KEY (id)"},
 	{name: "a new table loses a row unseen", script: keyed + "\n" + unlogged("DELETE FROM # WHERE id = 1"), work: "resync"},
 	{name: "unlogged", setUp: keyed, script: unlogged("INSERT INTO # VALUES (10); DELETE FROM # WHERE id = 1"), work: "resync"},
-	{name: "unlogged with a sequence", setUp: "CREATE TABLE # (id serial PRIMARY KEY)", script: unlogged("INSERT INTO # VALUES (1)"), work: "resync"},
+	{name: "unlogged with a sequence", setUp: "CREATE TABLE # (id serial PRIMARY KEY)",
+		script: unlogged("INSERT INTO # VALUES (1)"), work: "resync"},
 	{name: "unlogged after TRUNCATE", setUp: keyless, script: "TRUNCATE #\n" + unlogged("INSERT INTO # VALUES (10)"), work: "resync"},
-	{name: "unlogged, and then rewritten", setUp: toasted, script: unlogged("DELETE FROM # WHERE id = 1") + "ALTER TABLE # ALTER v TYPE bigint", work: "resync"},
-	{name: "a hidden row is updated", setUp: toasted, script: unlogged("INSERT INTO # VALUES (10, 0, "+largeValue+")") + "UPDATE # SET v = 0", work: "resync"},
-	{name: "a hidden row without a key is deleted", setUp: keyless, script: unlogged("INSERT INTO # VALUES (10)") + "DELETE FROM # WHERE id > 5", work: "resync"},
-	{name: "a hidden row is deleted before a drop", setUp: keyless, script: unlogged("INSERT INTO # VALUES (10)") + "DELETE FROM #\nDROP TABLE #", work: "any"},
+	{name: "unlogged, and then rewritten", setUp: toasted,
+		script: unlogged("DELETE FROM # WHERE id = 1") + "ALTER TABLE # ALTER v TYPE bigint", work: "resync"},
+	{name: "a hidden row is updated", setUp: toasted,
+		script: unlogged("INSERT INTO # VALUES (10, 0, "+largeValue+")") + "UPDATE # SET v = 0", work: "resync"},
+	{name: "a hidden row without a key is deleted", setUp: keyless,
+		script: unlogged("INSERT INTO # VALUES (10)") + "DELETE FROM # WHERE id > 5", work: "resync"},
+	{name: "a hidden row is deleted before a drop", setUp: keyless,
+		script: unlogged("INSERT INTO # VALUES (10)") + "DELETE FROM #\nDROP TABLE #", work: "any"},
 	{name: "a key follows a hidden delete", setUp: keyless + "; INSERT INTO # VALUES (1, 0)", work: "resync",
-		script: unlogged("DELETE FROM # WHERE v = 0") + "ALTER TABLE # ADD PRIMARY KEY (id), REPLICA IDENTITY DEFAULT\nINSERT INTO # VALUES (10)"},
-	{name: "another schema", setUp: keyed, script: "ALTER TABLE # SET SCHEMA aside\nUPDATE aside.# SET v = 0\nALTER TABLE aside.# SET SCHEMA public", work: "resync"},
+		script: unlogged("DELETE FROM # WHERE v = 0") +
+			"ALTER TABLE # ADD PRIMARY KEY (id), REPLICA IDENTITY DEFAULT\nINSERT INTO # VALUES (10)"},
+	{name: "another schema", setUp: keyed,
+		script: "ALTER TABLE # SET SCHEMA aside\nUPDATE aside.# SET v = 0\nALTER TABLE aside.# SET SCHEMA public", work: "resync"},
 	{name: "a label of the key", setUp: moodKey, script: rename + "UPDATE # SET v = 3", work: "resync"},
-	{name: "a label there and back", setUp: moodKey, script: rename + "UPDATE # SET v = 3\nALTER TYPE #_mood RENAME VALUE 'sad' TO 'low'", work: "resync"},
-	{name: "labels swap without a key", setUp: mood + "CREATE TABLE # (m #_mood, v int); ALTER TABLE # REPLICA IDENTITY FULL; INSERT INTO # VALUES ('low', 1), ('high', 2)", work: "resync",
-		script: rename + "ALTER TYPE #_mood RENAME VALUE 'high' TO 'low'; ALTER TYPE #_mood RENAME VALUE 'sad' TO 'high'\nDELETE FROM # WHERE v = 1"},
+	{name: "a label there and back", setUp: moodKey,
+		script: rename + "UPDATE # SET v = 3\nALTER TYPE #_mood RENAME VALUE 'sad' TO 'low'", work: "resync"},
+	{name: "labels swap without a key",
+		setUp: mood + "CREATE TABLE # (m #_mood, v int); ALTER TABLE # REPLICA IDENTITY FULL; " +
+			"INSERT INTO # VALUES ('low', 1), ('high', 2)", work: "resync",
+		script: rename + "ALTER TYPE #_mood RENAME VALUE 'high' TO 'low'; " +
+			"ALTER TYPE #_mood RENAME VALUE 'sad' TO 'high'\nDELETE FROM # WHERE v = 1"},
 	{name: "a label deep in a value", setUp: nested + "; " + nestedRow, script: rename, work: "reread"},
 	{name: "a new label is renamed", setUp: nested, work: "reread",
-		script: "ALTER TYPE #_mood ADD VALUE 'new'; COMMIT\nINSERT INTO # VALUES (2, ARRAY[(1, '{new}')::#_c])\nALTER TYPE #_mood RENAME VALUE 'new' TO 'newer'"},
+		script: "ALTER TYPE #_mood ADD VALUE 'new'; COMMIT\nINSERT INTO # VALUES (2, ARRAY[(1, '{new}')::#_c])\n" +
+			"ALTER TYPE #_mood RENAME VALUE 'new' TO 'newer'"},
 	{name: "a new attribute", setUp: pair, script: "ALTER TYPE #_pair ADD ATTRIBUTE c int", work: "reread"},
 	{name: "a dropped attribute", setUp: pair, script: "ALTER TYPE #_pair DROP ATTRIBUTE a", work: "reread"},
 	{name: "a new type and a new name", setUp: "CREATE TABLE #_old (id int PRIMARY KEY); INSERT INTO #_old VALUES (1)", work: "resync",
@@ -76,15 +94,20 @@ var hiddenChanges = []detour{
 }
 
 var ordinaryWork = []detour{
-	{name: "upkeep", setUp: wholeRow, script: "VACUUM FREEZE #\nVACUUM FREEZE pg_class, pg_depend, pg_publication, pg_index\nANALYZE #\nGRANT SELECT ON # TO PUBLIC\nCREATE INDEX ON # (v)\nUPDATE # SET v = 0"},
+	{name: "upkeep", setUp: wholeRow,
+		script: "VACUUM FREEZE #\nVACUUM FREEZE pg_class, pg_depend, pg_publication, pg_index\nANALYZE #\n" +
+			"GRANT SELECT ON # TO PUBLIC\nCREATE INDEX ON # (v)\nUPDATE # SET v = 0"},
 	{name: "REINDEX", setUp: wholeRow, script: "REINDEX TABLE #\nUPDATE # SET v = 0\nREINDEX TABLE CONCURRENTLY #\nUPDATE # SET v = 1"},
 	{name: "VACUUM FULL", setUp: keyless, script: "DELETE FROM # WHERE id = 9\nVACUUM FULL #"},
 	{name: "CLUSTER", setUp: toasted, script: "UPDATE # SET v = 0\nCLUSTER # USING #_pkey"},
-	{name: "TRUNCATE", setUp: keyless, script: "DELETE FROM # WHERE id = 1\nTRUNCATE #\nINSERT INTO # VALUES (1), (2)\nDELETE FROM # WHERE id = 1"},
+	{name: "TRUNCATE", setUp: keyless,
+		script: "DELETE FROM # WHERE id = 1\nTRUNCATE #\nINSERT INTO # VALUES (1), (2)\nDELETE FROM # WHERE id = 1"},
 	{name: "TRUNCATE and GRANT", setUp: toasted, script: "TRUNCATE #\nGRANT SELECT ON # TO PUBLIC\nINSERT INTO # VALUES (1)"},
-	{name: "a longer key", setUp: "CREATE TABLE # (id varchar(5) PRIMARY KEY); ALTER TABLE # REPLICA IDENTITY FULL; INSERT INTO # VALUES ('a')",
+	{name: "a longer key",
+		setUp:  "CREATE TABLE # (id varchar(5) PRIMARY KEY); ALTER TABLE # REPLICA IDENTITY FULL; INSERT INTO # VALUES ('a')",
 		script: "ALTER TABLE # ALTER id TYPE varchar(9)\nUPDATE # SET id = 'abcdefg'"},
-	{name: "a new label", setUp: moodKey, script: "ALTER TYPE #_mood ADD VALUE 'new' BEFORE 'high'; COMMIT\nINSERT INTO # VALUES ('new', 3)"},
+	{name: "a new label", setUp: moodKey,
+		script: "ALTER TYPE #_mood ADD VALUE 'new' BEFORE 'high'; COMMIT\nINSERT INTO # VALUES ('new', 3)"},
 	{name: "a renamed type", setUp: moodKey, script: "ALTER TYPE #_mood RENAME TO #_state\nUPDATE # SET v = 3"},
 	{name: "nested values", setUp: nested, script: nestedRow},
 	{name: "a renamed attribute", setUp: pair, script: "ALTER TYPE #_pair RENAME ATTRIBUTE a TO c\nUPDATE # SET p = '(,)'"},
@@ -96,10 +119,14 @@ var ordinaryWork = []detour{
 var listedTables = []detour{
 	{name: "a detached partition", setUp: partition + list + "_parent", script: reattach, work: "resync"},
 	{name: "a filter for a while", setUp: keyed + list, work: "resync",
-		script: "ALTER PUBLICATION redoline DROP TABLE #" + list + " WHERE (id > 5)\nUPDATE # SET v = 0\nALTER PUBLICATION redoline DROP TABLE #" + list},
-	{name: "another table joins", setUp: keyed + list, script: "CREATE TABLE aside.# (id int); ALTER PUBLICATION redoline ADD TABLE aside.#\nUPDATE # SET v = 0"},
-	{name: "a default for each row", setUp: keyed + list, script: "ALTER TABLE # ADD c uuid NOT NULL DEFAULT gen_random_uuid()\nINSERT INTO # VALUES (10)", work: "reread"},
-	{name: "a wider number", setUp: keyed + list, script: "ALTER TABLE # ALTER v TYPE bigint USING v * 1000\nINSERT INTO # VALUES (10, 9223372036854775807)", work: "reread"},
+		script: "ALTER PUBLICATION redoline DROP TABLE #" + list + " WHERE (id > 5)\nUPDATE # SET v = 0\n" +
+			"ALTER PUBLICATION redoline DROP TABLE #" + list},
+	{name: "another table joins", setUp: keyed + list,
+		script: "CREATE TABLE aside.# (id int); ALTER PUBLICATION redoline ADD TABLE aside.#\nUPDATE # SET v = 0"},
+	{name: "a default for each row", setUp: keyed + list,
+		script: "ALTER TABLE # ADD c uuid NOT NULL DEFAULT gen_random_uuid()\nINSERT INTO # VALUES (10)", work: "reread"},
+	{name: "a wider number", setUp: keyed + list,
+		script: "ALTER TABLE # ALTER v TYPE bigint USING v * 1000\nINSERT INTO # VALUES (10, 9223372036854775807)", work: "reread"},
 	{name: "new values under the same type", setUp: keyed + list, script: "ALTER TABLE # ALTER v TYPE int USING -v", work: "reread"},
 }
 
@@ -148,7 +175,8 @@ func (r *rig) awaitSameRows(detours []detour) {
 	r.AwaitThrough()
 	for _, d := range detours {
 		query := d.spell(`SELECT CASE WHEN to_regclass('#') IS NULL THEN 'no table' ELSE
-			query_to_xml('SELECT md5(r::text), left(r::text, 99) FROM (SELECT ` + cmp.Or(d.columns, "*") + ` FROM #) r ORDER BY 2', true, true, '')::text END`)
+			query_to_xml('SELECT md5(r::text), left(r::text, 99) FROM (SELECT ` + cmp.Or(d.columns, "*") +
+			` FROM #) r ORDER BY 2', true, true, '')::text END`)
 		want := r.Value(r.from, query)
 		r.Await(func() error {
 			if got := r.Value(r.To, query); got != want {
@@ -194,11 +222,16 @@ func TestAnAlteredPublicationResyncsItsTables(t *testing.T) {
 	const publication = "ALTER PUBLICATION redoline "
 	detours := []detour{
 		{name: "deletes are left out", setUp: keyed, work: "resync",
-			script: publication + "SET (publish = 'insert')\nDELETE FROM # WHERE id = 1\n" + publication + "SET (publish = 'insert, update, delete, truncate')"},
+			script: publication + "SET (publish = 'insert')\nDELETE FROM # WHERE id = 1\n" +
+				publication + "SET (publish = 'insert, update, delete, truncate')"},
 		{name: "a partition goes by its root", setUp: partition, work: "resync",
-			script: publication + "SET (publish_via_partition_root)\nUPDATE # SET v = 0\n" + publication + "SET (publish_via_partition_root = false)"},
+			script: publication + "SET (publish_via_partition_root)\nUPDATE # SET v = 0\n" +
+				publication + "SET (publish_via_partition_root = false)"},
 	}
-	for name, take := range map[string]func(*rig, []detour){"while the source is down": (*rig).detourWhileDown, "in one transaction": (*rig).detourInOneTransaction} {
+	for name, take := range map[string]func(*rig, []detour){
+		"while the source is down": (*rig).detourWhileDown,
+		"in one transaction":       (*rig).detourInOneTransaction,
+	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, inSchema)
 			take(r, detours)
@@ -245,7 +278,9 @@ func TestAllThatWasCommittedReachesKafka(t *testing.T) {
 // A firstReleaseReader starts from what the first release would have stored of a position.
 type firstReleaseReader struct{ source.Reader }
 
-func (f firstReleaseReader) Read(ctx context.Context, from json.RawMessage, tables source.Catalog, publish func(source.Transaction) error) error {
+func (f firstReleaseReader) Read(
+	ctx context.Context, from json.RawMessage, tables source.Catalog, publish func(source.Transaction) error,
+) error {
 	var old struct {
 		Format   int    `json:"postgres"`
 		System   string `json:"system"`
@@ -274,7 +309,8 @@ func TestAPositionOfTheFirstReleaseGoesOn(t *testing.T) {
 		{name: "a whole row", setUp: wholeRow, script: "UPDATE # SET v = 0"},
 		{name: "an enum", setUp: moodKey, script: "UPDATE # SET v = 0"},
 		{name: "a label", setUp: moodKey, script: rename, work: "resync"},
-		{name: "another schema", setUp: keyed, script: "ALTER TABLE # SET SCHEMA aside; DELETE FROM aside.#; ALTER TABLE aside.# SET SCHEMA public", work: "resync"},
+		{name: "another schema", setUp: keyed,
+			script: "ALTER TABLE # SET SCHEMA aside; DELETE FROM aside.#; ALTER TABLE aside.# SET SCHEMA public", work: "resync"},
 	}
 	r := newRig(t, inSchema)
 	r.beginDetours(detours)

@@ -52,15 +52,18 @@ func TestAByteThatIsNoCharacterStopsOnlyItsTable(t *testing.T) {
 			r.Must(err)
 			bad := fmt.Sprintf("convert_from('%s', '%s')", tt.bad, tt.encoding)
 			r.exec(fmt.Sprintf(`CREATE TABLE good (id text PRIMARY KEY, "é" text); INSERT INTO good VALUES ('0', '%s')
-				CREATE TABLE streamed (id int PRIMARY KEY, v text); CREATE TABLE copied (LIKE streamed INCLUDING ALL); CREATE TABLE hidden (id int PRIMARY KEY, secret text)
+				CREATE TABLE streamed (id int PRIMARY KEY, v text); CREATE TABLE copied (LIKE streamed INCLUDING ALL); `+
+				`CREATE TABLE hidden (id int PRIMARY KEY, secret text)
 				INSERT INTO copied VALUES (1, %[2]s); INSERT INTO hidden VALUES (1, %[2]s)`, tt.good, bad))
 			r.Start()
 			r.AwaitThrough()
-			r.exec(fmt.Sprintf("INSERT INTO streamed VALUES (1, %[1]s); INSERT INTO hidden VALUES (2, %[1]s); INSERT INTO good VALUES ('%[2]s', 'a%[2]sz')", bad, tt.good))
+			r.exec(fmt.Sprintf("INSERT INTO streamed VALUES (1, %[1]s); INSERT INTO hidden VALUES (2, %[1]s); "+
+				"INSERT INTO good VALUES ('%[2]s', 'a%[2]sz')", bad, tt.good))
 			r.AwaitThrough()
 			r.awaitValue(`SELECT string_agg("é", ' ' ORDER BY id COLLATE "C") FROM good`, tt.good+" a"+tt.good+"z")
 			r.awaitValue("SELECT count(*)::text FROM hidden", "2")
-			r.WantText(r.stopOf("streamed"), "public.streamed stopped at SCN", "column v", "UTF-8", "correct the value", "redoline snapshot public.streamed")
+			r.WantText(r.stopOf("streamed"),
+				"public.streamed stopped at SCN", "column v", "UTF-8", "correct the value", "redoline snapshot public.streamed")
 			r.WantText(r.stopOf("copied"), "public.copied stopped at SCN", "correct the value")
 
 			r.exec("UPDATE streamed SET v = 'mended'")

@@ -9,7 +9,8 @@ import (
 	"github.com/redoline/redoline/ops/replica"
 )
 
-const generatedKey = `CREATE TABLE # (tenant int, name text, norm text GENERATED ALWAYS AS (lower(name)) STORED, v int, PRIMARY KEY (tenant, norm))`
+const generatedKey = `CREATE TABLE # (tenant int, name text, norm text GENERATED ALWAYS AS (lower(name)) STORED, ` +
+	`v int, PRIMARY KEY (tenant, norm))`
 
 func newRigOn18(t *testing.T, setUp string) *rig {
 	t.Setenv("REDOLINE_TEST_POSTGRES", "18")
@@ -28,7 +29,9 @@ func (r *rig) followCheck() string {
 
 func TestAGeneratedKeyMergesNoRows(t *testing.T) {
 	t.Setenv("REDOLINE_TEST_POSTGRES", "") // a later version refuses the update
-	names := []detour{{name: "names", setUp: generatedKey, script: "INSERT INTO # VALUES (1, 'A'), (1, 'B'), (1, 'C')", columns: "tenant, name, v"}}
+	names := []detour{{
+		name: "names", setUp: generatedKey, script: "INSERT INTO # VALUES (1, 'A'), (1, 'B'), (1, 'C')", columns: "tenant, name, v",
+	}}
 	r := newRig(t, inSchema)
 	r.detourInOneTransaction(names)
 	r.exec("UPDATE names_t SET v = 1 WHERE name = 'B'")
@@ -44,7 +47,8 @@ func TestTheAdviceOnGeneratedColumnsLeavesUpdatesWorking(t *testing.T) {
 	tables := []detour{
 		{name: "log", setUp: "CREATE TABLE # (a int, twice int GENERATED ALWAYS AS (a * 2) STORED, v int)", columns: "a, v"},
 		{name: "names", setUp: generatedKey, columns: "tenant, name, v"},
-		{name: "virtual", setUp: "CREATE TABLE # (a int PRIMARY KEY, twice int GENERATED ALWAYS AS (a * 2) VIRTUAL, v int)", columns: "a, v"},
+		{name: "virtual",
+			setUp: "CREATE TABLE # (a int PRIMARY KEY, twice int GENERATED ALWAYS AS (a * 2) VIRTUAL, v int)", columns: "a, v"},
 	}
 	for name, setUp := range map[string]string{"no publication": "SELECT -- and no PUBLICATION", "one without the tables": byName} {
 		t.Run(name, func(t *testing.T) {
@@ -67,7 +71,9 @@ func TestTheAdviceOnGeneratedColumnsLeavesUpdatesWorking(t *testing.T) {
 
 func TestANotNullCountsOnceItIsValid(t *testing.T) {
 	r := newRigOn18(t, inSchema)
-	r.detourInOneTransaction([]detour{{name: "old", setUp: keyed + "; INSERT INTO # VALUES (10); ALTER TABLE # ADD CONSTRAINT filled NOT NULL v NOT VALID"}})
+	r.detourInOneTransaction([]detour{{
+		name: "old", setUp: keyed + "; INSERT INTO # VALUES (10); ALTER TABLE # ADD CONSTRAINT filled NOT NULL v NOT VALID",
+	}})
 	r.exec("UPDATE old_t SET v = 1\nALTER TABLE old_t VALIDATE CONSTRAINT filled")
 	r.awaitEqual()
 }

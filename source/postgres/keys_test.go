@@ -10,7 +10,8 @@ import (
 	"github.com/redoline/redoline/ops/replica"
 )
 
-const equalKeysSetUp = "CREATE EXTENSION citext; CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
+const equalKeysSetUp = "CREATE EXTENSION citext; " +
+	"CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
 
 // equalKeys has two spellings of the ith key of each type.
 var equalKeys = []struct{ typ, first, second string }{
@@ -71,7 +72,8 @@ func TestKeysThatAreEqualStayInOrder(t *testing.T) {
 		}
 		r.Must(json.Unmarshal(row.After, &key))
 		name := row.Name.Table + " " + key.I
-		if first, seen := partitions[name]; seen && first != row.Partition && row.Name.Table != "t8" { // PostgreSQL tells times apart by their zones
+		// PostgreSQL tells the times of t8 apart by their zones.
+		if first, seen := partitions[name]; seen && first != row.Partition && row.Name.Table != "t8" {
 			t.Fatalf("row %s is on the partitions %d and %d", name, first, row.Partition)
 		}
 		partitions[name] = row.Partition
@@ -90,12 +92,14 @@ func TestARepairRespellsAKey(t *testing.T) {
 }
 
 func TestARowWithoutAKeyIsFoundByItsScale(t *testing.T) {
-	r := newRig(t, "CREATE TABLE t (n numeric); ALTER TABLE t REPLICA IDENTITY FULL; INSERT INTO t VALUES (1), (1.0), (1.00), (2.50), (2.50), (2.5)")
+	r := newRig(t, "CREATE TABLE t (n numeric); ALTER TABLE t REPLICA IDENTITY FULL; "+
+		"INSERT INTO t VALUES (1), (1.0), (1.00), (2.50), (2.50), (2.5)")
 	r.Start()
 	r.awaitEqual()
 	r.exec("DELETE FROM t WHERE n::text = '1.00'")
 	r.awaitEqual()
-	r.Must(replica.Exec(t.Context(), r.To, "UPDATE t SET n = 2.5 WHERE ctid = (SELECT min(ctid) FROM t WHERE n::text = '2.50')")) // as the first release wrote it
+	// The first release wrote it without its scale.
+	r.Must(replica.Exec(t.Context(), r.To, "UPDATE t SET n = 2.5 WHERE ctid = (SELECT min(ctid) FROM t WHERE n::text = '2.50')"))
 	r.exec("DELETE FROM t WHERE n = 2.5")
 	r.awaitEqual()
 }

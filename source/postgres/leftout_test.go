@@ -15,7 +15,8 @@ func TestNoValueOfAColumnThatIsLeftOutStopsItsTable(t *testing.T) {
 	r.Must(err)
 	r.Start()
 	r.AwaitThrough()
-	r.exec("INSERT INTO t VALUES (2, '-infinity', 'NaN'); INSERT INTO whole VALUES (2, 'infinity'); UPDATE t SET id = 3 WHERE id = 1; UPDATE whole SET id = 3 WHERE id = 1")
+	r.exec("INSERT INTO t VALUES (2, '-infinity', 'NaN'); INSERT INTO whole VALUES (2, 'infinity'); " +
+		"UPDATE t SET id = 3 WHERE id = 1; UPDATE whole SET id = 3 WHERE id = 1")
 	r.AwaitThrough()
 	for _, table := range []string{"t", "whole"} {
 		r.Await(func() error {

@@ -28,7 +28,8 @@ func deferredRig(t *testing.T, rules string) *rig {
 // awaitRows compares the rows alone, as the target's key is not deferrable.
 func (r *rig) awaitRows() {
 	r.Helper()
-	const query = `SELECT concat((SELECT count(*) FROM k), ': ', count(*), ' ', left(string_agg(id || right(v, 4), ' ' ORDER BY id), 200), ' ',
+	const query = `SELECT concat((SELECT count(*) FROM k), ': ', count(*), ' ', ` +
+		`left(string_agg(id || right(v, 4), ' ' ORDER BY id), 200), ' ',
 		md5(string_agg(id || v, ' ' ORDER BY id))) FROM t`
 	r.AwaitThrough()
 	r.Await(func() error {

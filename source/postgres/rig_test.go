@@ -26,7 +26,10 @@ type rig struct {
 }
 
 func newRig(t *testing.T, setUp string) *rig {
-	r := &rig{from: testcontainers.Postgres(t), Rig: sourcetest.New(t), slot: "s" + strings.ToLower(rand.Text()), onChange: func(source.Change) {}}
+	r := &rig{
+		from: testcontainers.Postgres(t), Rig: sourcetest.New(t), slot: "s" + strings.ToLower(rand.Text()),
+		onChange: func(source.Change) {},
+	}
 	r.Open = func() (source.Reader, source.Scanner, filter.Tables) {
 		reader, scanner, tables := r.open()
 		return watched{reader, r.onChange}, scanner, tables
@@ -47,7 +50,8 @@ func (r *rig) exec(lines string) {
 func (r *rig) open() (*postgres.Reader, source.Scanner, filter.Tables) {
 	tables, err := filter.ParseTables("public.*")
 	r.Must(err)
-	reader, scanner, err := postgres.New(postgres.Config{URL: r.from + "&poll=100ms", Tables: r.Rules.With(tables).Tables(), Slot: r.slot, Log: r.Log})
+	config := postgres.Config{URL: r.from + "&poll=100ms", Tables: r.Rules.With(tables).Tables(), Slot: r.slot, Log: r.Log}
+	reader, scanner, err := postgres.New(config)
 	r.Must(err)
 	return reader, scanner, tables
 }

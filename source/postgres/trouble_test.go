@@ -22,8 +22,10 @@ import (
 
 func TestOneTableStopsAndComesBack(t *testing.T) {
 	tests := []struct{ name, harm, message, remedy string }{
-		{"out of the publication", "ALTER PUBLICATION redoline DROP TABLE t\nDELETE FROM t WHERE id = 1", `ALTER PUBLICATION "redoline" ADD TABLE "public"."t"`, "ALTER PUBLICATION redoline ADD TABLE t"},
-		{"a filter", "ALTER PUBLICATION redoline SET TABLE k, t WHERE (id > 1)", "use COLS or WHERE in the rules", "ALTER PUBLICATION redoline SET TABLE k, t"},
+		{"out of the publication", "ALTER PUBLICATION redoline DROP TABLE t\nDELETE FROM t WHERE id = 1",
+			`ALTER PUBLICATION "redoline" ADD TABLE "public"."t"`, "ALTER PUBLICATION redoline ADD TABLE t"},
+		{"a filter", "ALTER PUBLICATION redoline SET TABLE k, t WHERE (id > 1)",
+			"use COLS or WHERE in the rules", "ALTER PUBLICATION redoline SET TABLE k, t"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -103,7 +105,8 @@ func TestAHugeTransactionOutlastsItsReaders(t *testing.T) {
 		}
 	}
 	_ = r.Run(ctx)
-	if c, err := kafka.At(r.Servers.Brokers).LastCheckpoint(t.Context(), "p"); err != nil || c.Partial == nil || c.Partial.Changes[0] < 10000 {
+	c, err := kafka.At(r.Servers.Brokers).LastCheckpoint(t.Context(), "p")
+	if err != nil || c.Partial == nil || c.Partial.Changes[0] < 10000 {
 		t.Fatalf("the source has not ended after the rename and within the transaction: %+v, %v", c, err)
 	}
 	r.onChange = func(source.Change) {}
@@ -179,7 +182,8 @@ func TestCheckPrintsWhatADBAMustRun(t *testing.T) {
 		"FROM pg_proc WHERE proname = 'pg_logical_emit_message'); END $$")
 	r.from = "postgres://" + r.slot + ":hunter2@" + superuser[strings.Index(superuser, "@")+1:]
 	for _, want := range [][]string{
-		{"REPLICATION;", "GRANT EXECUTE", `CREATE PUBLICATION "redoline" FOR TABLE "public"."t", "public"."k", "public"."log"`, `"log" REPLICA IDENTITY FULL`, "generated columns are not replicated: b"},
+		{"REPLICATION;", "GRANT EXECUTE", `CREATE PUBLICATION "redoline" FOR TABLE "public"."t", "public"."k", "public"."log"`,
+			`"log" REPLICA IDENTITY FULL`, "generated columns are not replicated: b"},
 		{`GRANT SELECT ON "public"."t"`},
 		{" 0 failed."},
 	} {

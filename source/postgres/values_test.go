@@ -21,7 +21,9 @@ var samples = []struct {
 	{"smallint", true, []string{"-32768", "32767"}},
 	{"integer", true, []string{"-2147483648", "2147483647"}},
 	{"bigint", true, []string{"-9223372036854775808", "9223372036854775807"}},
-	{"numeric", true, []string{"0", "-0.000000000000000000000000000000000000000000000000001", "1e300", "NaN", "Infinity", "-Infinity", "19.90"}},
+	{"numeric", true, []string{
+		"0", "-0.000000000000000000000000000000000000000000000000001", "1e300", "NaN", "Infinity", "-Infinity", "19.90",
+	}},
 	{"numeric", false, []string{"0.000", "1", "1.0", "1.00", "-Infinity"}},
 	{"numeric(39,2)", true, []string{"NaN", "1", "19.90"}},
 	{"numeric(10,0)", true, []string{"-9999999999", "NaN"}},
@@ -34,10 +36,17 @@ var samples = []struct {
 	{"character varying(3)", true, []string{"😀😀😀", "a "}},
 	{"character(3)", true, []string{"", "é"}},
 	{"bytea", true, []string{"", `\x00ff5c`}},
-	{"date", true, []string{"4713-01-01 BC", "0001-12-31 BC", "9999-12-31", "10000-02-29", "294247-01-10", "5874897-12-31", "infinity", "-infinity"}},
+	{"date", true, []string{
+		"4713-01-01 BC", "0001-12-31 BC", "9999-12-31", "10000-02-29", "294247-01-10", "5874897-12-31", "infinity", "-infinity",
+	}},
 	{"date", false, []string{"infinity", "-infinity", "5874897-12-31"}},
-	{"timestamp without time zone", true, []string{"0044-03-15 12:00:00.5 BC", "2026-03-29 02:30:00.000001", "294276-12-31 23:59:59.999999", "-infinity", "infinity"}},
-	{"timestamp with time zone", true, []string{"1800-01-01 00:00:00+05:30", "2026-10-25 01:30:00.25Z", "0001-06-01 BC", "infinity", "-infinity", "294276-12-31 23:59:59.999999Z"}},
+	{"timestamp without time zone", true, []string{
+		"0044-03-15 12:00:00.5 BC", "2026-03-29 02:30:00.000001", "294276-12-31 23:59:59.999999", "-infinity", "infinity",
+	}},
+	{"timestamp with time zone", true, []string{
+		"1800-01-01 00:00:00+05:30", "2026-10-25 01:30:00.25Z", "0001-06-01 BC",
+		"infinity", "-infinity", "294276-12-31 23:59:59.999999Z",
+	}},
 	{"time without time zone", true, []string{"24:00:00", "01:02:03.000004"}},
 	{"time with time zone", false, []string{"23:59:59.999999-15:59:59"}},
 	{"interval", false, []string{"-1 year 2 mons -3 days 04:05:06.7", "0"}},
@@ -111,7 +120,8 @@ func TestEveryTypeArrivesExactly(t *testing.T) {
 
 	var others []string
 	for i, s := range samples {
-		if got := r.Value(r.To, "SELECT format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = $1::text::regclass AND attname = 'v'", fmt.Sprint("t", i)); got != s.typ {
+		const query = "SELECT format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = $1::text::regclass AND attname = 'v'"
+		if got := r.Value(r.To, query, fmt.Sprint("t", i)); got != s.typ {
 			others = append(others, s.typ+" as "+got)
 		}
 	}
@@ -124,11 +134,14 @@ func TestEveryTypeArrivesExactly(t *testing.T) {
 const large = "(SELECT string_agg(md5(i::text), '') FROM generate_series(1, 500) i)"
 
 func TestAValueThatIsStoredApartSurvivesUpdates(t *testing.T) {
-	r := newRig(t, `CREATE TABLE t (id int PRIMARY KEY, n int, v text); CREATE TABLE whole (n int, v text); ALTER TABLE whole REPLICA IDENTITY FULL
+	r := newRig(t, `CREATE TABLE t (id int PRIMARY KEY, n int, v text); `+
+		`CREATE TABLE whole (n int, v text); ALTER TABLE whole REPLICA IDENTITY FULL
 		CREATE TABLE long_key (id text PRIMARY KEY, n int); ALTER TABLE long_key ALTER id SET STORAGE EXTERNAL`)
 	r.Start()
 	r.awaitEqual()
-	r.exec("INSERT INTO t SELECT i, 0, " + large + " FROM generate_series(1, 3) i; INSERT INTO whole SELECT 0, " + large + "; INSERT INTO long_key SELECT left(" + large + ", 2400)")
+	r.exec("INSERT INTO t SELECT i, 0, " + large + " FROM generate_series(1, 3) i; " +
+		"INSERT INTO whole SELECT 0, " + large + "; " +
+		"INSERT INTO long_key SELECT left(" + large + ", 2400)")
 	r.awaitEqual()
 	r.exec("UPDATE t SET n = 1; UPDATE whole SET n = 1; UPDATE long_key SET n = 1; UPDATE t SET id = 4 WHERE id = 1")
 	r.awaitEqual()
@@ -140,7 +153,8 @@ func TestVerifyFindsAndMendsADifference(t *testing.T) {
 	r := newRig(t, twoTables)
 	r.Start()
 	r.awaitEqual()
-	r.Must(replica.Exec(t.Context(), r.To, "UPDATE t SET b = 'wrong' WHERE id = 1", "INSERT INTO t VALUES (9)", "DELETE FROM k WHERE a = 2"))
+	r.Must(replica.Exec(t.Context(), r.To,
+		"UPDATE t SET b = 'wrong' WHERE id = 1", "INSERT INTO t VALUES (9)", "DELETE FROM k WHERE a = 2"))
 	r.wantVerified(r.verify(false), "k", "t")
 	r.verify(true)
 	r.awaitEqual()
@@ -148,13 +162,16 @@ func TestVerifyFindsAndMendsADifference(t *testing.T) {
 }
 
 func TestRulesTakeNamesInAnyCase(t *testing.T) {
-	r := newRig(t, `CREATE TABLE t (id int PRIMARY KEY, secret text, "Shown" text, n int); ALTER TABLE t REPLICA IDENTITY FULL; CREATE TABLE "Left" (a int)`)
+	r := newRig(t, `CREATE TABLE t (id int PRIMARY KEY, secret text, "Shown" text, n int); `+
+		`ALTER TABLE t REPLICA IDENTITY FULL; CREATE TABLE "Left" (a int)`)
 	var err error
-	r.Rules, _, err = filter.Parse(filter.Source, "rules", `TABLEEXCLUDE public."Left"`+"\nTABLE public.t, COLSEXCEPT (secret), WHERE (n > 0);")
+	r.Rules, _, err = filter.Parse(filter.Source, "rules",
+		`TABLEEXCLUDE public."Left"`+"\nTABLE public.t, COLSEXCEPT (secret), WHERE (n > 0);")
 	r.Must(err)
 	r.Start()
 	r.AwaitThrough()
-	r.exec("INSERT INTO t VALUES (1, 'hunter2', 'yes', 1), (2, 'hunter2', 'no', 0)\nALTER TABLE t RENAME secret TO s; UPDATE t SET n = 2 WHERE id = 1")
+	r.exec("INSERT INTO t VALUES (1, 'hunter2', 'yes', 1), (2, 'hunter2', 'no', 0)\n" +
+		"ALTER TABLE t RENAME secret TO s; UPDATE t SET n = 2 WHERE id = 1")
 	r.AwaitThrough()
 	text := r.Tail()
 	r.WantText(text, `"Shown":"yes"`, `"n":"2"`)

@@ -16,9 +16,11 @@ func TestAWhereOrdersValuesAsPostgresDoes(t *testing.T) {
 	}
 	var create, rules, fill []string
 	for i, condition := range conditions {
-		create = append(create, fmt.Sprintf("CREATE TABLE t%[1]d (id int PRIMARY KEY, n numeric, c numeric(9,2), d date); ALTER TABLE t%[1]d REPLICA IDENTITY FULL", i))
+		create = append(create, fmt.Sprintf("CREATE TABLE t%[1]d (id int PRIMARY KEY, n numeric, c numeric(9,2), d date); "+
+			"ALTER TABLE t%[1]d REPLICA IDENTITY FULL", i))
 		rules = append(rules, fmt.Sprintf("TABLE public.t%d, COLS (id), WHERE (%s);", i, condition))
-		fill = append(fill, fmt.Sprintf("INSERT INTO t%[1]d VALUES (1, 19.90, 'NaN', '2026-01-01'), (2, 'NaN', 1, '-infinity'), (3, 'Infinity', 2000, '10000-01-01'), "+
+		fill = append(fill, fmt.Sprintf("INSERT INTO t%[1]d VALUES (1, 19.90, 'NaN', '2026-01-01'), "+
+			"(2, 'NaN', 1, '-infinity'), (3, 'Infinity', 2000, '10000-01-01'), "+
 			"(4, '-Infinity', 0, '2040-01-01'), (5, 0.00, 0, '2026-01-01'); UPDATE t%[1]d SET d = 'infinity' WHERE id = 1", i))
 	}
 	r := newRig(t, strings.Join(create, "; "))

@@ -12,7 +12,8 @@ import (
 )
 
 // Commands are those that the target runs, itself or in its scripts.
-var Commands = strings.Fields("info select eval evalsha type rename unlink hget hgetall hset hdel zadd zrem zcard zscore zmscore zrangebylex")
+var Commands = strings.Fields(
+	"info select eval evalsha type rename unlink hget hgetall hset hdel zadd zrem zcard zscore zmscore zrangebylex")
 
 // A Server is the fields of INFO. Unlike CONFIG, hosted servers allow that.
 type Server map[string]string
@@ -37,7 +38,8 @@ func (s Server) Unfit() error {
 	major, _, _ := strings.Cut(s["redis_version"], ".")
 	switch version, _ := strconv.Atoi(major); {
 	case s["cluster_enabled"] == "1":
-		return errors.New("it is a node of a Redis Cluster, where rows and progress cannot be written as one; use a server without cluster mode")
+		return errors.New("it is a node of a Redis Cluster, where rows and progress cannot be written as one; " +
+			"use a server without cluster mode")
 	case cmp.Or(s["redis_mode"], s["server_mode"]) == "sentinel":
 		return errors.New("it is a Sentinel; give the address of the primary")
 	case version < 7:
