@@ -64,7 +64,7 @@ func (t *target) checkVacant(name string) error {
 
 func (t *target) Alter(ctx context.Context, c sink.Change, next sink.TableState) error {
 	return t.store(ctx, func(tx *sql.Tx) error {
-		if err := t.setState(ctx, tx, next); err != nil || c.Before == nil && c.After == nil {
+		if err := t.progress().StoreState(ctx, tx, next); err != nil || c.Before == nil && c.After == nil {
 			return err
 		}
 		from, to, s, err := t.prepare(ctx, tx, c)

@@ -100,7 +100,8 @@ func (f *field) avroType() any {
 		return object{"type": "long", "logicalType": "timestamp-micros"}
 	}
 	return [...]string{
-		wireString: "string", wireNames: "string", wireLong: "long", wireFloat: "float", wireDouble: "double", wireBytes: "bytes", wireBool: "boolean",
+		wireString: "string", wireNames: "string", wireLong: "long",
+		wireFloat: "float", wireDouble: "double", wireBytes: "bytes", wireBool: "boolean",
 	}[f.wire]
 }
 

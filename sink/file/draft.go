@@ -44,14 +44,16 @@ func (t *target) readRows(ctx context.Context, file int64, yield func([]byte) bo
 	for id := int64(0); ; {
 		var checksum uint32
 		var chunk []byte
-		err := t.db.QueryRowContext(ctx, `SELECT id, checksum, data FROM chunks WHERE file = ? AND id > ? ORDER BY id LIMIT 1`, file, id).Scan(&id, &checksum, &chunk)
+		err := t.db.QueryRowContext(ctx, `SELECT id, checksum, data FROM chunks WHERE file = ? AND id > ? ORDER BY id LIMIT 1`, file, id).
+			Scan(&id, &checksum, &chunk)
 		switch {
 		case errors.Is(err, sql.ErrNoRows):
 			return nil
 		case err != nil:
 			return err
 		case crc32.ChecksumIEEE(chunk) != checksum:
-			return retry.Permanent(fmt.Errorf("its rows in %s are damaged; check the disk, and begin anew in another folder", t.ledgerPath()))
+			return retry.Permanent(fmt.Errorf("its rows in %s are damaged; "+
+				"check the disk, and begin anew in another folder", t.ledgerPath()))
 		}
 		for len(chunk) > 0 {
 			size, n := binary.Uvarint(chunk)

@@ -64,7 +64,8 @@ func (l *log) addFile(ctx context.Context, tx *sql.Tx, extension, stage, columns
 		_, err = tx.ExecContext(ctx, `UPDATE files SET stage = 'closed' WHERE log = ? AND stage = 'open'`, l.name)
 	}
 	if err == nil {
-		err = tx.QueryRowContext(ctx, `INSERT INTO files VALUES (NULL, ?, ?, ?, ?, 0, ?) RETURNING id`, l.name, name, stage, columns, due).Scan(&id)
+		err = tx.QueryRowContext(ctx, `INSERT INTO files VALUES (NULL, ?, ?, ?, ?, 0, ?) RETURNING id`, l.name, name, stage, columns, due).
+			Scan(&id)
 	}
 	return id, err
 }

@@ -102,7 +102,8 @@ func origin(c sink.Change, own, other *shape) (*shape, error) {
 	}
 	for _, column := range c.After.Columns {
 		if !c.Truncate && c.Before.Index(column.ID) >= 0 && own.Table.Index(column.ID) < 0 {
-			return nil, refusal("the log %s lacks the values of %s; a snapshot of the table brings them", folderOf(c.Before.Name), column.Name)
+			return nil, refusal("the log %s lacks the values of %s; a snapshot of the table brings them",
+				folderOf(c.Before.Name), column.Name)
 		}
 	}
 	return own, nil

@@ -20,13 +20,12 @@ func (t *target) Write(ctx context.Context, batches []sink.Batch, moves []sink.M
 		return err
 	}
 	return t.store(ctx, func(tx *sql.Tx) error {
-		for _, m := range moves {
-			if err := t.move(ctx, tx, m); err != nil {
-				return err
-			}
+		progress := t.progress()
+		if err := progress.Move(ctx, tx, moves); err != nil {
+			return err
 		}
 		for _, r := range runs {
-			if err := t.checkRevision(ctx, tx, r.table.ID, r.revision); err != nil {
+			if err := progress.HoldRevision(ctx, tx, r.table.ID, r.revision); err != nil {
 				return err
 			}
 		}
@@ -60,7 +59,8 @@ func (t *target) append(ctx context.Context, tx *sql.Tx, r *run) error {
 		return err
 	}
 	var file, size int64
-	err = tx.QueryRowContext(ctx, `SELECT id, bytes FROM files WHERE log = ? AND stage = 'open' AND columns = ?`, l.name, string(columns)).Scan(&file, &size)
+	err = tx.QueryRowContext(ctx, `SELECT id, bytes FROM files WHERE log = ? AND stage = 'open' AND columns = ?`, l.name, string(columns)).
+		Scan(&file, &size)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return err
 	}

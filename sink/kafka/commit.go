@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -44,21 +43,15 @@ func (t *target) commit(ctx context.Context, tx *transaction) error {
 	w := t.writer
 	ctx, cancel := context.WithTimeout(ctx, patience+time.Duration(tx.bytes/slowestLink)*time.Second)
 	defer cancel()
-	defer context.AfterFunc(ctx, w.client.Close)() // a record in flight outlasts its context
+	defer context.AfterFunc(ctx, w.Close)() // a record in flight outlasts its context
 
 	var records []*kgo.Record
-	err := w.client.BeginTransaction()
-	if err == nil {
-		err = w.client.ProduceSync(ctx, tx.rows...).FirstErr()
-	}
+	err := w.Begin(ctx, tx.rows)
 	if err == nil {
 		records, err = t.conclude(tx)
 	}
 	if err == nil {
-		err = w.client.ProduceSync(ctx, records...).FirstErr()
-	}
-	if err == nil {
-		err = w.client.EndTransaction(ctx, kgo.TryCommit)
+		err = w.Commit(ctx, records)
 	}
 	if err != nil && ctx.Err() != nil {
 		return fmt.Errorf("write the copy under %s: the brokers have not acknowledged a transaction: %w", t.config.Prefix, ctx.Err())
@@ -71,21 +64,15 @@ func (t *target) commit(ctx context.Context, tx *transaction) error {
 
 // conclude returns the records that follow the rows, whose offsets they cite. The last is for the progress topic.
 func (t *target) conclude(tx *transaction) (records []*kgo.Record, err error) {
-	moved := map[string][]int64{}
+	moved := clients.Ends{}
 	for _, r := range tx.rows {
-		offsets := moved[r.Topic]
-		if offsets == nil {
-			offsets = slices.Clone(t.ledger.ends[r.Topic])
+		if moved[r.Topic] == nil {
+			moved[r.Topic] = t.ledger.ends.Cite(r.Topic)
 		}
-		for len(offsets) <= int(r.Partition) {
-			offsets = append(offsets, 0)
-		}
-		if r.Offset < offsets[r.Partition] {
+		if !moved.Advance(r) {
 			return nil, fmt.Errorf("topic %s has lost its newest records", r.Topic)
 		}
-		offsets[r.Partition], moved[r.Topic] = r.Offset+1, offsets
 	}
-
 	if tx.ddl != nil {
 		records = append(records, tx.ddl)
 	}
@@ -110,11 +97,12 @@ func (t *target) conclude(tx *transaction) (records []*kgo.Record, err error) {
 }
 
 // checkpoint returns the copy's, which is a cut only if the sink keeps transactions whole.
-func (t *target) checkpoint(h head, moved map[string][]int64) *event.Checkpoint {
+func (t *target) checkpoint(h head, moved clients.Ends) *event.Checkpoint {
+	origin := fmt.Sprintf("%s, by its sink %s", h.Feeder.Prefix, h.Feeder.Sink)
 	c := &event.Checkpoint{
 		Stream: h.Stream, Time: time.Now().UTC(), SCN: h.SCN, Sequence: h.Sequence, Version: h.Version, Ends: maps.Clone(t.ledger.ends),
 		Position: json.RawMessage(`"these topics are a copy, which no source can carry on"`),
-		Health:   &event.Health{Facts: map[string]string{clients.CopyOf: fmt.Sprintf("%s, by its sink %s", h.Feeder.Prefix, h.Feeder.Sink)}},
+		Health:   &event.Health{Facts: map[string]string{clients.CopyOf: origin}},
 	}
 	maps.Copy(c.Ends, moved)
 	if !t.cuts {

@@ -27,7 +27,7 @@ func (t *target) Alter(ctx context.Context, c sink.Change, next sink.TableState)
 		if _, err := t.Plan(ctx, c); err != nil {
 			return nil, err
 		}
-		last := t.ledger.events[next.ID]
+		last := t.ledger.tables.Last(next.ID)
 		if e := eventFor(c, last, tx.head.Version+1); e != nil {
 			return tx, t.publish(ctx, tx, e, last)
 		}
@@ -44,18 +44,7 @@ func eventFor(c sink.Change, last *event.DDL, version int64) *event.DDL {
 		e.Container, e.SCN, e.Stopped, e.Snapshot = last.Container, last.SCN, last.Stopped, last.Snapshot
 	}
 	begins := c.Event != nil && e.BeginsSnapshot()
-	if e.Snapshot != nil { // whose id is one of the copy's versions
-		e.Snapshot = new(*e.Snapshot)
-		switch {
-		case begins:
-			e.Snapshot.ID = version
-		case e.Snapshot.ID == 0:
-		case last != nil && last.Snapshot != nil:
-			e.Snapshot.ID = last.Snapshot.ID
-		default:
-			e.Snapshot = nil
-		}
-	}
+	e.Snapshot = renumbered(e.Snapshot, begins, last, version)
 	e.Version, e.Backfills, e.Before, e.After, e.Topic = version, false, nil, nil, ""
 	if e.Kind == event.Other && e.Statement != "" {
 		return &e
@@ -79,24 +68,48 @@ func eventFor(c sink.Change, last *event.DDL, version int64) *event.DDL {
 	}
 	table := cmp.Or(e.After, e.Before)
 	e.TableID, e.Name, e.Removed = table.ID, table.Name, cmp.Or(c.Remove, e.Removed)
-	switch told := e.Kind; {
-	case c.After == nil:
-		e.Kind = event.Dropped
-	case last == nil && (told == event.Created || told == event.Stopped):
-	case last == nil:
-		e.Kind = event.Defined
-	case last.After == nil:
-		e.Kind = event.Restored
-	case c.Truncate && (!begins || told == event.Truncated):
-		e.Kind = event.Truncated
-	case told == event.Stopped, told == event.Synced, told == event.Snapshotting && begins:
-	default:
-		e.Kind = event.Altered
-	}
+	e.Kind = kindOf(c, last, e.Kind, begins)
 	if c.Event != nil && c.Event.Kind != e.Kind { // its statement would do something else
 		e.Statement, e.Operation, e.ObjectType, e.Object = "", "", "TABLE", schema.Name{}
 	}
 	return &e
+}
+
+// renumbered returns a snapshot under the id that it has in the copy, which is one of the copy's versions.
+func renumbered(original *event.Snapshot, begins bool, last *event.DDL, version int64) *event.Snapshot {
+	if original == nil {
+		return nil
+	}
+	snapshot := *original
+	switch {
+	case begins:
+		snapshot.ID = version
+	case snapshot.ID == 0:
+	case last != nil && last.Snapshot != nil:
+		snapshot.ID = last.Snapshot.ID
+	default:
+		return nil
+	}
+	return &snapshot
+}
+
+// kindOf returns the kind of a change's event in the copy. told is the kind that the sink gave it.
+func kindOf(c sink.Change, last *event.DDL, told event.Kind, beginsSnapshot bool) event.Kind {
+	switch {
+	case c.After == nil:
+		return event.Dropped
+	case last == nil && (told == event.Created || told == event.Stopped):
+		return told
+	case last == nil:
+		return event.Defined
+	case last.After == nil:
+		return event.Restored
+	case c.Truncate && (!beginsSnapshot || told == event.Truncated):
+		return event.Truncated
+	case told == event.Stopped, told == event.Synced, told == event.Snapshotting && beginsSnapshot:
+		return told
+	}
+	return event.Altered
 }
 
 // publish completes an event with what only the copy knows, and adds it to a transaction.
@@ -126,10 +139,10 @@ func (t *target) publish(ctx context.Context, tx *transaction, e, last *event.DD
 	}
 	tx.ddl, err = e.Record(t.config.Prefix, w.ddlSchema)
 	if err != nil {
-		return refusef("%v", err)
+		return sink.Refuse("%v", err)
 	}
 	if size := len(tx.ddl.Value); size*4/3+recordOverhead > t.cluster.RecordLimit() { // the ledger has it in Base64
-		return refusef("its DDL event takes %d bytes, which is too much for a record of the copy; raise REDOLINE_MAX_RECORD_MB", size)
+		return sink.Refuse("its DDL event takes %d bytes, which is too much for a record of the copy; raise REDOLINE_MAX_RECORD_MB", size)
 	}
 	if e.Kind != event.Other {
 		tx.entries = append(tx.entries, entry{key: fmt.Sprint("event ", e.TableID), Event: tx.ddl.Value})
@@ -140,12 +153,13 @@ func (t *target) publish(ctx context.Context, tx *transaction, e, last *event.DD
 // evolve prepares the topic and the schemas of a table's next version.
 func (t *target) evolve(ctx context.Context, table *schema.Table, last *event.DDL, partitions int) (*event.Encoding, error) {
 	name := t.Name(table.Name)
-	_, err := clients.EnsureTableTopic(ctx, t.writer.client, name, cmp.Or(t.config.Partitions, partitions))
+	_, err := clients.EnsureTableTopic(ctx, t.writer.Client(), name, cmp.Or(t.config.Partitions, partitions))
 	switch {
 	case errors.Is(err, kerr.InvalidTopicException):
-		return nil, refusef("its topic %s differs from another only in dots and underscores, which Kafka refuses; MAP it to another name", name)
+		return nil, sink.Refuse("its topic %s differs from another only in dots and underscores, which Kafka refuses; "+
+			"MAP it to another name", name)
 	case errors.Is(err, clients.ErrNeedsOperator):
-		return nil, refusef("%v", err)
+		return nil, sink.Refuse("%v", err)
 	case err != nil:
 		return nil, err
 	}
@@ -155,7 +169,7 @@ func (t *target) evolve(ctx context.Context, table *schema.Table, last *event.DD
 	}
 	encoding, err := t.writer.registry.Evolve(ctx, table, last.After, last.Encoding)
 	if errors.Is(err, schemaregistry.ErrSchemaRefused) {
-		return nil, refusef("%v", err)
+		return nil, sink.Refuse("%v", err)
 	} else if err != nil {
 		return nil, err
 	}

@@ -100,12 +100,20 @@ func (t *target) readLedger(ctx context.Context) error {
 	case t.feeder == feeder{}, was == feeder{}, was == t.feeder:
 		return nil
 	case was.Prefix != t.feeder.Prefix || was.Sink != t.feeder.Sink:
-		err = fmt.Errorf("the topics under %s are the copy that the sink %s makes of %s; give each sink a prefix of its own in REDOLINE_SINK", prefix, was.Sink, was.Prefix)
+		err = fmt.Errorf("the topics under %s are the copy that the sink %s makes of %s; "+
+			"give each sink a prefix of its own in REDOLINE_SINK", prefix, was.Sink, was.Prefix)
 	default:
-		err = fmt.Errorf("the copy under %s was begun %s PASSTHRU, which cannot change; put the rules back, or give another prefix in REDOLINE_SINK",
-			prefix, map[bool]string{true: "with", false: "without"}[was.PassThru])
+		err = fmt.Errorf("the copy under %s was begun %s PASSTHRU, which cannot change; "+
+			"put the rules back, or give another prefix in REDOLINE_SINK", prefix, withOrWithout(was.PassThru))
 	}
 	return retry.Permanent(err)
+}
+
+func withOrWithout(with bool) string {
+	if with {
+		return "with"
+	}
+	return "without"
 }
 
 // checkUnused makes sure that nothing was published under a prefix of which there is no progress.
@@ -115,14 +123,16 @@ func (t *target) checkUnused(ctx context.Context) error {
 		return err
 	}
 	if !clients.IsCopy(checkpoint.Stream) {
-		return retry.Permanent(fmt.Errorf("a source publishes under the prefix %s in that cluster, so no copy can go there; give another prefix in REDOLINE_SINK", t.config.Prefix))
+		return retry.Permanent(fmt.Errorf("a source publishes under the prefix %s in that cluster, so no copy can go there; "+
+			"give another prefix in REDOLINE_SINK", t.config.Prefix))
 	}
 	end, err := t.ledger.end(ctx, true) // another task may have begun the copy just now
 	if err == nil {
 		err = t.ledger.catchUp(ctx, end)
 	}
 	if err == nil && t.ledger.head.Stream == "" {
-		err = retry.Permanent(fmt.Errorf("topic %s has been deleted, and with it how far the copy has come; give another prefix in REDOLINE_SINK", t.ledger.topic))
+		err = retry.Permanent(fmt.Errorf("topic %s has been deleted, and with it how far the copy has come; "+
+			"give another prefix in REDOLINE_SINK", t.ledger.topic))
 	}
 	return err
 }
@@ -141,7 +151,8 @@ func (t *target) Attach(ctx context.Context, c sink.Config) error {
 			return err
 		}
 		if from == to {
-			return fmt.Errorf("REDOLINE_SINK names the very cluster and prefix, %s, that this sink reads; give it another prefix, or another cluster", c.Prefix)
+			return fmt.Errorf("REDOLINE_SINK names the very cluster and prefix, %s, that this sink reads; "+
+				"give it another prefix, or another cluster", c.Prefix)
 		}
 	}
 	t.feeder, t.cuts = feeder{c.Prefix, c.Name, c.Rules.PassThru().Line > 0}, c.Transactional
@@ -189,8 +200,4 @@ func reword(err error) error {
 		return nil
 	}
 	return reworded{clients.Advise(err)}
-}
-
-func refusef(format string, args ...any) *sink.Refusal {
-	return &sink.Refusal{Reason: fmt.Sprintf(format, args...)}
 }

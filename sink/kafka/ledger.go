@@ -3,19 +3,18 @@ package kafka
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redoline/redoline/event"
 	clients "github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/retry"
+	"github.com/redoline/redoline/internal/schemahistory"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 )
@@ -76,88 +75,94 @@ type ledger struct {
 	cluster      clients.Cluster
 	topic, owner string
 
-	client *kgo.Client
-	// next is the offset to read next.
-	next int64
+	// reader is nil until the first read, and after an error.
+	reader *clients.Reader
 
 	states  map[int64]sink.TableState
 	offsets map[sink.Partition]int64
 	head    head
-	ends    map[string][]int64
-	events  map[int64]*event.DDL
+	ends    clients.Ends
+	tables  schemahistory.Tables
 	// others holds the states of other owners.
 	others map[string]map[int64]sink.TableState
 }
 
+// forget drops all that has been read.
 func (l *ledger) forget() {
-	if l.client != nil {
-		l.client.Close()
+	if l.reader != nil {
+		l.reader.Close()
 	}
-	*l = ledger{cluster: l.cluster, topic: l.topic, owner: l.owner, states: map[int64]sink.TableState{},
-		offsets: map[sink.Partition]int64{}, ends: map[string][]int64{}, events: map[int64]*event.DDL{},
-		others: map[string]map[int64]sink.TableState{}}
+	*l = ledger{
+		cluster: l.cluster, topic: l.topic, owner: l.owner,
+		states: map[int64]sink.TableState{}, offsets: map[sink.Partition]int64{}, ends: clients.Ends{},
+		others: map[string]map[int64]sink.TableState{},
+	}
+}
+
+// next returns the offset to read next.
+func (l *ledger) next() int64 {
+	if l.reader == nil {
+		return 0
+	}
+	return l.reader.Next(l.topic)
 }
 
 // end returns the offset after all that is committed, or with open set after all that is written. A missing topic is empty.
 func (l *ledger) end(ctx context.Context, open bool) (int64, error) {
-	list := kadm.NewClient(l.client).ListCommittedOffsets
+	admin := kadm.NewClient(l.reader.Client())
+	list := admin.ListCommittedOffsets
 	if open {
-		list = kadm.NewClient(l.client).ListEndOffsets
+		list = admin.ListEndOffsets
 	}
 	// This context takes the request past the client's cache.
-	offsets, err := list(kadm.WithAuthorizedOps(ctx), l.topic)
-	if err == nil {
-		err = offsets.Error()
-	}
-	if errors.Is(err, kerr.UnknownTopicOrPartition) {
-		return 0, nil
-	}
-	return offsets[l.topic][0].Offset, err
+	offsets, err := clients.ListOffsets(kadm.WithAuthorizedOps(ctx), list, l.topic)
+	return offsets[l.topic], err
 }
 
 // catchUp reads whole transactions up to an offset, or if that is 0 all that are committed.
-func (l *ledger) catchUp(ctx context.Context, end int64) (err error) {
+func (l *ledger) catchUp(ctx context.Context, end int64) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	defer func() {
-		if err != nil {
-			l.forget() // it may have part of a transaction
-			err = fmt.Errorf("read %s: %w", l.topic, err)
-		}
-	}()
-	if l.client == nil {
+	err := l.read(ctx, end)
+	if err != nil {
+		l.forget() // it may have part of a transaction
+	}
+	return err
+}
+
+func (l *ledger) read(ctx context.Context, end int64) (err error) {
+	if l.reader == nil {
 		l.forget()
-		l.client, err = l.cluster.Client()
+		l.reader, err = l.cluster.NewReader()
 		if err != nil {
-			return err
+			return fmt.Errorf("read %s: %w", l.topic, err)
 		}
 	}
 	if end == 0 {
 		end, err = l.end(ctx, false)
-		if err == nil && end == 0 && l.next > 0 {
-			err = errors.New("it has been deleted")
+	}
+	switch {
+	case err != nil:
+		return err
+	case end == 0 && l.next() > 0:
+		return fmt.Errorf("read %s: it has been deleted", l.topic)
+	case end == 0:
+		return nil
+	}
+	l.reader.Add(clients.From(l.topic, 0)) // only the first call counts
+	return l.reader.CatchUp(ctx, l.topic, end, func(r *kgo.Record) error {
+		if err := l.take(r); err != nil {
+			return retry.Permanent(fmt.Errorf("read %s: %w", l.topic, err))
 		}
-	}
-	if err == nil && l.next == 0 && end > 0 {
-		l.client.AddConsumePartitions(map[string]map[int32]kgo.Offset{l.topic: {0: kgo.NewOffset().At(0)}})
-	}
-	for whole := true; err == nil && (l.next < end || !whole); {
-		fetches := l.client.PollFetches(ctx)
-		err = fetches.Err()
-		for r := range fetches.RecordsAll() {
-			l.next, whole = r.Offset+1, clients.IsMarker(r) || !r.Attrs.IsTransactional()
-			if !clients.IsMarker(r) && err == nil {
-				err = retry.Permanent(l.take(r))
-			}
-		}
-	}
-	return err
+		return nil
+	})
 }
 
 func (l *ledger) take(r *kgo.Record) error {
 	var e entry
 	if err := json.Unmarshal(r.Value, &e); err != nil || e.Format != ledgerFormat {
-		return fmt.Errorf("offset %d is not in format %d; upgrade Redoline, or if another producer wrote it give another prefix in REDOLINE_SINK", r.Offset, ledgerFormat)
+		return fmt.Errorf("offset %d is not in format %d; upgrade Redoline, "+
+			"or if another producer wrote it give another prefix in REDOLINE_SINK", r.Offset, ledgerFormat)
 	}
 	switch {
 	case e.Head != nil:
@@ -169,7 +174,7 @@ func (l *ledger) take(r *kgo.Record) error {
 		if err != nil {
 			return err
 		}
-		l.events[d.TableID] = d
+		l.tables.Add(d)
 	case e.Owner != l.owner && e.State != nil:
 		if l.others[e.Owner] == nil {
 			l.others[e.Owner] = map[int64]sink.TableState{}
@@ -206,7 +211,7 @@ func (l *ledger) progress() sink.Progress {
 
 // definition returns a table as the copy has it, or nil.
 func (l *ledger) definition(id int64) *schema.Table {
-	if e := l.events[id]; e != nil {
+	if e := l.tables.Last(id); e != nil {
 		return e.After
 	}
 	return nil

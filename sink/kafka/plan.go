@@ -35,7 +35,8 @@ func (p planner) Plan(_ context.Context, c sink.Change) (plan []string, err erro
 		plan = append(plan, fmt.Sprintf("publish for %s: %s", topic, fmt.Sprintf(format, args...)))
 	}
 	if c.After != nil && (c.Event == nil || c.Event.Stopped == "") && len(topic) > longestTopic {
-		return nil, refusef("the name of its topic would have %d characters, but Kafka takes %d; MAP it to a shorter one, or choose a shorter prefix", len(topic), longestTopic)
+		return nil, sink.Refuse("the name of its topic would have %d characters, but Kafka takes %d; "+
+			"MAP it to a shorter one, or choose a shorter prefix", len(topic), longestTopic)
 	}
 	switch {
 	case now == nil && c.After != nil:

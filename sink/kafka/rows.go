@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
@@ -41,9 +43,9 @@ func (t *target) Write(ctx context.Context, batches []sink.Batch, moves []sink.M
 
 // encode adds a batch's records to a transaction. They are measured here, so that none can fail it.
 func (t *target) encode(ctx context.Context, tx *transaction, b sink.Batch) error {
-	e := t.ledger.events[b.Table.ID]
+	e := t.ledger.tables.Last(b.Table.ID)
 	if e == nil || e.Encoding == nil {
-		return refusef("the copy has no table %s that takes rows", b.Table.Name)
+		return sink.Refuse("the copy has no table %s that takes rows", b.Table.Name)
 	}
 	topic, err := t.topic(ctx, e.Encoding.Topic)
 	if err != nil {
@@ -53,7 +55,7 @@ func (t *target) encode(ctx context.Context, tx *transaction, b sink.Batch) erro
 	if codec == nil || codec.Table() != e.After {
 		codec, err = event.NewCodec(t.config.Prefix, e.After, e.Encoding)
 		if err != nil {
-			return refusef("%v", err)
+			return sink.Refuse("%v", err)
 		}
 		t.writer.codecs[e.TableID] = codec
 	}
@@ -64,37 +66,55 @@ func (t *target) encode(ctx context.Context, tx *transaction, b sink.Batch) erro
 
 	key := e.After.KeyIndexes()
 	for i, c := range b.Changes {
-		origin := b.Origins[i]
-		row := event.Row{RowChange: widen(c), Source: origin.Source, Published: origin.Published}
-		row.Again, row.Unsure, row.Rekey = origin.Again, origin.Unsure, origin.Rekey
+		row := rowOf(widen(c), b.Origins[i])
 		if err := checkKey(e.After, key, row.RowChange); err != nil {
 			return err
 		}
 		row.OmitUnloggedBefore(e.After)
-		ops := []schema.Op{c.Op}
-		if origin.Read {
-			ops[0] = event.Read
-		} else if c.Op == schema.Delete && len(key) > 0 {
-			ops = append(ops, event.Tombstone)
-		}
-		for n, op := range ops {
+		for n, op := range recordOps(c.Op, b.Origins[i], len(key) > 0) {
 			row.Op = op
-			r, err := codec.Encode(&row, tx.number(origin.Sequence+int64(n), origin.CommitSCN))
+			r, err := codec.Encode(&row, tx.number(b.Origins[i].Sequence+int64(n), b.Origins[i].CommitSCN))
 			if err != nil {
-				return refusef("%v", err)
+				return sink.Refuse("%v", err)
 			}
-			size := len(r.Key) + len(r.Value)
-			for _, h := range r.Headers {
-				size += len(h.Key) + len(h.Value)
-			}
-			if most := topic.MaxMessageBytes - recordOverhead; size > most {
+			if err := tx.addRow(r, topic.MaxMessageBytes-recordOverhead); err != nil {
 				t.release() // the next writer finds out whether the limit has been raised
-				return refusef("it takes %d bytes, but a record on the copy's topic %s can take %d at most; "+
-					"raise REDOLINE_MAX_RECORD_MB and the topic's max.message.bytes", size, r.Topic, most)
+				return err
 			}
-			tx.rows, tx.bytes = append(tx.rows, r), tx.bytes+size
 		}
 	}
+	return nil
+}
+
+func rowOf(c schema.RowChange, origin sink.Origin) event.Row {
+	row := event.Row{RowChange: c, Source: origin.Source, Published: origin.Published}
+	row.Again, row.Unsure, row.Rekey = origin.Again, origin.Unsure, origin.Rekey
+	return row
+}
+
+// recordOps returns the operation of each record that stands for a change.
+func recordOps(op schema.Op, origin sink.Origin, keyed bool) []schema.Op {
+	switch {
+	case origin.Read:
+		return []schema.Op{event.Read}
+	case op == schema.Delete && keyed:
+		return []schema.Op{op, event.Tombstone}
+	}
+	return []schema.Op{op}
+}
+
+// addRow refuses a record of more than so many bytes.
+func (tx *transaction) addRow(r *kgo.Record, maxBytes int) error {
+	size := len(r.Key) + len(r.Value)
+	for _, h := range r.Headers {
+		size += len(h.Key) + len(h.Value)
+	}
+	if size > maxBytes {
+		return sink.Refuse("it takes %d bytes, but a record on the copy's topic %s can take %d at most; "+
+			"raise REDOLINE_MAX_RECORD_MB and the topic's max.message.bytes", size, r.Topic, maxBytes)
+	}
+	tx.rows = append(tx.rows, r)
+	tx.bytes += size
 	return nil
 }
 
@@ -115,7 +135,7 @@ func checkKey(t *schema.Table, key []int, c schema.RowChange) error {
 	}
 	for _, i := range key {
 		if image != nil && image[i].State != schema.Known {
-			return refusef("it has no value of the key column %s", t.Columns[i].Name)
+			return sink.Refuse("it has no value of the key column %s", t.Columns[i].Name)
 		}
 	}
 	return nil
@@ -128,7 +148,7 @@ func widener(from, to *schema.Table) (func(schema.RowChange) schema.RowChange, e
 	for i, column := range from.Columns {
 		places[i] = to.Index(column.ID)
 		if places[i] < 0 {
-			return nil, refusef("the copy's table %s has no column %s", to.Name, column.Name)
+			return nil, sink.Refuse("the copy's table %s has no column %s", to.Name, column.Name)
 		}
 		same = same && places[i] == i
 	}

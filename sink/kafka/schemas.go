@@ -35,7 +35,7 @@ func (t *target) renewSchemas(ctx context.Context, batches []sink.Batch) error {
 }
 
 func (t *target) renewSchema(ctx context.Context, id int64) error {
-	w, last := t.writer, t.ledger.events[id]
+	w, last := t.writer, t.ledger.tables.Last(id)
 	if w.confirmed[id] || last == nil || last.Encoding == nil {
 		return nil
 	}

@@ -1,12 +1,10 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -27,9 +25,13 @@ const (
 	maxTakes = 10
 )
 
+// takeBackoff bounds the random wait before a task takes the id back.
+var takeBackoff = retry.Backoff{First: 20 * time.Millisecond, Longest: 6 * time.Second}
+
 // A writer holds the transactional id, and what stays true while nobody else takes that.
+// Its Topics are those that have been found to have all their rows.
 type writer struct {
-	client *kgo.Client
+	*clients.Writer
 	// next is the ledger's, after this writer's last transaction. Any other shows that it has been fenced.
 	next int64
 
@@ -40,8 +42,6 @@ type writer struct {
 	compared  time.Time
 	// codecs holds the last one used for each table.
 	codecs map[int64]*event.Codec
-	// topics holds a clients.Topic for each that has been found whole.
-	topics sync.Map
 }
 
 // transact commits what prepare returns, if fits holds when this task is the
@@ -62,25 +62,18 @@ func (t *target) transact(ctx context.Context, fits func() bool, prepare func(co
 			return reword(err)
 		}
 		t.release() // the next holder settles what is left open
-		if !lostID(err) && !errors.Is(err, schemaregistry.ErrChanged) || takes == maxTakes {
+		if !clients.IsFenced(err) && !errors.Is(err, schemaregistry.ErrChanged) || takes == maxTakes {
 			return reword(err)
 		}
-		if err := retry.Sleep(ctx, rand.N(10*time.Millisecond<<takes)); err != nil {
+		if err := retry.Sleep(ctx, rand.N(takeBackoff.Delay(takes-1))); err != nil {
 			return err
 		}
 	}
 }
 
-// lostID reports whether another task may have taken the transactional id, or the cluster has forgotten it.
-func lostID(err error) bool {
-	return slices.ContainsFunc([]error{
-		kerr.ProducerFenced, kerr.InvalidProducerEpoch, kerr.InvalidTxnState, kerr.ConcurrentTransactions, kerr.InvalidProducerIDMapping, kerr.TransactionAbortable,
-	}, func(sign error) bool { return errors.Is(err, sign) })
-}
-
 // hold makes this task the writer, unless its work is stale. That is checked first, so that it fences nobody in vain.
 func (t *target) hold(ctx context.Context, fits func() bool) error {
-	if t.writer != nil && t.writer.next == t.ledger.next && fits() {
+	if t.writer != nil && t.writer.next == t.ledger.next() && fits() {
 		return nil
 	}
 	t.release()
@@ -103,68 +96,63 @@ func (t *target) hold(ctx context.Context, fits func() bool) error {
 func (t *target) take(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	w, id := &writer{codecs: map[int64]*event.Codec{}, confirmed: map[int64]bool{}}, clients.CopyWriter(t.config.Prefix)
+	w := &writer{codecs: map[int64]*event.Codec{}, confirmed: map[int64]bool{}}
 	w.registry, err = schemaregistry.New(t.config.Registry())
 	if err != nil {
 		return retry.Permanent(err)
 	}
-	w.client, err = t.cluster.Client(
-		kgo.TransactionalID(id),
-		kgo.TransactionTimeout(transactionTimeout),
-		kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.UnknownTopicRetries(100),
-		kgo.MaxBufferedRecords(1<<18),
-		kgo.ProducerBatchMaxBytesFn(func(name string) int32 {
-			if topic, ok := w.topics.Load(name); ok {
-				return int32(topic.(clients.Topic).MaxMessageBytes)
-			}
-			return int32(t.cluster.RecordLimit())
-		}),
-	)
+	id := clients.CopyWriter(t.config.Prefix)
+	w.Writer, err = t.cluster.NewWriter(id, kgo.TransactionTimeout(transactionTimeout), kgo.UnknownTopicRetries(100))
 	if err != nil {
 		return err
 	}
 	t.writer = w
-	if err := clients.EnsureCopyTopics(ctx, w.client, t.config.Prefix); err != nil {
+	if err := clients.EnsureCopyTopics(ctx, w.Client(), t.config.Prefix); err != nil {
 		return err
 	}
-	if _, _, err := w.client.ProducerID(ctx); err != nil {
-		return fmt.Errorf("take the transactional id %s: %w", id, err)
+	if err := w.Fence(ctx); err != nil {
+		return err
 	}
 	err = t.readLedger(ctx)
-	w.next = t.ledger.next
+	w.next = t.ledger.next()
 	return err
 }
 
 func (t *target) release() {
 	if t.writer != nil {
-		t.writer.client.Close()
+		t.writer.Close()
 		t.writer = nil
 	}
 }
 
 // topic describes a table's topic. It refuses one that has lost rows, whose offsets would be given out again.
 func (t *target) topic(ctx context.Context, name string) (clients.Topic, error) {
-	if known, ok := t.writer.topics.Load(name); ok {
-		return known.(clients.Topic), nil
+	if known, ok := t.writer.Topics.Get(name); ok {
+		return known, nil
 	}
-	topic, err := clients.Describe(ctx, t.writer.client, name)
+	topic, err := clients.Describe(ctx, t.writer.Client(), name)
 	lost := errors.Is(err, kerr.UnknownTopicOrPartition)
-	if had := t.ledger.ends[name]; err == nil && len(had) > 0 {
-		var offsets kadm.ListedOffsets
-		offsets, err = kadm.NewClient(t.writer.client).ListEndOffsets(ctx, name)
-		if err == nil {
-			err = offsets.Error()
-		}
-		for i, end := range had {
-			now, _ := offsets.Lookup(name, int32(i))
-			lost = lost || err == nil && now.Offset < end
-		}
+	if err == nil {
+		lost, err = t.hasLostRows(ctx, name)
 	}
 	if lost {
-		return topic, refusef("the copy's topic %s has been deleted, or has lost its newest records; give another prefix in REDOLINE_SINK", name)
-	} else if err == nil {
-		t.writer.topics.Store(name, topic)
+		return topic, sink.Refuse("the copy's topic %s has been deleted, or has lost its newest records; "+
+			"give another prefix in REDOLINE_SINK", name)
+	}
+	if err == nil {
+		t.writer.Topics.Set(name, topic)
 	}
 	return topic, err
+}
+
+func (t *target) hasLostRows(ctx context.Context, topic string) (bool, error) {
+	if len(t.ledger.ends[topic]) == 0 {
+		return false, nil
+	}
+	offsets, err := kadm.NewClient(t.writer.Client()).ListEndOffsets(ctx, topic)
+	if err := cmp.Or(err, offsets.Error()); err != nil {
+		return false, err
+	}
+	_, lost := t.ledger.ends.Lost(topic, offsets)
+	return lost, nil
 }

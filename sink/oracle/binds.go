@@ -9,7 +9,7 @@ import (
 	goora "github.com/sijms/go-ora/v2"
 
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/sink/internal/sqltarget"
+	"github.com/redoline/redoline/sink"
 )
 
 // maxShortLOB is how many bytes of a LOB go as a plain string or RAW, in any
@@ -99,7 +99,7 @@ func (b *binds) bytes(c column, f form, texts []string) string {
 	values := array(texts, func(text string) []byte {
 		data, err := hex.DecodeString(text)
 		if err != nil && b.err == nil {
-			b.err = sqltarget.Refuse("a value of %s is not binary", c.quoted)
+			b.err = sink.Refuse("a value of %s is not binary", c.quoted)
 		}
 		return data
 	})

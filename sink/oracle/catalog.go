@@ -69,7 +69,8 @@ func (d *dialect) Describe(ctx context.Context, conn *sql.Conn, name schema.Name
 		err = each(ctx, conn, func(row []string) error {
 			columns = append(columns, row[0])
 			return nil
-		}, "SELECT COLUMN_NAME FROM ALL_CONS_COLUMNS"+ofTable+" AND CONSTRAINT_NAME = :3 ORDER BY POSITION", name.Owner, name.Table, keys[i][0])
+		}, "SELECT COLUMN_NAME FROM ALL_CONS_COLUMNS"+ofTable+" AND CONSTRAINT_NAME = :3 ORDER BY POSITION",
+			name.Owner, name.Table, keys[i][0])
 		if !slices.ContainsFunc(columns, func(c string) bool { return real.Column(c) == nil || !real.Column(c).NotNull }) {
 			real.Key, real.KeyName = columns, keys[i][0]
 		}

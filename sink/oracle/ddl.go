@@ -2,13 +2,12 @@ package oracle
 
 import (
 	"cmp"
-	"context"
-	"database/sql"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
@@ -23,7 +22,7 @@ func (d *dialect) checkNames(t *schema.Table) error {
 	const maxNameBytes = 128
 	for _, name := range append(array(t.Columns, func(c schema.Column) string { return c.Name }), t.Name.Owner, t.Name.Table) {
 		if len(name) > maxNameBytes || strings.ContainsAny(name, "\"\x00") || d.lacks(name) {
-			return sqltarget.Refuse("Oracle allows no name like %q, of over %d bytes, or with a double quote "+
+			return sink.Refuse("Oracle allows no name like %q, of over %d bytes, or with a double quote "+
 				"or a character that the database lacks; map it to another", name, maxNameBytes)
 		}
 	}
@@ -49,7 +48,7 @@ func (p *plan) alter(format string, args ...any) {
 	p.add("ALTER TABLE %s %s", p.table, fmt.Sprintf(format, args...))
 }
 
-func (d *dialect) Statements(ctx context.Context, conn *sql.Conn, s *sqltarget.Steps) ([]string, error) {
+func (d *dialect) Statements(catalog sqltarget.Catalog, s *sqltarget.Steps) ([]string, error) {
 	if s.Drop {
 		return []string{marked("DROP TABLE " + d.Table(s.From))}, nil
 	}
@@ -76,7 +75,7 @@ func (d *dialect) Statements(ctx context.Context, conn *sql.Conn, s *sqltarget.S
 	if p.rebuilt == nil || p.err != nil {
 		return p.statements, p.err
 	}
-	indexes, err := d.Indexes(ctx, conn, s.From)
+	indexes, err := catalog.Indexes(s.From)
 	for _, index := range indexes {
 		index, kept := s.Carry(index)
 		if kept && slices.ContainsFunc(index.Columns, func(c string) bool { return slices.Contains(p.rebuilt, c) }) &&
@@ -140,7 +139,7 @@ func (p *plan) changeColumns() {
 func (p *plan) rebuild(c sqltarget.Retype) {
 	name, next := sqltarget.Quote(c.Name), sqltarget.Quote(fmt.Sprint("REDOLINE$", c.ID))
 	if !p.Rekey && slices.Contains(p.Result.Key, c.Name) {
-		p.err = sqltarget.Refuse("Oracle cannot change the key's column %s from %s to %s; convert it by hand", name, c.Was, p.Type(c.Type))
+		p.err = sink.Refuse("Oracle cannot change the key's column %s from %s to %s; convert it by hand", name, c.Was, p.Type(c.Type))
 	}
 	p.alter("ADD (%s %s)", next, p.Type(c.Type))
 	if !c.Empty {

@@ -46,7 +46,8 @@ var sparesUser = regexp.MustCompile(`^[\s(]*(?i:USER)\s*(?:<>|!=)\s*'([^']*)'[\s
 
 // checkTriggers prefers DBA_TRIGGERS, since ALL_TRIGGERS may lack those of a table that the user reaches by an ANY right.
 func (d *dialect) checkTriggers(ctx context.Context, conn *sql.Conn, table schema.Name) error {
-	const query = "SELECT OWNER, TRIGGER_NAME, WHEN_CLAUSE FROM DBA_TRIGGERS WHERE TABLE_OWNER = :1 AND TABLE_NAME = :2 AND STATUS = 'ENABLED'"
+	const query = "SELECT OWNER, TRIGGER_NAME, WHEN_CLAUSE FROM DBA_TRIGGERS " +
+		"WHERE TABLE_OWNER = :1 AND TABLE_NAME = :2 AND STATUS = 'ENABLED'"
 	triggers, err := texts(ctx, conn, query, table.Owner, table.Table)
 	if ora.Code(err) == errNoTable {
 		triggers, err = texts(ctx, conn, strings.Replace(query, "DBA_", "ALL_", 1), table.Owner, table.Table)
@@ -62,7 +63,8 @@ func (d *dialect) checkTriggers(ctx context.Context, conn *sql.Conn, table schem
 }
 
 func (d *dialect) checkCascades(ctx context.Context, conn *sql.Conn, table schema.Name) error {
-	keys, err := texts(ctx, conn, "SELECT CONSTRAINT_NAME FROM ALL_CONSTRAINTS"+ofTable+" AND CONSTRAINT_TYPE IN ('P', 'U')", table.Owner, table.Table)
+	keys, err := texts(ctx, conn, "SELECT CONSTRAINT_NAME FROM ALL_CONSTRAINTS"+ofTable+" AND CONSTRAINT_TYPE IN ('P', 'U')",
+		table.Owner, table.Table)
 	if err != nil {
 		return err
 	}

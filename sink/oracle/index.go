@@ -21,7 +21,8 @@ func (*dialect) Indexes(ctx context.Context, conn *sql.Conn, table schema.Name) 
 		}
 		all[len(all)-1].Columns = append(all[len(all)-1].Columns, row[1])
 		return nil
-	}, "SELECT INDEX_NAME, COLUMN_NAME FROM ALL_IND_COLUMNS WHERE TABLE_OWNER = :1 AND TABLE_NAME = :2 ORDER BY INDEX_NAME, COLUMN_POSITION",
+	}, "SELECT INDEX_NAME, COLUMN_NAME FROM ALL_IND_COLUMNS "+
+		"WHERE TABLE_OWNER = :1 AND TABLE_NAME = :2 ORDER BY INDEX_NAME, COLUMN_POSITION",
 		table.Owner, table.Table)
 	return all, err
 }

@@ -106,7 +106,8 @@ func (b batch) find(old schema.Row, n int) (ids []string, err error) {
 			return sqltarget.ErrNoMatch
 		}
 		return nil
-	}, fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(selected, ", "), b.table, strings.Join(conditions, " AND ")), bound.single()...)
+	}, fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(selected, ", "), b.table, strings.Join(conditions, " AND ")),
+		bound.single()...)
 	if err == nil && len(ids) < n {
 		return nil, sqltarget.ErrNoMatch
 	}

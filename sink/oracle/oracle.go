@@ -46,11 +46,7 @@ func open(ctx context.Context, connector driver.Connector, owner string, firesTr
 		_ = pool.Close() // err says more
 		return nil, fmt.Errorf("open Oracle: %w; check the URL, and that the user may create tables and execute DBMS_LOCK", err)
 	}
-	t.steps = &sqltarget.Stepwise{
-		DB: pool.DB, Dialect: d, Sink: owner,
-		Tables: d.own(tablesTable), Offsets: d.own(offsetsTable), Journal: d.own(journalTable),
-		ShareLock: fmt.Sprint("FOR UPDATE WAIT ", lockSeconds),
-	}
+	t.steps = sqltarget.NewStepwise(pool.DB, d, d.progress(), d.own(journalTable))
 	return t, nil
 }
 

@@ -12,9 +12,10 @@ import (
 
 	ora "github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
-// Here is what the ledger of package sqltarget needs: its tables, binds and locks.
+// Here is what package sqltarget needs to keep the progress: its tables, binds and locks.
 
 func (d *dialect) own(table string) string { return d.Table(schema.Name{Owner: d.user, Table: table}) }
 
@@ -55,9 +56,19 @@ func (d *dialect) Mark(ctx context.Context, conn *sql.Conn) error {
 	return err
 }
 
-func (*dialect) Placeholder(n int) string { return ":" + strconv.Itoa(n) }
+func (d *dialect) progress() sqltarget.Progress {
+	return sqltarget.Progress{
+		Owner: d.sink, Tables: d.own(tablesTable), Offsets: d.own(offsetsTable),
+		Syntax: sqltarget.Syntax{
+			Placeholder: func(n int) string { return ":" + strconv.Itoa(n) },
+			LongText:    d.longText,
+			ShareLock:   fmt.Sprint("FOR UPDATE WAIT ", lockSeconds),
+			IsDuplicate: func(err error) bool { return ora.Code(err) == errDuplicate },
+		},
+	}
+}
 
-func (d *dialect) LongText(text string) (operand string, arg any) {
+func (d *dialect) longText(text string) (operand string, arg any) {
 	switch {
 	case len(text) <= maxShortLOB:
 		return "?", d.encoded(schema.Type{Kind: schema.Clob}, text)
@@ -66,8 +77,6 @@ func (d *dialect) LongText(text string) (operand string, arg any) {
 	}
 	return "?", goora.Clob{String: text, Valid: true}
 }
-
-func (*dialect) Duplicate(err error) bool { return ora.Code(err) == errDuplicate }
 
 // lockID maps a name into DBMS_LOCK's range. Two tables with one id only take turns.
 func lockID(name string) int64 {

@@ -41,7 +41,8 @@ func (*dialect) Cascades(ctx context.Context, conn *sql.Conn, table schema.Name,
 	if op != schema.Delete {
 		return false, nil
 	}
-	keys, err := texts(ctx, conn, "SELECT CONSTRAINT_NAME FROM ALL_CONSTRAINTS"+ofTable+" AND DELETE_RULE = 'CASCADE' AND STATUS = 'ENABLED'",
+	keys, err := texts(ctx, conn, "SELECT CONSTRAINT_NAME FROM ALL_CONSTRAINTS"+ofTable+
+		" AND DELETE_RULE = 'CASCADE' AND STATUS = 'ENABLED'",
 		table.Owner, table.Table)
 	return len(keys) > 0, err
 }

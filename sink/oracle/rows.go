@@ -76,7 +76,8 @@ func (d *dialect) Apply(ctx context.Context, conn *sql.Conn, changes sink.Batch)
 			group = &partial
 		}
 		if i := slices.IndexFunc(w.key, func(i int) bool { return row[i].State != schema.Known }); i >= 0 {
-			return evidence, &sink.Refusal{Code: "1400", Reason: "the key's column " + w.columns[w.key[i]].quoted + " has no value; choose another key"}
+			reason := "the key's column " + w.columns[w.key[i]].quoted + " has no value; choose another key"
+			return evidence, &sink.Refusal{Code: "1400", Reason: reason}
 		}
 		*group = append(*group, row)
 	}
@@ -87,7 +88,8 @@ func (d *dialect) Apply(ctx context.Context, conn *sql.Conn, changes sink.Batch)
 		}
 		evidence.Count(schema.Delete, expects, int64(len(deletes[expects])), found)
 	}
-	if err := b.runOnEach(partial, b.update(b.byKey), sqltarget.ErrNoRow); err != nil && (!changes.Sparse || !errors.Is(err, sqltarget.ErrNoRow)) {
+	err = b.runOnEach(partial, b.update(b.byKey), sqltarget.ErrNoRow)
+	if err != nil && (!changes.Sparse || !errors.Is(err, sqltarget.ErrNoRow)) {
 		return evidence, err
 	}
 	for _, expects := range sink.Expectations {
@@ -226,7 +228,8 @@ func (b batch) merge(replaces bool) clause {
 				set = append(set, "t."+c.quoted+" = "+value)
 			}
 		}
-		text := fmt.Sprintf("MERGE INTO %s t USING (SELECT %s FROM DUAL) s ON (%s)", b.table, strings.Join(source, ", "), strings.Join(on, " AND "))
+		text := fmt.Sprintf("MERGE INTO %s t USING (SELECT %s FROM DUAL) s ON (%s)",
+			b.table, strings.Join(source, ", "), strings.Join(on, " AND "))
 		if replaces && set != nil {
 			text += " WHEN MATCHED THEN UPDATE SET " + strings.Join(set, ", ")
 		}

@@ -29,7 +29,8 @@ const gap = `(?:[\s\p{Z}]|/\*(?:[^*]|\*+[^*/])*\*+/|--[^\n]*\n)`
 
 var (
 	writesRows = regexp.MustCompile(`(?i)^` + gap + `*(?:INSERT|UPDATE|DELETE|MERGE|CALL|BEGIN|DECLARE)\b`)
-	isProgram  = regexp.MustCompile(`(?i)^` + gap + `*CREATE(?:` + gap + `+(?:OR|REPLACE|AND|RESOLVE|COMPILE|NOFORCE|(?:NON)?EDITIONABLE))*` +
+	isProgram  = regexp.MustCompile(`(?i)^` + gap + `*CREATE(?:` + gap +
+		`+(?:OR|REPLACE|AND|RESOLVE|COMPILE|NOFORCE|(?:NON)?EDITIONABLE))*` +
 		gap + `+(?:FUNCTION|PROCEDURE|PACKAGE|TRIGGER|TYPE|LIBRARY|JAVA)\b`)
 	selects = regexp.MustCompile(`(?i)\bAS(?:` + gap + `|\()+(?:SELECT|WITH)\b`)
 	// binName is what Oracle appends to a DROP TABLE in its redo, and would not accept.

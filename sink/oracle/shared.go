@@ -9,9 +9,7 @@ import (
 )
 
 func (t *target) As(owner string) sink.Target {
-	steps := *t.steps
-	steps.Sink = owner
-	return &target{pool: t.pool, dialect: t.dialect, steps: &steps}
+	return &target{pool: t.pool, dialect: t.dialect, steps: t.steps.As(owner)}
 }
 
 func (t *target) Sum(ctx context.Context) (sum int64, err error) {

@@ -9,6 +9,7 @@ import (
 
 	ora "github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
@@ -44,7 +45,7 @@ func (d *dialect) spell(name string, t schema.Type, text string) (string, error)
 		problem = "has a character that the database's character set lacks"
 	}
 	if problem != "" {
-		return "", sqltarget.Refuse("a value of %s %s; change the column, or skip the row", sqltarget.Quote(name), problem)
+		return "", sink.Refuse("a value of %s %s; change the column, or skip the row", sqltarget.Quote(name), problem)
 	}
 	switch t.Kind {
 	case schema.BinaryFloat, schema.BinaryDouble:
@@ -52,7 +53,7 @@ func (d *dialect) spell(name string, t schema.Type, text string) (string, error)
 	case schema.Date, schema.Timestamp, schema.TimestampTZ, schema.TimestampLTZ:
 		at, err := t.ParseTime(text)
 		if err != nil {
-			return "", sqltarget.Refuse("a value of %s is %v", sqltarget.Quote(name), err)
+			return "", sink.Refuse("a value of %s is %v", sqltarget.Quote(name), err)
 		}
 		return ora.SpellTime(t.Kind, at), nil
 	}

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
@@ -21,101 +23,142 @@ func (d *dialect) checkNames(t *schema.Table) error {
 	}
 	for _, name := range names {
 		if len(d.Column(name)) > maxNameBytes {
-			return sqltarget.Refuse("the name %q is longer than PostgreSQL's %d bytes; rename it in the source", name, maxNameBytes)
+			return sink.Refuse("the name %q is longer than PostgreSQL's %d bytes; rename it in the source", name, maxNameBytes)
 		}
 	}
 	return nil
 }
 
-func (d *dialect) Statements(ctx context.Context, conn *sql.Conn, s *sqltarget.Steps) ([]string, error) {
+func (d *dialect) Statements(catalog sqltarget.Catalog, s *sqltarget.Steps) ([]string, error) {
 	if s.Drop {
 		return []string{"DROP TABLE " + d.Table(s.From)}, nil
 	}
-	if err := d.checkNames(s.Wanted); err != nil {
+	if err := cmp.Or(d.checkNames(s.Wanted), checkDefaults(s)); err != nil {
 		return nil, err
-	}
-	for _, c := range slices.Concat(s.Adds, s.Fills) {
-		if strings.Contains(c.Initial.Text, "\x00") {
-			return nil, sqltarget.Refuse("the default of %s has a NUL character, which PostgreSQL cannot store in text; add and fill the column by hand", sqltarget.Quote(c.Name))
-		}
 	}
 	table := d.Table(s.To)
 	if s.Create {
-		out, err := createSchema(ctx, conn, relationName(s.To.Owner))
-		return append(out, fmt.Sprintf("CREATE TABLE %s (%s)", table, s.Result.Definition())), err
+		statements, err := planSchema(catalog, s.To.Owner)
+		return append(statements, fmt.Sprintf("CREATE TABLE %s (%s)", table, s.Result.Definition())), err
 	}
-
-	out, err := d.rename(ctx, conn, s)
+	renames, err := d.rename(catalog, s)
 	if err != nil {
 		return nil, err
 	}
-	add := func(format string, args ...any) { out = append(out, fmt.Sprintf(format, args...)) }
-	alter := func(format string, args ...any) { add("ALTER TABLE %s %s", table, fmt.Sprintf(format, args...)) }
-	quote := sqltarget.Quote
+	dropIndexes, createIndexes, err := d.refitIndexes(catalog, s)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(renames, addAndDrop(table, s), dropIndexes, d.changeValues(table, s), constrain(table, s), createIndexes), nil
+}
+
+func checkDefaults(s *sqltarget.Steps) error {
+	for _, c := range slices.Concat(s.Adds, s.Fills) {
+		if strings.Contains(c.Initial.Text, "\x00") {
+			return sink.Refuse("the default of %s has a NUL character, which PostgreSQL cannot store in text; "+
+				"add and fill the column by hand", sqltarget.Quote(c.Name))
+		}
+	}
+	return nil
+}
+
+// planSchema returns the statement that creates an owner's schema, if that is missing.
+func planSchema(catalog sqltarget.Catalog, owner string) ([]string, error) {
+	return sqltarget.Ask(catalog, func(ctx context.Context, conn *sql.Conn) ([]string, error) {
+		return createSchema(ctx, conn, relationName(owner))
+	})
+}
+
+// A script collects statements on one table.
+type script struct {
+	table      string
+	statements []string
+}
+
+func (s *script) add(format string, args ...any) {
+	s.statements = append(s.statements, fmt.Sprintf(format, args...))
+}
+
+func (s *script) alter(format string, args ...any) {
+	s.add("ALTER TABLE %s %s", s.table, fmt.Sprintf(format, args...))
+}
+
+// addAndDrop returns the statements that give a table its columns and their names.
+func addAndDrop(table string, s *sqltarget.Steps) []string {
+	out := script{table: table}
 	if s.Truncate {
-		add("TRUNCATE %s", table)
+		out.add("TRUNCATE %s", table)
 	}
 	for _, names := range s.Renames {
-		alter("RENAME COLUMN %s TO %s", quote(names[0]), quote(names[1]))
+		out.alter("RENAME COLUMN %s TO %s", sqltarget.Quote(names[0]), sqltarget.Quote(names[1]))
 	}
 	if s.Rekey && s.Result.KeyName != "" {
-		alter("DROP CONSTRAINT %s", quote(s.Result.KeyName))
+		out.alter("DROP CONSTRAINT %s", sqltarget.Quote(s.Result.KeyName))
 	}
 	for _, name := range s.Drops {
-		alter("DROP COLUMN %s", quote(name))
+		out.alter("DROP COLUMN %s", sqltarget.Quote(name))
 	}
 	for _, c := range s.Adds {
 		real := s.Result.Column(c.Name)
 		if c.Initial.State != schema.Known {
-			alter("ADD COLUMN %s", real.Definition())
+			out.alter("ADD COLUMN %s", real.Definition())
 			continue
 		}
 		// The rows that are there keep the default, without being rewritten.
-		alter("ADD COLUMN %s DEFAULT %s", real.Definition(), literal(c, real.Type))
-		alter("ALTER COLUMN %s DROP DEFAULT", quote(c.Name))
+		out.alter("ADD COLUMN %s DEFAULT %s", real.Definition(), literal(c, real.Type))
+		out.alter("ALTER COLUMN %s DROP DEFAULT", sqltarget.Quote(c.Name))
 	}
-	dropIndexes, createIndexes, err := d.refitIndexes(ctx, conn, s)
-	if err != nil {
-		return nil, err
-	}
-	out = append(out, dropIndexes...)
+	return out.statements
+}
+
+// changeValues returns the statements that retype, fill and pad columns.
+func (d *dialect) changeValues(table string, s *sqltarget.Steps) []string {
+	out := script{table: table}
 	for _, c := range s.Retypes {
+		name := sqltarget.Quote(c.Name)
 		using := ""
 		if c.Empty || s.Truncate {
 			using = " USING NULL"
-		} else if text := asText(quote(c.Name), c.Was, c.Type.Kind); text != "" && d.Type(c.Type) == typeText {
+		} else if text := asText(name, c.Was, c.Type.Kind); text != "" && d.Type(c.Type) == typeText {
 			using = " USING " + text
 		}
-		alter("ALTER COLUMN %s TYPE %s%s", quote(c.Name), d.Type(c.Type), using)
+		out.alter("ALTER COLUMN %s TYPE %s%s", name, d.Type(c.Type), using)
 	}
 	for _, c := range s.Fills {
-		add("UPDATE %s SET %s = %s", table, quote(c.Name), literal(c, s.Result.Column(c.Name).Type))
+		out.add("UPDATE %s SET %s = %s", table, sqltarget.Quote(c.Name), literal(c, s.Result.Column(c.Name).Type))
 	}
 	for _, c := range s.Pads {
-		add("UPDATE %s SET %s = %[2]s || repeat(' ', %d - %s) WHERE %[4]s < %[3]d", table, quote(c.Name), c.Type.Length, length(c))
+		out.add("UPDATE %s SET %s = %[2]s || repeat(' ', %d - %s) WHERE %[4]s < %[3]d",
+			table, sqltarget.Quote(c.Name), c.Type.Length, length(c))
 	}
+	return out.statements
+}
+
+// constrain returns the statements for NOT NULL and the primary key.
+func constrain(table string, s *sqltarget.Steps) []string {
+	out := script{table: table}
 	for _, c := range s.Nullability {
 		if c.NotNull {
-			alter("ALTER COLUMN %s SET NOT NULL", quote(c.Name))
+			out.alter("ALTER COLUMN %s SET NOT NULL", sqltarget.Quote(c.Name))
 		} else {
-			alter("ALTER COLUMN %s DROP NOT NULL", quote(c.Name))
+			out.alter("ALTER COLUMN %s DROP NOT NULL", sqltarget.Quote(c.Name))
 		}
 	}
 	if s.Rekey && len(s.Result.Key) > 0 {
-		alter("ADD PRIMARY KEY (%s)", sqltarget.QuoteAll(s.Result.Key))
+		out.alter("ADD PRIMARY KEY (%s)", sqltarget.QuoteAll(s.Result.Key))
 	}
-	return append(out, createIndexes...), nil
+	return out.statements
 }
 
 // rename gives a table its new name. On its way to another schema it has a name that neither uses.
-func (d *dialect) rename(ctx context.Context, conn *sql.Conn, s *sqltarget.Steps) (out []string, err error) {
+func (d *dialect) rename(catalog sqltarget.Catalog, s *sqltarget.Steps) (out []string, err error) {
 	at := s.From
 	move := func(to schema.Name, clause, name string) {
 		out = append(out, fmt.Sprintf("ALTER TABLE %s %s %s", d.Table(at), clause, sqltarget.Quote(relationName(name))))
 		at = to
 	}
 	if relationName(at.Owner) != relationName(s.To.Owner) {
-		out, err = createSchema(ctx, conn, relationName(s.To.Owner))
+		out, err = planSchema(catalog, s.To.Owner)
 		moving := fmt.Sprint("_redoline_moving_", s.Wanted.ID)
 		move(schema.Name{Owner: at.Owner, Table: moving}, "RENAME TO", moving)
 		move(schema.Name{Owner: s.To.Owner, Table: moving}, "SET SCHEMA", s.To.Owner)

@@ -83,11 +83,11 @@ func (d *dialect) DropIndex(table schema.Name, name string) string {
 
 // refitIndexes returns the statements that go before and after a table's
 // retypes, for those of our indexes that are or become too wide for a B-tree.
-func (d *dialect) refitIndexes(ctx context.Context, conn *sql.Conn, s *sqltarget.Steps) (drops, creates []string, err error) {
+func (d *dialect) refitIndexes(catalog sqltarget.Catalog, s *sqltarget.Steps) (drops, creates []string, err error) {
 	if len(s.Retypes) == 0 {
 		return nil, nil, nil
 	}
-	all, err := d.Indexes(ctx, conn, s.From)
+	all, err := catalog.Indexes(s.From)
 	for _, old := range all {
 		index, kept := s.Carry(old)
 		retyped := slices.ContainsFunc(s.Retypes, func(r sqltarget.Retype) bool { return slices.Contains(index.Columns, r.Name) })

@@ -27,7 +27,8 @@ func (w *writer) keyless(s staged) string {
 		pairs = "(TABLE exact UNION ALL TABLE rescaled)"
 	}
 	const match = "t.tableoid = s.part AND t.ctid = s.place"
-	return fmt.Sprintf("WITH %s, deleted AS (%s), updated AS (%s), %s SELECT (SELECT count(*) FROM deleted) + (SELECT count(*) FROM updated)",
+	return fmt.Sprintf("WITH %s, deleted AS (%s), updated AS (%s), %s "+
+		"SELECT (SELECT count(*) FROM deleted) + (SELECT count(*) FROM updated)",
 		parts, w.delete(pairs, match), w.update(pairs, match), stored)
 }
 
@@ -48,7 +49,8 @@ func (w *writer) pairing(name, changes, condition string, before schema.Row, byS
 	}
 	old := func(i int) string { return fmt.Sprintf("c%d::%s", len(w.names)+i, w.types[i]) }
 	real := func(i int) string { return "t." + w.names[i] }
-	return fmt.Sprintf(`%[1]s_changes AS (SELECT *, row_number() OVER (PARTITION BY image) AS n FROM (SELECT *, %[2]s AS image FROM %[3]s) s),
+	return fmt.Sprintf(`%[1]s_changes AS (SELECT *, row_number() OVER (PARTITION BY image) AS n
+			FROM (SELECT *, %[2]s AS image FROM %[3]s) s),
 		%[1]s_rows AS (SELECT part, place, image, row_number() OVER equal AS n, min(rest) OVER equal = max(rest) OVER equal AS alike
 			FROM (SELECT t.tableoid AS part, t.ctid AS place, %[4]s AS image, %[5]s AS rest FROM %[6]s t WHERE %[7]s) t
 			WHERE image IN (SELECT image FROM %[1]s_changes) WINDOW equal AS (PARTITION BY image)),

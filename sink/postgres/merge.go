@@ -22,7 +22,8 @@ func (w *writer) insert() string {
 
 func (w *writer) update(from, match string) string {
 	assignments := each(len(w.names), ", ", func(i int) string {
-		return fmt.Sprintf("%s = CASE substr(s.mask, %d, 1) WHEN '%d' THEN t.%[1]s ELSE %[4]s END", w.names[i], i+1, schema.Unknown, w.value(i))
+		return fmt.Sprintf("%s = CASE substr(s.mask, %d, 1) WHEN '%d' THEN t.%[1]s ELSE %[4]s END",
+			w.names[i], i+1, schema.Unknown, w.value(i))
 	})
 	return fmt.Sprintf("UPDATE %s t SET %s FROM %s s WHERE s.op = '%c' AND %s RETURNING 1", w.table, assignments, from, stagedUpdate, match)
 }

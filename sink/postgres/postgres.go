@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -31,6 +32,12 @@ func init() {
 var ErrURL = usage.Wrap(errors.New("it is not of the form postgres://user:password@host:5432/database; " +
 	"in the user and password, write # as %23, @ as %40 and / as %2F"))
 
+var syntax = sqltarget.Syntax{
+	Placeholder: func(n int) string { return "$" + strconv.Itoa(n) },
+	ShareLock:   "FOR SHARE",
+	OnConflict:  sqltarget.OnConflictDoNothing,
+}
+
 // Open connects to a database. owner names the sink whose progress it keeps there.
 func Open(ctx context.Context, url, owner string) (sink.Target, error) {
 	address, err := Parse(url)
@@ -43,12 +50,16 @@ func Open(ctx context.Context, url, owner string) (sink.Target, error) {
 	db := stdlib.OpenDB(*address.Config)
 	db.SetMaxOpenConns(1)
 	t := &sqltarget.Target{
-		DB: db, Dialect: &dialect{firesTriggers: address.FiresTriggers, writers: map[int64]*writer{}}, Sink: owner,
-		Tables: "redoline._tables", Offsets: "redoline._offsets",
-		Begin: address.Begin(), ShareLock: "FOR SHARE",
+		Database: sqltarget.Database{
+			DB:       db,
+			Dialect:  &dialect{firesTriggers: address.FiresTriggers, writers: map[int64]*writer{}},
+			Progress: sqltarget.Progress{Owner: owner, Tables: "redoline._tables", Offsets: "redoline._offsets", Syntax: syntax},
+		},
+		Begin: address.Begin(),
 	}
 	if err := t.Transact(ctx, func(conn *sql.Conn) error { return createProgress(ctx, conn, t) }); err != nil {
-		return nil, errors.Join(fmt.Errorf("open PostgreSQL: %w; check the URL, and that the user may create the schema redoline", err), db.Close())
+		err = fmt.Errorf("open PostgreSQL: %w; check the URL, and that the user may create the schema redoline", err)
+		return nil, errors.Join(err, db.Close())
 	}
 	return t, nil
 }
@@ -67,13 +78,14 @@ func createProgress(ctx context.Context, conn *sql.Conn, t *sqltarget.Target) er
 	if err != nil {
 		return err
 	}
-	return t.CreateProgress(ctx, conn)
+	return t.Progress.Create(ctx, conn)
 }
 
 // createSchema asks first, because even IF NOT EXISTS needs the right to create one.
 func createSchema(ctx context.Context, conn *sql.Conn, name string) ([]string, error) {
 	var exists bool
-	if err := conn.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1)`, name).Scan(&exists); err != nil || exists {
+	err := conn.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1)`, name).Scan(&exists)
+	if err != nil || exists {
 		return nil, err
 	}
 	return []string{"CREATE SCHEMA " + sqltarget.Quote(name)}, nil
@@ -115,7 +127,8 @@ func (d *dialect) Describe(ctx context.Context, conn *sql.Conn, name schema.Name
 			real.Key = append(real.Key, c.Name)
 		}
 		return err
-	}, `SELECT a.attname, format_type(a.atttypid, a.atttypmod), a.attnotnull, coalesce(k.conname, ''), coalesce(a.attnum = ANY (k.conkey), false)
+	}, `SELECT a.attname, format_type(a.atttypid, a.atttypmod), a.attnotnull,
+			coalesce(k.conname, ''), coalesce(a.attnum = ANY (k.conkey), false)
 		FROM pg_class t
 		JOIN pg_namespace n ON n.oid = t.relnamespace
 		JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum > 0 AND NOT a.attisdropped

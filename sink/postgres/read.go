@@ -26,7 +26,8 @@ func (*dialect) Select(column, real string, t schema.Type) sqltarget.Selection {
 	case real == "boolean":
 		column += "::int"
 	case isOwn(real, t) && t.IsText(): // as the type itself spells it, which a cast may not
-		return sqltarget.Selecting(fmt.Sprintf("CASE WHEN num_nulls(%[1]s) = 0 THEN format('%%s', %[1]s) END", column), func(v any) string { return sqltarget.Spell(t, v) })
+		asText := fmt.Sprintf("CASE WHEN num_nulls(%[1]s) = 0 THEN format('%%s', %[1]s) END", column)
+		return sqltarget.Selecting(asText, func(v any) string { return sqltarget.Spell(t, v) })
 	}
 	base, _, _ := splitType(real)
 	instant := base == typeTimestampTZ && t.Kind == schema.TimestampTZ

@@ -54,12 +54,12 @@ func (d *dialect) writer(ctx context.Context, conn *sql.Conn, b sink.Batch) (*wr
 	}
 	w := &writer{revision: b.Revision, def: b.Table, table: d.Table(b.Table.Name), key: b.Table.KeyIndexes()}
 	if real == nil {
-		return nil, sqltarget.Refuse("table %s does not exist; restore it with its rows", w.table)
+		return nil, sink.Refuse("table %s does not exist; restore it with its rows", w.table)
 	}
 	for _, c := range b.Table.Columns {
 		column := real.Column(d.Column(c.Name))
 		if column == nil || column.Type != d.Type(c.Type) && !d.Holds(column.Type, c.Type) {
-			return nil, sqltarget.Refuse("table %s needs a column %s of type %s", w.table, sqltarget.Quote(d.Column(c.Name)), d.Type(c.Type))
+			return nil, sink.Refuse("table %s needs a column %s of type %s", w.table, sqltarget.Quote(d.Column(c.Name)), d.Type(c.Type))
 		}
 		w.names, w.types = append(w.names, sqltarget.Quote(column.Name)), append(w.types, unlimited(column.Type))
 		w.spellers = append(w.spellers, spellerFor(column.Type, c.Type))
@@ -73,7 +73,8 @@ func (d *dialect) writer(ctx context.Context, conn *sql.Conn, b sink.Batch) (*wr
 	used := len(w.names)
 	if len(w.key) == 0 {
 		if used > maxKeyless {
-			return nil, sqltarget.Refuse("table %s has no key and %d columns, and at most %d can be matched; name its key with KEYCOLS", w.table, used, maxKeyless)
+			return nil, sink.Refuse("table %s has no key and %d columns, and at most %d can be matched; "+
+				"name its key with KEYCOLS", w.table, used, maxKeyless)
 		}
 		used *= 2
 	}
@@ -81,7 +82,8 @@ func (d *dialect) writer(ctx context.Context, conn *sql.Conn, b sink.Batch) (*wr
 	w.stage = fmt.Sprintf("pg_temp._redoline_stage_%d", width)
 	w.createStage = fmt.Sprintf("CREATE TEMP TABLE IF NOT EXISTS %s (op \"char\", expects \"char\", mask text, %s) ON COMMIT DELETE ROWS",
 		w.stage, each(width, ", ", func(i int) string { return fmt.Sprintf("c%d text", i) }))
-	w.copyStage = fmt.Sprintf("COPY %s (op, expects, mask, %s) FROM STDIN", w.stage, each(used, ", ", func(i int) string { return fmt.Sprintf("c%d", i) }))
+	w.copyStage = fmt.Sprintf("COPY %s (op, expects, mask, %s) FROM STDIN",
+		w.stage, each(used, ", ", func(i int) string { return fmt.Sprintf("c%d", i) }))
 	d.writers[b.Table.ID] = w
 	return w, nil
 }
@@ -244,7 +246,8 @@ func (w *writer) appendRow(b []byte, row schema.Row) ([]byte, error) {
 // spell returns a value as the input of its column's type.
 func (w *writer) spell(i int, text string) (string, error) {
 	if strings.IndexByte(text, 0) >= 0 {
-		return "", sqltarget.Refuse("its value of %s has a NUL character, which PostgreSQL cannot store in text; correct it in the source, and skip the row", w.names[i])
+		return "", sink.Refuse("its value of %s has a NUL character, which PostgreSQL cannot store in text; "+
+			"correct it in the source, and skip the row", w.names[i])
 	}
 	if w.spellers[i] != nil {
 		return w.spellers[i](text), nil

@@ -28,7 +28,8 @@ const microseconds = 6
 const yearDigits = 8
 
 // ownType matches the types of a PostgreSQL source that every server has, and that would otherwise become others.
-var ownType = regexp.MustCompile(`^(smallint|integer|boolean|date|uuid|jsonb?|inet|cidr|macaddr|interval|character\(\d+\)|time(\(\d\))? with(out)? time zone|` +
+var ownType = regexp.MustCompile(`^(smallint|integer|boolean|date|uuid|jsonb?|inet|cidr|macaddr|interval|` +
+	`character\(\d+\)|time(\(\d\))? with(out)? time zone|` +
 	`(smallint|integer|bigint|boolean|uuid|jsonb|text|real|double precision|(numeric|character varying)(\([\d,]+\))?)\[\])$`)
 
 // isOwn reports whether a real type is the very one that a column has in a PostgreSQL source.

@@ -99,7 +99,7 @@ func flavor(a sequoia.Address) mysqltarget.Flavor {
 // checkName refuses what cannot name a collection space, a collection, a field or an index.
 func checkName(name string) error {
 	if len(name) > maxName || strings.HasPrefix(name, "$") || strings.Contains(name, ".") || name == "_id" {
-		return sqltarget.Refuse("SequoiaDB allows no name like %q: none with a dot, a leading $ or over %d bytes, and not _id; "+
+		return sink.Refuse("SequoiaDB allows no name like %q: none with a dot, a leading $ or over %d bytes, and not _id; "+
 			"map it to another", name, maxName)
 	}
 	return nil

@@ -24,7 +24,7 @@ const (
 	deletedColumn = ownPrefix + "_DELETED"
 )
 
-// Describe has our own columns too, which the reconciler leaves alone like any that the source lacks.
+// Describe has our own columns too, which the planner leaves alone like any that the source lacks.
 func (d *dialect) Describe(ctx context.Context, conn *sql.Conn, name schema.Name) (*sqltarget.Real, error) {
 	columns, err := d.catalogColumns(ctx, conn, name)
 	if err != nil || columns == nil {
@@ -32,7 +32,8 @@ func (d *dialect) Describe(ctx context.Context, conn *sql.Conn, name schema.Name
 	}
 	real := &sqltarget.Real{}
 	for _, c := range columns {
-		real.Columns = append(real.Columns, sqltarget.RealColumn{Name: c["column_name"], Type: realType(c), NotNull: c["is_nullable"] == "NO"})
+		column := sqltarget.RealColumn{Name: c["column_name"], Type: realType(c), NotNull: c["is_nullable"] == "NO"}
+		real.Columns = append(real.Columns, column)
 	}
 	key, err := records(ctx, conn, `SHOW PRIMARY KEYS IN TABLE `+d.Table(name))
 	for _, c := range key {
@@ -43,7 +44,8 @@ func (d *dialect) Describe(ctx context.Context, conn *sql.Conn, name schema.Name
 }
 
 func (d *dialect) catalogColumns(ctx context.Context, conn *sql.Conn, table schema.Name) ([]map[string]string, error) {
-	return records(ctx, conn, `SELECT * FROM information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position`,
+	return records(ctx, conn,
+		`SELECT * FROM information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position`,
 		d.Column(table.Owner), d.Column(table.Table))
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
@@ -39,14 +40,15 @@ func (s *script) fill(c schema.Column) {
 	}
 }
 
-func (d *dialect) Statements(ctx context.Context, conn *sql.Conn, steps *sqltarget.Steps) ([]string, error) {
+func (d *dialect) Statements(catalog sqltarget.Catalog, steps *sqltarget.Steps) ([]string, error) {
 	if steps.Drop {
 		return []string{"DROP TABLE " + d.Table(steps.From)}, nil
 	}
 	if err := d.checkNames(steps); err != nil {
 		return nil, err
 	}
-	if err := d.checkCollations(ctx, conn, steps); err != nil {
+	err := catalog.Inspect(func(ctx context.Context, conn *sql.Conn) error { return d.checkCollations(ctx, conn, steps) })
+	if err != nil {
 		return nil, err
 	}
 	s := &script{dialect: d, Steps: steps, table: d.Table(steps.To)}
@@ -63,7 +65,8 @@ func (d *dialect) Statements(ctx context.Context, conn *sql.Conn, steps *sqltarg
 		s.add("CREATE TABLE", s.table, "("+s.Result.Definition()+")"+noCollation)
 		return s.statements, nil
 	}
-	if err := d.checkRows(ctx, conn, steps); err != nil {
+	err = catalog.Inspect(func(ctx context.Context, conn *sql.Conn) error { return d.checkRows(ctx, conn, steps) })
+	if err != nil {
 		return nil, err
 	}
 	if d.Table(s.From) != s.table {
@@ -78,11 +81,11 @@ func (d *dialect) Statements(ctx context.Context, conn *sql.Conn, steps *sqltarg
 
 func (d *dialect) checkNames(s *sqltarget.Steps) error {
 	if owner := d.Column(s.To.Owner); sqltarget.Quote(owner) == home || owner == "INFORMATION_SCHEMA" {
-		return sqltarget.Refuse("the schema %s is not for replicated tables; MAP the table to another", owner)
+		return sink.Refuse("the schema %s is not for replicated tables; MAP the table to another", owner)
 	}
 	for _, c := range s.Wanted.Columns {
 		if strings.HasPrefix(c.Name, ownPrefix) {
-			return sqltarget.Refuse("names that begin with %s are Redoline's own; give column %s another with COLMAP", ownPrefix, c.Name)
+			return sink.Refuse("names that begin with %s are Redoline's own; give column %s another with COLMAP", ownPrefix, c.Name)
 		}
 	}
 	return nil
@@ -93,7 +96,7 @@ func (d *dialect) checkRows(ctx context.Context, conn *sql.Conn, s *sqltarget.St
 	refuseIf := func(rest, reason string) error {
 		yes, err := found(ctx, conn, "SELECT 1 FROM "+d.Table(s.From)+rest)
 		if yes {
-			return sqltarget.Refuse("%s; take a snapshot", reason)
+			return sink.Refuse("%s; take a snapshot", reason)
 		}
 		return err
 	}

@@ -85,7 +85,8 @@ func (j *journal) meets(alias string) string {
 }
 
 func (j *journal) create() string {
-	return "CREATE TABLE IF NOT EXISTS " + j.name + " (n BIGINT, op VARCHAR, " + list(j.all(), ", ", func(i int) string { return field(i) + " VARCHAR" }) + ")" + noCollation
+	fields := list(j.all(), ", ", func(i int) string { return field(i) + " VARCHAR" })
+	return "CREATE TABLE IF NOT EXISTS " + j.name + " (n BIGINT, op VARCHAR, " + fields + ")" + noCollation
 }
 
 // merge returns the statement that folds each key's changes into one, with the latest value that is known of each column.
@@ -109,8 +110,10 @@ func (j *journal) merge(soft bool) string {
 		removal, arrives = "", "s.whole"
 		sets, names, values = sets+", "+mark+" = s.gone", names+", "+mark, values+", s.gone"
 	}
-	return "MERGE INTO " + j.table + " t USING (" + rows + ") s ON " + list(j.key, " AND ", func(i int) string { return "t." + assign(i) }) + removal +
-		" WHEN MATCHED THEN UPDATE SET " + sets + " WHEN NOT MATCHED AND " + arrives + " THEN INSERT (" + names + ") VALUES (" + values + ")"
+	sameKey := list(j.key, " AND ", func(i int) string { return "t." + assign(i) })
+	return "MERGE INTO " + j.table + " t USING (" + rows + ") s ON " + sameKey + removal +
+		" WHEN MATCHED THEN UPDATE SET " + sets +
+		" WHEN NOT MATCHED AND " + arrives + " THEN INSERT (" + names + ") VALUES (" + values + ")"
 }
 
 // alive returns more of a condition on the table's row t.

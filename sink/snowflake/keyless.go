@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
@@ -39,7 +40,7 @@ func (a *appender) identify(changes []schema.RowChange) ([]string, error) {
 		case variant > 1:
 			return sqltarget.ErrNoMatch
 		case !id.Valid:
-			return sqltarget.Refuse("a row of %s has no %s; set that to UUID_STRING() where it is NULL", a.table, rowColumn)
+			return sink.Refuse("a row of %s has no %s; set that to UUID_STRING() where it is NULL", a.table, rowColumn)
 		}
 		if left := seekers[n-1]; len(left) > 0 {
 			ids[left[0]], seekers[n-1] = id.String, left[1:]

@@ -98,8 +98,9 @@ func (t *target) Flush(ctx context.Context, all bool) error {
 // can be written any more. Those that it fails to drop go with the next state.
 func (t *target) dropJournals(ctx context.Context, state sink.TableState) {
 	stem := t.journalStem(state.ID)
-	names, _ := column[string](ctx, t.steps.DB, `SELECT table_name FROM information_schema.tables WHERE table_schema = 'REDOLINE' AND table_name LIKE ?`+
-		` AND NOT EXISTS (SELECT 1 FROM `+pendingTable+` WHERE sink = ? AND table_id = ?)`, stem+"%", t.owner, state.ID)
+	names, _ := column[string](ctx, t.steps.DB,
+		`SELECT table_name FROM information_schema.tables WHERE table_schema = 'REDOLINE' AND table_name LIKE ?`+
+			` AND NOT EXISTS (SELECT 1 FROM `+pendingTable+` WHERE sink = ? AND table_id = ?)`, stem+"%", t.owner, state.ID)
 	for _, name := range names {
 		rest, ours := strings.CutPrefix(name, stem)
 		text, _, _ := strings.Cut(rest, "_")

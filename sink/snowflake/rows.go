@@ -87,7 +87,8 @@ func (d *dialect) appendBatch(ctx context.Context, conn *sql.Conn, b sink.Batch)
 			return sqltarget.ErrNoRow
 		}
 	}
-	_, err = conn.ExecContext(ctx, `INSERT INTO `+pendingTable+` SELECT ?, ?, ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM `+pendingTable+` WHERE journal = ?)`,
+	_, err = conn.ExecContext(ctx,
+		`INSERT INTO `+pendingTable+` SELECT ?, ?, ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM `+pendingTable+` WHERE journal = ?)`,
 		d.owner, b.Table.ID, a.table, a.name, a.merge(a.soft), a.name)
 	return err
 }
@@ -105,7 +106,7 @@ func (a *appender) inspect() error {
 	}
 	for _, c := range a.columns {
 		if !slices.Contains(names, c.Name) {
-			return sqltarget.Refuse("table %s has no column %s; restore it with its values", a.table, sqltarget.Quote(c.Name))
+			return sink.Refuse("table %s has no column %s; restore it with its values", a.table, sqltarget.Quote(c.Name))
 		}
 	}
 	a.soft = slices.Contains(names, deletedColumn)
@@ -124,7 +125,7 @@ func (a *appender) entryOf(c schema.RowChange) (entry, error) {
 		switch column := a.columns[i]; {
 		case v.State == schema.Known:
 		case slices.Contains(a.key, i), v.State == schema.Null && column.NotNull:
-			return e, sqltarget.Refuse("it has no value of %s, which is NOT NULL", column.Name)
+			return e, sink.Refuse("it has no value of %s, which is NOT NULL", column.Name)
 		case v.State == schema.Unknown && e.op == opWhole:
 			e.op = opPartial
 		}

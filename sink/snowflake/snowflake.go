@@ -43,7 +43,8 @@ var setUp = []string{
 	`CREATE TABLE IF NOT EXISTS ` + offsetsTable + ` (sink VARCHAR, topic VARCHAR, part BIGINT, next_offset BIGINT)` + noCollation,
 	`CREATE TABLE IF NOT EXISTS ` + stepsTable + ` (sink VARCHAR, table_id BIGINT, entry VARCHAR)` + noCollation,
 	`CREATE TABLE IF NOT EXISTS ` + leasesTable + ` (name VARCHAR, holder VARCHAR, expires BIGINT)` + noCollation,
-	`CREATE TABLE IF NOT EXISTS ` + pendingTable + ` (sink VARCHAR, table_id BIGINT, name VARCHAR, journal VARCHAR, statement VARCHAR)` + noCollation,
+	`CREATE TABLE IF NOT EXISTS ` + pendingTable + ` (sink VARCHAR, table_id BIGINT, name VARCHAR, journal VARCHAR, statement VARCHAR)` +
+		noCollation,
 	`CREATE TABLE IF NOT EXISTS ` + gateTable + ` AS SELECT CAST(0 AS BIGINT) AS turns`,
 }
 
@@ -75,9 +76,14 @@ func Open(ctx context.Context, url, owner string) (sink.Target, error) {
 	}
 	d := &dialect{owner: owner, softDeletes: address.SoftDeletes}
 	return &target{
-		steps:   &sqltarget.Stepwise{DB: db, Dialect: d, Sink: owner, Tables: tablesTable, Offsets: offsetsTable, Journal: stepsTable},
+		steps:   newStepwise(db, d),
 		dialect: d, made: map[int64]string{}, now: time.Now, nextMerge: address.NextMerge, due: address.NextMerge(time.Now()),
 	}, nil
+}
+
+func newStepwise(db *sql.DB, d *dialect) *sqltarget.Stepwise {
+	progress := sqltarget.Progress{Owner: d.owner, Tables: tablesTable, Offsets: offsetsTable, Syntax: sqltarget.Syntax{NoUniqueKeys: true}}
+	return sqltarget.NewStepwise(db, d, progress, stepsTable)
 }
 
 func newModel(url string) (sink.Model, error) {
@@ -92,6 +98,10 @@ func (t *target) Traits() sink.Traits {
 	traits := t.dialect.Traits()
 	traits.Exec, traits.Flush, traits.As = t.Exec, t.Flush, t.As
 	return traits
+}
+
+func (t *target) As(owner string) sink.Target {
+	return newStepwise(t.steps.DB, &dialect{owner: owner, softDeletes: t.softDeletes})
 }
 
 func (t *target) Name(n schema.Name) string { return t.steps.Name(n) }
@@ -160,10 +170,7 @@ func (*dialect) Table(n schema.Name) string {
 	return sqltarget.Quote(strings.ToUpper(n.Owner)) + "." + sqltarget.Quote(strings.ToUpper(n.Table))
 }
 
-func (*dialect) Column(name string) string          { return strings.ToUpper(name) }
-func (*dialect) Placeholder(int) string             { return "?" }
-func (*dialect) LongText(text string) (string, any) { return "?", text }
-func (*dialect) Duplicate(error) bool               { return false }
+func (*dialect) Column(name string) string { return strings.ToUpper(name) }
 
 // AlreadyDone is never so, as every step changes the fingerprint or can be repeated.
 func (*dialect) AlreadyDone(error) bool { return false }

@@ -24,7 +24,11 @@ const (
 	leaseSeconds  = 120
 	// sessionMark precedes the id of the session in the name of a lease's holder.
 	sessionMark = "@"
+	// maxLeaseWaits is how often a task waits for another's lease before it gives up.
+	maxLeaseWaits = 7
 )
+
+var leaseBackoff = retry.Backoff{First: 50 * time.Millisecond, Longest: 5 * time.Second}
 
 func (d *dialect) Exclude(ctx context.Context, conn *sql.Conn) error {
 	if _, err := conn.ExecContext(ctx, `UPDATE `+gateTable+` SET turns = turns + 1`); err != nil {
@@ -59,7 +63,7 @@ func (d *dialect) Lock(ctx context.Context, conn *sql.Conn, name string, wait bo
 		return false, err
 	}
 	holder := rand.Text() + sessionMark + session
-	for pause := 50 * time.Millisecond; ; pause *= 2 {
+	for waits := 0; ; waits++ {
 		var held bool
 		err := d.inTurn(ctx, conn, func() (err error) {
 			if err = revokeExpired(ctx, conn, name, session); err != nil {
@@ -74,10 +78,10 @@ func (d *dialect) Lock(ctx context.Context, conn *sql.Conn, name string, wait bo
 		if err == nil && !held {
 			d.holder = holder
 			return true, nil
-		} else if err != nil || !wait || pause > 5*time.Second {
+		} else if err != nil || !wait || waits == maxLeaseWaits {
 			return false, err
 		}
-		if err := retry.Sleep(ctx, pause); err != nil {
+		if err := leaseBackoff.Sleep(ctx, waits); err != nil {
 			return false, err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/sink/internal/sqltarget"
+	"github.com/redoline/redoline/sink"
 )
 
 const (
@@ -70,9 +70,11 @@ func (d *dialect) Bound(_, real string, t schema.Type, text string) (literal, ex
 func (d *dialect) spell(c schema.Column, text string) (string, error) {
 	switch real := d.Type(c.Type); {
 	case len(text) >= maxValue:
-		return "", sqltarget.Refuse("the value of %s has %d bytes as text, and must stay below %d; leave the column out with COLSEXCEPT", c.Name, len(text), maxValue)
+		return "", sink.Refuse("the value of %s has %d bytes as text, and must stay below %d; "+
+			"leave the column out with COLSEXCEPT", c.Name, len(text), maxValue)
 	case real != textType && c.Type.IsSpecial(text):
-		return "", sqltarget.Refuse("the value of %s is NaN, infinite or after the year 9999, which %s cannot hold; correct it in the source, or leave the column out", c.Name, real)
+		return "", sink.Refuse("the value of %s is NaN, infinite or after the year 9999, which %s cannot hold; "+
+			"correct it in the source, or leave the column out", c.Name, real)
 	case real == "FLOAT":
 		bits := 64
 		if c.Type.Kind == schema.BinaryFloat {
@@ -86,7 +88,8 @@ func (d *dialect) spell(c schema.Column, text string) (string, error) {
 	case strings.HasPrefix(real, "TIMESTAMP"):
 		at, err := c.Type.ParseTime(text)
 		if err != nil || at.Year() < 1 {
-			return "", sqltarget.Refuse("the value of %s lies before the year 1, which Snowflake cannot hold; correct it in the source, or leave the column out", c.Name)
+			return "", sink.Refuse("the value of %s lies before the year 1, which Snowflake cannot hold; "+
+				"correct it in the source, or leave the column out", c.Name)
 		}
 		if real == "TIMESTAMP_NTZ" {
 			return at.Format("2006-01-02 15:04:05.000000000"), nil

@@ -11,55 +11,41 @@ import (
 	driver "modernc.org/sqlite"
 
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
-// redoline_pad(text, kind, length, chars) is schema.Type.Pad, whose units SQLite cannot count.
-func init() {
-	driver.MustRegisterDeterministicScalarFunction("redoline_pad", 4, func(_ *driver.FunctionContext, args []sqldriver.Value) (sqldriver.Value, error) {
-		text, ok := args[0].(string)
-		if !ok {
-			return args[0], nil
-		}
-		kind, _ := args[1].(string)
-		length, _ := args[2].(int64)
-		return schema.Type{Kind: schema.Kind(kind), Length: int(length), Chars: args[3] == int64(1)}.Pad(text), nil
-	})
+func init() { driver.MustRegisterDeterministicScalarFunction("redoline_pad", 4, pad) }
+
+// pad is redoline_pad(text, kind, length, chars), which is schema.Type.Pad. SQLite cannot count its units.
+func pad(_ *driver.FunctionContext, args []sqldriver.Value) (sqldriver.Value, error) {
+	text, ok := args[0].(string)
+	if !ok {
+		return args[0], nil
+	}
+	kind, _ := args[1].(string)
+	length, _ := args[2].(int64)
+	return schema.Type{Kind: schema.Kind(kind), Length: int(length), Chars: args[3] == int64(1)}.Pad(text), nil
 }
 
 // matchIndex begins the name of the index by which the rows of a table without a key are found.
 const matchIndex = "_redoline_match_"
 
-func (d dialect) Statements(ctx context.Context, conn *sql.Conn, s *sqltarget.Steps) ([]string, error) {
+func (d dialect) Statements(catalog sqltarget.Catalog, s *sqltarget.Steps) ([]string, error) {
 	if s.Drop {
 		return []string{"DROP TABLE " + d.Table(s.From)}, nil
 	}
 	if s.Wanted.IndexOfName("_rowid_") >= 0 {
-		return nil, sqltarget.Refuse("a column called _rowid_ would hide SQLite's own; map it to another name")
+		return nil, sink.Refuse("a column called _rowid_ would hide SQLite's own; map it to another name")
 	}
 	table := d.Table(s.To)
-	var out []string
+	out := d.giveNames(s)
 	add := func(format string, args ...any) { out = append(out, fmt.Sprintf(format, args...)) }
-	if s.Create {
-		add("CREATE TABLE %s (%s)", table, s.Result.Definition())
-	}
-	if d.Table(s.From) != table {
-		add("ALTER TABLE %s RENAME TO %s", d.Table(s.From), table)
-	}
-	for _, names := range s.Renames {
-		add("ALTER TABLE %s RENAME COLUMN %s TO %s", table, sqltarget.Quote(names[0]), sqltarget.Quote(names[1]))
-	}
+
 	rebuild := s.Rekey || len(s.Retypes)+len(s.Nullability) > 0
 	reindex := s.Create || rebuild || len(s.Drops)+len(s.Adds) > 0
-	var was definition
-	var attached []string
-	var ours string
-	err := tryOut(ctx, conn, out, func() (err error) { // a rename rewrites the definition, and what is attached
-		attached, ours, err = attachments(ctx, conn, s.To)
-		if err == nil && rebuild {
-			was, err = readDefinition(ctx, conn, s.To)
-		}
-		return err
+	was, err := sqltarget.Ask(catalog, func(ctx context.Context, conn *sql.Conn) (renamed, error) {
+		return readRenamed(ctx, conn, s.To, out, rebuild)
 	})
 	if err != nil {
 		return nil, err
@@ -67,13 +53,13 @@ func (d dialect) Statements(ctx context.Context, conn *sql.Conn, s *sqltarget.St
 	if s.Truncate {
 		add("DELETE FROM %s", table)
 	}
-	dropIndexes, createIndexes, err := d.carryIndexes(ctx, conn, s, rebuild)
+	dropIndexes, createIndexes, err := d.carryIndexes(catalog, s, rebuild)
 	if err != nil {
 		return nil, err
 	}
-	out, attached = append(out, dropIndexes...), append(attached, createIndexes...)
-	if reindex && ours != "" {
-		add("DROP INDEX %s", sqltarget.Quote(ours))
+	out = append(out, dropIndexes...)
+	if reindex && was.matchIndex != "" {
+		add("DROP INDEX %s", sqltarget.Quote(was.matchIndex))
 	}
 	for _, c := range s.Adds {
 		definition := s.Result.Column(c.Name).Definition()
@@ -86,24 +72,61 @@ func (d dialect) Statements(ctx context.Context, conn *sql.Conn, s *sqltarget.St
 		add("UPDATE %s SET %s = %s", table, sqltarget.Quote(c.Name), literal(c))
 	}
 	if rebuild {
-		copying, err := d.rebuild(s, was)
+		copying, err := d.rebuild(s, was.definition)
 		if err != nil {
 			return nil, err
 		}
-		out = slices.Concat(out, copying, attached)
+		out = slices.Concat(out, copying, was.attachments, createIndexes)
 	} else {
 		for _, name := range s.Drops {
 			add("ALTER TABLE %s DROP COLUMN %s", table, sqltarget.Quote(name))
 		}
 	}
 	for _, c := range s.Pads {
-		add("UPDATE %s SET %s = redoline_pad(%[2]s, '%s', %d, %t)", table, sqltarget.Quote(c.Name), c.Type.Kind, c.Type.Length, c.Type.Chars)
+		add("UPDATE %s SET %s = redoline_pad(%[2]s, '%s', %d, %t)",
+			table, sqltarget.Quote(c.Name), c.Type.Kind, c.Type.Length, c.Type.Chars)
 	}
 	if columns := matchColumns(s.Wanted); reindex && len(columns) > 0 {
 		name := fmt.Sprintf("%s%s_%d", matchIndex, tableName(s.To), s.Wanted.ID)
 		add("CREATE INDEX %s ON %s (%s)", sqltarget.Quote(name), table, sqltarget.QuoteAll(columns))
 	}
 	return out, nil
+}
+
+// giveNames returns the statements that create or rename a table, and rename its columns.
+func (d dialect) giveNames(s *sqltarget.Steps) (statements []string) {
+	table := d.Table(s.To)
+	if s.Create {
+		statements = append(statements, fmt.Sprintf("CREATE TABLE %s (%s)", table, s.Result.Definition()))
+	}
+	if d.Table(s.From) != table {
+		statements = append(statements, fmt.Sprintf("ALTER TABLE %s RENAME TO %s", d.Table(s.From), table))
+	}
+	for _, names := range s.Renames {
+		from, to := sqltarget.Quote(names[0]), sqltarget.Quote(names[1])
+		statements = append(statements, fmt.Sprintf("ALTER TABLE %s RENAME COLUMN %s TO %s", table, from, to))
+	}
+	return statements
+}
+
+// renamed is a table as it will be after its renames, which rewrite its definition and what is attached to it.
+type renamed struct {
+	// definition is read only for a rebuild.
+	definition definition
+	// attachments are the statements that made others' indexes and triggers.
+	attachments []string
+	matchIndex  string
+}
+
+func readRenamed(ctx context.Context, conn *sql.Conn, table schema.Name, renames []string, rebuild bool) (r renamed, err error) {
+	err = tryOut(ctx, conn, renames, func() (err error) {
+		r.attachments, r.matchIndex, err = attachments(ctx, conn, table)
+		if err == nil && rebuild {
+			r.definition, err = readDefinition(ctx, conn, table)
+		}
+		return err
+	})
+	return r, err
 }
 
 func matchColumns(t *schema.Table) (names []string) {
@@ -141,7 +164,8 @@ func attachments(ctx context.Context, conn *sql.Conn, table schema.Name) (theirs
 			theirs = append(theirs, statement)
 		}
 		return err
-	}, `SELECT name, sql FROM sqlite_schema WHERE tbl_name = $1 COLLATE NOCASE AND type IN ('index', 'trigger') AND sql IS NOT NULL`, tableName(table))
+	}, `SELECT name, sql FROM sqlite_schema WHERE tbl_name = $1 COLLATE NOCASE
+		AND type IN ('index', 'trigger') AND sql IS NOT NULL`, tableName(table))
 	return theirs, ours, err
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
@@ -90,7 +91,8 @@ func splitDefinition(statement string) (items []fragment, options string) {
 }
 
 // constraintStart matches the word that ends a column's name and type.
-var constraintStart = regexp.MustCompile(`(?i)[\s")](CONSTRAINT|PRIMARY|NOT|NULL|UNIQUE|CHECK|DEFAULT|COLLATE|REFERENCES|GENERATED\s+ALWAYS|AS)([\s("+-]|$)`)
+var constraintStart = regexp.MustCompile(`(?i)[\s")]` +
+	`(CONSTRAINT|PRIMARY|NOT|NULL|UNIQUE|CHECK|DEFAULT|COLLATE|REFERENCES|GENERATED\s+ALWAYS|AS)([\s("+-]|$)`)
 
 func constraintsOf(column fragment) fragment {
 	start := len(column.text)
@@ -116,7 +118,8 @@ func readDefinition(ctx context.Context, conn *sql.Conn, table schema.Name) (d d
 	items, options := splitDefinition(statement)
 	err = sqltarget.Each(ctx, conn, func(rows *sql.Rows) error {
 		if len(items) == 0 || !strings.HasPrefix(statement, "CREATE TABLE") {
-			return sqltarget.Refuse("%s is no ordinary table, so it cannot be rebuilt; make the change by hand, and resume with --done", dialect{}.Table(table))
+			return sink.Refuse("%s is no ordinary table, so it cannot be rebuilt; "+
+				"make the change by hand, and resume with --done", dialect{}.Table(table))
 		}
 		c := columnDefinition{whole: items[0], constraints: constraintsOf(items[0])}
 		err := rows.Scan(&c.name, &c.generated)

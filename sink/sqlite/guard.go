@@ -34,7 +34,8 @@ func (d dialect) Guard(ctx context.Context, conn *sql.Conn, t *schema.Table, _ b
 		return sqltarget.WouldFire(d.Table(t.Name), "a constraint with "+clause, "make the table anew without that clause")
 	}
 	var trigger string
-	err = conn.QueryRowContext(ctx, `SELECT name FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = $1 COLLATE NOCASE`, tableName(t.Name)).Scan(&trigger)
+	const query = `SELECT name FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = $1 COLLATE NOCASE`
+	err = conn.QueryRowContext(ctx, query, tableName(t.Name)).Scan(&trigger)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil
 	} else if err != nil {

@@ -24,8 +24,8 @@ func (dialect) DropIndex(_ schema.Name, name string) string {
 
 // carryIndexes returns the statements that go before and after a table's
 // change. An index must go before its column can, and a rebuild loses them all.
-func (d dialect) carryIndexes(ctx context.Context, conn *sql.Conn, s *sqltarget.Steps, rebuild bool) (drops, creates []string, err error) {
-	all, err := d.Indexes(ctx, conn, s.From)
+func (d dialect) carryIndexes(catalog sqltarget.Catalog, s *sqltarget.Steps, rebuild bool) (drops, creates []string, err error) {
+	all, err := catalog.Indexes(s.From)
 	for _, index := range all {
 		if index, kept := s.Carry(index); !kept {
 			drops = append(drops, d.DropIndex(s.From, index.Name))

@@ -41,7 +41,8 @@ func (w *writer) locate(changes []schema.RowChange) (places []string, err error)
 func (w *writer) find(row schema.Row) (string, error) {
 	known := columnsIn(row, true)
 	find, err := w.prepare(fmt.Sprintf("SELECT group_concat(_rowid_), count(DISTINCT ''%s) FROM %s WHERE 1%s",
-		w.list(columnsIn(row, false), " || typeof(%s) || hex(%[1]s) || ','", ""), w.table, w.list(known, " AND %s IS ? COLLATE BINARY", "")))
+		w.list(columnsIn(row, false), " || typeof(%s) || hex(%[1]s) || ','", ""),
+		w.table, w.list(known, " AND %s IS ? COLLATE BINARY", "")))
 	if err != nil {
 		return "", err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
@@ -15,7 +16,8 @@ const (
 )
 
 var (
-	primaryKey    = regexp.MustCompile(constraintName + `\bPRIMARY\s+KEY\b(\s*\(\.*\)|\s+(ASC|DESC)\b)?` + onConflict + `(\s+AUTOINCREMENT\b)?`)
+	primaryKey = regexp.MustCompile(constraintName + `\bPRIMARY\s+KEY\b(\s*\(\.*\)|\s+(ASC|DESC)\b)?` +
+		onConflict + `(\s+AUTOINCREMENT\b)?`)
 	notNull       = regexp.MustCompile(constraintName + `\bNOT\s+NULL\b` + onConflict)
 	autoincrement = regexp.MustCompile(`(?i)\bAUTOINCREMENT\b`)
 )
@@ -27,13 +29,14 @@ func (d dialect) rebuild(s *sqltarget.Steps, was definition) ([]string, error) {
 	items := strings.Join(rebuiltItems(s, was), ", ")
 	for _, name := range s.Drops {
 		if strings.Contains(strings.ToLower(items), sqltarget.Quote(name)) { // SQLite would take it for a string from now on
-			return nil, sqltarget.Refuse("the definition of table %s names %s, which is to be dropped; "+
+			return nil, sink.Refuse("the definition of table %s names %s, which is to be dropped; "+
 				"make the change by hand, and resume with --done", table, sqltarget.Quote(name))
 		}
 	}
 	statements := []string{fmt.Sprintf("CREATE TABLE _redoline_new (%s)%s", items, was.options)}
 	if autoincrement.MatchString(keywordsOf(items)) {
-		statements = append(statements, fmt.Sprintf("INSERT INTO sqlite_sequence SELECT '_redoline_new', seq FROM sqlite_sequence WHERE name = %s COLLATE NOCASE",
+		statements = append(statements, fmt.Sprintf(
+			"INSERT INTO sqlite_sequence SELECT '_redoline_new', seq FROM sqlite_sequence WHERE name = %s COLLATE NOCASE",
 			sqltarget.Literal(tableName(s.To))))
 	}
 	return append(statements,

@@ -107,7 +107,7 @@ func (d dialect) Apply(ctx context.Context, conn *sql.Conn, b sink.Batch) (evide
 		case c.Op == schema.Delete:
 			found, err = w.bind(c.Before, w.key).exec(w.remove)
 		case slices.ContainsFunc(w.key, func(i int) bool { return c.After[i].State == schema.Null }): // SQLite would make one up
-			err = sqltarget.Refuse("a column of its key is NULL; choose another key with KEYCOLS")
+			err = sink.Refuse("a column of its key is NULL; choose another key with KEYCOLS")
 		case len(w.key) == 0 && slices.Contains(c.After, schema.Value{State: schema.Unknown}):
 			err = sqltarget.ErrNoRow
 		case !slices.Contains(c.After, schema.Value{State: schema.Unknown}):

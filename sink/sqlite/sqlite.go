@@ -57,12 +57,17 @@ func Open(ctx context.Context, path, owner string) (sink.Target, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	t := &sqltarget.Target{
-		DB: db, Dialect: dialect{firesTriggers: fire}, Sink: owner,
-		Tables: "_redoline_tables", Offsets: "_redoline_offsets", Begin: "BEGIN IMMEDIATE",
+	progress := sqltarget.Progress{
+		Owner: owner, Tables: "_redoline_tables", Offsets: "_redoline_offsets",
+		Syntax: sqltarget.Syntax{OnConflict: sqltarget.OnConflictDoNothing},
 	}
-	if err := t.Transact(ctx, func(conn *sql.Conn) error { return t.CreateProgress(ctx, conn) }); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the SQLite database %s: %w; check that its folder exists and can be written", path, err), db.Close())
+	t := &sqltarget.Target{
+		Database: sqltarget.Database{DB: db, Dialect: dialect{firesTriggers: fire}, Progress: progress},
+		Begin:    "BEGIN IMMEDIATE",
+	}
+	if err := t.Transact(ctx, func(conn *sql.Conn) error { return progress.Create(ctx, conn) }); err != nil {
+		err = fmt.Errorf("open the SQLite database %s: %w; check that its folder exists and can be written", path, err)
+		return nil, errors.Join(err, db.Close())
 	}
 	return t, nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
@@ -107,9 +108,10 @@ func (d *dialect) checkEngine(ctx context.Context, conn *sql.Conn, name schema.N
 		`AND engine IN (SELECT engine FROM information_schema.engines WHERE transactions = 'YES')`, name.Owner, name.Table).Scan(&engine)
 	switch {
 	case d.OneEngine && !strings.EqualFold(engine, d.Engine) && (err == nil || errors.Is(err, sql.ErrNoRows)):
-		return sqltarget.Refuse("%s is not a table of the engine %s, and so cannot share a transaction with the others; make it one", d.Table(name), d.Engine)
+		return sink.Refuse("%s is not a table of the engine %s, and so cannot share a transaction with the others; make it one",
+			d.Table(name), d.Engine)
 	case errors.Is(err, sql.ErrNoRows):
-		return sqltarget.Refuse("%s is a view, or its engine has no transactions; make it an InnoDB table", d.Table(name))
+		return sink.Refuse("%s is a view, or its engine has no transactions; make it an InnoDB table", d.Table(name))
 	}
 	return err
 }
@@ -120,11 +122,12 @@ const maxName = 64
 func (d *dialect) checkName(name string) error {
 	switch runes := []rune(d.Column(name)); {
 	case len(runes) > maxName:
-		return sqltarget.Refuse("the name %q is longer than MySQL's %d characters; map it to another", name, maxName)
+		return sink.Refuse("the name %q is longer than MySQL's %d characters; map it to another", name, maxName)
 	case strings.HasSuffix(name, " "), strings.ContainsFunc(name, func(r rune) bool { return r == 0 || r > 0xFFFF }):
-		return sqltarget.Refuse("MySQL allows no name like %q, with a blank at its end or a character beyond U+FFFF; map it to another", name)
+		return sink.Refuse("MySQL allows no name like %q, with a blank at its end or a character beyond U+FFFF; "+
+			"map it to another", name)
 	case d.Column(name) == rowID:
-		return sqltarget.Refuse("the name %q is Redoline's own; map it to another", name)
+		return sink.Refuse("the name %q is Redoline's own; map it to another", name)
 	case d.CheckName != nil:
 		return d.CheckName(d.Column(name))
 	}
@@ -136,7 +139,7 @@ var innoDBColumns = []string{"db_row_id", "db_trx_id", "db_roll_ptr", "fts_doc_i
 
 func (d *dialect) checkColumnName(name string) error {
 	if d.Engine == "InnoDB" && slices.Contains(innoDBColumns, d.Column(name)) {
-		return sqltarget.Refuse("the column name %q is InnoDB's own; give the column another with COLMAP", name)
+		return sink.Refuse("the column name %q is InnoDB's own; give the column another with COLMAP", name)
 	}
 	return d.checkName(name)
 }
@@ -144,7 +147,7 @@ func (d *dialect) checkColumnName(name string) error {
 func (d *dialect) checkTableName(n schema.Name) error {
 	switch d.Column(n.Owner) {
 	case "mysql", "sys", "information_schema", "performance_schema":
-		return sqltarget.Refuse("the database %s is the server's own; map the owner to another", quote(d.Column(n.Owner)))
+		return sink.Refuse("the database %s is the server's own; map the owner to another", quote(d.Column(n.Owner)))
 	}
 	if err := d.checkName(n.Owner); err != nil {
 		return err

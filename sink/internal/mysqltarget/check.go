@@ -35,8 +35,11 @@ type Requirement func(context.Context, *sql.DB) (string, error)
 // NewCheck returns the check of a target that a mysql:// URL leads to.
 func NewCheck(address string, lacks Requirement) (sink.Check, error) {
 	u, err := url.Parse(address)
-	if err != nil || u.Hostname() == "" || checks.StrayAt(u) || !slices.Contains([]string{"", "refuse", "text"}, u.Query().Get("extremes")) {
+	if err != nil || u.Hostname() == "" || checks.StrayAt(u) {
 		return nil, ErrURL // the parsers' own errors may quote the password
+	}
+	if !slices.Contains([]string{"", "refuse", "text"}, u.Query().Get("extremes")) {
+		return nil, ErrURL
 	}
 	if _, _, err := sink.CutTriggers(address); err != nil {
 		return nil, err

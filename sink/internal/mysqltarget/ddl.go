@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
@@ -25,7 +26,7 @@ func definition(c sqltarget.RealColumn) string {
 	return quote(c.Name) + " " + c.Type + " NULL"
 }
 
-func (d *dialect) Statements(ctx context.Context, conn *sql.Conn, s *sqltarget.Steps) (out []string, err error) {
+func (d *dialect) Statements(catalog sqltarget.Catalog, s *sqltarget.Steps) (out []string, err error) {
 	if s.Drop {
 		return []string{"DROP TABLE " + d.Table(s.From)}, nil
 	}
@@ -37,13 +38,15 @@ func (d *dialect) Statements(ctx context.Context, conn *sql.Conn, s *sqltarget.S
 		names = append(names, c.Name)
 	}
 	if s.Create || s.From.Owner != s.To.Owner {
-		out, err = d.createDatabase(ctx, conn, d.Column(s.To.Owner))
+		out, err = sqltarget.Ask(catalog, func(ctx context.Context, conn *sql.Conn) ([]string, error) {
+			return d.createDatabase(ctx, conn, d.Column(s.To.Owner))
+		})
 		if err != nil {
 			return nil, err
 		}
 	}
 	if !s.Create {
-		statements, err := (&alteration{dialect: d, Steps: s, ctx: ctx, conn: conn}).statements()
+		statements, err := (&alteration{dialect: d, Steps: s, catalog: catalog}).statements()
 		return append(out, statements...), err
 	}
 
@@ -68,8 +71,7 @@ func (d *dialect) createTable(name schema.Name, table *sqltarget.Real) string {
 type alteration struct {
 	*dialect
 	*sqltarget.Steps
-	ctx  context.Context
-	conn *sql.Conn
+	catalog sqltarget.Catalog
 
 	// The clauses name the columns of Was, and all apply at once.
 	before, clauses, after []string
@@ -82,7 +84,9 @@ func (a *alteration) clause(format string, args ...any) {
 }
 
 func (a *alteration) findStamped() error {
-	columns, err := a.columns(a.ctx, a.conn, a.From)
+	columns, err := sqltarget.Ask(a.catalog, func(ctx context.Context, conn *sql.Conn) ([]realColumn, error) {
+		return a.columns(ctx, conn, a.From)
+	})
 	for _, c := range columns {
 		if c.stamped {
 			a.stamped = append(a.stamped, c.Name)
@@ -187,10 +191,10 @@ func (a *alteration) convert(old, now sqltarget.RealColumn) error {
 	trimmed := "TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM " + quote(now.Name) + "))"
 	switch {
 	case a.TextIndexes && (from.isText() && to.isBinary() || from.isBinary() && to.isText()):
-		if found, err := a.any(quote(old.Name) + " IS NOT NULL"); err != nil || !found {
+		if found, err := a.hasRow(quote(old.Name) + " IS NOT NULL"); err != nil || !found {
 			return err
 		}
-		return sqltarget.Refuse("the values of %s cannot go between hexadecimal text and bytes; take a snapshot", quote(old.Name))
+		return sink.Refuse("the values of %s cannot go between hexadecimal text and bytes; take a snapshot", quote(old.Name))
 	case !to.isText():
 	case from.base == typeDecimal && from.scale > 0:
 		respell(trimmed, "%.%0")
@@ -204,10 +208,10 @@ func (a *alteration) convert(old, now sqltarget.RealColumn) error {
 		}
 		respell("CONCAT(REPLACE("+trimmed+", ' ', 'T'), '"+zone+"')", "% %")
 	case from.isText() && to.room() < from.room(): // the server would cut off blanks with no more than a note
-		if found, err := a.any(fmt.Sprintf("CHAR_LENGTH(%s) > %d", quote(old.Name), to.room())); err != nil || !found {
+		if found, err := a.hasRow(fmt.Sprintf("CHAR_LENGTH(%s) > %d", quote(old.Name), to.room())); err != nil || !found {
 			return err
 		}
-		return sqltarget.Refuse("column %s has values that are too long for %s", quote(old.Name), now.Type)
+		return sink.Refuse("column %s has values that are too long for %s", quote(old.Name), now.Type)
 	}
 	return nil
 }
@@ -256,10 +260,10 @@ func (a *alteration) initial(c column, v schema.Value) (string, error) {
 		return " DEFAULT " + value, err
 	}
 	if c.notNull { // the server would make up a value
-		if found, err := a.any("TRUE"); err != nil || !found {
+		if found, err := a.hasRow("TRUE"); err != nil || !found {
 			return "", err
 		}
-		return "", sqltarget.Refuse("column %s is NOT NULL, but the table's rows have no value for it; add and fill it by hand", c.name)
+		return "", sink.Refuse("column %s is NOT NULL, but the table's rows have no value for it; add and fill it by hand", c.name)
 	}
 	return "", nil
 }
@@ -267,7 +271,7 @@ func (a *alteration) initial(c column, v schema.Value) (string, error) {
 // indexes drops ours on a dropped column, which the server would keep on the
 // others, and makes anew those on a retyped one, which may need another prefix.
 func (a *alteration) indexes() error {
-	all, err := a.Indexes(a.ctx, a.conn, a.From)
+	all, err := a.catalog.Indexes(a.From)
 	for _, old := range all {
 		index, kept := a.Carry(old)
 		retyped := func(name string) bool { return a.Was.Column(name).Type != a.Result.Column(a.NewName(name)).Type }
@@ -299,12 +303,12 @@ func (a *alteration) key() {
 	}
 }
 
-// any reports whether a row meets the condition by the time that the table is altered.
-func (a *alteration) any(condition string) (found bool, err error) {
-	if !a.Truncate {
-		err = a.conn.QueryRowContext(a.ctx, "SELECT EXISTS (SELECT 1 FROM "+a.Table(a.From)+" WHERE "+condition+")").Scan(&found)
+// hasRow reports whether a row meets the condition by the time that the table is altered.
+func (a *alteration) hasRow(condition string) (bool, error) {
+	if a.Truncate {
+		return false, nil
 	}
-	return found, err
+	return a.catalog.HasRow(a.From, condition)
 }
 
 // length returns the expression that measures a column in the unit of its Oracle type.

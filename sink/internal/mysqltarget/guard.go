@@ -50,7 +50,8 @@ func (d *dialect) checkTriggers(ctx context.Context, conn *sql.Conn, t *schema.T
 	var trigger sql.NullString
 	var visible bool
 	err := conn.QueryRowContext(ctx, `SELECT (SELECT min(trigger_name) FROM information_schema.triggers
-		WHERE event_object_schema = ? AND event_object_table = ?), (`+maySeeTriggers+`) AND NOT EXISTS (SELECT 1 FROM `+table+` WHERE FALSE)`,
+		WHERE event_object_schema = ? AND event_object_table = ?),
+		(`+maySeeTriggers+`) AND NOT EXISTS (SELECT 1 FROM `+table+` WHERE FALSE)`,
 		database, d.Column(t.Name.Table), database).Scan(&trigger, &visible)
 	d.triggersHidden[t.ID] = !visible
 	if err != nil || !trigger.Valid {
@@ -76,7 +77,8 @@ func (d *dialect) watch(ctx context.Context, conn *sql.Conn, t *schema.Table, wr
 		return err
 	}
 	var fired bool
-	err = conn.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM information_schema.optimizer_trace WHERE insufficient_privileges)`).Scan(&fired)
+	err = conn.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM information_schema.optimizer_trace WHERE insufficient_privileges)`).
+		Scan(&fired)
 	if err != nil || !fired {
 		return err
 	}

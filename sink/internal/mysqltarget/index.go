@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
@@ -29,7 +30,7 @@ func (d *dialect) CheckIndex(real *sqltarget.Real, index sqltarget.RealIndex) er
 func (d *dialect) checkIndexed(table *sqltarget.Real, columns []string, remedy string) error {
 	for _, name := range columns {
 		if c := table.Column(name); d.TextIndexes && parseType(c.Type).isBinary() {
-			return sqltarget.Refuse("%s can have no index on %s, which is a %s; %s", d.Name, quote(name), c.Type, remedy)
+			return sink.Refuse("%s can have no index on %s, which is a %s; %s", d.Name, quote(name), c.Type, remedy)
 		}
 	}
 	return nil

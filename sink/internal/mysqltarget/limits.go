@@ -8,6 +8,7 @@ import (
 
 	driver "github.com/go-sql-driver/mysql"
 
+	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
@@ -108,7 +109,8 @@ func (a *alteration) fitAltered(changing []string) {
 func allowWideRows(ctx context.Context, conn *sql.Conn) error {
 	_, err := conn.ExecContext(ctx, "SET SESSION innodb_strict_mode = OFF")
 	if errors.Is(err, &driver.MySQLError{Number: errNeedsRight}) {
-		return &driver.MySQLError{Number: errRowSize, Message: "Row size too large for InnoDB's strict mode, which the sink's user may not turn off; " +
+		return &driver.MySQLError{Number: errRowSize, Message: "Row size too large for InnoDB's strict mode, " +
+			"which the sink's user may not turn off; " +
 			"run GRANT SESSION_VARIABLES_ADMIN ON *.* TO that user, or set innodb_strict_mode to OFF in the server"}
 	}
 	return err
@@ -124,7 +126,7 @@ func (d *dialect) checkKey(table *sqltarget.Real) error {
 		t := parseType(table.Column(name).Type)
 		switch weight, _ := t.weight(); {
 		case t.isText() && t.collation != d.exact && t.collation != ascii:
-			return sqltarget.Refuse("key column %s has the collation %s, which takes different values for equal; make it %s",
+			return sink.Refuse("key column %s has the collation %s, which takes different values for equal; make it %s",
 				quote(name), t.collation, d.exact)
 		case t.isText(), t.isBinary():
 			bytes += min(t.room(), maxKeyBytes+1) * t.unit()
@@ -133,8 +135,9 @@ func (d *dialect) checkKey(table *sqltarget.Real) error {
 		}
 	}
 	if bytes > maxKeyBytes {
-		return sqltarget.Refuse("the key (%s) can be longer than %s's %d bytes, at 4 for a character; choose another with KEYCOLS, "+
-			"or give columns of over %d characters a shorter VARCHAR by hand", list(table.Key, ", ", quote), d.Engine, maxKeyBytes, maxKeyBytes/4)
+		return sink.Refuse("the key (%s) can be longer than %s's %d bytes, at 4 for a character; choose another with KEYCOLS, "+
+			"or give columns of over %d characters a shorter VARCHAR by hand",
+			list(table.Key, ", ", quote), d.Engine, maxKeyBytes, maxKeyBytes/4)
 	}
 	return nil
 }

@@ -24,6 +24,13 @@ import (
 var ErrURL = usage.Wrap(errors.New("it is not of the form mysql://user:password@host:3306/database?extremes=refuse|text; " +
 	"in the user and password, write # as %23, ? as %3F, @ as %40 and / as %2F"))
 
+// Our own tables.
+const (
+	tablesTable  = "_redoline_tables"
+	offsetsTable = "_redoline_offsets"
+	journalTable = "_redoline_journal"
+)
+
 // Open connects to a server. owner names the sink whose progress it keeps, in
 // the URL's database or else in one called redoline.
 func Open(ctx context.Context, f Flavor, url, owner string) (*sqltarget.Stepwise, error) {
@@ -45,16 +52,15 @@ func Open(ctx context.Context, f Flavor, url, owner string) (*sqltarget.Stepwise
 	db.SetConnMaxIdleTime(30 * time.Second) // before wait_timeout ends it
 
 	home := cmp.Or(config.DBName, "redoline")
-	t := &sqltarget.Stepwise{
-		DB: db, Dialect: d, Sink: owner, ShareLock: "LOCK IN SHARE MODE",
-		Tables:  quote(home) + "._redoline_tables",
-		Offsets: quote(home) + "._redoline_offsets",
-		Journal: quote(home) + "._redoline_journal",
+	if err := d.setUp(ctx, db, home); err != nil {
+		err = fmt.Errorf("open %s: %w; check the URL, and that the user may create tables in the database %s", f.Name, err, home)
+		return nil, errors.Join(err, db.Close())
 	}
-	if err := d.setUp(ctx, t, home); err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w; check the URL, and that the user may create tables in the database %s", f.Name, err, home), db.Close())
+	progress := sqltarget.Progress{
+		Owner: owner, Tables: quote(home) + "." + tablesTable, Offsets: quote(home) + "." + offsetsTable,
+		Syntax: sqltarget.Syntax{ShareLock: "LOCK IN SHARE MODE", IsDuplicate: isDuplicate},
 	}
-	return t, nil
+	return sqltarget.NewStepwise(db, d, progress, quote(home)+"."+journalTable), nil
 }
 
 // NewModel returns the planner that reaches no target.
@@ -152,8 +158,8 @@ type dialect struct {
 func (*dialect) Traits() sink.Traits { return sink.Traits{Rekeys: true} }
 
 // setUp learns what differs between servers, and creates the progress tables where they are missing.
-func (d *dialect) setUp(ctx context.Context, t *sqltarget.Stepwise, home string) error {
-	conn, err := t.DB.Conn(ctx)
+func (d *dialect) setUp(ctx context.Context, db *sql.DB, home string) error {
+	conn, err := db.Conn(ctx)
 	if err != nil {
 		return err
 	}
@@ -180,11 +186,12 @@ func (d *dialect) setUp(ctx context.Context, t *sqltarget.Stepwise, home string)
 		return err
 	}
 	for _, table := range [][2]string{
-		{t.Tables, "table_id bigint NOT NULL, revision bigint NOT NULL, state longtext NOT NULL, PRIMARY KEY (sink, table_id)"},
-		{t.Offsets, "topic varchar(255) NOT NULL, part int NOT NULL, next_offset bigint NOT NULL, PRIMARY KEY (sink, topic, part)"},
-		{t.Journal, "table_id bigint NOT NULL, entry longtext NOT NULL, PRIMARY KEY (sink, table_id)"},
+		{tablesTable, "table_id bigint NOT NULL, revision bigint NOT NULL, state longtext NOT NULL, PRIMARY KEY (sink, table_id)"},
+		{offsetsTable, "topic varchar(255) NOT NULL, part int NOT NULL, next_offset bigint NOT NULL, PRIMARY KEY (sink, topic, part)"},
+		{journalTable, "table_id bigint NOT NULL, entry longtext NOT NULL, PRIMARY KEY (sink, table_id)"},
 	} {
-		statements = append(statements, fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (sink varchar(255) NOT NULL, %s) %s", table[0], table[1], d.tableOptions()))
+		statements = append(statements, fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s.%s (sink varchar(255) NOT NULL, %s) %s",
+			quote(home), table[0], table[1], d.tableOptions()))
 	}
 	for _, statement := range statements {
 		if _, err := conn.ExecContext(ctx, statement); err != nil {
@@ -192,7 +199,7 @@ func (d *dialect) setUp(ctx context.Context, t *sqltarget.Stepwise, home string)
 		}
 	}
 	if d.OneEngine {
-		return d.checkEngine(ctx, conn, schema.Name{Owner: home, Table: "_redoline_offsets"})
+		return d.checkEngine(ctx, conn, schema.Name{Owner: home, Table: offsetsTable})
 	}
 	return nil
 }
@@ -204,7 +211,8 @@ func (d *dialect) tableOptions() string {
 // createDatabase asks first, so that a plan shows only what is needed.
 func (d *dialect) createDatabase(ctx context.Context, conn *sql.Conn, name string) ([]string, error) {
 	var n int
-	if err := conn.QueryRowContext(ctx, `SELECT count(*) FROM information_schema.schemata WHERE schema_name = ?`, name).Scan(&n); err != nil || n > 0 {
+	err := conn.QueryRowContext(ctx, `SELECT count(*) FROM information_schema.schemata WHERE schema_name = ?`, name).Scan(&n)
+	if err != nil || n > 0 {
 		return nil, err
 	}
 	return []string{"CREATE DATABASE IF NOT EXISTS " + quote(name) + " COLLATE " + d.exact}, nil

@@ -38,7 +38,7 @@ func (b batch) rekey(c schema.RowChange) (moved bool, err error) {
 		return false, err
 	}
 	result, err := b.exec("UPDATE "+b.table+" SET "+strings.Join(assignments, ", ")+" WHERE "+b.hasKey(1), append(values, key...))
-	if b.dialect.Duplicate(err) { // only the statement is rolled back
+	if isDuplicate(err) { // only the statement is rolled back
 		return false, nil
 	} else if err != nil {
 		return false, err
@@ -62,6 +62,7 @@ func (d *dialect) Cascades(ctx context.Context, conn *sql.Conn, table schema.Nam
 		rule = "delete_rule"
 	}
 	err = conn.QueryRowContext(ctx, `SELECT @@foreign_key_checks AND count(*) > 0 FROM information_schema.referential_constraints
-		WHERE constraint_schema = ? AND table_name = ? AND `+rule+` = 'CASCADE'`, d.Column(table.Owner), d.Column(table.Table)).Scan(&cascades)
+		WHERE constraint_schema = ? AND table_name = ? AND `+rule+` = 'CASCADE'`,
+		d.Column(table.Owner), d.Column(table.Table)).Scan(&cascades)
 	return cascades, err
 }

@@ -46,15 +46,18 @@ func (d *dialect) writer(ctx context.Context, conn *sql.Conn, b sink.Batch) (*wr
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{revision: b.Revision, def: b.Table, table: d.Table(b.Table.Name), key: b.Table.KeyIndexes(), packet: d.packet, maxRow: d.MaxRow}
+	w := &writer{
+		revision: b.Revision, def: b.Table, table: d.Table(b.Table.Name), key: b.Table.KeyIndexes(),
+		packet: d.packet, maxRow: d.MaxRow,
+	}
 	if real == nil {
-		return nil, sqltarget.Refuse("table %s does not exist; restore it with its rows", w.table)
+		return nil, sink.Refuse("table %s does not exist; restore it with its rows", w.table)
 	}
 	var key []string
 	for _, c := range b.Table.Columns {
 		column := real.Column(d.Column(c.Name))
 		if column == nil || column.Type != d.Type(c.Type) && !d.Holds(column.Type, c.Type) {
-			return nil, sqltarget.Refuse("table %s needs a column %s of type %s", w.table, quote(d.Column(c.Name)), d.Type(c.Type))
+			return nil, sink.Refuse("table %s needs a column %s of type %s", w.table, quote(d.Column(c.Name)), d.Type(c.Type))
 		}
 		w.columns = append(w.columns, newColumn(column, c.Type))
 		if slices.Contains(b.Table.Key, c.ID) {
@@ -64,9 +67,9 @@ func (d *dialect) writer(ctx context.Context, conn *sql.Conn, b sink.Batch) (*wr
 	if len(key) == 0 && real.KeyName == rowID {
 		w.key, w.columns = []int{len(w.columns)}, append(w.columns, column{name: quote(rowID), real: realType{base: "bigint"}})
 	} else if len(key) == 0 {
-		return nil, sqltarget.Refuse("table %s needs the column %s", w.table, d.rowIDDefinition())
+		return nil, sink.Refuse("table %s needs the column %s", w.table, d.rowIDDefinition())
 	} else if !slices.Equal(slices.Sorted(slices.Values(key)), slices.Sorted(slices.Values(real.Key))) {
-		return nil, sqltarget.Refuse("table %s needs the primary key (%s)", w.table, list(key, ", ", quote))
+		return nil, sink.Refuse("table %s needs the primary key (%s)", w.table, list(key, ", ", quote))
 	}
 	if err := d.checkKey(real); err != nil {
 		return nil, err
@@ -191,7 +194,8 @@ func (b batch) checkSize(row schema.Row) error {
 		}
 	}
 	if bytes > b.maxRow {
-		return sqltarget.Refuse("it has %d bytes, and a record can have %d; leave its large columns out with COLSEXCEPT, or skip it", bytes, b.maxRow)
+		return sink.Refuse("it has %d bytes, and a record can have %d; "+
+			"leave its large columns out with COLSEXCEPT, or skip it", bytes, b.maxRow)
 	}
 	return nil
 }
@@ -230,7 +234,7 @@ func (b batch) bind(row schema.Row, i int) (any, error) {
 	}
 	// The driver sends a row that is too long for one statement value by value.
 	if limit := b.packet - 1024; len(v.Text) > limit && (!c.real.isBinary() || len(v.Text)/2 > limit) {
-		return nil, sqltarget.Refuse("its value of %s is too long for the server's max_allowed_packet of %d bytes; "+
+		return nil, sink.Refuse("its value of %s is too long for the server's max_allowed_packet of %d bytes; "+
 			"raise that, and restart the sink", c.name, b.packet)
 	}
 	return c.bind(v)
@@ -308,7 +312,10 @@ func (b batch) upsert(rows []schema.Row) (found int64, err error) {
 	e, ok := errors.AsType[*driver.MySQLError](err)
 	if ok && e.Number == errNull && strings.Contains(strings.ToLower(e.Message), "'"+strings.Trim(first, "`")+"'") &&
 		(len(b.def.Key) == 0 || !slices.ContainsFunc(rows, func(row schema.Row) bool { return row[b.key[0]].State == schema.Null })) {
-		return 0, &sink.Refusal{Code: strconv.Itoa(errDuplicate), Reason: "another row of the target has the same values in a unique index; drop that index, or that row"}
+		return 0, &sink.Refusal{
+			Code:   strconv.Itoa(errDuplicate),
+			Reason: "another row of the target has the same values in a unique index; drop that index, or that row",
+		}
 	}
 	return found, err
 }

@@ -28,11 +28,7 @@ const (
 	errNeedsRight  = 1227
 )
 
-func (*dialect) Placeholder(int) string { return "?" }
-
-func (*dialect) LongText(text string) (string, any) { return "?", text }
-
-func (*dialect) Duplicate(err error) bool {
+func isDuplicate(err error) bool {
 	return errors.Is(err, &driver.MySQLError{Number: errDuplicate})
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
@@ -31,7 +32,7 @@ func (c column) bind(v schema.Value) (any, error) {
 	}
 	arg, err := c.convert(v.Text)
 	if err != nil {
-		return nil, sqltarget.Refuse("its value of %s %v", c.name, err)
+		return nil, sink.Refuse("its value of %s %v", c.name, err)
 	}
 	return arg, nil
 }

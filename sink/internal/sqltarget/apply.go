@@ -24,17 +24,17 @@ type Cascader interface {
 }
 
 // applyAll writes batches in a transaction that has moved the progress.
-func (t *Target) applyAll(ctx context.Context, conn *sql.Conn, batches []sink.Batch) error {
-	if err := t.guard(ctx, conn, batches); err != nil {
+func (d *Database) applyAll(ctx context.Context, conn *sql.Conn, batches []sink.Batch) error {
+	if err := d.guard(ctx, conn, batches); err != nil {
 		return err
 	}
-	a := applier{Dialect: t.Dialect, ctx: ctx, conn: conn, cascading: map[cascade]bool{}}
+	a := applier{Dialect: d.Dialect, ctx: ctx, conn: conn, cascading: map[cascade]bool{}}
 	evidence := make([]sink.Evidence, len(batches))
 	for i, b := range batches {
 		var err error
 		evidence[i], err = a.apply(b)
 		if err != nil {
-			return ofBatch(i, t.refusal(err))
+			return ofBatch(i, d.refusal(err))
 		}
 	}
 	for i, b := range batches {

@@ -4,10 +4,11 @@ import (
 	"slices"
 
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink"
 )
 
 // columns works out the steps for the columns and key of a table that exists.
-func (r reconciler) columns(s *Steps, before *schema.Table) error {
+func (p planner) columns(s *Steps, before *schema.Table) error {
 	s.Before = before
 	diff := schema.Compare(before, s.Wanted)
 	for _, c := range diff.Dropped {
@@ -19,9 +20,9 @@ func (r reconciler) columns(s *Steps, before *schema.Table) error {
 	for _, c := range s.Wanted.Columns {
 		var err error
 		if i := before.Index(c.ID); i < 0 {
-			err = r.add(s, c)
+			err = p.add(s, c)
 		} else {
-			err = r.change(s, before.Columns[i], c)
+			err = p.change(s, before.Columns[i], c)
 		}
 		if err != nil {
 			return err
@@ -37,51 +38,45 @@ func (r reconciler) columns(s *Steps, before *schema.Table) error {
 	}
 	present := *before
 	present.Name = s.From
-	return r.guard(&present, s.Truncate)
+	return p.guard(&present, s.Truncate)
 }
 
-func (r reconciler) add(s *Steps, c schema.Column) error {
+func (p planner) add(s *Steps, c schema.Column) error {
 	if c.Initial.State == schema.Unknown {
-		if filled, err := r.any(s, "1 = 1"); err != nil {
+		if filled, err := p.hasRow(s, "1 = 1"); err != nil {
 			return err
 		} else if filled {
-			return Refuse("the source gave its rows values of %s that it did not log; take a snapshot, or add and fill the column by hand", Quote(c.Name))
+			return sink.Refuse("the source gave its rows values of %s that it did not log; "+
+				"take a snapshot, or add and fill the column by hand", Quote(c.Name))
 		}
 	}
 	if s.Result.Column(c.Name) == nil {
 		s.Adds = append(s.Adds, c)
-		s.Result.Columns = append(s.Result.Columns, RealColumn{c.Name, r.Type(c.Type), c.NotNull})
+		s.Result.Columns = append(s.Result.Columns, RealColumn{c.Name, p.Type(c.Type), c.NotNull})
 		return nil
 	}
 	if c.Initial.State == schema.Known {
 		s.Fills = append(s.Fills, c)
 	}
-	return r.change(s, c, c)
+	return p.change(s, c, c)
 }
 
-func (r reconciler) change(s *Steps, was, c schema.Column) error {
+func (p planner) change(s *Steps, was, c schema.Column) error {
 	real := s.Result.Column(c.Name)
 	if real == nil && s.Truncate {
-		return r.add(s, c)
+		return p.add(s, c)
 	} else if real == nil {
-		return Refuse("table %s has no column %s; restore it with its values", r.Table(s.From), Quote(c.Name))
+		return sink.Refuse("table %s has no column %s; restore it with its values", p.Table(s.From), Quote(c.Name))
 	}
-	// A column that is nullable by someone's choice stays so.
-	if real.NotNull && !c.NotNull || !real.NotNull && c.NotNull && !was.NotNull {
-		if c.NotNull { // SQLite would make up a key for such a row
-			if found, err := r.any(s, Quote(s.oldName(c.Name))+" IS NULL"); err != nil {
-				return err
-			} else if found {
-				return Refuse("column %s is to be NOT NULL, but has NULLs in the target; fill them by hand", Quote(c.Name))
-			}
-		}
-		s.Nullability, real.NotNull = append(s.Nullability, c), c.NotNull
+	if err := p.nullability(s, real, was, c); err != nil {
+		return err
 	}
-	wanted := r.Type(c.Type)
-	holds := real.Type == wanted || r.Holds(real.Type, c.Type)
+
+	wanted := p.Type(c.Type)
+	holds := real.Type == wanted || p.Holds(real.Type, c.Type)
 	if was.Type == c.Type && (holds || !s.Truncate) {
 		if !holds {
-			return Refuse("column %s is %s, which cannot hold every %s; make it %s", Quote(c.Name), real.Type, c.Type, wanted)
+			return sink.Refuse("column %s is %s, which cannot hold every %s; make it %s", Quote(c.Name), real.Type, c.Type, wanted)
 		}
 		return nil
 	}
@@ -91,16 +86,37 @@ func (r reconciler) change(s *Steps, was, c schema.Column) error {
 	case schema.Padded:
 		s.Pads = append(s.Pads, c)
 	case schema.Undefined:
-		if filled, err := r.any(s, Quote(s.oldName(c.Name))+" IS NOT NULL"); err != nil {
+		if filled, err := p.hasRow(s, Quote(s.oldName(c.Name))+" IS NOT NULL"); err != nil {
 			return err
 		} else if filled {
-			return Refuse("what became of the values of %s when it went from %s to %s cannot be worked out, "+
+			return sink.Refuse("what became of the values of %s when it went from %s to %s cannot be worked out, "+
 				"so take a snapshot, or convert the column by hand", Quote(c.Name), was.Type, c.Type)
 		}
 	}
-	if real.Type != wanted && (!holds || real.Type == r.Type(was.Type)) {
+	if real.Type != wanted && (!holds || real.Type == p.Type(was.Type)) {
 		s.Retypes = append(s.Retypes, Retype{c, real.Type, conversion == schema.Undefined || was.Type == c.Type})
 		real.Type = wanted
 	}
+	return nil
+}
+
+// nullability follows a change of NOT NULL. A column that is nullable by someone's choice stays so.
+func (p planner) nullability(s *Steps, real *RealColumn, was, c schema.Column) error {
+	loosens := real.NotNull && !c.NotNull
+	tightens := !real.NotNull && c.NotNull && !was.NotNull
+	if !loosens && !tightens {
+		return nil
+	}
+	if tightens && !s.Truncate { // SQLite would make up a key for a row with NULL
+		found, err := p.catalog.HasOddRow(s.From, Quote(s.oldName(c.Name))+" IS NULL")
+		if err != nil {
+			return err
+		}
+		if found {
+			return sink.Refuse("column %s is to be NOT NULL, but has NULLs in the target; fill them by hand", Quote(c.Name))
+		}
+	}
+	s.Nullability = append(s.Nullability, c)
+	real.NotNull = c.NotNull
 	return nil
 }

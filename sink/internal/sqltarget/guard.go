@@ -25,18 +25,20 @@ func Unfit(format string, args ...any) error {
 
 // WouldFire returns the sink.Unfit of a quoted table that has a trigger or the like.
 func WouldFire(table, trigger, remedy string) error {
-	return Unfit("table %s has %s, which could change replicated rows; %s, or add triggers=fire to the options of REDOLINE_SINK if that is wanted",
+	return Unfit("table %s has %s, which could change replicated rows; %s, "+
+		"or add triggers=fire to the options of REDOLINE_SINK if that is wanted",
 		table, trigger, remedy)
 }
 
 // WouldMerge returns the sink.Unfit of a quoted table whose quoted column compares by a collation or the like.
 func WouldMerge(table, column, collation, remedy string) error {
-	return Unfit("table %s finds rows by its column %s under %s, which takes different values for equal; %s", table, column, collation, remedy)
+	return Unfit("table %s finds rows by its column %s under %s, which takes different values for equal; %s",
+		table, column, collation, remedy)
 }
 
 // guard asks the dialect about each table of some batches, before any is written.
-func (t *Target) guard(ctx context.Context, conn *sql.Conn, batches []sink.Batch) error {
-	g, ok := t.Dialect.(Guard)
+func (d *Database) guard(ctx context.Context, conn *sql.Conn, batches []sink.Batch) error {
+	g, ok := d.Dialect.(Guard)
 	if !ok {
 		return nil
 	}
@@ -51,7 +53,7 @@ func (t *Target) guard(ctx context.Context, conn *sql.Conn, batches []sink.Batch
 			continue
 		}
 		if err := g.Guard(ctx, conn, b.Table, deletes); err != nil {
-			return ofBatch(i, t.refusal(err))
+			return ofBatch(i, d.refusal(err))
 		}
 		passed[use{b.Table.ID, deletes}] = true
 	}
@@ -59,9 +61,10 @@ func (t *Target) guard(ctx context.Context, conn *sql.Conn, batches []sink.Batch
 }
 
 // guard asks the dialect about a table whose rows a change is to write.
-func (r reconciler) guard(table *schema.Table, deletes bool) error {
-	if g, ok := r.Dialect.(Guard); ok {
-		return g.Guard(r.ctx, r.conn, table, deletes)
+func (p planner) guard(table *schema.Table, deletes bool) error {
+	g, ok := p.Dialect.(Guard)
+	if !ok {
+		return nil
 	}
-	return nil
+	return p.catalog.Inspect(func(ctx context.Context, conn *sql.Conn) error { return g.Guard(ctx, conn, table, deletes) })
 }

@@ -57,47 +57,44 @@ func IsOurIndex(name string) bool { return ourIndex.MatchString(name) }
 
 // indexName goes by the table's id, so that it is the same after a rename and
 // unlike that of any other table. It fits in 63 bytes.
-func (t *Target) indexName(table int64, name string) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %d %q", t.Sink, table, name))
-	stem := t.Dialect.Column(name)
+func (p planner) indexName(table int64, name string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %d %q", p.owner, table, name))
+	stem := p.Column(name)
 	return fmt.Sprintf("%s_rl%x", strings.ToValidUTF8(stem[:min(len(stem), 48)], ""), sum[:6])
 }
 
 // planIndex returns the statement for a change's Index, if it still needs one.
-func (t *Target) planIndex(ctx context.Context, conn *sql.Conn, c sink.Change) ([]string, error) {
-	d, ok := t.Dialect.(Indexer)
+func (p planner) planIndex(c sink.Change) ([]string, error) {
+	indexer, ok := p.Dialect.(Indexer)
 	if !ok || c.After == nil {
 		return nil, nil
 	}
-	table, index := c.After.Name, RealIndex{Name: t.indexName(c.After.ID, c.Index.Name)}
-	all, err := d.Indexes(ctx, conn, table)
-	exists := slices.ContainsFunc(all, func(other RealIndex) bool { return other.Name == index.Name })
+	table := c.After.Name
+	index := RealIndex{Name: p.indexName(c.After.ID, c.Index.Name)}
+	exists, err := p.catalog.HasIndex(table, index.Name)
 	switch wanted := len(c.Index.Columns) > 0; {
 	case err != nil || exists == wanted:
 		return nil, err
 	case exists:
-		return []string{d.DropIndex(table, index.Name)}, nil
+		return []string{indexer.DropIndex(table, index.Name)}, nil
 	}
-
-	real, err := t.Dialect.Describe(ctx, conn, table)
+	real, err := p.existing(table)
 	if err != nil {
 		return nil, err
-	} else if real == nil {
-		return nil, Refuse("table %s does not exist; restore it with its rows", t.Dialect.Table(table))
 	}
 	for _, id := range c.Index.Columns {
 		i := c.After.Index(id)
-		if i < 0 || real.Column(t.Dialect.Column(c.After.Columns[i].Name)) == nil {
-			return nil, Refuse("table %s lacks a column of the index %s; ignore the index", t.Dialect.Table(table), c.Index.Name)
+		if i < 0 || real.Column(p.Column(c.After.Columns[i].Name)) == nil {
+			return nil, sink.Refuse("table %s lacks a column of the index %s; ignore the index", p.Table(table), c.Index.Name)
 		}
-		index.Columns = append(index.Columns, t.Dialect.Column(c.After.Columns[i].Name))
+		index.Columns = append(index.Columns, p.Column(c.After.Columns[i].Name))
 	}
-	if checker, ok := d.(IndexChecker); ok {
+	if checker, ok := indexer.(IndexChecker); ok {
 		if err := checker.CheckIndex(real, index); err != nil {
 			return nil, err
 		}
 	}
-	return []string{d.CreateIndex(c.After, real, index)}, nil
+	return []string{indexer.CreateIndex(c.After, real, index)}, nil
 }
 
 // Carry returns an index with its columns' new names, and whether the steps keep all of those.

@@ -64,11 +64,11 @@ func (s session) alter(c sink.Change, next sink.TableState) error {
 	if err != nil {
 		return err
 	}
-	if err := s.checkRevision(next.ID, next.Revision-1, ""); err != nil {
+	if err := s.Progress.checkRevision(s.ctx, s.conn, next.ID, next.Revision-1, ""); err != nil {
 		return err
 	}
-	if c.Before == nil && c.After == nil && s.script(c) == nil {
-		return s.plain().fence(s.alone(func() error { return s.storeState(next) }))
+	if c.Before == nil && c.After == nil && scriptOf(s.dialect, c) == nil {
+		return s.fence(s.alone(func() error { return s.Progress.StoreState(s.ctx, s.conn, next) }))
 	}
 
 	e := halted
@@ -83,24 +83,32 @@ func (s session) alter(c sink.Change, next sink.TableState) error {
 		return s.finish(e)
 	}
 	if !e.Doubt {
-		e.Now, err = s.Dialect.Fingerprint(s.ctx, s.conn, c)
+		e.Now, err = s.dialect.Fingerprint(s.ctx, s.conn, c)
 		if err != nil {
-			return s.plain().refusal(err)
+			return s.refusal(err)
 		}
 	}
 	if e != halted {
 		e.Start = e.Now
 	}
 	err = s.transact(func() error {
-		if err := s.checkRevision(next.ID, next.Revision-1, s.updateLock()); err != nil {
+		if err := s.Progress.checkRevision(s.ctx, s.conn, next.ID, next.Revision-1, s.updateLock()); err != nil {
 			return err
 		}
 		return s.note(e)
 	})
 	if err != nil {
-		return s.plain().fence(err)
+		return s.fence(err)
 	}
 	return s.run(e)
+}
+
+// updateLock ends a SELECT that keeps all other tasks from its rows.
+func (s session) updateLock() string {
+	if _, ok := s.dialect.(Exclusive); ok {
+		return ""
+	}
+	return "FOR UPDATE"
 }
 
 // prepare plans a change, which takes the place of the halted one if there is any.
@@ -110,7 +118,7 @@ func (s session) prepare(c sink.Change, halted *entry) (*entry, error) {
 			return nil, err
 		}
 	}
-	steps, err := s.plan(c)
+	steps, err := s.plan(s.ctx, s.conn, c)
 	return &entry{Format: entryFormat, Change: c, Steps: steps}, err
 }
 
@@ -139,7 +147,7 @@ func (s session) settle(id int64) (*entry, error) {
 // run runs the steps that are left, and stores the state.
 func (s session) run(e *entry) error {
 	for {
-		err := s.plain().refusal(s.step(e))
+		err := s.refusal(s.step(e))
 		if refusal, ok := errors.AsType[*sink.Refusal](err); ok {
 			return s.halt(e, refusal)
 		} else if err != nil {
@@ -149,7 +157,7 @@ func (s session) run(e *entry) error {
 		if e.Done == len(e.Steps) {
 			return s.finish(e)
 		}
-		e.Now, err = s.Dialect.Fingerprint(s.ctx, s.conn, e.Change)
+		e.Now, err = s.dialect.Fingerprint(s.ctx, s.conn, e.Change)
 		if err != nil {
 			return err
 		}
@@ -161,20 +169,20 @@ func (s session) run(e *entry) error {
 
 func (s session) step(e *entry) error {
 	if e.Doubt {
-		if now, err := s.Dialect.Fingerprint(s.ctx, s.conn, e.Change); err != nil || now != e.Now {
+		if now, err := s.dialect.Fingerprint(s.ctx, s.conn, e.Change); err != nil || now != e.Now {
 			return err
 		}
 	}
-	err := s.Dialect.Run(s.ctx, s.conn, e.Change, e.Steps[e.Done])
-	if err != nil && e.Doubt && s.Dialect.AlreadyDone(err) {
+	err := s.dialect.Run(s.ctx, s.conn, e.Change, e.Steps[e.Done])
+	if err != nil && e.Doubt && s.dialect.AlreadyDone(err) {
 		return nil
 	}
 	return err
 }
 
 func (s session) finish(e *entry) error {
-	return s.plain().fence(s.transact(func() error {
-		if err := s.storeState(e.Next); err != nil {
+	return s.fence(s.transact(func() error {
+		if err := s.Progress.StoreState(s.ctx, s.conn, e.Next); err != nil {
 			return err
 		}
 		return s.forget(e)
@@ -186,7 +194,7 @@ func (s session) halt(e *entry, refusal *sink.Refusal) error {
 	e.Halted, e.Doubt = true, e.Doubt && refusal.Busy // a lock says nothing of whether the step had run
 	record := s.note
 	// A table that is being created can be planned afresh, unless the source's statement has made it.
-	if !e.Doubt && (e.Done == 0 || e.Change.Before == nil && s.script(e.Change) == nil) {
+	if !e.Doubt && (e.Done == 0 || e.Change.Before == nil && scriptOf(s.dialect, e.Change) == nil) {
 		record = s.forget
 	}
 	if err := s.alone(func() error { return record(e) }); err != nil {
@@ -204,7 +212,7 @@ func (s session) admit(batches []sink.Batch) (*entry, error) {
 		if i > 0 && b.Table.ID == batches[i-1].Table.ID && b.Revision == batches[i-1].Revision {
 			continue
 		}
-		if err := s.checkRevision(b.Table.ID, b.Revision, s.ShareLock); err != nil {
+		if err := s.Progress.HoldRevision(s.ctx, s.conn, b.Table.ID, b.Revision); err != nil {
 			return nil, err
 		}
 		e, err := s.entry(b.Table.ID)
@@ -215,7 +223,8 @@ func (s session) admit(batches []sink.Batch) (*entry, error) {
 		case b.Revision < e.Next.Revision: // nothing has been decided since the refusal
 			err = e.halfDone()
 		default:
-			if err = s.checkResolved(e, b.Table); err == nil {
+			err = s.checkResolved(e, b.Table)
+			if err == nil {
 				err = s.forget(e)
 			}
 		}
@@ -230,13 +239,13 @@ func (s session) admit(batches []sink.Batch) (*entry, error) {
 // hand, whichever the definition that is now in use takes for granted.
 func (s session) checkResolved(e *entry, inUse *schema.Table) error {
 	if after := e.Change.After; after != nil && agree(after, inUse) {
-		left, err := s.plan(sink.Change{Before: after, After: after})
+		left, err := s.plan(s.ctx, s.conn, sink.Change{Before: after, After: after})
 		if err != nil || len(left) == 0 {
 			return err
 		}
 	}
 	if before := e.Change.Before; before != nil && agree(before, inUse) {
-		if now, err := s.Dialect.Fingerprint(s.ctx, s.conn, e.Change); err != nil || now == e.Start {
+		if now, err := s.dialect.Fingerprint(s.ctx, s.conn, e.Change); err != nil || now == e.Start {
 			return err
 		}
 	}
@@ -254,6 +263,6 @@ func agree(whole, part *schema.Table) bool {
 }
 
 func (e *entry) halfDone() error {
-	return Refuse("an earlier change of the table was refused halfway; follow it again, or by hand undo [%s] or run [%s]",
+	return sink.Refuse("an earlier change of the table was refused halfway; follow it again, or by hand undo [%s] or run [%s]",
 		strings.Join(e.Steps[:e.Done], "; "), strings.Join(e.Steps[e.Done:], "; "))
 }

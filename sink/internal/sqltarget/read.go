@@ -76,67 +76,39 @@ func Within(ctx context.Context, conn *sql.Conn, work func() error, begin ...str
 	if err == nil {
 		err = work()
 	}
-	if _, failed := conn.ExecContext(ctx, "ROLLBACK"); failed != nil {
+	rollBack(ctx, conn)
+	return err
+}
+
+// Read is that of sink.Traits. The Dialect must be a Reader.
+func (d *Database) Read(ctx context.Context, work func(sink.Moment) error) error {
+	conn, err := d.DB.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	m := &moment{ctx: ctx, conn: conn, dialect: d.Dialect, progress: d.Progress}
+	err = d.Dialect.(Reader).Freeze(ctx, conn, func() error { return work(m) })
+	if m.scanned { // a driver keeps its statements, which the table's next DDL would break
 		discard(conn)
 	}
 	return err
 }
 
-// Read is that of sink.Traits. The Dialect must be a Reader.
-func (t *Target) Read(ctx context.Context, work func(sink.Moment) error) error {
-	m := &moment{ctx: ctx, dialect: t.Dialect, sink: t.Sink, tables: t.Tables, offsets: t.Offsets, first: "$1", second: "$2"}
-	return m.read(t.DB, work)
-}
-
-// Read is that of sink.Traits. The Dialect must be a Reader.
-func (t *Stepwise) Read(ctx context.Context, work func(sink.Moment) error) error {
-	m := &moment{ctx: ctx, dialect: t.Dialect, sink: t.Sink, tables: t.Tables, offsets: t.Offsets,
-		first: t.Dialect.Placeholder(1), second: t.Dialect.Placeholder(2)}
-	return m.read(t.DB, work)
-}
-
 type moment struct {
-	ctx                   context.Context
-	conn                  *sql.Conn
-	dialect               Dialect
-	sink, tables, offsets string
-	// first and second are placeholders.
-	first, second string
-	scanned       bool
-}
-
-func (m *moment) read(db *sql.DB, work func(sink.Moment) error) (err error) {
-	m.conn, err = db.Conn(m.ctx)
-	if err != nil {
-		return err
-	}
-	defer m.conn.Close()
-	err = m.dialect.(Reader).Freeze(m.ctx, m.conn, func() error { return work(m) })
-	if m.scanned { // a driver keeps its statements, which the table's next DDL would break
-		discard(m.conn)
-	}
-	return err
+	ctx      context.Context
+	conn     *sql.Conn
+	dialect  Dialect
+	progress Progress
+	scanned  bool
 }
 
 func (m *moment) State(id int64) (sink.TableState, error) {
-	s := sink.TableState{ID: id}
-	err := Each(m.ctx, m.conn, func(rows *sql.Rows) error {
-		var data sql.NullString // Oracle's empty text is NULL
-		err := rows.Scan(&s.Revision, &data)
-		s.Data = data.String
-		return err
-	}, `SELECT revision, state FROM `+m.tables+` WHERE sink = `+m.first+` AND table_id = `+m.second, m.sink, id)
-	return s, err
+	return m.progress.stateOf(m.ctx, m.conn, id)
 }
 
 func (m *moment) Offsets(topic string) (map[int32]int64, error) {
-	offsets := map[int32]int64{}
-	return offsets, Each(m.ctx, m.conn, func(rows *sql.Rows) error {
-		var move sink.Move
-		err := rows.Scan(&move.Index, &move.To)
-		offsets[move.Index] = move.To
-		return err
-	}, `SELECT part, next_offset FROM `+m.offsets+` WHERE sink = `+m.first+` AND topic = `+m.second, m.sink, topic)
+	return m.progress.offsetsOf(m.ctx, m.conn, topic)
 }
 
 func (m *moment) Table(t *schema.Table) (result sink.Rows, err error) {
@@ -145,14 +117,14 @@ func (m *moment) Table(t *schema.Table) (result sink.Rows, err error) {
 	if err != nil {
 		return result, err
 	} else if real == nil {
-		return result, Refuse("table %s does not exist in the target; take a snapshot", name)
+		return result, sink.Refuse("table %s does not exist in the target; take a snapshot", name)
 	}
 	var selections []Selection
 	var items []string
 	for i, c := range t.Columns {
 		column := real.Column(m.dialect.Column(c.Name))
 		if column == nil {
-			return result, Refuse("table %s has no column %s in the target; take a snapshot", name, Quote(m.dialect.Column(c.Name)))
+			return result, sink.Refuse("table %s has no column %s in the target; take a snapshot", name, Quote(m.dialect.Column(c.Name)))
 		}
 		s := m.dialect.(Reader).Select(Quote(column.Name), column.Type, c.Type)
 		selections, items = append(selections, s), append(items, s.Items...)

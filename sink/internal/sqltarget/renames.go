@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink"
 )
 
 // aside is a column's name for the moment in which another needs its own.
@@ -56,7 +57,8 @@ func (s *Steps) renames(diff schema.Diff) error {
 	}
 	for _, c := range left { // these were done by hand, unless the old name is still there for no reason
 		if s.Result.Column(c.Before.Name) != nil && s.Wanted.IndexOfName(c.Before.Name) < 0 {
-			return Refuse("column %s cannot become %s, which exists already; drop or rename that", Quote(c.Before.Name), Quote(c.After.Name))
+			return sink.Refuse("column %s cannot become %s, which exists already; drop or rename that",
+				Quote(c.Before.Name), Quote(c.After.Name))
 		}
 	}
 	return nil
@@ -85,7 +87,7 @@ func (s *Steps) ringIsDue(renames []schema.ColumnChange, first int) (bool, error
 		}
 	}
 	if !slices.Equal(reals, olds) && !slices.Equal(reals, news) {
-		return false, Refuse("the columns %s swap names, and the target has them in another order; rename them by hand", QuoteAll(olds))
+		return false, sink.Refuse("the columns %s swap names, and the target has them in another order; rename them by hand", QuoteAll(olds))
 	}
 	return slices.Equal(reals, olds), nil
 }

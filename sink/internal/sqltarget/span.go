@@ -20,8 +20,8 @@ var (
 	wallClock   = regexp.MustCompile(`(?i)^(date|datetime|timestamp)(\(\d\))?( without time zone)?$`)
 )
 
-func (r reconciler) bound(column, real string, t schema.Type, text string) (literal, exception string) {
-	switch o, special := r.Dialect.(Orderer); {
+func (p planner) bound(column, real string, t schema.Type, text string) (literal, exception string) {
+	switch o, special := p.Dialect.(Orderer); {
 	case special:
 		return o.Bound(column, real, t, text)
 	case t.IsDecimal() && exactNumber.MatchString(real):
@@ -33,18 +33,18 @@ func (r reconciler) bound(column, real string, t schema.Type, text string) (lite
 }
 
 // remove returns the statement that deletes a span of rows. It can be run twice.
-func (r reconciler) remove(c sink.Change) ([]string, error) {
-	span, table := c.Remove, r.Table(c.After.Name)
+func (p planner) remove(c sink.Change) ([]string, error) {
+	span, table := c.Remove, p.Table(c.After.Name)
 	source := c.After.Columns[c.After.Index(span.Column)]
-	real, err := r.Describe(r.ctx, r.conn, c.After.Name)
+	real, err := p.catalog.Describe(c.After.Name)
 	if err != nil {
 		return nil, err
 	}
-	name := r.Column(source.Name)
+	name := p.Column(source.Name)
 	if real == nil || real.Column(name) == nil {
-		return nil, Refuse("table %s has no column %s", table, Quote(name))
+		return nil, sink.Refuse("table %s has no column %s", table, Quote(name))
 	}
-	if err := r.guard(c.After, true); err != nil {
+	if err := p.guard(c.After, true); err != nil {
 		return nil, err
 	}
 	conditions := []string{}
@@ -53,18 +53,19 @@ func (r reconciler) remove(c sink.Change) ([]string, error) {
 			continue
 		}
 		if canonical, err := source.Type.Parse(text); err != nil || canonical != text {
-			return nil, Refuse("%.40q is no bound of a %s", text, source.Type)
+			return nil, sink.Refuse("%.40q is no bound of a %s", text, source.Type)
 		}
-		literal, exception := r.bound(Quote(name), real.Column(name).Type, source.Type, text)
+		literal, exception := p.bound(Quote(name), real.Column(name).Type, source.Type, text)
 		unfit := literal == ""
 		if exception != "" {
-			unfit, err = r.any(&Steps{From: c.After.Name}, exception)
+			unfit, err = p.catalog.HasOddRow(c.After.Name, exception)
 			if err != nil {
 				return nil, err
 			}
 		}
 		if unfit {
-			return nil, Refuse("column %s does not keep the source's order, so the rows of a partition cannot be found; take a snapshot", Quote(name))
+			return nil, sink.Refuse("column %s does not keep the source's order, so the rows of a partition cannot be found; "+
+				"take a snapshot", Quote(name))
 		}
 		conditions = append(conditions, Quote(name)+[]string{" >= ", " < "}[i]+literal)
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 )
 
@@ -18,13 +17,6 @@ import (
 // harmless to repeat before any row is written, as TRUNCATE is.
 type StepDialect interface {
 	Dialect
-
-	// Placeholder spells a statement's nth parameter, counted from 1.
-	Placeholder(n int) string
-	// LongText returns what to bind for text of any length, and the expression that takes it at its ?.
-	LongText(text string) (operand string, arg any)
-	// Duplicate reports whether an INSERT failed because its key was there.
-	Duplicate(error) bool
 
 	// Lock takes the exclusive lock of that name, which outlasts commits and ends
 	// with the session. With wait it waits some seconds for it, and else not at all.
@@ -48,53 +40,42 @@ type Exclusive interface {
 	Exclude(ctx context.Context, conn *sql.Conn) error
 }
 
-// A Prober is a dialect that cannot have EXISTS in a select list.
-type Prober interface {
-	// Any reports whether a row of the quoted table meets the condition.
-	Any(ctx context.Context, conn *sql.Conn, table, condition string) (bool, error)
-}
-
 // A Stepwise is a sink.Target on a database whose DDL commits by itself. The
 // protocol is described in journal.go.
 //
-// Its three tables must exist, with text that compares exactly:
-//
-//	         primary key        other columns
-//	Tables   sink, table_id     revision, state (long text)
-//	Offsets  sink, topic, part  next_offset
-//	Journal  sink, table_id     entry (long text)
+// Beside the tables of its Progress, it needs one for the journal. That has
+// the primary key sink, table_id, and the long text entry.
 //
 // Sessions must be READ COMMITTED, commit by themselves outside a transaction,
 // and count the rows that an UPDATE finds, changed or not.
 type Stepwise struct {
-	DB      *sql.DB
-	Dialect StepDialect
-	// Sink names whose progress this is.
-	Sink                     string
-	Tables, Offsets, Journal string
-	// ShareLock ends a SELECT that must keep its rows from changing. FOR UPDATE
-	// will do, at the price that tasks write to a table in turn.
-	ShareLock string
+	Database
+	// dialect is the Database's.
+	dialect      StepDialect
+	journalTable string
 }
 
-// plain returns the target for what does not depend on how DDL commits.
-func (t *Stepwise) plain() *Target { return &Target{DB: t.DB, Dialect: t.Dialect, Sink: t.Sink} }
+// NewStepwise returns the target on a database whose three tables exist. journalTable is a quoted name.
+func NewStepwise(db *sql.DB, d StepDialect, progress Progress, journalTable string) *Stepwise {
+	return &Stepwise{Database{DB: db, Dialect: d, Progress: progress}, d, journalTable}
+}
 
 // Traits implements sink.Target.
 func (t *Stepwise) Traits() sink.Traits {
-	traits := t.Dialect.Traits()
-	traits.Exec, traits.As, traits.Sum, traits.LoadElsewhere = t.Exec, t.As, t.Sum, t.LoadElsewhere
-	if _, reads := t.Dialect.(Reader); reads {
-		traits.Read = t.Read
+	traits := t.traits()
+	traits.As = func(owner string) sink.Target { return t.As(owner) }
+	if _, locates := t.dialect.(Locator); locates {
+		traits.LoadElsewhere = t.LoadElsewhere
 	}
 	return traits
 }
 
-// Name implements sink.Target.
-func (t *Stepwise) Name(n schema.Name) string { return t.Dialect.Table(n) }
-
-// Close implements sink.Target.
-func (t *Stepwise) Close() error { return t.DB.Close() }
+// As returns the target with the progress of another owner.
+func (t *Stepwise) As(owner string) *Stepwise {
+	other := *t
+	other.Progress.Owner = owner
+	return &other
+}
 
 // A session is one call's connection. If that is lost the call fails, so
 // nothing is ever done without a lock that it has taken.
@@ -118,7 +99,7 @@ func (s session) discard() { discard(s.conn) }
 func (s session) transact(work func() error) error {
 	var failed error
 	err := InTransaction(s.conn, func() error {
-		if x, ok := s.Dialect.(Exclusive); ok {
+		if x, ok := s.dialect.(Exclusive); ok {
 			failed = x.Exclude(s.ctx, s.conn)
 		}
 		if failed == nil {
@@ -129,12 +110,12 @@ func (s session) transact(work func() error) error {
 	if failed != nil {
 		return failed
 	}
-	return s.plain().refusal(err) // a deferred constraint fails only at the commit
+	return s.refusal(err) // a deferred constraint fails only at the commit
 }
 
 // alone runs a write that needs no transaction but for an Exclusive.
 func (s session) alone(write func() error) error {
-	if _, ok := s.Dialect.(Exclusive); ok {
+	if _, ok := s.dialect.(Exclusive); ok {
 		return s.transact(write)
 	}
 	return write()
@@ -142,15 +123,15 @@ func (s session) alone(write func() error) error {
 
 // locked runs work under a table's lock, or returns ErrFenced if another task has that.
 func (s session) locked(id int64, wait bool, work func() error) error {
-	name := fmt.Sprintf("%s/%s/%d", s.Tables, s.Sink, id)
-	if taken, err := s.Dialect.Lock(s.ctx, s.conn, name, wait); err != nil {
+	name := fmt.Sprintf("%s/%s/%d", s.Progress.Tables, s.Progress.Owner, id)
+	if taken, err := s.dialect.Lock(s.ctx, s.conn, name, wait); err != nil {
 		s.discard()
 		return err
 	} else if !taken {
 		return sink.ErrFenced
 	}
 	defer func() {
-		if s.Dialect.Unlock(s.ctx, s.conn, name) != nil {
+		if s.dialect.Unlock(s.ctx, s.conn, name) != nil {
 			s.discard()
 		}
 	}()
@@ -171,7 +152,7 @@ func (t *Stepwise) Load(ctx context.Context) (p sink.Progress, err error) {
 				}
 			}
 		}
-		p, err = s.progress()
+		p, err = s.Progress.Load(ctx, s.conn)
 		return err
 	})
 	return p, err
@@ -182,13 +163,14 @@ func (t *Stepwise) Write(ctx context.Context, batches []sink.Batch, moves []sink
 	return t.connect(ctx, func(s session) error {
 		var changing *entry
 		err := s.transact(func() (err error) {
-			if err = s.begin(batches, moves); err == nil {
+			err = s.beginWrite(batches, moves)
+			if err == nil {
 				changing, err = s.admit(batches)
 			}
 			if err != nil {
-				return s.plain().fence(err)
+				return s.fence(err)
 			}
-			return s.plain().applyAll(ctx, s.conn, batches)
+			return s.applyAll(ctx, s.conn, batches)
 		})
 		if changing != nil {
 			return cmp.Or(s.rescue(changing.Next.ID, true), err)
@@ -215,18 +197,18 @@ func (t *Stepwise) Plan(ctx context.Context, c sink.Change) (statements []string
 				}
 			}
 		}
-		statements, err = s.plan(c)
+		statements, err = s.plan(s.ctx, s.conn, c)
 		return err
 	})
 	return statements, err
 }
 
-func (s session) plan(c sink.Change) ([]string, error) {
-	if script := s.script(c); script != nil {
-		return script, nil
+// beginWrite makes a Write's first change, which is to the Offsets table.
+func (s session) beginWrite(batches []sink.Batch, moves []sink.Move) error {
+	if m, ok := s.dialect.(Mirror); ok && len(moves) == 0 && len(batches) > 0 {
+		return m.Mark(s.ctx, s.conn)
 	}
-	statements, err := s.workOut(c)
-	return statements, s.plain().refusal(err)
+	return s.Progress.Move(s.ctx, s.conn, moves)
 }
 
 // Alter implements sink.Target. After a Refusal, the steps before the refused one stay done.

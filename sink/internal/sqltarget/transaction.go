@@ -40,3 +40,10 @@ func InTransaction(conn *sql.Conn, work func() error) error {
 
 // discard ends a session whose state is not known.
 func discard(conn *sql.Conn) { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }
+
+// rollBack ends a transaction that a statement began, and discards a connection on which even that fails.
+func rollBack(ctx context.Context, conn *sql.Conn) {
+	if _, err := conn.ExecContext(ctx, "ROLLBACK"); err != nil {
+		discard(conn)
+	}
+}

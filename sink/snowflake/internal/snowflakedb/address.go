@@ -82,7 +82,8 @@ func (a *Address) set(name, value string) (err error) {
 			return errors.New("the option endpoint must be of the form https://host, or http://127.0.0.1:port")
 		}
 	default:
-		return fmt.Errorf("%.30q is no option of Snowflake; there are private_key_file, warehouse, role, merge, soft_deletes and endpoint", name)
+		return fmt.Errorf("%.30q is no option of Snowflake; "+
+			"there are private_key_file, warehouse, role, merge, soft_deletes and endpoint", name)
 	}
 	return err
 }
@@ -106,7 +107,8 @@ func parseSchedule(text string) (func(time.Time) time.Time, error) {
 	}
 	schedule, err := cron.ParseStandard(text + " ") // it panics at a zone with nothing after it
 	if err != nil || schedule.Next(time.Now()).IsZero() {
-		return nil, fmt.Errorf("the option merge must be a time of a second or more, such as 5m, or a cron schedule, such as 0+*/2+*+*+*: %w",
+		return nil, fmt.Errorf("the option merge must be a time of a second or more, such as 5m, "+
+			"or a cron schedule, such as 0+*/2+*+*+*: %w",
 			cmp.Or(err, errors.New("it never comes")))
 	}
 	return schedule.Next, nil
