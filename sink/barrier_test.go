@@ -40,35 +40,9 @@ func TestTheBarrierHoldsThroughARebalance(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, "postgres")
 			r.play("policy table=drop\n" + twoKeyedTables)
-			var released atomic.Bool
-			var laggard, refusals, writes atomic.Int64
-			lags := func(m sink.Move) bool { return m.Partition == sink.Partition{Topic: "p.S.A", Index: 2} }
-			var stops []func()
-			join := func() {
-				c, number := r.config(), int64(len(stops))
-				c.OnDDL = func(e *event.DDL, _ []string) {
-					if !released.Load() {
-						t.Errorf("version %d, %q, has overtaken a partition", e.Version, e.Statement)
-					}
-				}
-				stops = append(stops, r.startTask(c, gated{r.open(), func(c call, run func() error) error {
-					if !released.Load() && slices.ContainsFunc(c.moves, lags) {
-						laggard.Store(number)
-						refusals.Add(1)
-						return sink.ErrFenced // the task tries again, and stays in its group
-					}
-					writes.Add(int64(len(c.batches)))
-					return run()
-				}}))
-			}
-			untilHeldUp := func() {
-				before := refusals.Load()
-				r.until(func() string {
-					return map[bool]string{true: "the tasks have not come to the barrier"}[refusals.Load() < before+10 || writes.Load() == 0]
-				})
-			}
+			tasks := &laggingTasks{rig: r}
 			for range 3 {
-				join()
+				tasks.join()
 			}
 			r.untilShared(3)
 
@@ -81,12 +55,12 @@ func TestTheBarrierHoldsThroughARebalance(t *testing.T) {
 			}
 			r.play(tt.then)
 			r.publish()
-			untilHeldUp()
-			stops[laggard.Load()]()
-			join()
+			tasks.untilHeldUp()
+			tasks.stops[tasks.laggard.Load()]()
+			tasks.join()
 			r.untilShared(3)
-			untilHeldUp()
-			released.Store(true)
+			tasks.untilHeldUp()
+			tasks.released.Store(true)
 
 			r.untilCaughtUp()
 			r.untilHolds("a", "id v: "+tt.wantA)
@@ -102,6 +76,46 @@ func TestTheBarrierHoldsThroughARebalance(t *testing.T) {
 			}
 		})
 	}
+}
+
+// laggingTasks cannot write one partition of A until they are released.
+type laggingTasks struct {
+	rig      *rig
+	stops    []func()
+	released atomic.Bool
+	// laggard is the place among the stops of the task that last tried that partition.
+	laggard, refusals, writes atomic.Int64
+}
+
+func (l *laggingTasks) join() {
+	r := l.rig
+	c, number := r.config(), int64(len(l.stops))
+	c.OnDDL = func(e *event.DDL, _ []string) {
+		if !l.released.Load() {
+			r.Errorf("version %d, %q, has overtaken a partition", e.Version, e.Statement)
+		}
+	}
+	lags := func(m sink.Move) bool { return m.Partition == sink.Partition{Topic: "p.S.A", Index: 2} }
+	gate := func(c call, run func() error) error {
+		if !l.released.Load() && slices.ContainsFunc(c.moves, lags) {
+			l.laggard.Store(number)
+			l.refusals.Add(1)
+			return sink.ErrFenced // the task tries again, and stays in its group
+		}
+		l.writes.Add(int64(len(c.batches)))
+		return run()
+	}
+	l.stops = append(l.stops, r.startTask(c, gated{r.open(), gate}))
+}
+
+func (l *laggingTasks) untilHeldUp() {
+	before := l.refusals.Load()
+	l.rig.until(func() string {
+		if l.refusals.Load() < before+10 || l.writes.Load() == 0 {
+			return "the tasks have not come to the barrier"
+		}
+		return ""
+	})
 }
 
 // untilCaughtUp waits until the running tasks have applied all that is published.

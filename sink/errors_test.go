@@ -51,7 +51,8 @@ func (r *rig) deadLetters() (letters []*kgo.Record, origins, reasons []string) {
 		_, err := fmt.Sscan(strings.ReplaceAll(headers["redoline.origin"], ":", " "), &origin.Topic, &origin.Partition, &origin.Offset)
 		r.check(err)
 		original := r.record(origin.Topic, origin.Partition, origin.Offset)
-		if !bytes.Equal(letter.Key, original.Key) || !bytes.Equal(letter.Value, original.Value) || len(letter.Headers) != len(original.Headers)+2 {
+		same := bytes.Equal(letter.Key, original.Key) && bytes.Equal(letter.Value, original.Value)
+		if !same || len(letter.Headers) != len(original.Headers)+2 {
 			r.Errorf("dead letter %d is no copy of %s", offset, headers["redoline.origin"])
 		}
 		letters, origins, reasons = append(letters, letter), append(origins, origin.Topic), append(reasons, headers["redoline.error"])
@@ -62,7 +63,8 @@ func (r *rig) deadLetters() (letters []*kgo.Record, origins, reasons []string) {
 func TestDiscardKeepsWhatTheTargetRefused(t *testing.T) {
 	onEachTarget(t, func(r *rig, _ string) {
 		r.play(`
-			sink REPERROR (DEFAULT, DISCARD) | DDLERROR DEFAULT DISCARD | MAP s.quiet, TARGET s.quiet, REPERROR (1403, IGNORE); | MAP s.*, TARGET s.*;
+			sink REPERROR (DEFAULT, DISCARD) | DDLERROR DEFAULT DISCARD | ` +
+			`MAP s.quiet, TARGET s.quiet, REPERROR (1403, IGNORE); | MAP s.*, TARGET s.*;
 			CREATE TABLE t (id NUMBER(9) PRIMARY KEY, v VARCHAR2(3))
 			CREATE TABLE quiet (id NUMBER(9) PRIMARY KEY, v VARCHAR2(3))
 			+ t 1 a
@@ -98,7 +100,8 @@ func TestSQLEXECRunsAtTheStartAndTheEnd(t *testing.T) {
 			sink DDL | SQLEXEC 'DELETE FROM absent'
 			+ t 2`)
 		r.publish()
-		if err := r.apply(r.open()); err == nil || !strings.HasPrefix(err.Error(), "sink.prm, line 2: SQLEXEC: ") || r.contents("t") != "id: 1" {
+		err := r.apply(r.open())
+		if err == nil || !strings.HasPrefix(err.Error(), "sink.prm, line 2: SQLEXEC: ") || r.contents("t") != "id: 1" {
 			r.Errorf("a statement that fails gives %v, and the table has %s", err, r.contents("t"))
 		}
 	})
@@ -106,8 +109,10 @@ func TestSQLEXECRunsAtTheStartAndTheEnd(t *testing.T) {
 
 func TestPlainIndexesAreFollowed(t *testing.T) {
 	queries := map[string]string{
-		"sqlite":   `SELECT COALESCE(group_concat(i.name), '') FROM sqlite_master m, pragma_index_info(m.name) i WHERE m.name GLOB 'by_*_rl*'`,
-		"postgres": `SELECT COALESCE(string_agg(replace(substring(indexdef FROM '\((.*)\)'), ' ', ''), ','), '') FROM pg_indexes WHERE indexname ~ '^by_.*_rl'`,
+		"sqlite": `SELECT COALESCE(group_concat(i.name), '')
+			FROM sqlite_master m, pragma_index_info(m.name) i WHERE m.name GLOB 'by_*_rl*'`,
+		"postgres": `SELECT COALESCE(string_agg(replace(substring(indexdef FROM '\((.*)\)'), ' ', ''), ','), '')
+			FROM pg_indexes WHERE indexname ~ '^by_.*_rl'`,
 		"mysql": `SELECT COALESCE(GROUP_CONCAT(column_name ORDER BY seq_in_index), '') FROM information_schema.statistics
 			WHERE index_name REGEXP '^by_.*_rl' AND table_name LIKE 'indexed%'`,
 	}

@@ -84,8 +84,10 @@ func TestWhatSomeoneChoseIsNoEvidence(t *testing.T) {
 			name: "a dead letter", want: "T 1 0 0", steps: refusing + "+ t 4 7\n- t 4 7\n+ t 5 7\n= t id v: 1 0, 2 0, 3 7\n- t 5 7" + fault,
 			tune: func(c *sink.Config) { c.DeadLetters = true },
 		},
-		{name: "an ignored TRUNCATE", want: "T 1 0 0", steps: threeRows + "policy truncate=ignore\nTRUNCATE TABLE t\n+ t 1 0 & + t 2 1" + fault},
-		{name: "the sink's edited WHERE", steps: "sink MAP s.t, TARGET s.t, WHERE (id > 2);\n" + threeRows + "sink MAP s.t, TARGET s.t;\n- t 2 0"},
+		{name: "an ignored TRUNCATE", want: "T 1 0 0",
+			steps: threeRows + "policy truncate=ignore\nTRUNCATE TABLE t\n+ t 1 0 & + t 2 1" + fault},
+		{name: "the sink's edited WHERE",
+			steps: "sink MAP s.t, TARGET s.t, WHERE (id > 2);\n" + threeRows + "sink MAP s.t, TARGET s.t;\n- t 2 0"},
 		{name: "the source's edited WHERE", steps: "source TABLE s.t, WHERE (id > 2);\n" + threeRows + "source TABLE s.t;\n- t 2 0"},
 		{
 			name:  "a WHERE that is edited and put back",

@@ -57,7 +57,8 @@ func TestTasksShareTheWorkThroughFailures(t *testing.T) {
 			r.play("CREATE TABLE t (id NUMBER(9) PRIMARY KEY)\nCREATE TABLE bag (n NUMBER(9))\n= bag n:")
 			const rounds = 8
 			for round := range rounds {
-				r.play(fmt.Sprintf("TRUNCATE TABLE t\n+ bag 1\nALTER TABLE bag RENAME COLUMN n TO n%d\nALTER TABLE bag RENAME COLUMN n%[1]d TO n", round))
+				r.play(fmt.Sprintf("TRUNCATE TABLE t\n+ bag 1\n"+
+					"ALTER TABLE bag RENAME COLUMN n TO n%d\nALTER TABLE bag RENAME COLUMN n%[1]d TO n", round))
 				for i := range 9 {
 					r.play(fmt.Sprintf("+ t %d%d", round+1, i))
 				}
@@ -97,7 +98,9 @@ func (r *rig) client() *kgo.Client {
 
 func TestAForeignRecordPausesItsTable(t *testing.T) {
 	ours := []kgo.RecordHeader{
-		{Key: "redoline.format", Value: []byte("1")}, {Key: "redoline.table", Value: []byte("1")}, {Key: "redoline.version", Value: []byte("1")},
+		{Key: "redoline.format", Value: []byte("1")},
+		{Key: "redoline.table", Value: []byte("1")},
+		{Key: "redoline.version", Value: []byte("1")},
 	}
 	for name, headers := range map[string][]kgo.RecordHeader{"without our headers": nil, "with our headers": ours} {
 		t.Run(name, func(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/kafka"
@@ -22,7 +21,7 @@ import (
 type gaps struct {
 	cluster  kafka.Cluster
 	prefix   event.Prefix
-	client   *kgo.Client
+	own      *ownTopics
 	progress *progress
 	consumer *consumer
 	applier  *applier
@@ -62,7 +61,7 @@ func (g *gaps) bridge(ctx context.Context, topics map[string]bool) (moved bool, 
 	if len(topics) == 0 {
 		return false, nil
 	}
-	starts, err := kadm.NewClient(g.client).ListStartOffsets(ctx, slices.Collect(maps.Keys(topics))...)
+	starts, err := kadm.NewClient(g.own.client()).ListStartOffsets(ctx, slices.Collect(maps.Keys(topics))...)
 	if err != nil {
 		return false, fmt.Errorf("list the topics' offsets: %w", err)
 	}

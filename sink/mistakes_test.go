@@ -51,7 +51,8 @@ func (r *rig) sinkTo(name, address string) *namedSink {
 		case "file":
 			return file.Open(r.Context(), address, owner)
 		case "kafka":
-			return kafka.Open(r.Context(), kafka.Config{Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: event.Prefix(rest)}, owner)
+			c := kafka.Config{Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: event.Prefix(rest)}
+			return kafka.Open(r.Context(), c, owner)
 		}
 		return postgres.Open(r.Context(), address, owner)
 	}

@@ -110,7 +110,8 @@ func TestBadRowsAreSetAsideAndReplayed(t *testing.T) {
 		TRUNCATE TABLE emptied
 		= parent id v: 2 7, 5 1
 		hand ALTER TABLE {parent} DROP CONSTRAINT small`)
-	replay(`CHILD  too old; EMPTIED ID="50" obsolete; PARENT ID="1" applied; PARENT ID="2" applied; PARENT ID="3" applied; PARENT ID="4" refused`)
+	replay(`CHILD  too old; EMPTIED ID="50" obsolete; ` +
+		`PARENT ID="1" applied; PARENT ID="2" applied; PARENT ID="3" applied; PARENT ID="4" refused`)
 	r.play("= parent id v: 1 50, 2 7, 5 1")
 	replay(`PARENT ID="4" refused`)
 }

@@ -133,8 +133,9 @@ func (p *projection) check(c schema.RowChange) error {
 		}
 		for _, row := range images {
 			if row != nil && row[i].State == schema.Known && !column.Type.Takes(sourceType, row[i].Text) {
-				return misfit{&Refusal{Reason: fmt.Sprintf("its value of %s does not fit %s, which the target kept when the source went to %s",
-					column.Name, column.Type, sourceType)}}
+				reason := fmt.Sprintf("its value of %s does not fit %s, which the target kept when the source went to %s",
+					column.Name, column.Type, sourceType)
+				return misfit{&Refusal{Reason: reason}}
 			}
 		}
 	}

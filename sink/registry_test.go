@@ -82,7 +82,8 @@ func (r *rig) wrongIDs(registry, topic string) string {
 }
 
 func (r *rig) recordAt(topic string, index int32, offset int64) *kgo.Record {
-	consumer, err := kafka.At(r.servers.Brokers).Client(kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{topic: {index: kgo.NewOffset().At(offset)}}))
+	start := map[string]map[int32]kgo.Offset{topic: {index: kgo.NewOffset().At(offset)}}
+	consumer, err := kafka.At(r.servers.Brokers).Client(kgo.ConsumePartitions(start))
 	r.check(err)
 	defer consumer.Close()
 	fetches := consumer.PollFetches(r.Context())
@@ -132,7 +133,9 @@ type following struct {
 	more <-chan struct{}
 }
 
-func (f following) Read(ctx context.Context, position json.RawMessage, tables source.Catalog, publish func(source.Transaction) error) error {
+func (f following) Read(
+	ctx context.Context, position json.RawMessage, tables source.Catalog, publish func(source.Transaction) error,
+) error {
 	if err := f.script[:len(f.script)-1].Read(ctx, position, tables, publish); err != nil {
 		return err
 	}
@@ -177,7 +180,8 @@ func TestARegistryThatIsEmptiedUnderARunningSource(t *testing.T) {
 	defer cancel()
 	go func() {
 		ended <- source.Run(ctx, source.Config{
-			Brokers: r.servers.Brokers, RegistryURL: registry, Prefix: "p", Partitions: 3, IdleCheckpoint: 50 * time.Millisecond, Log: r.log,
+			Brokers: r.servers.Brokers, RegistryURL: registry, Prefix: "p", Partitions: 3,
+			IdleCheckpoint: 50 * time.Millisecond, Log: r.log,
 		}, following{r.script, more})
 	}()
 	r.until(func() string {

@@ -55,8 +55,10 @@ func TestOnlyAChangeOfKeyBecomesAnUpdate(t *testing.T) {
 		name, rules, want string
 	}{
 		{name: "plain", want: "T c 1, T u 2, T d 2, T c 3, T u 3, T u 9, T u 4"},
-		{name: "across a WHERE", rules: "sink MAP s.t, TARGET s.t, WHERE (id < 9);", want: "T c 1, T u 2, T d 2, T c 3, T u 3, T d 3, T c 4"},
-		{name: "with KEYCOLS", rules: "sink MAP s.t, TARGET s.t, KEYCOLS (id, v);", want: "T c 1, T u 2, T d 2, T c 3, T u 3, T u 9, T u 4"},
+		{name: "across a WHERE", rules: "sink MAP s.t, TARGET s.t, WHERE (id < 9);",
+			want: "T c 1, T u 2, T d 2, T c 3, T u 3, T d 3, T c 4"},
+		{name: "with KEYCOLS", rules: "sink MAP s.t, TARGET s.t, KEYCOLS (id, v);",
+			want: "T c 1, T u 2, T d 2, T c 3, T u 3, T u 9, T u 4"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			t.Parallel()

@@ -64,7 +64,8 @@ func TestACopyGoesOnlyWhereItMay(t *testing.T) {
 	r := newRelayRig(t, true)
 	writer, _ := r.relayConfigs()
 	open := func(prefix event.Prefix) (sink.Target, error) {
-		return kafka.Open(t.Context(), kafka.Config{Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: prefix}, "p/pump")
+		c := kafka.Config{Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: prefix}
+		return kafka.Open(t.Context(), c, "p/pump")
 	}
 	own, err := open("p")
 	r.check(err)
@@ -125,7 +126,8 @@ func TestACopyHasEveryChangeAndTheStatementsThatFit(t *testing.T) {
 	CREATE ROLE plan`, "\n\t")
 	r.published, r.settled = len(r.script), false
 	r.check(source.Run(t.Context(), source.Config{
-		Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: "p", Partitions: 3, Rules: r.rules[filter.Source], EmitTruncate: true, Log: r.log,
+		Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: "p", Partitions: 3,
+		Rules: r.rules[filter.Source], EmitTruncate: true, Log: r.log,
 	}, r.script))
 	r.play("= x.a id v w:\n= x.b id shown: 1 -")
 

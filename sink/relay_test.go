@@ -22,7 +22,8 @@ type relay struct {
 }
 
 func (r *rig) openCopy() sink.Target {
-	target, err := kafka.Open(r.Context(), kafka.Config{Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: "c", Partitions: 2}, "p/pump")
+	c := kafka.Config{Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: "c", Partitions: 2}
+	target, err := kafka.Open(r.Context(), c, "p/pump")
 	r.check(err)
 	return target
 }

@@ -54,7 +54,8 @@ type rig struct {
 }
 
 func newRig(t *testing.T, kind string) *rig {
-	r := &rig{T: t, log: slog.New(slog.NewTextHandler(t.Output(), nil)), address: "sqlite:" + filepath.Join(t.TempDir(), "out.db"), settled: true}
+	r := &rig{T: t, log: slog.New(slog.NewTextHandler(t.Output(), nil)), settled: true}
+	r.address = "sqlite:" + filepath.Join(t.TempDir(), "out.db")
 	switch kind {
 	case "postgres":
 		r.address = testcontainers.Postgres(t)
@@ -108,7 +109,8 @@ func (r *rig) publish() {
 	if r.published < len(r.script) {
 		r.published = len(r.script)
 		r.check(source.Run(r.Context(), source.Config{
-			Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: "p", Partitions: 3, Rules: r.rules[filter.Source], Log: r.log,
+			Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: "p", Partitions: 3,
+			Rules: r.rules[filter.Source], Log: r.log,
 		}, r.script))
 	}
 }

@@ -84,7 +84,8 @@ func (r *rig) play(steps string) {
 			r.byHand(rest)
 		case "ask":
 			r.catchUp()
-			_, err := control.Send(r.Context(), r.ops(), control.Request{Table: strings.Trim(table, "*"), Action: event.Action(detail), By: "test"})
+			request := control.Request{Table: strings.Trim(table, "*"), Action: event.Action(detail), By: "test"}
+			_, err := control.Send(r.Context(), r.ops(), request)
 			r.check(err)
 		case "=":
 			r.catchUp()
@@ -93,7 +94,8 @@ func (r *rig) play(steps string) {
 			}
 		case "?":
 			r.catchUp()
-			if status := r.status(); !regexp.MustCompile(`(?s)` + strings.NewReplacer(" .* ", ".*", " ", " +").Replace(rest)).MatchString(status) {
+			pattern := regexp.MustCompile(`(?s)` + strings.NewReplacer(" .* ", ".*", " ", " +").Replace(rest))
+			if status := r.status(); !pattern.MatchString(status) {
 				r.Fatalf("%s\ngot %s", line, status)
 			}
 		default:

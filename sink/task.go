@@ -58,7 +58,7 @@ func newTask(c Config, target Target, own *ownTopics, claimant *claimant) *task 
 		requests: newRequests(progress, applier),
 		suspects: newSuspects(control, progress.tables, c.Log),
 		checker:  newChecker(c, progress, applier, name, owners),
-		gaps:     &gaps{cluster: c.cluster(), prefix: c.Prefix, client: own.client(), progress: progress, consumer: consumer, applier: applier},
+		gaps:     &gaps{cluster: c.cluster(), prefix: c.Prefix, own: own, progress: progress, consumer: consumer, applier: applier},
 		finish:   &finish{signal: c.Finish, cluster: c.cluster(), prefix: c.Prefix},
 	}
 }

@@ -85,7 +85,8 @@ func (r *reader) screen(step *Step, piece sqlscript.Statement, tables source.Cat
 	case !utf8.ValidString(piece.Text):
 		return nil, sqlscript.ErrNotUTF8
 	case s.Name.Owner == "" && (s.ObjectType == "TABLE" || s.Base.Table != ""):
-		return nil, fmt.Errorf("%s has no owner; give --owner, or begin the script with ALTER SESSION SET CURRENT_SCHEMA = OWNER", s.Name.Table)
+		return nil, fmt.Errorf("%s has no owner; give --owner, or begin the script with ALTER SESSION SET CURRENT_SCHEMA = OWNER",
+			s.Name.Table)
 	case changesTable && r.captured.Match(s.Name) && tables.Named(s.Name) == nil:
 		step.undecided(fmt.Sprintf("there is no definition of %s; give --schema a script that has its CREATE TABLE", s.Name))
 	default:

@@ -136,7 +136,8 @@ func (r *Report) String() string {
 			fmt.Fprintf(&b, "  %s only in the target, which has kept rows that a statement removed\n", rows(t.Kept))
 		}
 		if p := t.Repair; p != nil && p.Refused != "" {
-			fmt.Fprintf(&b, "  not repaired: %s\n  to fill it anew: redoline snapshot --this-sink %s\n", p.Refused, terminal.ShellWord(t.Name.String()))
+			fmt.Fprintf(&b, "  not repaired: %s\n", p.Refused)
+			fmt.Fprintf(&b, "  to fill it anew: redoline snapshot --this-sink %s\n", terminal.ShellWord(t.Name.String()))
 		}
 	}
 	if len(r.Tables) == 0 {

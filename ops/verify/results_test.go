@@ -19,7 +19,8 @@ func denyProduce(request kmsg.Request) kmsg.Response {
 	response := request.ResponseKind().(*kmsg.ProduceResponse)
 	for _, topic := range request.(*kmsg.ProduceRequest).Topics {
 		response.Topics = append(response.Topics, kmsg.ProduceResponseTopic{
-			Topic: topic.Topic, TopicID: topic.TopicID, Partitions: []kmsg.ProduceResponseTopicPartition{{ErrorCode: kerr.TopicAuthorizationFailed.Code}},
+			Topic: topic.Topic, TopicID: topic.TopicID,
+			Partitions: []kmsg.ProduceResponseTopicPartition{{ErrorCode: kerr.TopicAuthorizationFailed.Code}},
 		})
 	}
 	return response

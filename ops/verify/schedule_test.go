@@ -40,11 +40,15 @@ func TestWhichTablesAreDue(t *testing.T) {
 		want    string
 	}{
 		{"stored results hold after a restart", false, tables{comparedAgo(1, time.Hour), comparedAgo(2, 350*time.Minute)}, "[]"},
-		{"new ones go first, then the oldest", false, tables{comparedAgo(1, 7*time.Hour), comparedAgo(2, 9*time.Hour), {ID: 3, State: status.Streaming}}, "[3 2 1]"},
-		{"one that is nearly due goes along", false, tables{comparedAgo(1, time.Hour), comparedAgo(2, 350*time.Minute), comparedAgo(3, 6*time.Hour)}, "[3 2]"},
+		{"new ones go first, then the oldest", false,
+			tables{comparedAgo(1, 7*time.Hour), comparedAgo(2, 9*time.Hour), {ID: 3, State: status.Streaming}}, "[3 2 1]"},
+		{"one that is nearly due goes along", false,
+			tables{comparedAgo(1, time.Hour), comparedAgo(2, 350*time.Minute), comparedAgo(3, 6*time.Hour)}, "[3 2]"},
 		{"a suspect one goes before all", false, tables{comparedAgo(1, 9*time.Hour), suspect(comparedAgo(2, time.Minute), 0)}, "[2]"},
-		{"only streaming ones can be compared", false, tables{{ID: 1, State: status.Syncing}, suspect(&status.Table{ID: 2, State: status.Paused}, 0)}, "[]"},
-		{"one that is known to differ waits its turn", false, tables{suspect(comparedAgo(1, time.Hour), 3), suspect(comparedAgo(2, 6*time.Hour), 3)}, "[2]"},
+		{"only streaming ones can be compared", false,
+			tables{{ID: 1, State: status.Syncing}, suspect(&status.Table{ID: 2, State: status.Paused}, 0)}, "[]"},
+		{"one that is known to differ waits its turn", false,
+			tables{suspect(comparedAgo(1, time.Hour), 3), suspect(comparedAgo(2, 6*time.Hour), 3)}, "[2]"},
 		{"unless it can be repaired", true, tables{suspect(comparedAgo(1, time.Hour), 3)}, "[1]"},
 	} {
 		if got := dueIDs(newPlanner(tt.repairs), noon, tt.tables...); got != tt.want {
@@ -57,7 +61,8 @@ func TestOnlySuspectTablesInterruptARest(t *testing.T) {
 	p := newPlanner(false)
 	p.done([]*Table{{id: 9, Result: Equal, reading: 10 * time.Minute}}, noon)
 	overdue := comparedAgo(1, day)
-	got := dueIDs(p, noon.Add(29*time.Minute), overdue) + dueIDs(p, noon.Add(30*time.Minute), overdue) + dueIDs(p, noon, suspect(comparedAgo(2, 0), 0))
+	got := dueIDs(p, noon.Add(29*time.Minute), overdue) + dueIDs(p, noon.Add(30*time.Minute), overdue)
+	got += dueIDs(p, noon, suspect(comparedAgo(2, 0), 0))
 	if got != "[][1][2]" {
 		t.Errorf("during the rest, after it, and with a suspect table, got %s", got)
 	}

@@ -85,7 +85,8 @@ func open(ctx context.Context, c Config) (*verifier, *event.Checkpoint, error) {
 	if err != nil {
 		return nil, nil, err
 	} else if checkpoint == nil {
-		return nil, nil, fmt.Errorf("the source has published nothing under the prefix %s; start it, or check REDOLINE_PREFIX", c.Sink.Prefix)
+		return nil, nil, fmt.Errorf("the source has published nothing under the prefix %s; "+
+			"start it, or check REDOLINE_PREFIX", c.Sink.Prefix)
 	} else if kafka.IsCopy(checkpoint.Stream) {
 		return nil, nil, retry.Permanent(fmt.Errorf("the topics under %s are a copy, which does not tell how far the source has come; "+
 			"verify needs a sink of the original topics", c.Sink.Prefix))

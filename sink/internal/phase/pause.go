@@ -75,7 +75,8 @@ func (at situation) pause(s state, kind pauseKind, place string, p event.Pause) 
 		p.Actions = append(slices.Clip(p.Actions), event.ActionSnapshot)
 	}
 	if copied && (kind == pauseLost || kind == pauseConflict || kind == pauseRefused) {
-		p.Reason += "; these topics are a copy, so for a snapshot resume with --snapshot, and then run redoline snapshot on the original topics"
+		p.Reason += "; these topics are a copy, so for a snapshot resume with --snapshot, " +
+			"and then run redoline snapshot on the original topics"
 	}
 
 	s.Pause = &p

@@ -49,8 +49,8 @@ func (a eventAttempt) retell(p proposal) *event.DDL {
 	e.Snapshot = a.snapshotInCopy(p)
 	if p.next.Awaiting != 0 && e.Stopped == "" {
 		e.Snapshot = nil
-		e.Stopped = fmt.Sprintf("%s stopped at SCN %d: the sink %s, which writes this copy of %s, has missed rows. It waits for a snapshot.",
-			e.Name, e.SCN, at.Name, at.Prefix)
+		e.Stopped = fmt.Sprintf("%s stopped at SCN %d: the sink %s, which writes this copy of %s, has missed rows. "+
+			"It waits for a snapshot.", e.Name, e.SCN, at.Name, at.Prefix)
 	}
 	if at.PassesThru() {
 		return &e

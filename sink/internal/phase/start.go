@@ -90,7 +90,8 @@ func (a rulesAttempt) proposed(p proposal) Decision {
 		case a.asked == event.ActionFollow:
 			return a.at.store(p.change, p.next).onRefusal(refused)
 		case a.from.Unmapped:
-			return a.pause(" to map the table, whose rows this sink has passed over; take a snapshot, or load them by hand and follow", p.plan)
+			return a.pause(" to map the table, whose rows this sink has passed over; "+
+				"take a snapshot, or load them by hand and follow", p.plan)
 		}
 		return a.pause("", p.plan)
 	})
