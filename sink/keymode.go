@@ -135,12 +135,17 @@ func (m *keyMode) nextRows(queued []*kgo.Record) (t *phase.Table, records []*kgo
 				return nil, queued[:i], nil
 			}
 		}
-		h, err := event.ReadHeader(r)
-		if err != nil || h.Table != t.ID || h.Version != t.Version() {
+		if !isRowOf(t, r) {
 			return t, queued[:i], nil
 		}
 	}
 	return t, queued, nil
+}
+
+// isRowOf reports whether a record names a table's present version.
+func isRowOf(t *phase.Table, r *kgo.Record) bool {
+	h, err := event.ReadHeader(r)
+	return err == nil && h.Table == t.ID && h.Version == t.Version()
 }
 
 // tableOf returns the table that can take a row now, or nil if the row must wait. That is the barrier's first rule.

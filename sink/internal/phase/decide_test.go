@@ -335,6 +335,7 @@ func TestTheWaysOnFromARefusedEvent(t *testing.T) {
 			f.addColumn()
 		}
 	}
+	hasStatement := func(c Change) bool { return c.Statement != "" }
 	keepsRows := func(c Change) bool { return !c.Truncate }
 	tests := []struct {
 		name    string
@@ -346,9 +347,10 @@ func TestTheWaysOnFromARefusedEvent(t *testing.T) {
 		{"a pause", Streaming, addColumnUnder(""), refuseAll, "!alter store paused:refused"},
 		{"stale rows make way", Filling, addColumnUnder(""), keepsRows, "!alter empty awaiting"},
 		{"but only once", Filling, addColumnUnder(""), refuseAll, "!alter !empty store paused:refused"},
-		{"a partition goes by its bounds", Streaming, dropPartition, func(c Change) bool { return c.Statement != "" }, "!run remove streaming"},
+		{"a partition goes by its bounds", Streaming, dropPartition, hasStatement, "!run remove streaming"},
 		{"or else by a snapshot", Streaming, dropPartition, refuseAll, "!run !remove store awaiting"},
-		{"DDLERROR retries", Streaming, addColumnUnder("DDLERROR DEFAULT IGNORE RETRYOP MAXRETRIES 1"), refuseAll, "!alter postpone streaming"},
+		{"DDLERROR retries", Streaming, addColumnUnder("DDLERROR DEFAULT IGNORE RETRYOP MAXRETRIES 1"), refuseAll,
+			"!alter postpone streaming"},
 		{"DDLERROR ignores", Streaming, addColumnUnder("DDLERROR DEFAULT IGNORE"), refuseAll, "!alter store streaming"},
 		{"DDLERROR discards", Streaming, addColumnUnder("DDLERROR DEFAULT DISCARD"), refuseAll, "!alter discard store streaming"},
 	}
