@@ -14,8 +14,9 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/file"
 	"github.com/redoline/redoline/sink/kafka"
@@ -50,7 +51,8 @@ func (r *rig) sinkTo(name, address string) *namedSink {
 		case "file":
 			return file.Open(r.Context(), address, owner)
 		case "kafka":
-			return kafka.Open(r.Context(), kafka.Config{Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: event.Prefix(rest)}, owner)
+			c := kafka.Config{Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: event.Prefix(rest)}
+			return kafka.Open(r.Context(), c, owner)
 		}
 		return postgres.Open(r.Context(), address, owner)
 	}
@@ -69,12 +71,12 @@ func (s *namedSink) run() error { return s.finish(s.Config, s.target()) }
 
 func (s *namedSink) start() (stop func()) { return s.startTask(s.Config, s.target()) }
 
-func (s *namedSink) pipeline() ops.Pipeline {
-	return ops.Pipeline{Brokers: s.Brokers, Prefix: s.Prefix, Sink: s.Name}
+func (s *namedSink) pipeline() status.Pipeline {
+	return status.Pipeline{Brokers: s.Brokers, Prefix: s.Prefix, Sink: s.Name}
 }
 
 func (s *namedSink) askAboutBag(action event.Action) {
-	_, err := s.pipeline().Send(s.Context(), ops.Request{Table: "bag", Action: action, By: "test"})
+	_, err := control.Send(s.Context(), s.pipeline(), control.Request{Table: "bag", Action: action, By: "test"})
 	s.check(err)
 }
 

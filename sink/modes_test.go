@@ -82,7 +82,7 @@ func TestBadRowsAreSetAsideAndReplayed(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "postgres")
 	r.tune = func(c *sink.Config) { c.DeadLetters = true }
-	outcomes := func(letters []sink.Letter, err error) string {
+	outcomes := func(letters []sink.DeadLetter, err error) string {
 		r.check(err)
 		var all []string
 		for _, l := range letters {
@@ -96,7 +96,7 @@ func TestBadRowsAreSetAsideAndReplayed(t *testing.T) {
 		t.Helper()
 		target := r.open()
 		defer target.Close()
-		if got := outcomes(sink.ReplayLetters(t.Context(), r.config(), target)); got != want {
+		if got := outcomes(sink.ReplayDeadLetters(t.Context(), r.config(), target)); got != want {
 			t.Errorf("the replay gave %s\nwant %s", got, want)
 		}
 	}
@@ -110,7 +110,8 @@ func TestBadRowsAreSetAsideAndReplayed(t *testing.T) {
 		TRUNCATE TABLE emptied
 		= parent id v: 2 7, 5 1
 		hand ALTER TABLE {parent} DROP CONSTRAINT small`)
-	replay(`CHILD  too old; EMPTIED ID="50" obsolete; PARENT ID="1" applied; PARENT ID="2" applied; PARENT ID="3" applied; PARENT ID="4" refused`)
+	replay(`CHILD  too old; EMPTIED ID="50" obsolete; ` +
+		`PARENT ID="1" applied; PARENT ID="2" applied; PARENT ID="3" applied; PARENT ID="4" refused`)
 	r.play("= parent id v: 1 50, 2 7, 5 1")
 	replay(`PARENT ID="4" refused`)
 }

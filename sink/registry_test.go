@@ -22,6 +22,7 @@ import (
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/embedded"
 	"github.com/redoline/redoline/internal/kafka"
+	"github.com/redoline/redoline/internal/schemaregistry"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/testcontainers"
 )
@@ -81,7 +82,8 @@ func (r *rig) wrongIDs(registry, topic string) string {
 }
 
 func (r *rig) recordAt(topic string, index int32, offset int64) *kgo.Record {
-	consumer, err := kafka.At(r.servers.Brokers).Client(kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{topic: {index: kgo.NewOffset().At(offset)}}))
+	start := map[string]map[int32]kgo.Offset{topic: {index: kgo.NewOffset().At(offset)}}
+	consumer, err := kafka.At(r.servers.Brokers).Client(kgo.ConsumePartitions(start))
 	r.check(err)
 	defer consumer.Close()
 	fetches := consumer.PollFetches(r.Context())
@@ -131,7 +133,9 @@ type following struct {
 	more <-chan struct{}
 }
 
-func (f following) Read(ctx context.Context, position json.RawMessage, tables source.Catalog, publish func(source.Transaction) error) error {
+func (f following) Read(
+	ctx context.Context, position json.RawMessage, tables source.Catalog, publish func(source.Transaction) error,
+) error {
 	if err := f.script[:len(f.script)-1].Read(ctx, position, tables, publish); err != nil {
 		return err
 	}
@@ -176,7 +180,8 @@ func TestARegistryThatIsEmptiedUnderARunningSource(t *testing.T) {
 	defer cancel()
 	go func() {
 		ended <- source.Run(ctx, source.Config{
-			Brokers: r.servers.Brokers, RegistryURL: registry, Prefix: "p", Partitions: 3, IdleCheckpoint: 50 * time.Millisecond, Log: r.log,
+			Brokers: r.servers.Brokers, RegistryURL: registry, Prefix: "p", Partitions: 3,
+			IdleCheckpoint: 50 * time.Millisecond, Log: r.log,
 		}, following{r.script, more})
 	}()
 	r.until(func() string {
@@ -228,7 +233,7 @@ func TestApicurioTakesEveryDDL(t *testing.T) {
 	apicurio := testcontainers.Apicurio(t)
 	r.servers.RegistryURL = apicurio
 
-	registry, err := event.NewRegistry(event.RegistryOptions{URL: apicurio, Prefix: "p"})
+	registry, err := schemaregistry.New(schemaregistry.Options{URL: apicurio, Prefix: "p"})
 	r.check(err)
 	rights, err := registry.Rights(t.Context())
 	subjects, errSubjects := registry.Subjects(t.Context())

@@ -11,7 +11,9 @@ import (
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
 	clients "github.com/redoline/redoline/internal/kafka"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/control"
+	"github.com/redoline/redoline/ops/status"
+	"github.com/redoline/redoline/ops/tail"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/kafka"
 	"github.com/redoline/redoline/source"
@@ -47,7 +49,7 @@ func (r *rig) wantText(text string, parts ...string) {
 
 func (r *rig) tail(prefix event.Prefix) string {
 	var lines bytes.Buffer
-	r.check(ops.Pipeline{Brokers: r.servers.Brokers, Prefix: prefix}.Tail(r.Context(), &lines, ops.TailOptions{}))
+	r.check(tail.Write(r.Context(), status.Pipeline{Brokers: r.servers.Brokers, Prefix: prefix}, &lines, tail.Options{}))
 	return lines.String()
 }
 
@@ -62,7 +64,8 @@ func TestACopyGoesOnlyWhereItMay(t *testing.T) {
 	r := newRelayRig(t, true)
 	writer, _ := r.relayConfigs()
 	open := func(prefix event.Prefix) (sink.Target, error) {
-		return kafka.Open(t.Context(), kafka.Config{Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: prefix}, "p/pump")
+		c := kafka.Config{Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: prefix}
+		return kafka.Open(t.Context(), c, "p/pump")
 	}
 	own, err := open("p")
 	r.check(err)
@@ -77,7 +80,7 @@ func TestACopyGoesOnlyWhereItMay(t *testing.T) {
 	r.wantError(r.finish(other, r.openCopy()), "the copy that the sink pump makes of p")
 	r.wantError(r.finish(mapping, r.openCopy()), "was begun with PASSTHRU")
 
-	_, err = r.ops().Order(t.Context(), ops.Order{Action: event.ActionSnapshot, All: true})
+	_, err = control.SendOrder(t.Context(), r.ops(), control.Order{Action: event.ActionSnapshot, All: true})
 	r.wantError(err, "are a copy, to which no source listens")
 	r.wantText(r.status(), "Copy c: at SCN 3", "COPY_OF p, by its sink pump")
 
@@ -123,7 +126,8 @@ func TestACopyHasEveryChangeAndTheStatementsThatFit(t *testing.T) {
 	CREATE ROLE plan`, "\n\t")
 	r.published, r.settled = len(r.script), false
 	r.check(source.Run(t.Context(), source.Config{
-		Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: "p", Partitions: 3, Rules: r.rules[filter.Source], EmitTruncate: true, Log: r.log,
+		Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: "p", Partitions: 3,
+		Rules: r.rules[filter.Source], EmitTruncate: true, Log: r.log,
 	}, r.script))
 	r.play("= x.a id v w:\n= x.b id shown: 1 -")
 
@@ -151,7 +155,7 @@ func TestPassThruTakesTheTablesThatAreListed(t *testing.T) {
 
 	writer.Rules = r.parse("PASSTHRU")
 	r.check(r.finish(writer, r.openCopy()))
-	status, err := ops.Pipeline{Brokers: r.servers.Brokers, Prefix: "p", Sink: "pump"}.Status(t.Context())
+	status, err := status.Pipeline{Brokers: r.servers.Brokers, Prefix: "p", Sink: "pump"}.Status(t.Context())
 	r.check(err)
 	r.wantText(status.String(), "S.U is paused", "whose rows this sink has passed over")
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/redoline/redoline/filter"
-	"github.com/redoline/redoline/ops"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/kafka"
 )
@@ -22,7 +22,8 @@ type relay struct {
 }
 
 func (r *rig) openCopy() sink.Target {
-	target, err := kafka.Open(r.Context(), kafka.Config{Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: "c", Partitions: 2}, "p/pump")
+	c := kafka.Config{Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: "c", Partitions: 2}
+	target, err := kafka.Open(r.Context(), c, "p/pump")
 	r.check(err)
 	return target
 }
@@ -45,11 +46,11 @@ func (r *rig) relayConfigs() (writer, reader sink.Config) {
 	return writer, reader
 }
 
-func (r *rig) relayOps() ops.Pipeline {
+func (r *rig) relayOps() status.Pipeline {
 	if r.relay.passThru {
-		return ops.Pipeline{Brokers: r.servers.Brokers, Prefix: "c", Sink: "sink"}
+		return status.Pipeline{Brokers: r.servers.Brokers, Prefix: "c", Sink: "sink"}
 	}
-	return ops.Pipeline{Brokers: r.servers.Brokers, Prefix: "p", Sink: "pump"}
+	return status.Pipeline{Brokers: r.servers.Brokers, Prefix: "p", Sink: "pump"}
 }
 
 // finish runs a sink task until it has done all that it can, and closes its target.

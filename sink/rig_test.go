@@ -14,14 +14,15 @@ import (
 
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/embedded"
-	"github.com/redoline/redoline/ops"
 	"github.com/redoline/redoline/ops/replica"
+	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/mysql"
 	"github.com/redoline/redoline/sink/postgres"
 	"github.com/redoline/redoline/sink/sqlite"
 	"github.com/redoline/redoline/source"
+	"github.com/redoline/redoline/source/oracle/interpret"
 	"github.com/redoline/redoline/testcontainers"
 )
 
@@ -53,7 +54,8 @@ type rig struct {
 }
 
 func newRig(t *testing.T, kind string) *rig {
-	r := &rig{T: t, log: slog.New(slog.NewTextHandler(t.Output(), nil)), address: "sqlite:" + filepath.Join(t.TempDir(), "out.db"), settled: true}
+	r := &rig{T: t, log: slog.New(slog.NewTextHandler(t.Output(), nil)), settled: true}
+	r.address = "sqlite:" + filepath.Join(t.TempDir(), "out.db")
 	switch kind {
 	case "postgres":
 		r.address = testcontainers.Postgres(t)
@@ -90,11 +92,11 @@ func (r *rig) open() (target sink.Target) {
 	return target
 }
 
-func (r *rig) ops() ops.Pipeline {
+func (r *rig) ops() status.Pipeline {
 	if r.relay != nil {
 		return r.relayOps()
 	}
-	return ops.Pipeline{Brokers: r.servers.Brokers, Prefix: "p", Sink: "sink"}
+	return status.Pipeline{Brokers: r.servers.Brokers, Prefix: "p", Sink: "sink"}
 }
 
 func (r *rig) status() string {
@@ -107,7 +109,8 @@ func (r *rig) publish() {
 	if r.published < len(r.script) {
 		r.published = len(r.script)
 		r.check(source.Run(r.Context(), source.Config{
-			Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: "p", Partitions: 3, Rules: r.rules[filter.Source], Log: r.log,
+			Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: "p", Partitions: 3,
+			Rules: r.rules[filter.Source], Log: r.log,
 		}, r.script))
 	}
 }
@@ -140,6 +143,8 @@ func (r *rig) catchUp() {
 
 // A script is a source.Reader of a scenario's statements and rows, each a transaction.
 type script []string
+
+func (script) Dialect() source.Dialect { return interpret.Dialect() }
 
 func (s script) Read(_ context.Context, position json.RawMessage, tables source.Catalog, publish func(source.Transaction) error) error {
 	done, _ := strconv.Atoi(string(position))

@@ -46,11 +46,11 @@ func differences(t *testing.T, c comparison, source, target []schema.Row, f *fli
 		return nil
 	}
 	c.target = func(_ context.Context, visit func(schema.Row, int)) error {
-		pass, finish := f.apply(visit)
+		overlay := f.overlay(visit)
 		for _, row := range target {
-			pass(slices.Clone(row))
+			overlay.pass(slices.Clone(row))
 		}
-		finish()
+		overlay.finish()
 		return nil
 	}
 	var result Table
@@ -76,7 +76,8 @@ func TestWhatDiffersOnceTheChangesInFlightAreApplied(t *testing.T) {
 		{"changes in flight", keyed, "1,c,b; 4,a,b; 5,a,b", "1,a,b; 2,a,b; 3,a,b", "1,?,?>1,c,? 2,?,?> >4,a,b 3,a,b>5,a,b", ""},
 		{"a change hides no other column", keyed, "1,c,b", "1,a,WRONG", "1,a,?>1,c,?", "changed K=1 in B"},
 		{"nor a missing row that it cannot make", keyed, "1,c,b", "", "1,a,?>1,c,?", "missing K=1"},
-		{"copies count", keyless, "1,a,b; 1,a,b; 1,a,b; 2,a,b", "1,a,b; 2,a,b; 2,a,b", "", "missing K=1 A=a B=b, 2 times extra K=2 A=a B=b"},
+		{"copies count", keyless, "1,a,b; 1,a,b; 1,a,b; 2,a,b", "1,a,b; 2,a,b; 2,a,b", "",
+			"missing K=1 A=a B=b, 2 times extra K=2 A=a B=b"},
 		{"a change takes one copy, with its LOB", keyless, "1,a,b; 1,d,b", "1,a,b; 1,a,b", "1,a,?>1,c,? 1,c,?>1,d,?", ""},
 		{"a wrong LOB goes with it", keyless, "1,c,b", "1,a,x", "1,a,?>1,c,?", "missing K=1 A=c B=b extra K=1 A=c B=x"},
 		{"a delete needs its row", keyless, "", "", "1,a,b>", "missing K=1 A=a B=b"},

@@ -18,25 +18,29 @@ import (
 	"github.com/redoline/redoline/event"
 	clients "github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/retry"
-	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/internal/schemaregistry"
 	"github.com/redoline/redoline/sink"
 )
+
+func init() {
+	sink.Register(sink.Driver{Schemes: []string{"kafka"}, Open: openURL, Model: newModel, Check: newCheck})
+}
 
 // Config says where the copy lies.
 type Config struct {
 	Brokers     []string
-	Kafka       event.KafkaOptions
+	Kafka       clients.Options
 	RegistryURL string
 	Prefix      event.Prefix
 	// Partitions is that of new topics: by default as many as the table has in the source.
 	Partitions int
-	// KeepNames is that of event.RegistryOptions.
+	// KeepNames is that of schemaregistry.Options.
 	KeepNames bool
 }
 
 // Registry returns the options of the copy's registry.
-func (c Config) Registry() event.RegistryOptions {
-	return event.RegistryOptions{URL: c.RegistryURL, Access: c.Kafka.Registry, Prefix: c.Prefix, KeepNames: c.KeepNames}
+func (c Config) Registry() schemaregistry.Options {
+	return schemaregistry.Options{URL: c.RegistryURL, Access: c.Kafka.Registry, Prefix: c.Prefix, KeepNames: c.KeepNames}
 }
 
 type target struct {
@@ -60,10 +64,18 @@ type feeder struct {
 	PassThru bool         `json:"passthru"`
 }
 
+func openURL(ctx context.Context, url, owner string) (sink.Target, error) {
+	c, _, err := parse(url)
+	if err != nil {
+		return nil, err
+	}
+	return Open(ctx, c, owner)
+}
+
 // Open returns the target, whose progress is that of the named sink. It
 // creates nothing yet, and fails if the prefix is a source's.
 func Open(ctx context.Context, c Config, owner string) (sink.Target, error) {
-	t := &target{config: c, cluster: clients.Cluster{Brokers: c.Brokers, KafkaOptions: c.Kafka}, owner: owner}
+	t := &target{config: c, cluster: clients.NewCluster(c.Brokers, c.Kafka), owner: owner}
 	t.ledger = &ledger{cluster: t.cluster, topic: t.cluster.ProgressTopic(c.Prefix).Name, owner: owner}
 	t.planner = planner{c.Prefix, t.ledger.definition}
 	err := t.cluster.Ping(ctx)
@@ -88,12 +100,20 @@ func (t *target) readLedger(ctx context.Context) error {
 	case t.feeder == feeder{}, was == feeder{}, was == t.feeder:
 		return nil
 	case was.Prefix != t.feeder.Prefix || was.Sink != t.feeder.Sink:
-		err = fmt.Errorf("the topics under %s are the copy that the sink %s makes of %s; give each sink a prefix of its own in REDOLINE_SINK", prefix, was.Sink, was.Prefix)
+		err = fmt.Errorf("the topics under %s are the copy that the sink %s makes of %s; "+
+			"give each sink a prefix of its own in REDOLINE_SINK", prefix, was.Sink, was.Prefix)
 	default:
-		err = fmt.Errorf("the copy under %s was begun %s PASSTHRU, which cannot change; put the rules back, or give another prefix in REDOLINE_SINK",
-			prefix, map[bool]string{true: "with", false: "without"}[was.PassThru])
+		err = fmt.Errorf("the copy under %s was begun %s PASSTHRU, which cannot change; "+
+			"put the rules back, or give another prefix in REDOLINE_SINK", prefix, withOrWithout(was.PassThru))
 	}
 	return retry.Permanent(err)
+}
+
+func withOrWithout(with bool) string {
+	if with {
+		return "with"
+	}
+	return "without"
 }
 
 // checkUnused makes sure that nothing was published under a prefix of which there is no progress.
@@ -103,14 +123,16 @@ func (t *target) checkUnused(ctx context.Context) error {
 		return err
 	}
 	if !clients.IsCopy(checkpoint.Stream) {
-		return retry.Permanent(fmt.Errorf("a source publishes under the prefix %s in that cluster, so no copy can go there; give another prefix in REDOLINE_SINK", t.config.Prefix))
+		return retry.Permanent(fmt.Errorf("a source publishes under the prefix %s in that cluster, so no copy can go there; "+
+			"give another prefix in REDOLINE_SINK", t.config.Prefix))
 	}
 	end, err := t.ledger.end(ctx, true) // another task may have begun the copy just now
 	if err == nil {
 		err = t.ledger.catchUp(ctx, end)
 	}
 	if err == nil && t.ledger.head.Stream == "" {
-		err = retry.Permanent(fmt.Errorf("topic %s has been deleted, and with it how far the copy has come; give another prefix in REDOLINE_SINK", t.ledger.topic))
+		err = retry.Permanent(fmt.Errorf("topic %s has been deleted, and with it how far the copy has come; "+
+			"give another prefix in REDOLINE_SINK", t.ledger.topic))
 	}
 	return err
 }
@@ -123,13 +145,14 @@ func (t *target) Traits() sink.Traits {
 
 func (t *target) Attach(ctx context.Context, c sink.Config) error {
 	if c.Prefix == t.config.Prefix {
-		from, err := clusterID(ctx, clients.Cluster{Brokers: c.Brokers, KafkaOptions: c.Kafka})
+		from, err := clusterID(ctx, clients.NewCluster(c.Brokers, c.Kafka))
 		to, errTo := clusterID(ctx, t.cluster)
 		if err := cmp.Or(err, reword(errTo)); err != nil {
 			return err
 		}
 		if from == to {
-			return fmt.Errorf("REDOLINE_SINK names the very cluster and prefix, %s, that this sink reads; give it another prefix, or another cluster", c.Prefix)
+			return fmt.Errorf("REDOLINE_SINK names the very cluster and prefix, %s, that this sink reads; "+
+				"give it another prefix, or another cluster", c.Prefix)
 		}
 	}
 	t.feeder, t.cuts = feeder{c.Prefix, c.Name, c.Rules.PassThru().Line > 0}, c.Transactional
@@ -163,13 +186,6 @@ func (t *target) Close() error {
 	return nil
 }
 
-// NewModel returns the planner that reaches no target.
-func NewModel(prefix event.Prefix) sink.Model {
-	m := &model{tables: map[int64]*schema.Table{}}
-	m.planner = planner{prefix, func(id int64) *schema.Table { return m.tables[id] }}
-	return m
-}
-
 // A reworded is an error that names the URL's options, in place of the settings of the cluster that the sink reads.
 type reworded struct{ error }
 
@@ -184,8 +200,4 @@ func reword(err error) error {
 		return nil
 	}
 	return reworded{clients.Advise(err)}
-}
-
-func refusef(format string, args ...any) *sink.Refusal {
-	return &sink.Refusal{Reason: fmt.Sprintf(format, args...)}
 }

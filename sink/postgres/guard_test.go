@@ -152,7 +152,9 @@ func TestTheDatabasesDefaultsChangeNoValue(t *testing.T) {
 	admin := &targettest.Table{T: t, Address: testcontainers.Postgres(t)}
 	address, err := url.Parse(admin.Address)
 	admin.Must(err)
-	for _, setting := range []string{"extra_float_digits = 0", "array_nulls = off", "datestyle = 'SQL, DMY'", "timezone = 'Europe/Moscow'"} {
+	for _, setting := range []string{
+		"extra_float_digits = 0", "array_nulls = off", "datestyle = 'SQL, DMY'", "timezone = 'Europe/Moscow'",
+	} {
 		admin.ByHand("ALTER DATABASE " + address.Path[1:] + " SET " + setting)
 	}
 	table := admin.Through(admin.Address, postgres.Open)
@@ -165,7 +167,8 @@ func TestTheDatabasesDefaultsChangeNoValue(t *testing.T) {
 	table.Must(table.Insert("0.30000000000000004", first, "{NULL}"))
 	table.Must(table.Insert("0.30000000000000004", second, "{NULL}"))
 	table.Must(table.Delete("0.30000000000000004", second, "{NULL}"))
-	table.Want("SELECT string_agg(concat_ws(' ', f = 0.3, extract(hour FROM at AT TIME ZONE 'UTC'), list[1] IS NULL), ', ' ORDER BY f) FROM app.t",
+	table.Want("SELECT string_agg(concat_ws(' ', f = 0.3, extract(hour FROM at AT TIME ZONE 'UTC'), list[1] IS NULL), ', ' ORDER BY f) "+
+		"FROM app.t",
 		"t 22 t, f 21 t")
 }
 
@@ -198,7 +201,9 @@ func TestThroughPgBouncer(t *testing.T) {
 func TestAColumnMayHaveTheNameOfASystemColumn(t *testing.T) {
 	const create = "create table xmin (xmin number(9), xmax number(9), cmin number(9), cmax number(9), ctid number(9), tableoid number(9))"
 	table := targettest.Open(t, testcontainers.Postgres(t), postgres.Open)
-	rehearsed, err := postgres.NewModel().Plan(t.Context(), table.Change(create))
+	model, err := postgres.NewModel("postgres:")
+	table.Must(err)
+	rehearsed, err := model.Plan(t.Context(), table.Change(create))
 	table.Must(err)
 	if !strings.Contains(strings.Join(rehearsed, ";"), `"app"."xmin" ("XMIN" bigint,`) {
 		t.Errorf("explain would show %q", rehearsed)
@@ -231,7 +236,8 @@ func TestOurIndexesTakeEveryRow(t *testing.T) {
 	for _, places := range [][]int{{1}, {2}, {3, 2, 1}} {
 		table.Must(table.Alter(indexOn(table.Def, places...)))
 	}
-	const indexes = `SELECT string_agg(split_part(indexdef, 'USING ', 2), ', ' ORDER BY indexname) FROM pg_indexes WHERE indexname LIKE 'i[%'`
+	const indexes = `SELECT string_agg(split_part(indexdef, 'USING ', 2), ', ' ORDER BY indexname) ` +
+		`FROM pg_indexes WHERE indexname LIKE 'i[%'`
 	table.Want(indexes, "spgist (wide), btree (narrow), btree (r, narrow)")
 	table.Must(table.Follow("alter table t modify narrow varchar2(4000)"))
 	table.Must(table.Insert("2", letters, letters, "00"))

@@ -23,8 +23,12 @@ import (
 
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
-	"github.com/redoline/redoline/sink/redis/redisdb"
+	"github.com/redoline/redoline/sink/redis/internal/redisdb"
 )
+
+func init() {
+	sink.Register(sink.Driver{Schemes: []string{"redis", "rediss"}, Open: Open, Model: newModel, Check: newCheck})
+}
 
 // format is that of every record of our own, and of the rows' keys and fields.
 const format = 1
@@ -83,5 +87,6 @@ func judge(err error) error {
 }
 
 func errFormat(key string) error {
-	return fmt.Errorf("the key %q is not in format %d; upgrade Redoline, or give the URL another prefix if the key is not Redoline's", key, format)
+	return fmt.Errorf("the key %q is not in format %d; "+
+		"upgrade Redoline, or give the URL another prefix if the key is not Redoline's", key, format)
 }

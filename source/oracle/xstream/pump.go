@@ -39,7 +39,7 @@ type pump struct {
 // A delivery is a record, or news of the server, or with neither a batch that brought nothing.
 type delivery struct {
 	*lcr
-	status  *status
+	status  *serverStatus
 	trouble error
 }
 
@@ -100,14 +100,15 @@ func (p *pump) attempt() error {
 
 // origin checks that the server can carry on. It never asks for more than
 // Kafka has, since a server may take the position to attach at for processed.
-func (p *pump) origin(now status) (origin, error) {
+func (p *pump) origin(now serverStatus) (origin, error) {
 	if err := now.continues(p.start.identity, p.scn); err != nil {
 		return origin{}, err
 	}
 	p.start.identity = now.identity
 	switch stored, since := p.lastStored(), p.start.Since; {
 	case now.version != p.start.Version:
-		return origin{}, fmt.Errorf("outbound server %s has changed its LCRID_VERSION from %d to %d; run redoline rewind --to %d --tables active",
+		return origin{}, fmt.Errorf("outbound server %s has changed its LCRID_VERSION from %d to %d; "+
+			"run redoline rewind --to %d --tables active",
 			p.server, p.start.Version, now.version, p.scn-1)
 	case now.start > p.scn, stored == nil && now.processed > since:
 		return origin{}, p.gap(fmt.Errorf("it begins after SCN %d", now.ready()))
@@ -121,8 +122,10 @@ func (p *pump) origin(now status) (origin, error) {
 }
 
 func (p *pump) gap(cause error) error {
-	return fmt.Errorf("outbound server %s cannot carry on from SCN %d: %w; another client has read from it, it was made anew, or its redo is gone. "+
-		"Restore the redo and run redoline rewind --to %[2]d --tables active, or take a new snapshot under another REDOLINE_PREFIX", p.server, p.scn-1, cause)
+	return fmt.Errorf("outbound server %s cannot carry on from SCN %d: %w; "+
+		"another client has read from it, it was made anew, or its redo is gone. "+
+		"Restore the redo and run redoline rewind --to %[2]d --tables active, or take a new snapshot under another REDOLINE_PREFIX",
+		p.server, p.scn-1, cause)
 }
 
 // session attaches, and receives until something fails.

@@ -22,7 +22,7 @@ type queue struct {
 	commit *lcr
 
 	// status and trouble are the latest from the pump, and news is set until they are published.
-	status  status
+	status  serverStatus
 	trouble error
 	news    bool
 }
@@ -62,7 +62,8 @@ func (q *queue) fill(timeout <-chan time.Time) error {
 var errUncommitted = errors.New("the outbound server sends changes before they are committed; make one with committed_data_only => TRUE")
 
 func interleaved(a, b *lcr) bool {
-	return a.command != cmdCommit && a.command != cmdEndOfBatch && b.command != cmdControl && a.command != cmdControl && a.transaction != b.transaction
+	return a.command != cmdCommit && a.command != cmdEndOfBatch && b.command != cmdControl && a.command != cmdControl &&
+		a.transaction != b.transaction
 }
 
 // peek returns the record that has i before it.
