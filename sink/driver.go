@@ -39,7 +39,12 @@ type Check func(ctx context.Context, area report.Area, tables []schema.Name)
 var drivers = map[string]Driver{}
 
 // Register adds a driver, in place of any with the same first scheme. Call it from an init function.
-func Register(d Driver) { drivers[d.Schemes[0]] = d }
+func Register(d Driver) {
+	if len(d.Schemes) == 0 || d.Open == nil || d.Model == nil || d.Check == nil {
+		panic("sink: a Driver needs Schemes, Open, Model and Check")
+	}
+	drivers[d.Schemes[0]] = d
+}
 
 // Lookup returns the driver of a URL, and the URL as that is to be given it.
 func Lookup(url string) (d Driver, canonical string, err error) {

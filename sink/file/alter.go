@@ -37,7 +37,8 @@ func (t *target) prepare(ctx context.Context, q querier, c sink.Change) (from, t
 	if err != nil || s.next == nil || to.last > 0 {
 		return from, to, s, err
 	}
-	if err = t.checkVacant(to.name); err != nil {
+	err = t.checkVacant(to.name)
+	if err != nil {
 		// Another task may have begun the log since it was read.
 		if again, _ := readLog(ctx, q, to.name); again != nil && again.last > 0 {
 			return t.prepare(ctx, q, c)

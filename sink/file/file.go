@@ -57,17 +57,17 @@ func Open(ctx context.Context, address, owner string) (sink.Target, error) {
 }
 
 func (t *target) open(ctx context.Context) (err error) {
-	if err = os.MkdirAll(t.dir, 0o777); err != nil {
+	if err := os.MkdirAll(t.dir, 0o777); err != nil {
 		return err
 	}
 	t.root, err = os.OpenRoot(t.dir)
 	if err != nil {
 		return err
 	}
-	if err = t.root.MkdirAll(ownFolder, 0o777); err != nil {
+	if err := t.root.MkdirAll(ownFolder, 0o777); err != nil {
 		return err
 	}
-	if err = t.syncFolders("."); err != nil {
+	if err := t.syncFolders("."); err != nil {
 		return err
 	}
 	return t.openLedger(ctx)

@@ -76,7 +76,8 @@ func (t *target) openLedger(ctx context.Context) (err error) {
 		if err != nil || made {
 			return err
 		}
-		if _, err = tx.ExecContext(ctx, ledgerTables+fmt.Sprint("PRAGMA user_version = ", ledgerFormat)); err == nil {
+		_, err = tx.ExecContext(ctx, ledgerTables+fmt.Sprint("PRAGMA user_version = ", ledgerFormat))
+		if err == nil {
 			_, err = tx.ExecContext(ctx, `INSERT INTO folder VALUES (?)`, t.format)
 		}
 		return err

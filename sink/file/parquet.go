@@ -51,7 +51,8 @@ func writeParquet(w io.Writer, fields []field, rows iter.Seq[[]byte]) error {
 	}
 	for _, f := range fields {
 		node := parquet.Optional(f.parquetType())
-		root.Group[f.name], root.fields = node, append(root.fields, parquet.Group{f.name: node}.Fields()...)
+		root.Group[f.name] = node
+		root.fields = append(root.fields, parquet.Group{f.name: node}.Fields()...)
 		if f.typ.IsLarge() { // its least and greatest value would be copied whole
 			options = append(options, parquet.SkipPageBounds(f.name), parquet.SkipPageStatistics(f.name))
 		}

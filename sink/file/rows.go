@@ -41,7 +41,8 @@ func runsOf(f format, batches []sink.Batch) (runs []*run, err error) {
 		r := latest[b.Table.ID]
 		if r == nil || r.table != b.Table || r.revision != b.Revision {
 			r = &run{table: b.Table, revision: b.Revision, batch: i, format: f, fields: f.fields(b.Table.Columns)}
-			runs, latest[b.Table.ID] = append(runs, r), r
+			runs = append(runs, r)
+			latest[b.Table.ID] = r
 		}
 		for j, c := range b.Changes {
 			if err := r.add(c, &b.Origins[j]); err != nil {

@@ -71,7 +71,8 @@ func (b batch) find(old schema.Row, n int) (ids []string, err error) {
 		case old[i].State == schema.Null:
 			conditions = append(conditions, c.quoted+" IS NULL")
 		case old[i].State == schema.Unknown || isUnbounded(c.Type):
-			selected, fetched = append(selected, c.asText(), c.presence()), append(fetched, i)
+			selected = append(selected, c.asText(), c.presence())
+			fetched = append(fetched, i)
 		case c.Kind == schema.TimestampTZ: // = would disregard the offset
 			bound.value(c, []schema.Row{old}, i)
 			conditions = append(conditions, fmt.Sprintf("%s = :%d", c.asText(), len(bound.args)))

@@ -138,7 +138,8 @@ func (b batch) run(rows []schema.Row, statement clause) (changed int64, err erro
 		}
 		place, ok := places[string(forms)]
 		if !ok || len(groups[place]) == maxArray {
-			place, groups = len(groups), append(groups, nil)
+			place = len(groups)
+			groups = append(groups, nil)
 			places[string(forms)] = place
 		}
 		groups[place] = append(groups[place], row)
@@ -219,7 +220,8 @@ func (b batch) merge(replaces bool) clause {
 		for i, c := range b.columns {
 			value := bound.value(c, rows, i)
 			if f := c.formOf(rows[0][i]); f != empty && f != null { // an empty LOB cannot be selected
-				source, value = append(source, fmt.Sprintf("%s c%d", value, i+1)), fmt.Sprintf("s.c%d", i+1)
+				source = append(source, fmt.Sprintf("%s c%d", value, i+1))
+				value = fmt.Sprintf("s.c%d", i+1)
 			}
 			values = append(values, value)
 			if slices.Contains(b.key, i) {

@@ -61,7 +61,8 @@ func (d *dialect) writer(ctx context.Context, conn *sql.Conn, b sink.Batch) (*wr
 		if column == nil || column.Type != d.Type(c.Type) && !d.Holds(column.Type, c.Type) {
 			return nil, sink.Refuse("table %s needs a column %s of type %s", w.table, sqltarget.Quote(d.Column(c.Name)), d.Type(c.Type))
 		}
-		w.names, w.types = append(w.names, sqltarget.Quote(column.Name)), append(w.types, unlimited(column.Type))
+		w.names = append(w.names, sqltarget.Quote(column.Name))
+		w.types = append(w.types, unlimited(column.Type))
 		w.spellers = append(w.spellers, spellerFor(column.Type, c.Type))
 	}
 
@@ -235,7 +236,8 @@ func (w *writer) appendRow(b []byte, row schema.Row) ([]byte, error) {
 		for j := range len(text) {
 			switch c := text[j]; c {
 			case '\\', '\t', '\n', '\r':
-				b, plain = append(append(b, text[plain:j]...), '\\', copyEscapes[c]), j+1
+				b = append(append(b, text[plain:j]...), '\\', copyEscapes[c])
+				plain = j + 1
 			}
 		}
 		b = append(b, text[plain:]...)

@@ -29,7 +29,11 @@ func (s *script) set(column, value string, more ...string) {
 }
 
 func (s *script) nullability(column string, notNull bool) {
-	s.alter("ALTER COLUMN", sqltarget.Quote(column), map[bool]string{true: "SET", false: "DROP"}[notNull], "NOT NULL")
+	action := "DROP"
+	if notNull {
+		action = "SET"
+	}
+	s.alter("ALTER COLUMN", sqltarget.Quote(column), action, "NOT NULL")
 }
 
 func (s *script) fill(c schema.Column) {

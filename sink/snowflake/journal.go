@@ -41,12 +41,14 @@ func (d *dialect) journalStem(table int64) string {
 func (d *dialect) journalOf(b sink.Batch) *journal {
 	j := &journal{table: d.Table(b.Table.Name), columns: slices.Clone(b.Table.Columns), key: b.Table.KeyIndexes()}
 	if len(j.key) == 0 {
-		j.key, j.columns = []int{len(j.columns)}, append(j.columns, schema.Column{Name: rowColumn, Type: schema.Type{Kind: schema.Varchar}})
+		j.key = []int{len(j.columns)}
+		j.columns = append(j.columns, schema.Column{Name: rowColumn, Type: schema.Type{Kind: schema.Varchar}})
 	}
 	shape := sha256.New()
 	fmt.Fprint(shape, j.table, j.key)
 	for i, c := range j.columns {
-		j.columns[i].Name, j.types = d.Column(c.Name), append(j.types, d.Type(c.Type))
+		j.columns[i].Name = d.Column(c.Name)
+		j.types = append(j.types, d.Type(c.Type))
 		fmt.Fprintf(shape, "%q %s", c.Name, j.types[i])
 	}
 	j.name = home + "." + sqltarget.Quote(fmt.Sprintf("%s%d_%X", d.journalStem(b.Table.ID), b.Revision, shape.Sum(nil)[:6]))

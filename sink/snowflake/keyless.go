@@ -21,7 +21,8 @@ func (a *appender) identify(changes []schema.RowChange) ([]string, error) {
 		}
 		text := fmt.Sprintf("%#v", c.Before)
 		if _, ok := places[text]; !ok {
-			places[text], seekers = len(sought), append(seekers, nil)
+			places[text] = len(sought)
+			seekers = append(seekers, nil)
 			sought = append(sought, entry{opSought, append(slices.Clip(c.Before), schema.Value{})})
 		}
 		seekers[places[text]] = append(seekers[places[text]], i)

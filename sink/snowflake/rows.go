@@ -65,7 +65,8 @@ func (d *dialect) appendBatch(ctx context.Context, conn *sql.Conn, b sink.Batch)
 		case c.Op == schema.Insert:
 			c.After = append(slices.Clip(c.After), schema.Text(rand.Text()))
 		default:
-			c.Before, c.After = append(slices.Clip(c.Before), schema.Text(ids[i])), append(slices.Clip(c.After), schema.Text(ids[i]))
+			c.Before = append(slices.Clip(c.Before), schema.Text(ids[i]))
+			c.After = append(slices.Clip(c.After), schema.Text(ids[i]))
 		}
 		entries[i], err = a.entryOf(c)
 		if err != nil {

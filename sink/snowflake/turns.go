@@ -66,7 +66,7 @@ func (d *dialect) Lock(ctx context.Context, conn *sql.Conn, name string, wait bo
 	for waits := 0; ; waits++ {
 		var held bool
 		err := d.inTurn(ctx, conn, func() (err error) {
-			if err = revokeExpired(ctx, conn, name, session); err != nil {
+			if err := revokeExpired(ctx, conn, name, session); err != nil {
 				return err
 			}
 			held, err = found(ctx, conn, `SELECT 1 FROM `+leasesTable+` WHERE name = ?`, name)

@@ -68,7 +68,8 @@ type writer struct {
 func (d dialect) newWriter(ctx context.Context, conn *sql.Conn, t *schema.Table) *writer {
 	w := &writer{ctx: ctx, conn: conn, table: d.Table(t.Name), key: t.KeyIndexes(), prepared: map[string]*sql.Stmt{}}
 	for _, c := range t.Columns {
-		w.names, w.binders = append(w.names, sqltarget.Quote(d.Column(c.Name))), append(w.binders, binder(c.Type))
+		w.names = append(w.names, sqltarget.Quote(d.Column(c.Name)))
+		w.binders = append(w.binders, binder(c.Type))
 	}
 	w.all = columnsIn(make(schema.Row, len(w.names)), true)
 	hasKey := w.list(w.key, "%s = ?", " AND ")

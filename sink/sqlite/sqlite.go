@@ -125,7 +125,8 @@ func (dialect) Describe(ctx context.Context, conn *sql.Conn, name schema.Name) (
 		var place int
 		err := rows.Scan(&c.Name, &c.Type, &c.NotNull, &place)
 		c.Name = strings.ToLower(c.Name)
-		real.Columns, keyPlaces[place] = append(real.Columns, c), c.Name
+		real.Columns = append(real.Columns, c)
+		keyPlaces[place] = c.Name
 		return err
 	}, `SELECT name, upper(type), "notnull", pk FROM pragma_table_info($1)`, tableName(name))
 	if err != nil || len(real.Columns) == 0 {

@@ -37,7 +37,8 @@ func (b batch) identify(changes []schema.RowChange) ([]schema.RowChange, error) 
 			return nil, err
 		}
 		if matches[image] == nil {
-			matches[image], olds = &match{}, append(olds, c.Before)
+			matches[image] = &match{}
+			olds = append(olds, c.Before)
 		}
 		of[i] = matches[image]
 		of[i].wanted++
@@ -157,7 +158,8 @@ func (b batch) narrow(olds []schema.Row) (condition string, args []any, err erro
 				if err != nil {
 					return "", nil, err
 				}
-				args, bytes = append(args, arg), bytes+size(arg)
+				args = append(args, arg)
+				bytes += size(arg)
 			}
 			seen[row[i]] = true
 		}

@@ -65,7 +65,8 @@ func (d *dialect) writer(ctx context.Context, conn *sql.Conn, b sink.Batch) (*wr
 		}
 	}
 	if len(key) == 0 && real.KeyName == rowID {
-		w.key, w.columns = []int{len(w.columns)}, append(w.columns, column{name: quote(rowID), real: realType{base: "bigint"}})
+		w.key = []int{len(w.columns)}
+		w.columns = append(w.columns, column{name: quote(rowID), real: realType{base: "bigint"}})
 	} else if len(key) == 0 {
 		return nil, sink.Refuse("table %s needs the column %s", w.table, d.rowIDDefinition())
 	} else if !slices.Equal(slices.Sorted(slices.Values(key)), slices.Sorted(slices.Values(real.Key))) {
@@ -211,7 +212,8 @@ func (b batch) inChunks(rows []schema.Row, columns []int, run func(rows int, arg
 			if err != nil {
 				return err
 			}
-			args, rowBytes = append(args, arg), rowBytes+size(arg)+len(b.columns[i].name)
+			args = append(args, arg)
+			rowBytes += size(arg) + len(b.columns[i].name)
 		}
 		if n > 0 && (n == maxRows || len(args) > maxPlaceholders || bytes+rowBytes > min(maxStatement, b.packet/2)) {
 			if err := run(n, args[:start]); err != nil {
@@ -219,7 +221,8 @@ func (b batch) inChunks(rows []schema.Row, columns []int, run func(rows int, arg
 			}
 			args, n, bytes = args[start:], 0, 0
 		}
-		n, bytes = n+1, bytes+rowBytes
+		n++
+		bytes += rowBytes
 	}
 	if n == 0 {
 		return nil

@@ -153,7 +153,8 @@ func (s session) run(e *entry) error {
 		} else if err != nil {
 			return err
 		}
-		e.Done, e.Doubt = e.Done+1, false
+		e.Done++
+		e.Doubt = false
 		if e.Done == len(e.Steps) {
 			return s.finish(e)
 		}

@@ -127,7 +127,8 @@ func (m *moment) Table(t *schema.Table) (result sink.Rows, err error) {
 			return result, sink.Refuse("table %s has no column %s in the target; take a snapshot", name, Quote(m.dialect.Column(c.Name)))
 		}
 		s := m.dialect.(Reader).Select(Quote(column.Name), column.Type, c.Type)
-		selections, items = append(selections, s), append(items, s.Items...)
+		selections = append(selections, s)
+		items = append(items, s.Items...)
 		if s.Instant {
 			result.Instants = append(result.Instants, i)
 		}

@@ -79,7 +79,8 @@ func (s *Steps) ringIsDue(renames []schema.ColumnChange, first int) (bool, error
 	slices.Sort(ring)
 	var olds, news, reals []string
 	for _, i := range ring {
-		olds, news = append(olds, renames[i].Before.Name), append(news, renames[i].After.Name)
+		olds = append(olds, renames[i].Before.Name)
+		news = append(news, renames[i].After.Name)
 	}
 	for _, c := range s.Result.Columns {
 		if slices.Contains(olds, c.Name) {
@@ -87,7 +88,8 @@ func (s *Steps) ringIsDue(renames []schema.ColumnChange, first int) (bool, error
 		}
 	}
 	if !slices.Equal(reals, olds) && !slices.Equal(reals, news) {
-		return false, sink.Refuse("the columns %s swap names, and the target has them in another order; rename them by hand", QuoteAll(olds))
+		return false, sink.Refuse("the columns %s swap names, and the target has them in another order; rename them by hand",
+			QuoteAll(olds))
 	}
 	return slices.Equal(reals, olds), nil
 }
