@@ -55,7 +55,7 @@ func TestACutOfTheFirstReleaseIsTrustedUnlessKeysCollidedBeforeIt(t *testing.T) 
 					yield(Change{}, failure)
 					return
 				}
-				c := insert(tables, "T", strconv.Itoa(id), strings.Repeat("x", chunkBytes/20))
+				c := insert(tables, "T", strconv.Itoa(id), largeText)
 				if id == markAt {
 					mark(&c)
 				}

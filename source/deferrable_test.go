@@ -1,7 +1,6 @@
 package source
 
 import (
-	"log/slog"
 	"slices"
 	"testing"
 
@@ -45,7 +44,8 @@ func TestAStoredKeyIsKnownToBeDeferrableBeforeAnyRow(t *testing.T) {
 		{name: "found, and renamed since the script", history: immediate + ";rename t to u", found: true, preview: immediate},
 		{name: "found, and not in the preview", history: deferred, found: true, deferrable: true},
 		{name: "found, and its key is gone", history: deferred, found: true, preview: "create table t (id int, v int)", deferrable: true},
-		{name: "found, and its key is another", history: deferred, found: true, preview: "create table t (id int constraint other primary key, v int)", deferrable: true},
+		{name: "found, and its key is another", history: deferred, found: true,
+			preview: "create table t (id int constraint other primary key, v int)", deferrable: true},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -59,7 +59,7 @@ func TestAStoredKeyIsKnownToBeDeferrableBeforeAnyRow(t *testing.T) {
 				preview = []Found{{Table: withoutCatalog(t, nil, sql(tt.preview))[0].After}}
 			}
 
-			tables := readersCatalog{newFeed(Config{dialect: ScriptDialect, Log: slog.New(slog.DiscardHandler)}, nil, nil, event.Checkpoint{}, history)}
+			tables := newBench(t, nil, history).catalog()
 			tables.Preview(preview)
 			now := tables.Named(history[len(history)-1].Name)
 			if now.KeyMayCollide() != tt.deferrable {
@@ -103,19 +103,17 @@ func TestAKeyThatTheBacklogReplacesMayHaveBeenDeferrable(t *testing.T) {
 			history[0].Statement = ""
 			history[0].SCN = 0
 			catalog := []Found{{Table: history[0].After.Clone()}}
-			c := Config{Prefix: "p", dialect: ScriptDialect, Scanner: struct{ Scanner }{}, Log: slog.New(slog.DiscardHandler)}
 			checkpoint := event.Checkpoint{Version: 1}
-			out := &stage{}
+			var events []*event.DDL
 			for _, s := range tt.backlog {
-				f := newFeed(c, out, event.NewDryRegistry(event.RegistryOptions{Prefix: "p"}, history), checkpoint, history)
-				f.started = true
-				readersCatalog{f}.Preview(catalog)
-				if err := s.Read(t.Context(), nil, readersCatalog{f}, func(tx Transaction) error { return f.publish(t.Context(), tx) }); err != nil {
-					t.Fatal(err)
-				}
-				checkpoint = f.mark.Checkpoint
+				b := resumeBench(t, emptyDatabase{}, history, checkpoint)
+				b.started = true
+				b.catalog().Preview(catalog)
+				b.read(s)
+				checkpoint = b.flushed
+				events = append(events, b.Events...)
 			}
-			if got := slices.ContainsFunc(out.Events, (*event.DDL).BeginsSnapshot); got != tt.resynced {
+			if got := slices.ContainsFunc(events, (*event.DDL).BeginsSnapshot); got != tt.resynced {
 				t.Errorf("re-synced is %v, want %v", got, tt.resynced)
 			}
 		})

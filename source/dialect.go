@@ -60,8 +60,7 @@ type Env struct {
 	// CanSnapshot is false if the source has only its log.
 	CanSnapshot bool
 	// Scanner is nil if the database cannot be asked, as in a Rehearsal.
-	Scanner   Scanner
-	Rehearsal bool
+	Scanner Scanner
 	// Retry repeats a call of the Scanner a few times, while it fails in a way that may pass.
 	Retry func(ctx context.Context, call func() error) error
 	Log   *slog.Logger

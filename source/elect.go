@@ -10,6 +10,7 @@ import (
 
 	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/retry"
+	"github.com/redoline/redoline/source/internal/publish"
 )
 
 var errDeposed = errors.New("another source task has taken over")
@@ -58,7 +59,7 @@ func whileElected(ctx context.Context, c Config, serve func(context.Context) err
 		if err := client.PollFetches(nil).Err(); err != nil { //nolint:staticcheck // nil asks not to wait
 			return kafka.Advise(fmt.Errorf("join group %s: %w", groupName(c), err))
 		}
-		retry.Note(ctx, taskName, nil)
+		retry.Note(ctx, publish.Task, nil)
 		if !announced {
 			c.Log.Info("standing by while another source task is active", "prefix", c.Prefix)
 		}

@@ -10,7 +10,6 @@ package source
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"iter"
 	"slices"
 	"time"
@@ -19,11 +18,12 @@ import (
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source/internal/drift"
+	"github.com/redoline/redoline/source/internal/scan"
 )
 
 // An SCN is a system change number: the database's logical clock. SCNs tie,
 // and do not rise in the order of the log.
-type SCN int64
+type SCN = scan.SCN
 
 // A Reader reads one database's log. It knows nothing of Kafka.
 type Reader interface {
@@ -95,9 +95,6 @@ type Transaction struct {
 	Through SCN
 	// Health, if set, replaces what redoline status shows of the reader.
 	Health *event.Health
-
-	// unsure is set by the feed once it has published, or may have, a row of the transaction otherwise than the log has it.
-	unsure bool
 }
 
 // Steps numbers the changes of one transaction, so that a task can carry on where a former one has split it.
@@ -148,14 +145,18 @@ type Pinner interface {
 }
 
 // A Key is the canonical text of each of a table's key columns. The database orders keys.
-type Key []string
+type Key = scan.Key
 
 // A Range is the rows whose key is above After and up to Through, where nil is
 // no limit, or else just the row whose key is Only.
-type Range struct{ After, Through, Only Key }
+type Range = scan.Range
 
 // ErrValue is wrapped by a Scanner's error about one value, which will not pass.
-var ErrValue = errors.New("a value cannot be read exactly")
+var ErrValue = scan.ErrValue
+
+// UnderRule narrows a Scanner's Scan to the columns that the table's rule needs, so
+// that no value of another can make it fail. The others are Unknown in its rows.
+func UnderRule(s Scanner, rule *filter.Binding) scan.Database { return scan.UnderRule(s, rule) }
 
 // A Change is one step of a transaction. One of Row, DDL, Drift, Found and Problem is set.
 type Change struct {
@@ -246,12 +247,7 @@ type Found struct {
 }
 
 // Adopt returns the table as it was found, with the ids that the same columns had before.
-func (f *Found) Adopt(before *schema.Table) *schema.Table {
-	if f.Numbered {
-		return drift.Adopt(before, f.Table, drift.BySlot)
-	}
-	return drift.Adopt(before, f.Table, drift.ByName)
-}
+func (f *Found) Adopt(before *schema.Table) *schema.Table { return f.entry().Adopt(before) }
 
 // HasCaptured reports whether any of the tables is one to capture.
 func HasCaptured(found []Found) bool {

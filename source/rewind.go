@@ -3,68 +3,131 @@ package source
 import (
 	"context"
 	"errors"
-	"fmt"
+	"log/slog"
 	"slices"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/source/internal/catalog"
+	"github.com/redoline/redoline/source/internal/journal"
+	"github.com/redoline/redoline/source/internal/life"
+	"github.com/redoline/redoline/source/internal/publish"
 )
 
 // A rewind publishes old changes again, in each table's present shape. All
 // that follows a change is read again too, so the table ends as it was. Where
 // that cannot be promised, the table is re-synced instead.
+type rewind struct {
+	tables      *catalog.Catalog
+	outbox      *publish.Outbox
+	journal     *journal.Journal
+	interpreter Interpreter
+	rows        *rowWriter
+	log         *slog.Logger
 
-// rewind moves the position back, as an order says.
-func (f *feed) rewind(ctx context.Context, o order, r Reader) error {
-	rewinder, ok := r.(Rewinder)
-	switch {
-	case !ok:
-		return refusal{errors.New("this source cannot be rewound")}
-	case f.mark.Position == nil:
-		return refusal{errors.New("the source has not read anything yet; REDOLINE_START says where it begins")}
-	case f.mark.Rewind != nil:
-		return refusal{errors.New("a rewind is under way; wait for it, or cancel it")}
-	case o.SCN == f.mark.SCN:
-		return nil
-	case o.SCN > f.mark.SCN:
-		return refusal{fmt.Errorf("the source has only come to SCN %d", f.mark.SCN)}
+	// past is set while the checkpoint has a Rewind, once the reader has started.
+	past *past
+	// again is true while a transaction is read anew, and commit is its SCN.
+	again  bool
+	commit SCN
+}
+
+// resume prepares for the rewind that the checkpoint has, if it has one.
+func (r *rewind) resume(history []*event.DDL) {
+	if state := r.outbox.Checkpoint.Rewind; state != nil {
+		r.past = newPast(history, state.Tables)
 	}
-	ids, fresh, err := f.chooseTables(ctx, o)
+}
+
+// begin notes how far a transaction takes the rewind.
+func (r *rewind) begin(tx Transaction) {
+	r.again, r.commit = tx.Again, tx.SCN
+	c := &r.outbox.Checkpoint
+	switch {
+	case c.Rewind == nil:
+	case tx.Again:
+		next := *c.Rewind
+		next.At = max(next.At, int64(tx.SCN))
+		c.Rewind = &next
+	default:
+		r.log.Info("the rewind is done", "scn", c.Rewind.Mark)
+		c.Rewind, c.Former = nil, nil
+		r.past = nil
+		r.outbox.MarkUrgent()
+	}
+}
+
+func (r *rewind) end() { r.again = false }
+
+// covers reports whether a table's old changes are being published again.
+func (r *rewind) covers(id int64) bool { return r.past != nil && r.past.tables[id] != nil }
+
+// change publishes a change that has been read anew.
+func (r *rewind) change(ctx context.Context, c Change) error {
+	switch {
+	case r.past == nil, c.Found != nil:
+		return nil
+	case c.DDL != nil:
+		return r.statement(ctx, c)
+	}
+	t := r.tables.ByID(c.Table.ID)
+	switch {
+	case !r.covers(c.Table.ID) || !t.Streams():
+		return nil
+	case c.ByPosition && r.commit <= t.Since:
+		return r.giveUp(ctx, t, ErrOlder)
+	case c.Problem != nil:
+		return r.giveUp(ctx, t, c.Problem)
+	case c.Table.Version < r.past.tables[t.ID()].emptied:
+		return nil
+	}
+	c, problem := reshape(c, t.Keyed)
+	if problem != nil {
+		return r.giveUp(ctx, t, problem)
+	}
+	if err := r.rows.write(ctx, c); err != nil || !r.outbox.IsFull() {
+		return err
+	}
+	// The checkpoint is no consistent point. It names no transaction either, so a restart may repeat it all.
+	if r.outbox.Checkpoint.Partial == nil {
+		r.outbox.Checkpoint.Partial = &event.Partial{}
+	}
+	return r.outbox.Flush(ctx)
+}
+
+// statement gives up the tables that cannot be followed across a statement.
+func (r *rewind) statement(ctx context.Context, c Change) error {
+	obstacles, err := r.interpreter.Reread(ctx, c.SCN, c.DDL, r.covers)
 	if err != nil {
 		return err
 	}
-	if len(ids)+len(fresh) == 0 {
-		return refusal{errors.New("no table is to be read again; name some, or give --tables active")}
-	}
-	position, err := rewinder.Rewind(ctx, f.mark.Position, SCN(o.SCN))
-	if ctx.Err() != nil {
-		return ctx.Err()
-	} else if err != nil {
-		return refusal{err}
-	}
-
-	for _, found := range fresh {
-		version := f.mark.Version
-		if err := f.found(ctx, &found); err != nil {
-			return err
-		}
-		if f.mark.Version == version { // it is not captured, or not yet
+	for _, o := range obstacles {
+		t := r.tables.ByID(o.Table)
+		if !r.covers(o.Table) || !t.Streams() {
 			continue
 		}
-		f.history = append(f.history, f.chunk.items[len(f.chunk.items)-1].ddl)
-		ids = append(ids, f.mark.Version)
+		if err := r.giveUp(ctx, t, o.Cause); err != nil {
+			return err
+		}
 	}
-	f.mark.Rewind = &event.Rewind{From: o.SCN, At: o.SCN, Mark: f.mark.SCN, Tables: ids}
-	f.mark.Former, f.mark.Position = f.mark.Position, position
-	for _, e := range f.history {
-		if why := blocksRewind(e); why != "" && e.SCN > o.SCN && slices.Contains(f.mark.Rewind.Tables, e.TableID) {
-			if err := f.giveUp(ctx, f.tables.byID[e.TableID], errors.New(why)); err != nil {
+	return nil
+}
+
+// giveUpBlocked gives up the tables of a new rewind that its history or their state rules out.
+func (r *rewind) giveUpBlocked(ctx context.Context, history []*event.DDL) error {
+	c := &r.outbox.Checkpoint
+	for _, e := range history {
+		if e.SCN <= c.Rewind.From || !slices.Contains(c.Rewind.Tables, e.TableID) {
+			continue
+		}
+		if why := blocksRewind(e); why != "" {
+			if err := r.giveUp(ctx, r.tables.ByID(e.TableID), errors.New(why)); err != nil {
 				return err
 			}
 		}
 	}
-	for _, id := range f.mark.Rewind.Tables {
-		if t := f.tables.byID[id]; !t.streams() || len(t.shape.Key) == 0 {
-			if err := f.giveUp(ctx, t, errors.New("it is stopped, or has no key")); err != nil {
+	for _, id := range c.Rewind.Tables {
+		if t := r.tables.ByID(id); !t.Streams() || !t.HasKey() {
+			if err := r.giveUp(ctx, t, errors.New("it is stopped, or has no key")); err != nil {
 				return err
 			}
 		}
@@ -72,37 +135,14 @@ func (f *feed) rewind(ctx context.Context, o order, r Reader) error {
 	return nil
 }
 
-// chooseTables returns the captured tables that an order is for, and those that are yet to be.
-func (f *feed) chooseTables(ctx context.Context, o order) (ids []int64, fresh []Found, err error) {
-	for _, t := range f.tables.inOrder() {
-		streamed := len(f.mark.Ends[t.topic]) > 0
-		if slices.Contains(o.Tables, t.def.ID) || o.New && !streamed && t.streams() && len(t.shape.Key) > 0 {
-			ids = append(ids, t.def.ID)
-		}
-	}
-	if !o.New {
-		return ids, nil, nil
-	}
-	all, scn, err := f.Scanner.Describe(ctx, f.Tables)
-	for _, found := range all {
-		known := slices.ContainsFunc(found.Table.Storage.Objects, func(id int64) bool { return f.tables.byObject[id] != nil })
-		if !known && f.tables.byName[found.Table.Name] == nil {
-			found.Filled, found.Empty, f.tx.SCN = true, false, scn
-			fresh = append(fresh, found)
-		}
-	}
-	return ids, fresh, err
-}
-
-// blocksRewind says why a table's rows cannot be read again across an event, or nothing.
+// blocksRewind says why a table's rows cannot be read again across an event, or returns "".
 func blocksRewind(e *event.DDL) string {
 	switch {
 	case e.Stopped != "":
 		return "it has been stopped since"
 	case e.Removed != nil:
 		return "it has lost a partition since"
-	case e.BeginsSnapshot() && !e.Snapshot.Restart && e.Snapshot.Cause != event.CauseOperator && e.Snapshot.Sink == "" && e.Kind != event.Defined,
-		e.Kind == event.Snapshotting && e.Before != nil && differs(e.Before, &Found{Table: e.After}) != "":
+	case beginsResync(e), e.Kind == event.Snapshotting && e.Before != nil && (life.Entry{Def: e.After}).Difference(e.Before) != "":
 		return "it has changed since in a way that the log does not show"
 	case e.Before != nil && e.After != nil && !slices.Equal(e.Before.Key, e.After.Key):
 		return "its key has changed since"
@@ -110,94 +150,23 @@ func blocksRewind(e *event.DDL) string {
 	return ""
 }
 
+// beginsResync reports whether an event begins a snapshot that makes up for what the log lacks.
+func beginsResync(e *event.DDL) bool {
+	if !e.BeginsSnapshot() || e.Snapshot.Restart || e.Kind == event.Defined {
+		return false
+	}
+	ordered := e.Snapshot.Cause == event.CauseOperator || e.Snapshot.Sink != ""
+	return !ordered
+}
+
 // giveUp takes a table out of the rewind, and re-syncs it.
-func (f *feed) giveUp(ctx context.Context, t *table, cause error) error {
-	rewind := *f.mark.Rewind
-	rewind.Tables = slices.DeleteFunc(slices.Clone(rewind.Tables), func(id int64) bool { return id == t.def.ID })
-	f.mark.Rewind = &rewind
-	if f.past != nil {
-		delete(f.past.tables, t.def.ID)
+func (r *rewind) giveUp(ctx context.Context, t *catalog.Table, cause error) error {
+	next := *r.outbox.Checkpoint.Rewind
+	next.Tables = slices.DeleteFunc(slices.Clone(next.Tables), func(id int64) bool { return id == t.ID() })
+	r.outbox.Checkpoint.Rewind = &next
+	if r.past != nil {
+		delete(r.past.tables, t.ID())
 	}
-	return f.begin(ctx, t, &event.Snapshot{Empties: true, Reason: "its changes cannot be read again: " + cause.Error()})
-}
-
-func (f *feed) cancelRewind(ctx context.Context) error {
-	rewind := f.mark.Rewind
-	if rewind == nil {
-		return refusal{errors.New("no rewind is under way")}
-	}
-	f.mark.Position, f.mark.Former, f.mark.Rewind = f.mark.Former, nil, nil
-	return f.resync(ctx, rewind.Tables, event.Snapshot{Empties: true, Reason: "its rewind was cancelled"})
-}
-
-// followRewind notes how far the present transaction takes a rewind.
-func (f *feed) followRewind() {
-	switch rewind := f.mark.Rewind; {
-	case rewind == nil:
-	case f.tx.Again:
-		now := *rewind
-		now.At = max(now.At, int64(f.tx.SCN))
-		f.mark.Rewind = &now
-	default:
-		f.Log.Info("the rewind is done", "scn", rewind.Mark)
-		f.mark.Rewind, f.mark.Former, f.past, f.chunk.urgent = nil, nil, nil, true
-	}
-}
-
-// again publishes a change that has been read anew.
-func (f *feed) again(ctx context.Context, c Change) error {
-	if c.DDL != nil && f.past != nil {
-		return f.statementAgain(ctx, c)
-	}
-	t, problem := f.concernedAgain(c)
-	if t == nil || f.past.tables[t.def.ID] == nil || !t.streams() {
-		return nil
-	}
-	if problem == nil && c.Table.Version >= f.past.tables[t.def.ID].emptied {
-		c, problem = reshape(c, t.readers)
-		if problem == nil {
-			if err := f.untangled(ctx, c); err != nil || f.chunk.bytes < chunkBytes {
-				return err
-			}
-			if f.mark.Partial == nil { // no cut, though a restart may repeat it all
-				f.mark.Partial = &event.Partial{}
-			}
-			return f.enqueue(ctx)
-		}
-	}
-	if problem != nil {
-		return f.giveUp(ctx, t, problem)
-	}
-	return nil
-}
-
-// statementAgain gives up the tables that cannot be followed across a statement.
-func (f *feed) statementAgain(ctx context.Context, c Change) error {
-	rewound := func(id int64) bool { return f.past.tables[id] != nil }
-	obstacles, err := f.interpreter.Reread(ctx, c.SCN, c.DDL, rewound)
-	if err != nil {
-		return err
-	}
-	for _, o := range obstacles {
-		t := f.tables.byID[o.Table]
-		if !rewound(o.Table) || !t.streams() {
-			continue
-		}
-		if err := f.giveUp(ctx, t, o.Cause); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// concernedAgain returns the table of a change that is read anew, and why it cannot be followed.
-func (f *feed) concernedAgain(c Change) (*table, error) {
-	if f.past == nil || c.Found != nil {
-		return nil, nil
-	}
-	t := f.tables.byID[c.Table.ID]
-	if t != nil && c.ByPosition && f.tx.SCN <= t.since {
-		return t, ErrOlder
-	}
-	return t, c.Problem
+	snapshot := event.Snapshot{Empties: true, Reason: "its changes cannot be read again: " + cause.Error()}
+	return r.journal.Apply(ctx, t, 0, life.SnapshotNeeded{Snapshot: snapshot})
 }

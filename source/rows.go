@@ -2,65 +2,195 @@ package source
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
-
-	"github.com/twmb/franz-go/pkg/kgo"
+	"time"
+	"unicode/utf8"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/source/internal/catalog"
+	"github.com/redoline/redoline/source/internal/encode"
+	"github.com/redoline/redoline/source/internal/journal"
+	"github.com/redoline/redoline/source/internal/life"
 )
 
-// recordOverhead is more than a record's headers and its batch's framing take.
-const recordOverhead = 1024
+// A rowWriter takes row changes from the log to the outbox. A row that cannot
+// be carried is its own table's problem; only the writer's errors end the term.
+type rowWriter struct {
+	tables    *catalog.Catalog
+	journal   *journal.Journal
+	encoders  *encode.Encoders
+	snapshots snapshots
+	lookup    rowLookup
+	log       *slog.Logger
 
-// row adds the records of a row change to the chunk. They are encoded and
-// measured here, so that one table's bad row cannot fail the Kafka transaction
-// that all tables share.
-func (f *feed) row(ctx context.Context, c Change) error {
-	t := f.tables.byID[c.Table.ID]
-	switch {
-	case !t.streams():
+	canSnapshot, emitTruncate bool
+	// toldOfReplicas is true once the log has told of a replicator's rows.
+	toldOfReplicas bool
+
+	// envelope is what each record of the transaction in hand says besides its change.
+	envelope event.Row
+	// replicated is true if that transaction is the work of one of our targets.
+	replicated bool
+}
+
+// begin takes up a transaction. latest is the highest commit SCN so far.
+func (w *rowWriter) begin(tx Transaction, latest SCN, now time.Time) {
+	w.replicated = tx.Replicated
+	w.envelope = event.Row{
+		Published: now,
+		Again:     tx.Again,
+		Source: event.Source{
+			Connector: tx.Connector, Database: tx.Database,
+			Transaction: tx.ID, User: tx.User, CommitSCN: int64(tx.SCN), Time: tx.Time,
+		},
+	}
+	w.lookup.begin(tx, latest)
+}
+
+// markUnsure notes that a row of the transaction has been published, or may have been, otherwise than the log has it.
+func (w *rowWriter) markUnsure() { w.envelope.Unsure = true }
+
+func (w *rowWriter) commit() SCN { return SCN(w.envelope.Source.CommitSCN) }
+
+func (w *rowWriter) envelopeAt(scn SCN) event.Row {
+	envelope := w.envelope
+	envelope.Source.SCN = int64(scn)
+	envelope.Unsure = envelope.Unsure || w.lookup.hasLeftOutRows()
+	return envelope
+}
+
+// write publishes a row change.
+func (w *rowWriter) write(ctx context.Context, c Change) error {
+	t := w.tables.ByID(c.Table.ID)
+	if c.Transient || !t.Streams() {
 		return nil
-	case c.ByPosition && followsAnObject(t.def):
-		return f.stop(ctx, t.def, c.SCN, errBehindObject)
-	case !c.ByPosition || f.Scanner == nil:
-	case f.tx.SCN <= t.since:
-		return f.stop(ctx, t.def, c.SCN, ErrOlder)
-	default:
-		if problem := mismatch(c); problem != nil {
-			return f.stop(ctx, t.def, c.SCN, problem)
+	}
+	if c.Ambiguous && c.Row.Op != 0 {
+		if !w.lookup.canRead() {
+			return w.stop(ctx, t, c.SCN, errAmbiguous)
+		}
+		w.markUnsure()
+		problem := w.lookup.settleAmbiguous(ctx, t, w.tables.RuleOf(t), &c)
+		if problem != nil {
+			return w.setBack(ctx, t, c.SCN, life.Doubt{Problem: problem})
 		}
 	}
-	if err := f.compile(ctx, t); err != nil {
+	if problem := w.checkPositions(t, c); problem != nil {
+		return w.stop(ctx, t, c.SCN, problem)
+	}
+	encoder, err := w.encoders.For(ctx, t)
+	if err != nil {
 		return err
 	}
-	taken := t.binding.TakesRows(f.tx.User, f.tx.Replicated)
-	if !taken && f.tx.Replicated && !f.skippedReplicas {
-		f.skippedReplicas = true
-		f.Log.Info("passing over the rows that Redoline itself writes to this database; a cascade needs GETREPLICATES in the rules")
-	}
-	if !taken && t.copy == nil {
+	taken := w.takes(encoder)
+	if !taken && !w.snapshots.Watches(t) {
 		return nil
 	}
-	f.tx.unsure = f.tx.unsure || c.Doubted || c.Unsure
-	if err := f.complete(ctx, t, &c); err != nil || !t.streams() || c.Row.Op == 0 {
+	if c.Doubted || c.Unsure {
+		w.markUnsure()
+	}
+	if setback := w.lookup.complete(ctx, t, encoder.Rule, &c); setback != nil {
+		if err := w.setBack(ctx, t, c.SCN, setback); err != nil || !t.Streams() {
+			return err
+		}
+	}
+	if c.Row.Op == 0 {
+		return nil
+	}
+	return w.publish(ctx, t, c, taken)
+}
+
+// takes reports whether a table's rule lets the rows of this transaction through.
+func (w *rowWriter) takes(encoder *encode.Encoder) bool {
+	taken := encoder.Rule.TakesRows(w.envelope.Source.User, w.replicated)
+	if !taken && w.replicated && !w.toldOfReplicas {
+		w.toldOfReplicas = true
+		w.log.Info("passing over the rows that Redoline itself writes to this database; a cascade needs GETREPLICATES in the rules")
+	}
+	return taken
+}
+
+// publish tells the table's snapshot of a complete change, and adds its records.
+func (w *rowWriter) publish(ctx context.Context, t *catalog.Table, c Change, taken bool) error {
+	if problem := w.snapshots.Observe(t, w.commit(), c.Row, taken); problem != nil {
+		return w.stop(ctx, t, c.SCN, problem)
+	}
+	// Without a key, nobody has a use for a table's changes until its snapshot brings them.
+	if !taken || !t.HasKey() && t.SnapshotIsForAll() {
+		return nil
+	}
+	encoder, err := w.encoders.For(ctx, t)
+	if err != nil {
 		return err
 	}
-	problem := t.copy.note(f.tx.SCN, c.Row, taken)
-	if problem == nil && taken && !t.withholds() {
-		row := f.newRow(t, c.SCN, false)
-		row.Rekey = c.Rekey && c.Row.Op != schema.Update
-		problem = f.sendAs(t, row, c.Row)
-	}
-	if problem != nil {
-		return f.stop(ctx, t.def, c.SCN, problem)
+	envelope := w.envelopeAt(c.SCN)
+	envelope.Rekey = c.Rekey && c.Row.Op != schema.Update
+	if problem := encoder.AddChange(envelope, c.Row); problem != nil {
+		return w.stop(ctx, t, c.SCN, problem)
 	}
 	return nil
 }
 
-var errBehindObject = curable{error: errors.New("the log gives its columns by position, and some follow one of a user-defined type")}
+// setBack follows a row that could not be read from its table.
+func (w *rowWriter) setBack(ctx context.Context, t *catalog.Table, scn SCN, setback life.Input) error {
+	if ctx.Err() != nil { // which is then why
+		return ctx.Err()
+	}
+	if _, rereads := setback.(life.SnapshotNeeded); rereads {
+		w.snapshots.Discard(t)
+		scn = w.commit()
+	}
+	return w.journal.Apply(ctx, t, scn, setback)
+}
+
+// stop follows the problem of a change to a table that is captured.
+func (w *rowWriter) stop(ctx context.Context, t *catalog.Table, scn SCN, problem error) error {
+	return w.journal.Apply(ctx, t, scn, life.Doubt{Problem: problem, AwaitsEveryRow: awaitsEveryRow(w.snapshots, t)})
+}
+
+// awaitsEveryRow reports whether the targets have none of a table's rows, and will get all from its snapshot.
+// Only then can a change be left out: a snapshot removes no row that has been sent since it began.
+func awaitsEveryRow(s snapshots, t *catalog.Table) bool {
+	return s.AwaitsAll(t) && t.Snapshot.Empties && t.SentNothing
+}
+
+// truncated follows a truncation's event with Debezium's "t" event, if that is wanted.
+func (w *rowWriter) truncated(ctx context.Context, t *catalog.Table, scn SCN) error {
+	if !w.emitTruncate || !t.Streams() {
+		return nil
+	}
+	encoder, err := w.encoders.For(ctx, t)
+	if err != nil {
+		return err
+	}
+	return encoder.AddSteps(w.envelopeAt(scn), schema.RowChange{Op: event.Truncate})
+}
+
+// checkPositions returns the problem of a change whose values, given by position, may not be those of their columns.
+func (w *rowWriter) checkPositions(t *catalog.Table, c Change) error {
+	switch {
+	case !c.ByPosition:
+		return nil
+	case followsAnObject(t.Def):
+		return life.ErrBehindObject
+	case !w.canSnapshot:
+		return nil
+	case w.commit() <= t.Since:
+		return ErrOlder
+	}
+	for i, v := range c.Row.After {
+		switch column := c.Table.Columns[i]; {
+		case v.State == schema.Null && column.NotNull && c.Row.Op == schema.Insert:
+			return fmt.Errorf("%w: a new row has no value of %s", ErrMismatch, column.Name)
+		case v.State == schema.Known && overflows(column.Type, v.Text):
+			return fmt.Errorf("%w: a value is too large for %s %s", ErrMismatch, column.Name, column.Type)
+		}
+	}
+	return nil
+}
 
 // followsAnObject reports whether a column's position in the stored row is in doubt.
 // An object takes a position for each of its attributes, which no DDL on the table lists.
@@ -69,140 +199,11 @@ func followsAnObject(t *schema.Table) bool {
 	return first >= 0 && first < len(t.Columns)-1
 }
 
-// send encodes what the rules leave of a change, which it may overwrite. Its error is the table's problem.
-func (f *feed) send(t *table, scn SCN, c schema.RowChange, snapshot bool) error {
-	return f.sendAs(t, f.newRow(t, scn, snapshot), c)
-}
-
-// sendAs is send with all that the records are to say besides the change.
-func (f *feed) sendAs(t *table, row event.Row, c schema.RowChange) error {
-	read := c.Op == event.Read
-	if read {
-		c.Op = schema.Insert
+// overflows counts characters, since the database's character set may be more compact than UTF-8.
+func overflows(t schema.Type, text string) bool {
+	switch t.Kind {
+	case schema.Char, schema.NChar, schema.Varchar, schema.NVarchar:
+		return utf8.RuneCountInString(text) > t.Length
 	}
-	c, kept, err := t.binding.Row(c)
-	if !kept {
-		return err
-	}
-	var buf [3]schema.RowChange
-	steps, err := f.dialect.split(buf[:0], t.shape, c, t.snapshot != nil)
-	if err != nil {
-		return err
-	}
-	if read {
-		steps[0].Op = event.Read
-	}
-	if steps[0].Op == schema.Delete && steps[len(steps)-1].Op == schema.Insert {
-		row.Rekey = true
-	}
-	return f.encodeAs(t, row, steps)
-}
-
-// compile makes a table ready for encode.
-func (f *feed) compile(ctx context.Context, t *table) error {
-	if t.codec != nil {
-		return nil
-	}
-	topic, err := f.publisher.topic(ctx, t.topic)
-	if err != nil {
-		return err
-	}
-	t.maxBytes = topic.MaxMessageBytes
-	t.binding, err = f.Rules.Bind(t.def)
-	if err == nil {
-		t.codec, err = event.NewCodec(f.Prefix, t.shape, t.encoding)
-	}
-	return err
-}
-
-// newRow returns what the records of a change say besides that.
-func (f *feed) newRow(t *table, scn SCN, snapshot bool) event.Row {
-	return event.Row{
-		Published: f.now, Again: f.tx.Again, Unsure: f.tx.unsure || f.vanished != nil || t.binding.SkipsUsers(),
-		Source: event.Source{
-			Connector: f.tx.Connector, Database: f.tx.Database, Transaction: f.tx.ID, User: f.tx.User,
-			SCN: int64(scn), CommitSCN: int64(f.tx.SCN), Time: f.tx.Time, Snapshot: snapshot,
-		},
-	}
-}
-
-// encode adds a record for each step, or for none of them.
-func (f *feed) encode(t *table, scn SCN, snapshot bool, steps ...schema.RowChange) error {
-	return f.encodeAs(t, f.newRow(t, scn, snapshot), steps)
-}
-
-func (f *feed) encodeAs(t *table, row event.Row, steps []schema.RowChange) error {
-	var buf [3]*kgo.Record
-	records, total := buf[:0], 0
-	for i, step := range steps {
-		row.RowChange = step
-		row.OmitUnloggedBefore(t.shape)
-		r, err := t.codec.Encode(&row, f.mark.Sequence+int64(i)+1)
-		if err != nil {
-			return err
-		}
-		size := len(r.Key) + len(r.Value)
-		for _, h := range r.Headers {
-			size += len(h.Key) + len(h.Value)
-		}
-		if size+recordOverhead > t.maxBytes {
-			return fmt.Errorf("a row takes %d bytes, but a record on topic %s can take %d at most; "+
-				"raise REDOLINE_MAX_RECORD_MB and the topic's max.message.bytes, and restart",
-				size, t.topic, t.maxBytes-recordOverhead)
-		}
-		records, total = append(records, r), total+size
-	}
-	for _, r := range records {
-		f.chunk.items = append(f.chunk.items, item{row: r})
-	}
-	t.sentNothing = false
-	f.chunk.bytes += total
-	f.mark.Sequence += int64(len(records))
-	return nil
-}
-
-// split appends the events that stand for one change: a tombstone follows a
-// delete, and a change of key is a delete and a create. If a snapshot will
-// bring the row, a new one may lack values.
-func (d Dialect) split(steps []schema.RowChange, t *schema.Table, c schema.RowChange, filling bool) ([]schema.RowChange, error) {
-	if len(t.Key) == 0 {
-		return append(steps, c), nil
-	}
-	moved := false
-	for _, id := range t.Key {
-		i := t.Index(id)
-		for _, image := range [...]schema.Row{c.Before, c.After} {
-			if image != nil && image[i].State == schema.Null && !t.Columns[i].NotNull {
-				return nil, fmt.Errorf("a row has NULL in %s, which KEYCOLS makes a key column; choose others", t.Columns[i].Name)
-			}
-			if image != nil && image[i].State != schema.Known {
-				return nil, fmt.Errorf("a change lacks its key column %s; %s", t.Columns[i].Name, d.logAllColumns(t.Name))
-			}
-		}
-		moved = moved || c.Op == schema.Update && c.Before[i] != c.After[i]
-	}
-	if c.Op == schema.Delete || moved {
-		steps = append(steps,
-			schema.RowChange{Op: schema.Delete, Before: c.Before},
-			schema.RowChange{Op: event.Tombstone, Before: c.Before})
-	}
-	switch {
-	case moved:
-		c = schema.RowChange{Op: schema.Insert, After: c.After}
-	case c.Op == schema.Delete:
-		return steps, nil
-	}
-	if c.Op != schema.Insert || filling {
-		return append(steps, c), nil
-	}
-
-	// A new key has no row in which a sink could leave a column alone.
-	if i := slices.IndexFunc(c.After, func(v schema.Value) bool { return v.State == schema.Unknown }); i >= 0 {
-		err := fmt.Errorf("a row has a new key, but the redo lacks its value of %s", t.Columns[i].Name)
-		if c := t.Columns[i]; !c.Type.IsLarge() && c.Initial.State == schema.Null {
-			err = fmt.Errorf("%w; %s", err, d.logAllColumns(t.Name))
-		}
-		return nil, err
-	}
-	return append(steps, c), nil
+	return !t.Holds(text)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/source/internal/life"
 )
 
 func TestPositionsBehindAnObjectAreNotTrusted(t *testing.T) {
@@ -33,7 +34,7 @@ func TestPositionsBehindAnObjectAreNotTrusted(t *testing.T) {
 			t.Fatal(err)
 		}
 		history, _, ids := published(t, c)
-		stopped := strings.Contains(history[len(history)-1].Stopped, errBehindObject.Error())
+		stopped := strings.Contains(history[len(history)-1].Stopped, life.ErrBehindObject.Error())
 		if !slices.Equal(ids, want) || stopped != (len(want) == 1) {
 			t.Errorf("(%s) published %v, and is stopped: %v; want %v", columns, ids, stopped, want)
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/redoline/redoline/internal/embedded"
 	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/source/internal/publish"
 )
 
 // A script is a Reader of transactions, each a function that yields its changes.
@@ -100,6 +101,9 @@ func published(t *testing.T, c Config) (history []*event.DDL, checkpoint *event.
 	return history, checkpoint, ids
 }
 
+// largeText fills a batch with 20 rows.
+var largeText = strings.Repeat("x", publish.BatchBytes/20)
+
 const createT = "CREATE TABLE t (id NUMBER PRIMARY KEY, v CLOB)"
 
 func TestAHugeTransactionResumesInItsMiddle(t *testing.T) {
@@ -112,7 +116,7 @@ func TestAHugeTransactionResumesInItsMiddle(t *testing.T) {
 					yield(Change{}, failure)
 					return
 				}
-				yield(insert(tables, "T", strconv.Itoa(id), strings.Repeat("x", chunkBytes/20)), nil)
+				yield(insert(tables, "T", strconv.Itoa(id), largeText), nil)
 			}
 		})
 	}

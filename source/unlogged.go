@@ -2,12 +2,15 @@ package source
 
 import (
 	"context"
+	"log/slog"
 	"math"
 	"slices"
-	"time"
 
-	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/source/internal/catalog"
+	"github.com/redoline/redoline/source/internal/journal"
+	"github.com/redoline/redoline/source/internal/life"
+	"github.com/redoline/redoline/source/internal/scan"
 )
 
 // A LoadWatcher is a Scanner of a database that can load rows without logging them.
@@ -24,76 +27,74 @@ type UnloggedLoads struct {
 	Loading map[int64]bool
 }
 
-var errUnloggedLoad = coded{event.CauseUnlogged,
-	"its tablespace has had a load that left no rows in the redo; ALTER DATABASE FORCE LOGGING prevents that"}
+// mayHaveReached reports whether a load that is over may have gone into a table since it was last read.
+func (l UnloggedLoads) mayHaveReached(t *catalog.Table) bool {
+	stillLoading := slices.ContainsFunc(t.Def.Storage.Objects, func(id int64) bool { return l.Loading[id] })
+	return !stillLoading && l.ByTable[t.Def.Name] > t.ReadAt
+}
 
-// A loadWatch is one look for such loads.
+// A loadWatch looks for such loads: at the start, and then as often as the catalog is compared.
 type loadWatch struct {
-	job
-	began time.Time
+	tables  *catalog.Catalog
+	journal *journal.Journal
+	scanner Scanner
+	pool    *scan.Pool
+	log     *slog.Logger
+
+	job recurringJob
+	// loads is the job's result.
 	loads UnloggedLoads
 }
 
-// watchLoads looks at the start, and then as often as the catalog is compared.
-func (f *feed) watchLoads(ctx context.Context, through SCN) error {
-	watcher, ok := f.Scanner.(LoadWatcher)
-	switch w := f.loadWatch; {
-	case !ok, len(f.tables.byName) == 0:
-	case w == nil, w.done == nil && f.DriftCheck > 0 && time.Since(w.began) > f.DriftCheck:
-		f.startLoadWatch(ctx, watcher)
-	case w.done != nil && w.ripe(through):
-		f.loadWatch = &loadWatch{began: time.Now()}
-		if w.err != nil {
-			f.Log.Warn("NOLOGGING loads could not be looked for; trying again later", "error", w.err)
-			return nil //nolint:nilerr // the stream does not depend on it
-		}
-		return f.rereadLoaded(ctx, w.loads, through)
+// advance starts a look when it is due, and begins a snapshot of each table that it finds.
+func (w *loadWatch) advance(ctx context.Context, watermark SCN) error {
+	watcher, ok := w.scanner.(LoadWatcher)
+	if !ok || w.tables.IsEmpty() {
+		return nil
 	}
+	hasLooked := w.job.running != nil || !w.job.last.IsZero()
+	if !hasLooked || w.job.isDue() {
+		w.start(ctx, watcher)
+		return nil
+	}
+	job := w.job.take(watermark)
+	if job == nil {
+		return nil
+	}
+	if job.Err() == nil {
+		return w.reread(ctx, watermark)
+	}
+	// The stream does not depend on it.
+	w.log.Warn("NOLOGGING loads could not be looked for; trying again later", "error", job.Err())
 	return nil
 }
 
-func (f *feed) startLoadWatch(ctx context.Context, watcher LoadWatcher) {
+func (w *loadWatch) start(ctx context.Context, watcher LoadWatcher) {
 	oldest := SCN(math.MaxInt64)
-	for _, t := range f.tables.byName {
-		oldest = min(oldest, t.readAt)
+	for _, t := range w.tables.Existing() {
+		oldest = min(oldest, t.ReadAt)
 	}
-	w := &loadWatch{}
-	f.loadWatch = w
-	f.copier.run(ctx, &w.job, 0, func(ctx context.Context) error {
-		return f.copier.query(ctx, func() (err error) {
+	w.job.running = w.pool.Start(ctx, func(ctx context.Context) (scn SCN, err error) {
+		err = w.pool.Query(ctx, func() error {
 			w.loads, err = watcher.UnloggedLoads(ctx, oldest)
 			if err != nil || len(w.loads.ByTable) == 0 {
 				return err
 			}
-			w.until, err = f.Scanner.Now(ctx)
+			scn, err = w.scanner.Now(ctx)
 			return err
 		})
+		return scn, err
 	})
 }
 
-// rereadLoaded begins a snapshot of each table that may have had a load since its last.
-// A load only adds rows, so the targets keep theirs meanwhile.
-func (f *feed) rereadLoaded(ctx context.Context, loads UnloggedLoads, through SCN) error {
-	if len(loads.ByTable) == 0 {
-		return nil
-	}
-	for _, t := range f.tables.inOrder() {
-		loading := slices.ContainsFunc(t.def.Storage.Objects, func(id int64) bool { return loads.Loading[id] })
-		if !t.streams() || t.snapshot != nil || loading || loads.ByTable[t.def.Name] <= t.readAt {
+func (w *loadWatch) reread(ctx context.Context, watermark SCN) error {
+	for _, t := range w.tables.Existing() {
+		if !w.loads.mayHaveReached(t) {
 			continue
 		}
-		d := &event.DDL{Kind: event.Snapshotting, After: t.def.Clone(), Snapshot: snapshotFor(errUnloggedLoad, false)}
-		if err := f.emit(ctx, t, through, d, nil); err != nil {
+		if err := w.journal.Apply(ctx, t, watermark, life.UnloggedLoad{}); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// noteLoads keeps what an event tells of the loads that a table's targets may lack.
-func (t *table) noteLoads(d *event.DDL) {
-	readsAll := d.BeginsSnapshot() && d.Snapshot.Sink == "" && len(d.Snapshot.Columns) == 0 && !d.Snapshot.Removal
-	if readsAll || d.Kind == event.Defined || d.Kind == event.Created {
-		t.readAt = max(t.readAt, SCN(d.SCN))
-	}
 }

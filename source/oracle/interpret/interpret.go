@@ -174,7 +174,7 @@ func (i *interpreter) Reread(ctx context.Context, scn source.SCN, d *source.DDL,
 
 // predatesCapture reports whether a statement is one whose effect the definitions have had from the start.
 func predatesCapture(tables *captured, s statement, named *source.TableState) bool {
-	if s.changesNothing() || tables.Rehearsal {
+	if s.changesNothing() {
 		return false
 	}
 	if now := tables.Moment(); now.Horizon > 0 && now.Commit <= now.Horizon {

@@ -10,6 +10,7 @@ import (
 	"github.com/redoline/redoline/internal/oracle/oranames"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
+	"github.com/redoline/redoline/source/internal/lineage"
 	"github.com/redoline/redoline/source/internal/drift"
 )
 
@@ -49,7 +50,7 @@ func (n namedTable) stopExchanged(ctx context.Context, s statement, parent *sour
 	if parent != nil {
 		parentDef = parent.Def
 	}
-	a := s.alteration(other, event.Stopped, source.Exchanged(other.Def, s.Name, parentDef))
+	a := s.alteration(other, event.Stopped, lineage.Exchanged(other.Def, s.Name, parentDef))
 	a.Problem = errUnlogged
 	return n.tables.publish(ctx, a)
 }

@@ -1,0 +1,138 @@
+// Package encode turns row changes into records.
+//
+// A change is encoded and measured before it joins the outbox, so that one
+// table's bad row cannot fail the Kafka transaction that all tables share.
+package encode
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/filter"
+	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/source/internal/catalog"
+	"github.com/redoline/redoline/source/internal/publish"
+)
+
+// recordOverhead is more than a record's headers and its batch's framing take.
+const recordOverhead = 1024
+
+// Encoders keeps an Encoder for the present version of each table.
+type Encoders struct {
+	Prefix event.Prefix
+	Tables *catalog.Catalog
+	Topic  publish.TopicFunc
+	Outbox *publish.Outbox
+	// LogAllColumns returns the remedy for a table whose changes lack values.
+	LogAllColumns func(schema.Name) string
+
+	byTable map[*catalog.Table]*Encoder
+}
+
+// An Encoder adds the records of one version of a table to the outbox. Its errors are that table's problems.
+type Encoder struct {
+	// Rule is the table's.
+	Rule *filter.Binding
+
+	table    *catalog.Table
+	version  int64
+	codec    *event.Codec
+	splitter splitter
+	maxBytes int
+	outbox   *publish.Outbox
+}
+
+// For returns the Encoder of a table that streams. It is good until the table's next event.
+func (all *Encoders) For(ctx context.Context, t *catalog.Table) (*Encoder, error) {
+	if e := all.byTable[t]; e != nil && e.version == t.Def.Version {
+		return e, nil
+	}
+	topic, err := all.Topic(ctx, t.Topic)
+	if err != nil {
+		return nil, err
+	}
+	rule, err := all.Tables.Rules.Bind(t.Def)
+	if err != nil {
+		return nil, err
+	}
+	codec, err := event.NewCodec(all.Prefix, t.Shape, t.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	e := &Encoder{
+		Rule:     rule,
+		table:    t,
+		version:  t.Def.Version,
+		codec:    codec,
+		splitter: splitter{table: t.Shape, logAllColumns: all.LogAllColumns, hasSnapshot: t.Snapshot != nil},
+		maxBytes: topic.MaxMessageBytes,
+		outbox:   all.Outbox,
+	}
+	if all.byTable == nil {
+		all.byTable = map[*catalog.Table]*Encoder{}
+	}
+	all.byTable[t] = e
+	return e, nil
+}
+
+// AddChange adds what the rules leave of a change, which it may overwrite.
+// The envelope has all that the records are to say besides the change.
+func (e *Encoder) AddChange(envelope event.Row, c schema.RowChange) error {
+	isRead := c.Op == event.Read
+	if isRead {
+		c.Op = schema.Insert
+	}
+	c, kept, err := e.Rule.Row(c)
+	if !kept {
+		return err
+	}
+	var buf [3]schema.RowChange
+	steps, err := e.splitter.split(buf[:0], c)
+	if err != nil {
+		return err
+	}
+	if isRead {
+		steps[0].Op = event.Read
+	}
+	if steps[0].Op == schema.Delete && steps[len(steps)-1].Op == schema.Insert {
+		envelope.Rekey = true
+	}
+	return e.AddSteps(envelope, steps...)
+}
+
+// AddSteps adds a record for each step, or for none of them. The steps have the published columns.
+func (e *Encoder) AddSteps(envelope event.Row, steps ...schema.RowChange) error {
+	envelope.Unsure = envelope.Unsure || e.Rule.SkipsUsers()
+	var buf [3]*kgo.Record
+	records, total := buf[:0], 0
+	for i, step := range steps {
+		envelope.RowChange = step
+		envelope.OmitUnloggedBefore(e.table.Shape)
+		record, err := e.codec.Encode(&envelope, e.outbox.NextSequence()+int64(i))
+		if err != nil {
+			return err
+		}
+		size := sizeOf(record)
+		if size+recordOverhead > e.maxBytes {
+			return fmt.Errorf("a row takes %d bytes, but a record on topic %s can take %d at most; "+
+				"raise REDOLINE_MAX_RECORD_MB and the topic's max.message.bytes, and restart",
+				size, e.table.Topic, e.maxBytes-recordOverhead)
+		}
+		records = append(records, record)
+		total += size
+	}
+	e.outbox.AddRows(records, total)
+	e.table.SentNothing = false
+	return nil
+}
+
+func sizeOf(r *kgo.Record) int {
+	size := len(r.Key) + len(r.Value)
+	for _, h := range r.Headers {
+		size += len(h.Key) + len(h.Value)
+	}
+	return size
+}

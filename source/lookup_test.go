@@ -1,0 +1,79 @@
+package source
+
+import (
+	"context"
+	"testing"
+
+	"github.com/redoline/redoline/schema"
+)
+
+// A deletedRow is a Scanner of a table whose only row is deleted at an SCN.
+type deletedRow struct {
+	Scanner
+	at SCN
+	// shown counts the scans that found it.
+	shown int
+}
+
+func (d *deletedRow) Scan(_ context.Context, t *schema.Table, scn SCN, _ Range, visit func(schema.Row) error) error {
+	if scn >= d.at {
+		return nil
+	}
+	d.shown++
+	row := make(schema.Row, len(t.Columns))
+	for i := range row {
+		row[i] = schema.Text("1")
+	}
+	return visit(row)
+}
+
+func TestARowInDoubtIsNotBroughtBackFromBeforeAPublishedCommit(t *testing.T) {
+	for _, doubt := range []Change{{Doubted: true}, {Ambiguous: true}} {
+		scanner := &deletedRow{at: 41}
+		b := newBench(t, scanner, withoutCatalog(t, nil, sql(createT)))
+		b.commit(41, b.deletion())
+
+		late := b.insertion()
+		late.Row.Op, late.Row.Before = schema.Update, late.Row.After
+		late.Doubted, late.Ambiguous = doubt.Doubted, doubt.Ambiguous
+		b.commit(37, late)
+
+		const deleteAndTombstone = 2
+		if scanner.shown > 0 || b.records != 2*deleteAndTombstone {
+			t.Errorf("%+v: the deleted row was read %d times, and %d records are published; want two deletes", doubt, scanner.shown, b.records)
+		}
+	}
+}
+
+func TestAnUnreadableChangeEmptiesATableOfTheRowsSentSinceItsSnapshotBegan(t *testing.T) {
+	definition := withoutCatalog(t, nil, sql(createT))[0].After
+	b := newBench(t, emptyDatabase{}, nil)
+	b.commit(1, Change{Found: &Found{Table: definition, Filled: true, At: 10}})
+	older := func() Change {
+		c := b.deletion()
+		c.ByPosition = true
+		return c
+	}
+
+	b.commit(2, older())
+	b.commit(3, older())
+	if len(b.Events) != 2 {
+		t.Fatalf("two such changes gave %d events, want the definition and one re-sync", len(b.Events))
+	}
+
+	b.commit(4, b.insertion())
+	b.commit(5, older())
+	if last := b.Events[len(b.Events)-1]; len(b.Events) != 3 || !last.Snapshot.Empties {
+		t.Errorf("the row that was sent stays in the targets: %d events, the last with %+v", len(b.Events), last.Snapshot)
+	}
+}
+
+func TestAnAmbiguousKeyMayBeAVersionsFirstChange(t *testing.T) {
+	b := newBench(t, &deletedRow{at: 41}, withoutCatalog(t, nil, sql(createT)))
+	c := b.insertion()
+	c.Ambiguous = true
+	b.commit(37, c)
+	if b.records != 1 {
+		t.Errorf("%d records are published, want the row that was read", b.records)
+	}
+}
