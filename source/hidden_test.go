@@ -59,10 +59,13 @@ func TestNoValueOfAHiddenColumnIsInAnEvent(t *testing.T) {
 		{"a renamed column", plain + "alter table t rename column note to card", "T[ID] waits"},
 		{"a rename while it waits", plain + "alter table t add card int; alter table t rename column card to c", "T[ID NOTE] waits"},
 		{"a comment while it waits", plain + "alter table t add card int; comment on column t.card is 'like 4111'", "T[ID NOTE] waits"},
-		{"the hidden column's new name", plain + "alter table payment rename column card to pan; alter table t add pan int", "T[ID NOTE] waits"},
+		{"the hidden column's new name",
+			plain + "alter table payment rename column card to pan; alter table t add pan int", "T[ID NOTE] waits"},
 		{"a query", payment + "create table t as select id, '4111' card from payment", "T[]"},
-		{"a copy that is swapped in", payment + "create table t (id int, card int); drop table payment; rename t to payment", "PAYMENT[ID]"},
-		{"an exchange", payment + "create table x.t (id int, pan varchar2(19)); alter table payment exchange partition p1 with table x.t", "T[ID]"},
+		{"a copy that is swapped in",
+			payment + "create table t (id int, card int); drop table payment; rename t to payment", "PAYMENT[ID]"},
+		{"an exchange",
+			payment + "create table x.t (id int, pan varchar2(19)); alter table payment exchange partition p1 with table x.t", "T[ID]"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"github.com/redoline/redoline/schema"
@@ -40,7 +41,8 @@ func TestARowInDoubtIsNotBroughtBackFromBeforeAPublishedCommit(t *testing.T) {
 
 		const deleteAndTombstone = 2
 		if scanner.shown > 0 || b.records != 2*deleteAndTombstone {
-			t.Errorf("%+v: the deleted row was read %d times, and %d records are published; want two deletes", doubt, scanner.shown, b.records)
+			t.Errorf("%+v: the deleted row was read %d times, and %d records are published; want two deletes",
+				doubt, scanner.shown, b.records)
 		}
 	}
 }
@@ -75,5 +77,42 @@ func TestAnAmbiguousKeyMayBeAVersionsFirstChange(t *testing.T) {
 	b.commit(37, c)
 	if b.records != 1 {
 		t.Errorf("%d records are published, want the row that was read", b.records)
+	}
+}
+
+func TestAnAmbiguousKeyStopsATableThatCannotBeRead(t *testing.T) {
+	c := newConfig(t)
+	err := Run(t.Context(), c, append(statements(createT), func(tables Catalog, yield func(Change, error) bool) {
+		change := insert(tables, "T", "1", "a guess")
+		change.Ambiguous = true
+		yield(change, nil)
+	}))
+	history, _, ids := published(t, c)
+	if stopped := history[len(history)-1].Stopped; len(ids) > 0 || !strings.Contains(stopped, errAmbiguous.Error()) {
+		t.Errorf("Run = %v; rows %v are published, and the table's stop says %q", err, ids, stopped)
+	}
+}
+
+func TestAValueThatCannotBeFetchedIsExplainedByItsType(t *testing.T) {
+	causes := map[string]string{
+		"boolean":            "the log does not show the value of the BOOLEAN column V",
+		"json":               "the log does not show the value of the JSON column V",
+		"vector(3, float32)": "the log does not show the value of the VECTOR column V",
+		"clob":               "the log has only part of a value of V",
+	}
+	for typ, cause := range causes {
+		create := sql("create table t (id int primary key, v " + typ + ")")
+		events := withoutCatalog(t, nil, append(create, func(tables Catalog, yield func(Change, error) bool) {
+			c := insert(tables, "T", "1", "")
+			c.Row.After[1] = schema.Value{State: schema.Unknown}
+			c.Fetch = []int{1}
+			yield(c, nil)
+		}))
+		stopped := events[len(events)-1].Stopped
+		for _, want := range []string{cause, "COLSEXCEPT", "live source"} {
+			if !strings.Contains(stopped, want) {
+				t.Errorf("%s: the stop says %q, which lacks %q", typ, stopped, want)
+			}
+		}
 	}
 }

@@ -83,7 +83,8 @@ func (q *orderQueue) obey(ctx context.Context, o order, m *mover) (err error) {
 		q.repair(o)
 		return nil
 	case o.Action == event.ActionSnapshot:
-		err = orderSnapshots(ctx, q.tables, q.journal, o.Tables, event.Snapshot{Empties: true, Sink: o.sink, Reason: o.reason, Cause: o.cause})
+		snapshot := event.Snapshot{Empties: true, Sink: o.sink, Reason: o.reason, Cause: o.cause}
+		err = orderSnapshots(ctx, q.tables, q.journal, o.Tables, snapshot)
 	case o.Action == event.ActionRewind:
 		err = m.rewindTo(ctx, o.Order)
 	case o.Action == event.ActionCancel:

@@ -108,20 +108,10 @@ const createT = "CREATE TABLE t (id NUMBER PRIMARY KEY, v CLOB)"
 
 func TestAHugeTransactionResumesInItsMiddle(t *testing.T) {
 	const rows = 100
-	c, failure := newConfig(t), errors.New("the reader broke")
-	huge := func(failAt int) script {
-		return append(statements(createT), func(tables Catalog, yield func(Change, error) bool) {
-			for id := range rows {
-				if id == failAt {
-					yield(Change{}, failure)
-					return
-				}
-				yield(insert(tables, "T", strconv.Itoa(id), largeText), nil)
-			}
-		})
-	}
+	c := newConfig(t)
+	huge := func(failAt int) script { return hugeTransaction(rows, failAt, -1, nil) }
 	for _, failAt := range []int{30, 10, 70} {
-		if err := Run(t.Context(), c, huge(failAt)); !errors.Is(err, failure) {
+		if err := Run(t.Context(), c, huge(failAt)); !errors.Is(err, errReaderBroke) {
 			t.Fatalf("Run = %v, want the reader's error", err)
 		}
 		if _, checkpoint, ids := published(t, c); checkpoint.Partial == nil || len(ids) == 0 {
@@ -144,7 +134,8 @@ func TestAHugeTransactionResumesInItsMiddle(t *testing.T) {
 
 func TestARowTooLargeForKafkaStopsOnlyItsTable(t *testing.T) {
 	c := newConfig(t)
-	s := append(statements(createT, "CREATE TABLE big (id NUMBER PRIMARY KEY, v CLOB)"), func(tables Catalog, yield func(Change, error) bool) {
+	create := statements(createT, "CREATE TABLE big (id NUMBER PRIMARY KEY, v CLOB)")
+	s := append(create, func(tables Catalog, yield func(Change, error) bool) {
 		yield(insert(tables, "BIG", "1", strings.Repeat("x", kafka.MaxMessageBytes)), nil)
 		yield(insert(tables, "BIG", "2", "small"), nil)
 		yield(insert(tables, "T", "3", strings.Repeat("x", kafka.MaxMessageBytes-4096)), nil)
@@ -153,7 +144,8 @@ func TestARowTooLargeForKafkaStopsOnlyItsTable(t *testing.T) {
 		t.Fatal(err)
 	}
 	history, checkpoint, ids := published(t, c)
-	if last := history[len(history)-1]; last.Kind != event.Stopped || !strings.Contains(last.Stopped, "S.BIG stopped at SCN 3: a row takes") {
+	last := history[len(history)-1]
+	if last.Kind != event.Stopped || !strings.Contains(last.Stopped, "S.BIG stopped at SCN 3: a row takes") {
 		t.Errorf("the last event is %s: %q", last.Kind, last.Stopped)
 	}
 	if len(ids) != 1 || checkpoint.Ends["p.S.BIG"] != nil {
@@ -166,7 +158,8 @@ func TestWhatStatementsPublish(t *testing.T) {
 		{"a life", "ALTER TABLE t ADD w DATE; TRUNCATE TABLE t; RENAME t TO u; DROP TABLE u; FLASHBACK TABLE u TO BEFORE DROP",
 			"alter T#1, truncate T#1, alter U#1, drop U#1, restore U#1"},
 		{"a namesake has another id", "DROP TABLE t PURGE; " + createT, "drop T#1, create T#3"},
-		{"the recycle bin is Oracle's affair", `ALTER TABLE t RENAME TO "BIN$abc==$0"; DROP TABLE t AS "BIN$abc==$0"; DROP TABLE "BIN$abc==$0" PURGE`, "drop T#1"},
+		{"the recycle bin is Oracle's affair",
+			`ALTER TABLE t RENAME TO "BIN$abc==$0"; DROP TABLE t AS "BIN$abc==$0"; DROP TABLE "BIN$abc==$0" PURGE`, "drop T#1"},
 		{"other schemas", "CREATE TABLE x.t (a DATE); DROP TABLE x.t", ""},
 		{"its owner is dropped", "DROP USER s CASCADE", "drop T#1"},
 		{"an unreadable statement", "ALTER TABLE t ADD (w; RENAME t TO u", "stop T#1 stopped, alter U#1 stopped"},

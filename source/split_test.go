@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/kafka"
 )
 
 func TestRowsAfterAStatementArePublishedInParts(t *testing.T) {
@@ -79,5 +81,83 @@ func TestASplitIsNotAppliedToALaterTransactionOfTheSameID(t *testing.T) {
 	publish := NumberSteps(b.publish)
 	if err := publish(Transaction{ID: "7", SCN: 90, Changes: changes}); err != nil || b.records != 1 {
 		t.Errorf("%d rows are published, want 1; the error is %v", b.records, err)
+	}
+}
+
+// asSplitByTheFirstRelease rewrites the last checkpoint, which is in the middle of a transaction.
+func asSplitByTheFirstRelease(t *testing.T, c Config) {
+	_, checkpoint, _ := published(t, c)
+	checkpoint.Partial.OmitsTransient = false
+	record, err := checkpoint.Record(c.Prefix)
+	if err != nil {
+		t.Fatal(err)
+	}
+	client, err := kafka.At(c.Brokers).Client()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	if err := client.ProduceSync(t.Context(), record).FirstErr(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+var errReaderBroke = errors.New("the reader broke")
+
+// hugeTransaction inserts so many rows, marks one of them, and fails at another.
+func hugeTransaction(rows, failAt, markAt int, mark func(*Change)) script {
+	return append(statements(createT), func(tables Catalog, yield func(Change, error) bool) {
+		for id := range rows {
+			if id == failAt {
+				yield(Change{}, errReaderBroke)
+				return
+			}
+			c := insert(tables, "T", strconv.Itoa(id), largeText)
+			if id == markAt {
+				mark(&c)
+			}
+			yield(c, nil)
+		}
+	})
+}
+
+func TestASplitOfTheFirstReleaseIsTrustedUnlessKeysCollidedBeforeIt(t *testing.T) {
+	const rows, beforeSplit, afterSplit = 60, 5, 50
+	transient := func(c *Change) { c.Transient = true }
+	reordered := func(c *Change) { c.Reordered = true }
+	tests := []struct {
+		name     string
+		released bool
+		at       int
+		mark     func(*Change)
+		// rows is 0 if the table stops.
+		rows int
+	}{
+		{"a transient row before it", true, beforeSplit, transient, 0},
+		{"an ambiguous key before it", true, beforeSplit, func(c *Change) { c.Ambiguous = true }, 0},
+		{"a doubted change before it", true, beforeSplit, func(c *Change) { c.Doubted = true }, 0},
+		{"another order before it", true, beforeSplit, reordered, 0},
+		{"a transient row after it", true, afterSplit, transient, rows - 1},
+		{"another order after it", true, afterSplit, reordered, rows},
+		{"a split of this release", false, beforeSplit, reordered, rows},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			c := newConfig(t)
+			if err := Run(t.Context(), c, hugeTransaction(rows, 30, -1, nil)); !errors.Is(err, errReaderBroke) {
+				t.Fatalf("Run = %v, want the reader's error", err)
+			}
+			if tt.released {
+				asSplitByTheFirstRelease(t, c)
+			}
+			if err := Run(t.Context(), c, hugeTransaction(rows, -1, tt.at, tt.mark)); err != nil {
+				t.Fatal(err)
+			}
+			history, _, ids := published(t, c)
+			stopped := history[len(history)-1].Stopped
+			if tt.rows == 0 && !strings.Contains(stopped, "the first release") || tt.rows > 0 && (stopped != "" || len(ids) != tt.rows) {
+				t.Errorf("%d rows are published, and the table's stop says %q", len(ids), stopped)
+			}
+		})
 	}
 }

@@ -168,7 +168,9 @@ func newTerm(c Config, r Reader, publisher *publish.Publisher, registry *schemar
 	everyCheck := recurringJob{interval: c.DriftCheck}
 	return &term{
 		reader: r, processor: p, topics: publisher.Topics, inbox: newInbox(c),
-		orders: &orderQueue{tables: p.tables, journal: p.journal, outbox: p.outbox, snapshots: p.snapshots, canSnapshot: hasScanner, log: c.Log},
+		orders: &orderQueue{
+			tables: p.tables, journal: p.journal, outbox: p.outbox, snapshots: p.snapshots, canSnapshot: hasScanner, log: c.Log,
+		},
 		mover: &mover{
 			reader: r, scanner: c.Scanner, tables: p.tables, journal: p.journal, checkpoint: &p.outbox.Checkpoint,
 			reconciler: p.reconciler, rewind: p.rewind, split: p.split, history: stored.history,
