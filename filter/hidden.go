@@ -8,7 +8,7 @@ import (
 	"github.com/redoline/redoline/schema"
 )
 
-// Hidden is what the rules hide in the tables that have been met. It keeps a
+// Hidden is what the rules hide in the tables seen so far. It keeps a
 // wildcard from letting that out of another table, such as a copy. The zero value is ready.
 type Hidden struct {
 	// columns holds the rule that hides a column of each name.
@@ -35,8 +35,8 @@ func ownersOf(t *schema.Table) []string {
 	return owners
 }
 
-// Note takes in what a table's rules hide at an SCN, and reports whether that includes
-// a new name of a column. It comes before any Withhold of that Binding.
+// Note records what a table's rules hide at an SCN, and reports whether that includes
+// a new name of a column. Call it before Withhold on that Binding.
 func (h *Hidden) Note(b *Binding, scn int64) (news bool) {
 	if b.restrictions == nil {
 		return false
@@ -115,7 +115,7 @@ func (h *Hidden) withholdColumns(b *Binding, published *schema.Table) error {
 		b.hidingOption())
 }
 
-// hiderOfColumn returns the rule that hides elsewhere a name of the column at a place.
+// hiderOfColumn returns the rule that hides elsewhere a name of the column at a position.
 func (h *Hidden) hiderOfColumn(b *Binding, place int, published *schema.Table) (rule Place, hidden bool) {
 	names := namesOfColumn(b.source, place)
 	if published != nil {
@@ -151,7 +151,7 @@ func (h *Hidden) hiderOf(b *Binding, name string) (rule Place, hidden bool) {
 	return Place{}, false
 }
 
-// asksFor reports whether the table's COLS or COLMAP names the column at a place, which is a decision.
+// asksFor reports whether the table's COLS or COLMAP names the column at a position, so the operator has chosen to publish it.
 func (b *Binding) asksFor(place int) bool {
 	names := b.rule.only
 	if b.rule.colmap != nil {
@@ -176,7 +176,7 @@ func (b *Binding) WithholdRenamed(sibling *schema.Table) error {
 	return b.undecided(fmt.Sprintf("it lacks a column that is hidden in %s, and has %s instead", sibling.Name, list), b.hidingOption())
 }
 
-// remove takes the columns at some places of the source's rows out of the Binding, and lists their names.
+// remove takes the columns at some positions in the source's rows out of the Binding, and lists their names.
 func (b *Binding) remove(places []int) string {
 	var names []string
 	for _, place := range places {
@@ -202,7 +202,7 @@ func (b *Binding) hidingOption() string {
 	return ", COLSEXCEPT (" + strings.Join(names, ", ") + ")"
 }
 
-// undecided adds to a cause the lines that would settle it. option is that which would hide the data.
+// undecided returns the cause, with the lines that the operator can add to decide. option is the one that hides the data.
 func (b *Binding) undecided(cause, option string) error {
 	name := spell(b.source.Name)
 	rule, exclusion := "TABLE "+name, "TABLEEXCLUDE "+name

@@ -16,7 +16,7 @@ type narrowed struct {
 	ancestors     []schema.Name
 	rule          Place
 	shown, hidden []typedName
-	// since is the SCN at which it was met.
+	// since is the SCN at which it was first seen.
 	since int64
 }
 
@@ -53,7 +53,8 @@ func (h *Hidden) withholdRenamedCopy(b *Binding, scn int64) error {
 			}
 			if places := n.substitutesIn(b); places != nil {
 				list := b.remove(places)
-				cause := fmt.Sprintf("only a wildcard lists it, and it may be a copy of %s with %s in place of a hidden column (%s)", n.name, list, n.rule)
+				cause := fmt.Sprintf("only a wildcard lists it, and it may be a copy of %s with %s in place of a hidden column (%s)",
+					n.name, list, n.rule)
 				return b.undecided(cause, b.hidingOption())
 			}
 		}
@@ -73,7 +74,7 @@ func (n narrowed) hasShapeOf(t *schema.Table) bool {
 	return len(t.Columns) >= width && len(t.Columns) < 2*width && !slices.ContainsFunc(n.shown, lacks)
 }
 
-// substitutesIn returns the places of the columns that a Binding would let out, and that may stand for
+// substitutesIn returns the positions of the columns that a Binding would let out, and that may stand for
 // the hidden ones which its table lacks. It returns nil unless each of those has a column of its type.
 func (n narrowed) substitutesIn(b *Binding) (places []int) {
 	for _, hidden := range n.hidden {

@@ -90,8 +90,11 @@ func TestCheckPrintsTheGrantsThatATargetNeeds(t *testing.T) {
 			recordOK(t, err)
 			as := func(password string) cli {
 				u.User = url.UserPassword(user, password)
-				return embeddedCLI(t).with(cli{"SINK": u.String(), "SOURCE": "replay:" + scratchFile(t, "SCN,XID,OPERATION,SEG_OWNER,TABLE_NAME,SQL_REDO\n"),
-					"REPLAY_SCHEMA": scratchFile(t, "CREATE TABLE app.t (id NUMBER(9) PRIMARY KEY);")})
+				return embeddedCLI(t).with(cli{
+					"SINK":          u.String(),
+					"SOURCE":        "replay:" + scratchFile(t, "SCN,XID,OPERATION,SEG_OWNER,TABLE_NAME,SQL_REDO\n"),
+					"REPLAY_SCHEMA": scratchFile(t, "CREATE TABLE app.t (id NUMBER(9) PRIMARY KEY);"),
+				})
 			}
 
 			refused, lacking := as("hunter3").run(t, 1, "check"), as("hunter2").run(t, 1, "check")
@@ -145,5 +148,6 @@ func TestCheckOfKafkaAndTheRegistry(t *testing.T) {
 		_, err := admin.CreateTopic(t.Context(), partitions, 1, map[string]*string{"retention.ms": new("3600000")}, prefix+"x"+topic)
 		recordOK(t, err)
 	}
-	hasLines(t, of(prefix+"x").run(t, 1, "check"), "it must keep every record for ever", "would delete the source's position", "it has 2 partitions")
+	hasLines(t, of(prefix+"x").run(t, 1, "check"),
+		"it must keep every record for ever", "would delete the source's position", "it has 2 partitions")
 }

@@ -124,7 +124,8 @@ func TestUnreadableDataIsRefusedByName(t *testing.T) {
 	tests := []struct{ file, content, want string }{
 		{"registry.jsonl", `{"format":2}` + "\n", "has format 2"},
 		{"registry.jsonl", "nonsense\n", "line 1"},
-		{"registry.jsonl", `{"format":1,"method":"POST","target":"/subjects/s/versions","body":"{\"schema\":\"\\\"int\\\"\"}","id":7}` + "\n",
+		{"registry.jsonl",
+			`{"format":1,"method":"POST","target":"/subjects/s/versions","body":"{\"schema\":\"\\\"int\\\"\"}","id":7}` + "\n",
 			"is now answered"},
 		{"commit.json", `{"format":2}`, "has format 2"},
 		{"kafka/meta.json", `{"version":2}`, "has format 2"},

@@ -52,7 +52,8 @@ func testEvidence(d *database) {
 		name, columns, rows, batch, want string
 		evidence                         sink.Evidence
 	}{
-		{"all is as expected", keyed, "1,a; 2,b; 3,c; 5,e", "+4,d; 1,a>1,x; -2,b; 3,c>3,c; !+5,f; !-6,g", "1,x; 3,c; 4,d; 5,f", sink.Evidence{}},
+		{"all is as expected", keyed, "1,a; 2,b; 3,c; 5,e", "+4,d; 1,a>1,x; -2,b; 3,c>3,c; !+5,f; !-6,g",
+			"1,x; 3,c; 4,d; 5,f", sink.Evidence{}},
 		{"updates lack their rows", keyed, "1,a", "1,a>1,a; 2,b>2,x; !+3,c", "1,a; 2,x; 3,c", sink.Evidence{Updates: 2}},
 		{"a delete lacks its row", keyed, "1,a", "-1,a; -2,b", "", sink.Evidence{Deletes: 1}},
 		{"inserts find rows", keyed, "1,a; 2,b; 3,c", "+1,a; +2,x; !-3,c; +4,d", "1,a; 2,x; 4,d", sink.Evidence{Inserts: 3}},
@@ -100,7 +101,8 @@ func testRekeys(d *database) {
 		evidence                         sink.Evidence
 	}{
 		{"in order", columns, "1,a,x; 2,b,y", "2,b,?>3,c,?; 1,?,?>2,NULL,z; 3,c,?>1,?,?", "1,c,y; 2,NULL,z", sink.Evidence{}},
-		{"a part of the key", "a number(9), b varchar2(9), primary key (b, a)", "1,x; 1,y", "1,x>2,x; 1,y>1,Y", "2,x; 1,Y", sink.Evidence{}},
+		{"a part of the key", "a number(9), b varchar2(9), primary key (b, a)", "1,x; 1,y", "1,x>2,x; 1,y>1,Y",
+			"2,x; 1,Y", sink.Evidence{}},
 		{"the old key is missing", columns, "", "1,a,x>2,b,y", "2,b,y", sink.Evidence{Deletes: 1}},
 		{"the new key is taken", columns, "1,a,x; 2,c,z", "1,a,x>2,b,y", "2,b,y", sink.Evidence{Inserts: 1}},
 		{"nothing is expected", columns, "2,c,z", "~1,a,x>2,b,y", "2,b,y", sink.Evidence{}},

@@ -94,7 +94,8 @@ func connectionString(keywords [][2]string) (string, error) {
 		value := k[1]
 		braces := strings.ContainsAny(value, ";{") || strings.TrimSpace(value) != value
 		if braces && strings.Contains(value, "}") || strings.Contains(value, "\x00") {
-			return "", fmt.Errorf("ODBC cannot pass the value of %s, which has a NUL, or } together with ; or { or a blank at its end; choose another", k[0])
+			return "", fmt.Errorf("ODBC cannot pass the value of %s, "+
+				"which has a NUL, or } together with ; or { or a blank at its end; choose another", k[0])
 		}
 		if braces {
 			value = "{" + value + "}"

@@ -89,7 +89,8 @@ func (d *database) checkTable(ctx context.Context, area report.Area, rules filte
 		return nil, err
 	}
 	if slices.ContainsFunc(keyed.Columns, func(c schema.Column) bool { return isLOB(c.Type) }) {
-		area.Add(report.Warning, keyed.Name.String(), "Capture does not copy LOBs, so each change reads them from the table, as they are by then")
+		area.Add(report.Warning, keyed.Name.String(),
+			"Capture does not copy LOBs, so each change reads them from the table, as they are by then")
 	}
 	return found.table, nil
 }
@@ -98,19 +99,23 @@ func (d *database) checkParameters(ctx context.Context, area report.Area) {
 	const day, brisk = 24 * 60, 5
 	var retention, interval int
 	parameters := d.table("IBMSNAP_CAPPARMS")
-	_, err := d.first(ctx, "SELECT COALESCE(RETENTION_LIMIT, 10080), COALESCE(COMMIT_INTERVAL, 30) FROM "+parameters, nil, &retention, &interval)
+	_, err := d.first(ctx, "SELECT COALESCE(RETENTION_LIMIT, 10080), COALESCE(COMMIT_INTERVAL, 30) FROM "+parameters,
+		nil, &retention, &interval)
 	switch {
 	case err != nil:
 		area.Add(report.Warning, "parameters", "IBMSNAP_CAPPARMS cannot be read: "+err.Error())
 		return
 	case retention < day:
-		area.Add(report.Warning, "retention", fmt.Sprintf("unread changes are pruned after %d minutes; keep them for a day at least, and restart Capture", retention),
+		area.Add(report.Warning, "retention",
+			fmt.Sprintf("unread changes are pruned after %d minutes; keep them for a day at least, and restart Capture", retention),
 			d.fix(fmt.Sprintf("UPDATE %s SET RETENTION_LIMIT = %d", parameters, day)))
 	default:
 		area.Add(report.OK, "retention", fmt.Sprintf("unread changes are kept for %d hours", retention/60))
 	}
 	if interval > brisk {
-		area.Add(report.Warning, "commit interval", fmt.Sprintf("Capture commits every %d seconds, and each step of a snapshot waits for it twice; lower that, and restart Capture", interval),
+		area.Add(report.Warning, "commit interval",
+			fmt.Sprintf("Capture commits every %d seconds, and each step of a snapshot waits for it twice; "+
+				"lower that, and restart Capture", interval),
 			d.fix("UPDATE "+parameters+" SET COMMIT_INTERVAL = 1"))
 	}
 }
@@ -130,12 +135,15 @@ func (d *database) checkPruning(ctx context.Context, area report.Area, registere
 	if _, err := d.first(ctx, "SELECT 1 FROM "+d.table("IBMSNAP_UOW")+" WHERE 1 = 0", nil, new(int)); err != nil {
 		area.Add(report.Failed, "commits", "IBMSNAP_UOW cannot be read: "+err.Error()+"; grant SELECT on it")
 	}
-	exposed := slices.DeleteFunc(sorted(registered), func(n schema.Name) bool { return registered[n].held || registered[n].prunable.scn() == 0 })
+	isSafe := func(n schema.Name) bool { return registered[n].held || registered[n].prunable.scn() == 0 }
+	exposed := slices.DeleteFunc(sorted(registered), isSafe)
 	switch loose := d.unheld(registered); {
 	case loose != nil:
-		area.Add(report.Failed, "pruning", "the prune set "+d.pruneSet+" does not subscribe to "+list(loose)+"; add it as docs/db2.md shows")
+		area.Add(report.Failed, "pruning",
+			"the prune set "+d.pruneSet+" does not subscribe to "+list(loose)+"; add it as docs/db2.md shows")
 	case len(exposed) > 0:
-		area.Add(report.Warning, "pruning", "another subscriber lets Capture prune the changes to "+list(exposed)+" before Redoline has read them; set the option prune_set")
+		area.Add(report.Warning, "pruning", "another subscriber lets Capture prune the changes to "+list(exposed)+" "+
+			"before Redoline has read them; set the option prune_set")
 	default:
 		area.Add(report.OK, "pruning", "no other subscriber can have unread changes pruned")
 	}

@@ -57,12 +57,14 @@ func (d *database) newCursor(t *schema.Table, r *registration, after, bound sequ
 			c.places, width = append(c.places, i), width+2*column.Type.Length
 		}
 	}
-	list := "C.IBMSNAP_COMMITSEQ, C.IBMSNAP_INTENTSEQ, C.IBMSNAP_OPERATION, U.IBMSNAP_AUTHID, " + instant("U.IBMSNAP_LOGMARKER - CURRENT_TIMEZONE") + ", " + selectList(t, c.places, "C", "")
+	list := "C.IBMSNAP_COMMITSEQ, C.IBMSNAP_INTENTSEQ, C.IBMSNAP_OPERATION, U.IBMSNAP_AUTHID, " +
+		instant("U.IBMSNAP_LOGMARKER - CURRENT_TIMEZONE") + ", " + selectList(t, c.places, "C", "")
 	if r.split != "Y" {
 		c.images, list = 2, list+", "+selectList(t, c.places, "C", r.mark)
 	}
 	c.size = min(mostRows, max(8, pageBytes/cursors/width/c.images))
-	c.query = "SELECT " + list + " FROM " + qualified(r.cd.name) + " C LEFT JOIN " + d.table("IBMSNAP_UOW") + " U ON U.IBMSNAP_COMMITSEQ = C.IBMSNAP_COMMITSEQ WHERE "
+	c.query = "SELECT " + list + " FROM " + qualified(r.cd.name) +
+		" C LEFT JOIN " + d.table("IBMSNAP_UOW") + " U ON U.IBMSNAP_COMMITSEQ = C.IBMSNAP_COMMITSEQ WHERE "
 	return c
 }
 
@@ -70,13 +72,15 @@ func (d *database) newCursor(t *schema.Table, r *registration, after, bound sequ
 func (c *cursor) fill(ctx context.Context) error {
 	where, args := "C.IBMSNAP_COMMITSEQ > ? AND C.IBMSNAP_COMMITSEQ <= ?", []any{[]byte(c.last.commit), []byte(c.bound)}
 	if c.open {
-		where = "C.IBMSNAP_COMMITSEQ = ? AND C.IBMSNAP_INTENTSEQ >= ? AND (C.IBMSNAP_INTENTSEQ > ? OR C.IBMSNAP_OPERATION > CAST(? AS CHAR(1)))"
+		where = "C.IBMSNAP_COMMITSEQ = ? AND C.IBMSNAP_INTENTSEQ >= ? " +
+			"AND (C.IBMSNAP_INTENTSEQ > ? OR C.IBMSNAP_OPERATION > CAST(? AS CHAR(1)))"
 		args = []any{[]byte(c.last.commit), []byte(c.last.intent), []byte(c.last.intent), string(c.last.operation)}
 	}
 	var page []entry
 	var e entry
 	values, dest := slots(c.images * len(c.places))
-	err := c.db.each(ctx, c.query+where+" ORDER BY C.IBMSNAP_COMMITSEQ, C.IBMSNAP_INTENTSEQ, C.IBMSNAP_OPERATION FETCH FIRST "+strconv.Itoa(c.size)+" ROWS ONLY", args,
+	order := " ORDER BY C.IBMSNAP_COMMITSEQ, C.IBMSNAP_INTENTSEQ, C.IBMSNAP_OPERATION"
+	err := c.db.each(ctx, c.query+where+order+" FETCH FIRST "+strconv.Itoa(c.size)+" ROWS ONLY", args,
 		append([]any{&e.commit, &e.intent, &e.operation, &e.user, &e.committed}, dest...), func() error {
 			page = append(page, c.decode(e, values))
 			return nil
@@ -115,7 +119,8 @@ func (c *cursor) decode(e entry, values []any) entry {
 	case e.operation == "U" && c.images == 2:
 		e.old = image(values[len(c.places):])
 	case e.operation != "I" && e.operation != "D":
-		e.problem = errors.New("a change was captured as " + string(e.operation) + " without its old values; register the table with UPDATE AS DELETE INSERT ON")
+		e.problem = errors.New("a change was captured as " + string(e.operation) + " without its old values; " +
+			"register the table with UPDATE AS DELETE INSERT ON")
 	}
 	return e
 }

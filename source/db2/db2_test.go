@@ -33,7 +33,8 @@ func TestRowsArriveOnceAcrossRestarts(t *testing.T) {
 			for round := range 4 {
 				r.exec(`UPDATE APP.@T SET @N = @N + 1 WHERE @ID % 3 = 0; INSERT INTO APP.@KEYLESS SELECT i % 4 FROM generate_series(1, 20) i
 					DELETE FROM APP.@T WHERE @ID = (SELECT min(@ID) FROM APP.@T); INSERT INTO APP.@T SELECT max(@ID) + 1, 'new' FROM APP.@T
-					UPDATE APP.@T SET @ID = @ID + 1000 WHERE @ID = (SELECT max(@ID) FROM APP.@T); UPDATE APP.@KEYLESS SET @N = @N + 1 WHERE @N > 1`)
+					UPDATE APP.@T SET @ID = @ID + 1000 WHERE @ID = (SELECT max(@ID) FROM APP.@T); ` +
+					`UPDATE APP.@KEYLESS SET @N = @N + 1 WHERE @N > 1`)
 				if round%2 == 0 {
 					r.Stop()
 				} else {
@@ -65,13 +66,15 @@ func TestAShiftOfKeysKeepsEqualRows(t *testing.T) {
 func TestValuesPassTheDriverExactly(t *testing.T) {
 	const values = `32767, -9223372036854775808, 123456789012345678901.1234567891, 0.1, 0.30000000000000004, 'ab😀cd', 'é', '\x00ff',` +
 		` '2026-03-29 02:30:00.000001', '23:59:59', repeat('ж', 50000)`
-	r := started(t, `CREATE TABLE APP.@T (@ID int PRIMARY KEY, @S smallint, @B bigint, @D numeric(31,10), @R real, @F float8, @V varchar(5), @C char(3),`+
+	r := started(t, `CREATE TABLE APP.@T (@ID int PRIMARY KEY, @S smallint, @B bigint, @D numeric(31,10), @R real, @F float8,`+
+		` @V varchar(5), @C char(3),`+
 		` @X bytea, @AT timestamp(6), @CLOCK time, @DOC text); INSERT INTO APP.@T VALUES (1, `+values+`); SELECT ASN.register('T')`)
 	r.exec(`INSERT INTO APP.@T VALUES (2, ` + values + `); INSERT INTO APP.@T VALUES (3); UPDATE APP.@T SET @DOC = 'new' WHERE @ID = 1`)
 	r.awaitEqual("T")
 
 	r.Stop() // a LOB is read from the table, where this row is by then no longer
-	r.exec("INSERT INTO APP.@T (@ID, @DOC) VALUES (4, 'brief')\nDELETE FROM APP.@T WHERE @ID = 4\nINSERT INTO APP.@T (@ID, @DOC) VALUES (5, 'stays')")
+	r.exec("INSERT INTO APP.@T (@ID, @DOC) VALUES (4, 'brief')\nDELETE FROM APP.@T WHERE @ID = 4\n" +
+		"INSERT INTO APP.@T (@ID, @DOC) VALUES (5, 'stays')")
 	r.Start()
 	r.awaitEqual("T")
 }
@@ -83,11 +86,15 @@ func TestChangesOfStructure(t *testing.T) {
 	const deactivate = "UPDATE ASN.register SET state = 'I' WHERE source_table = 'T'\n"
 	for _, tt := range []struct{ name, change, told, work string }{
 		{"add in place", both("ADD @W int") + "\nUPDATE APP.@T SET @W = 1 WHERE @ID = 7", "ADD", "nothing"},
-		{"widen in place", both("ALTER @V TYPE varchar(20)") + "\nUPDATE APP.@T SET @V = 'longer than five' WHERE @ID = 7", "TYPE VARCHAR(20", "nothing"},
+		{"widen in place", both("ALTER @V TYPE varchar(20)") + "\nUPDATE APP.@T SET @V = 'longer than five' WHERE @ID = 7",
+			"TYPE VARCHAR(20", "nothing"},
 		{"drop in place", "ALTER TABLE APP.@T DROP @V", "DROP", "nothing"},
-		{"write a column before Capture has it", "ALTER TABLE APP.@T ADD @W int\nUPDATE APP.@T SET @W = 1\nALTER TABLE ASN.@CDT ADD @W int", "ADD", "reread"},
-		{"turn capture off and on", "ALTER TABLE APP.@T DISABLE TRIGGER ALL; DELETE FROM APP.@T WHERE @ID < 9; ALTER TABLE APP.@T ENABLE TRIGGER ALL", "", "resync"},
-		{"alter while deactivated", deactivate + "ALTER TABLE APP.@T ADD @W int DEFAULT 4\nDELETE FROM APP.@T WHERE @ID < 9\nSELECT ASN.register('T')", "", "resync"},
+		{"write a column before Capture has it",
+			"ALTER TABLE APP.@T ADD @W int\nUPDATE APP.@T SET @W = 1\nALTER TABLE ASN.@CDT ADD @W int", "ADD", "reread"},
+		{"turn capture off and on",
+			"ALTER TABLE APP.@T DISABLE TRIGGER ALL; DELETE FROM APP.@T WHERE @ID < 9; ALTER TABLE APP.@T ENABLE TRIGGER ALL", "", "resync"},
+		{"alter while deactivated",
+			deactivate + "ALTER TABLE APP.@T ADD @W int DEFAULT 4\nDELETE FROM APP.@T WHERE @ID < 9\nSELECT ASN.register('T')", "", "resync"},
 		{"rename, copy and recreate", deactivate + `ALTER TABLE APP.@T RENAME TO @OLD
 			CREATE TABLE APP.@T (@ID bigint PRIMARY KEY, @W int, @N numeric(12,3))
 			INSERT INTO APP.@T SELECT @ID, 1, @N FROM APP.@OLD; DROP TABLE APP.@OLD
@@ -119,7 +126,8 @@ func TestWhatCaptureDoesNotSeeLeadsToAResync(t *testing.T) {
 		"TRUNCATE":             "TRUNCATE APP.@T",
 		"TRUNCATE and inserts": "TRUNCATE APP.@T; INSERT INTO APP.@T SELECT i FROM generate_series(101, 200) i",
 		"LOAD":                 uncaptured + "INSERT INTO APP.@T VALUES (101)",
-		"LOAD REPLACE":         uncaptured + "UPDATE APP.@T SET @N = 0; INSERT INTO sysibmadm.db_history VALUES ('L', 'APP', 'T', '20260301120000')",
+		"LOAD REPLACE": uncaptured + "UPDATE APP.@T SET @N = 0; " +
+			"INSERT INTO sysibmadm.db_history VALUES ('L', 'APP', 'T', '20260301120000')",
 	} {
 		for _, way := range []string{"running", "stopped"} {
 			t.Run(name+"/"+way, func(t *testing.T) {
@@ -182,14 +190,16 @@ func TestAGapStopsTheTable(t *testing.T) {
 func TestCaptureMayPruneWhatKafkaHas(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, hundredRows+`
-		INSERT INTO ASN.ibmsnap_pruncntl VALUES ('S', 'REDOLINE', 'MINE', 'APP', 'T', '\x00'); INSERT INTO ASN.ibmsnap_prune_set VALUES ('S', 'REDOLINE', 'MINE', '\x00')`)
+		INSERT INTO ASN.ibmsnap_pruncntl VALUES ('S', 'REDOLINE', 'MINE', 'APP', 'T', '\x00'); `+
+		`INSERT INTO ASN.ibmsnap_prune_set VALUES ('S', 'REDOLINE', 'MINE', '\x00')`)
 	r.config.URL += "&prune_set=mine"
 	r.Start()
 	r.awaitEqual("T")
 	for range 2 {
 		r.exec("UPDATE APP.@T SET @N = @N + 1")
 		r.Await(func() error {
-			if left := r.Value(r.from, `SELECT count(*)::text FROM "ASN"."CDT", "ASN".ibmsnap_prune_set WHERE ibmsnap_commitseq > synchpoint`); left != "0" {
+			const held = `SELECT count(*)::text FROM "ASN"."CDT", "ASN".ibmsnap_prune_set WHERE ibmsnap_commitseq > synchpoint`
+			if left := r.Value(r.from, held); left != "0" {
 				return fmt.Errorf("%s changes are held", left)
 			}
 			return nil

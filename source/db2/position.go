@@ -35,7 +35,8 @@ type position struct {
 
 func parsePosition(text json.RawMessage) (p position, err error) {
 	if json.Unmarshal(text, &p) != nil || p.Format != positionFormat {
-		err = errors.New("the checkpoint is that of another kind of source, or of a later Redoline; use another REDOLINE_PREFIX, or upgrade")
+		err = errors.New("the checkpoint is that of another kind of source, or of a later Redoline; " +
+			"use another REDOLINE_PREFIX, or upgrade")
 	}
 	return p, err
 }
@@ -60,13 +61,15 @@ func (d *database) placeOf(ctx context.Context, registered map[schema.Name]*regi
 		}
 	}
 	if scn != 0 && earliest > scn {
-		return "", retry.Permanent(fmt.Errorf("the changes to %s are only whole from SCN %d on; choose that or a later one, or take a snapshot", last, earliest))
+		return "", retry.Permanent(fmt.Errorf("the changes to %s are only whole from SCN %d on; "+
+			"choose that or a later one, or take a snapshot", last, earliest))
 	}
 	var commit sequence
 	for _, r := range captured {
 		var own sequence
-		if _, err := d.first(ctx, "SELECT IBMSNAP_COMMITSEQ FROM "+qualified(r.cd.name)+" WHERE SUBSTR(IBMSNAP_COMMITSEQ, 9, 8) <= ? ORDER BY IBMSNAP_COMMITSEQ DESC",
-			[]any{[]byte(commit.at(earliest)[8:])}, &own); err != nil {
+		query := "SELECT IBMSNAP_COMMITSEQ FROM " + qualified(r.cd.name) +
+			" WHERE SUBSTR(IBMSNAP_COMMITSEQ, 9, 8) <= ? ORDER BY IBMSNAP_COMMITSEQ DESC"
+		if _, err := d.first(ctx, query, []any{[]byte(commit.at(earliest)[8:])}, &own); err != nil {
 			return "", err
 		}
 		commit = max(commit, own)

@@ -50,7 +50,9 @@ func (*Reader) Dialect() source.Dialect {
 }
 
 // Read implements source.Reader.
-func (r *Reader) Read(ctx context.Context, from json.RawMessage, tables source.Catalog, publish func(source.Transaction) error) (err error) {
+func (r *Reader) Read(
+	ctx context.Context, from json.RawMessage, tables source.Catalog, publish func(source.Transaction) error,
+) (err error) {
 	s := &stream{
 		Reader: r, tables: tables, send: steps.ByTable(publish), store: spill.New(r.config.SpillDir, r.config.MemoryBytes),
 		described: map[schema.Name]*description{}, missing: map[schema.Name]time.Time{},
@@ -97,7 +99,8 @@ func (s *stream) poll(ctx context.Context) error {
 		}
 	}
 	if end := max(s.at.After, s.at.Mark); p.bound < end {
-		return retry.Permanent(fmt.Errorf("the source has read up to SCN %d, but Capture is at %d, so this is another database or a restored one; "+
+		return retry.Permanent(fmt.Errorf("the source has read up to SCN %d, but Capture is at %d, "+
+			"so this is another database or a restored one; "+
 			"to re-sync every table from it, run redoline bookmark set latest", end.scn(), p.bound.scn()))
 	}
 	again, bound := s.at.Mark > s.at.After, p.bound
@@ -213,7 +216,8 @@ func (s *stream) gap(ctx context.Context, r *registration) (gap, err error) {
 	case err != nil, floor == whole:
 		return nil, err
 	case floor == r.oldest.scn():
-		return fmt.Errorf("its changes from SCN %d to %d are not in %s: Capture has pruned them at its RETENTION_LIMIT, or the registration was inactive; "+
+		return fmt.Errorf("its changes from SCN %d to %d are not in %s: "+
+			"Capture has pruned them at its RETENTION_LIMIT, or the registration was inactive; "+
 			"raise the limit if the source is down that long", whole, floor, r.cd.name), nil
 	}
 	return fmt.Errorf("its changes from SCN %d to %d may have been pruned from %s, as its other subscribers have read them; "+

@@ -45,7 +45,9 @@ func (r *recount) isPassed(whole sequence) bool {
 }
 
 // tallyWindow counts the changes of the tables that stream, from the position's Whole up to a bound.
-func (s *stream) tallyWindow(ctx context.Context, changed []*schema.Table, registered map[schema.Name]*registration, bound sequence) (map[schema.Name]tally, error) {
+func (s *stream) tallyWindow(
+	ctx context.Context, changed []*schema.Table, registered map[schema.Name]*registration, bound sequence,
+) (map[schema.Name]tally, error) {
 	tallies := map[schema.Name]tally{}
 	for _, t := range changed {
 		if s.db.recount == 0 || s.tables.Stopped(t) {
@@ -61,7 +63,9 @@ func (s *stream) tallyWindow(ctx context.Context, changed []*schema.Table, regis
 }
 
 // advanceCounts returns the counts as of a poll's bound, and the re-sync of a table that has been found to have another.
-func (s *stream) advanceCounts(ctx context.Context, tallies map[schema.Name]tally, bound sequence) (counts rowCounts, resyncs []source.Change) {
+func (s *stream) advanceCounts(
+	ctx context.Context, tallies map[schema.Name]tally, bound sequence,
+) (counts rowCounts, resyncs []source.Change) {
 	if s.db.recount == 0 {
 		return nil, nil
 	}

@@ -40,7 +40,8 @@ func newRig(t *testing.T, setUp string) *rig {
 
 	u, err := url.Parse(r.from)
 	r.Must(err)
-	u.Scheme, u.RawQuery = "db2", url.Values{"driver": {driver}, "poll": {"20ms"}, "recount": {"50ms"}, "odbc.Servername": {u.Hostname()}}.Encode()
+	u.Scheme = "db2"
+	u.RawQuery = url.Values{"driver": {driver}, "poll": {"20ms"}, "recount": {"50ms"}, "odbc.Servername": {u.Hostname()}}.Encode()
 	r.config = Config{URL: u.String(), Log: r.Log}
 	r.config.Tables, err = filter.ParseTables("APP.*")
 	r.Must(err)
@@ -89,7 +90,8 @@ func (r *rig) awaitCount() {
 // awaitEqual waits until the target has the columns and rows of a table, by a comparison in SQL.
 func (r *rig) awaitEqual(table string) {
 	r.Helper()
-	const query = `SELECT coalesce(string_agg(j, E'\n' ORDER BY j), '') FROM (SELECT lower(row_to_json(t)::text)::jsonb::text j FROM %s t) t`
+	const query = `SELECT coalesce(string_agg(j, E'\n' ORDER BY j), '') ` +
+		`FROM (SELECT lower(row_to_json(t)::text)::jsonb::text j FROM %s t) t`
 	r.AwaitThrough()
 	r.Await(func() error {
 		if r.Value(r.To, `SELECT (to_regclass($1) IS NULL)::text`, "app."+table) == "true" {

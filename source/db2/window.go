@@ -67,7 +67,8 @@ func (s *stream) readWindow(ctx context.Context, tables []*schema.Table, registe
 
 func (w *window) transaction(ctx context.Context, head entry) error {
 	if head.commit.scn() <= w.at.After.scn() {
-		return retry.Permanent(fmt.Errorf("commit %s follows %s, but has no higher log sequence number; a partitioned or pureScale database cannot be read", head.commit, w.at.After))
+		return retry.Permanent(fmt.Errorf("commit %s follows %s, but has no higher log sequence number; "+
+			"a partitioned or pureScale database cannot be read", head.commit, w.at.After))
 	}
 	at := w.at
 	at.Next = max(at.Next, head.commit)

@@ -68,7 +68,8 @@ func (r *rig) waiting() map[string]string {
 
 func TestRulesFollowPartitions(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, `CREATE SCHEMA old; CREATE SCHEMA far; CREATE TABLE payment (id int PRIMARY KEY, card text, kind text) PARTITION BY RANGE (id)
+	r := newRig(t, `CREATE SCHEMA old; CREATE SCHEMA far; `+
+		`CREATE TABLE payment (id int PRIMARY KEY, card text, kind text) PARTITION BY RANGE (id)
 		CREATE TABLE first PARTITION OF payment FOR VALUES FROM (0) TO (10)
 		CREATE TABLE old.middle PARTITION OF payment FOR VALUES FROM (10) TO (20) PARTITION BY RANGE (id)
 		CREATE TABLE old.deep PARTITION OF old.middle DEFAULT
@@ -80,7 +81,8 @@ func TestRulesFollowPartitions(t *testing.T) {
 	r.awaitTable("old.deep", "(11,a)")
 
 	r.exec(`CREATE TABLE old.later PARTITION OF payment FOR VALUES FROM (20) TO (30); INSERT INTO payment VALUES (21, 'hush', 'a')
-		ALTER TABLE payment ATTACH PARTITION old.attached FOR VALUES FROM (30) TO (40); INSERT INTO payment VALUES (31, 'hush', 'a'), (32, 'hush', 'hush')
+		ALTER TABLE payment ATTACH PARTITION old.attached FOR VALUES FROM (30) TO (40); ` +
+		`INSERT INTO payment VALUES (31, 'hush', 'a'), (32, 'hush', 'hush')
 		ALTER TABLE payment DETACH PARTITION first; INSERT INTO first VALUES (3, 'hush', 'a')
 		ALTER TABLE person SET SCHEMA old; INSERT INTO old.person VALUES (2, 'hush')`)
 	r.awaitTable("old.later", "(21,a)")

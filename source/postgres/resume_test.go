@@ -75,7 +75,8 @@ func TestARestoreIsNoticed(t *testing.T) {
 		{"a copy with no change since", insertEach(300, 1), restore, longLog, otherLog},
 		{"a copy that has lost only DDL", "ALTER TABLE t ALTER a TYPE int USING a + 1", restore, longLog, otherLog},
 		{"a copy whose log is shorter", insertEach(400, 1) + "\n" + longLog, restore, "DELETE FROM t WHERE id = 1", "as after a restore"},
-		{"a standby that was behind", insertEach(500, 10), restore + "; " + promote, insertEach(600, 40) + "\n" + longLog, "left timeline 1"},
+		{"a standby that was behind", insertEach(500, 10), restore + "; " + promote,
+			insertEach(600, 40) + "\n" + longLog, "left timeline 1"},
 	}
 	r, server := newRigOn(t, twoTables)
 	r.catchUp()
@@ -209,9 +210,11 @@ func TestChangesMadeWithoutThePublicationAreMadeUpFor(t *testing.T) {
 
 func TestASlotThatExistsIsReadFrom(t *testing.T) {
 	t.Parallel()
-	const rows = "CREATE TABLE t (id int PRIMARY KEY, a int); CREATE TABLE altered (id int PRIMARY KEY); INSERT INTO t VALUES (1, 1), (2, 2)"
+	const rows = "CREATE TABLE t (id int PRIMARY KEY, a int); CREATE TABLE altered (id int PRIMARY KEY); " +
+		"INSERT INTO t VALUES (1, 1), (2, 2)"
 	r, _ := newRigOn(t, rows) // the slots of other tests would make every table look altered
-	r.Must(replica.Exec(t.Context(), r.To, "CREATE TABLE public.t (id int PRIMARY KEY, a int)", "INSERT INTO public.t VALUES (1, 1), (2, 2)"))
+	r.Must(replica.Exec(t.Context(), r.To,
+		"CREATE TABLE public.t (id int PRIMARY KEY, a int)", "INSERT INTO public.t VALUES (1, 1), (2, 2)"))
 	r.exec("SELECT pg_create_logical_replication_slot('" + r.slot + "', 'pgoutput')")
 	r.exec(`INSERT INTO t VALUES (3, 3); DELETE FROM t WHERE id = 1; INSERT INTO altered VALUES (1), (2)
 		ALTER TABLE altered SET UNLOGGED; DELETE FROM altered WHERE id = 1; ALTER TABLE altered SET LOGGED`)
