@@ -10,7 +10,7 @@ TESTFLAGS ?=
 TIMEOUT := 25m
 HAS_ODBC := $(CC) -E -include sql.h - </dev/null >/dev/null 2>&1
 
-.PHONY: build test race chaos test-live bench lint tools
+.PHONY: build test race race-source chaos test-live bench lint tools
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o redoline ./cmd/redoline
@@ -23,8 +23,15 @@ test:
 	else echo 'skipped: the Db2 source, which needs a C compiler and unixodbc-dev'; test -z "$$REDOLINE_TEST_REQUIRE"; fi
 
 # The packages in which goroutines share state. Needs a C compiler.
-race:
-	@go run ./.ci/testreport -race -timeout $(TIMEOUT) $(TESTFLAGS) ./source ./sink ./ops/... ./internal/kafka
+race: race-source
+	@go run ./.ci/testreport -race -timeout $(TIMEOUT) $(TESTFLAGS) ./sink ./ops/... ./internal/kafka
+
+# The source task, and the tests in which a reader and a snapshot run side by side.
+RACE_TESTS := Snapshot|Rewind|WhileRowsAreRead|AReadingGivesWay|ARandomWorkload
+race-source:
+	@go run ./.ci/testreport -race -vet=off -timeout $(TIMEOUT) $(TESTFLAGS) ./source ./source/internal/...
+	@go run ./.ci/testreport -race -vet=off -timeout $(TIMEOUT) -run '$(RACE_TESTS)' $(TESTFLAGS) \
+		./testcontainers ./source/postgres ./source/oracle/logminer ./source/oracle/xstream
 
 # The long run of docs/chaos.md. Needs "make tools" and PostgreSQL.
 chaos:
