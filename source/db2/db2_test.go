@@ -92,9 +92,11 @@ func TestChangesOfStructure(t *testing.T) {
 		{"write a column before Capture has it",
 			"ALTER TABLE APP.@T ADD @W int\nUPDATE APP.@T SET @W = 1\nALTER TABLE ASN.@CDT ADD @W int", "ADD", "reread"},
 		{"turn capture off and on",
-			"ALTER TABLE APP.@T DISABLE TRIGGER ALL; DELETE FROM APP.@T WHERE @ID < 9; ALTER TABLE APP.@T ENABLE TRIGGER ALL", "", "resync"},
+			"ALTER TABLE APP.@T DISABLE TRIGGER ALL; DELETE FROM APP.@T WHERE @ID < 9; ALTER TABLE APP.@T ENABLE TRIGGER ALL",
+			"", "resync"},
 		{"alter while deactivated",
-			deactivate + "ALTER TABLE APP.@T ADD @W int DEFAULT 4\nDELETE FROM APP.@T WHERE @ID < 9\nSELECT ASN.register('T')", "", "resync"},
+			deactivate + "ALTER TABLE APP.@T ADD @W int DEFAULT 4\nDELETE FROM APP.@T WHERE @ID < 9\nSELECT ASN.register('T')",
+			"", "resync"},
 		{"rename, copy and recreate", deactivate + `ALTER TABLE APP.@T RENAME TO @OLD
 			CREATE TABLE APP.@T (@ID bigint PRIMARY KEY, @W int, @N numeric(12,3))
 			INSERT INTO APP.@T SELECT @ID, 1, @N FROM APP.@OLD; DROP TABLE APP.@OLD

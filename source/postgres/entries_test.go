@@ -16,5 +16,6 @@ func TestOtherTablesMayJoinAndLeaveBesideAPartition(t *testing.T) {
 	const flush = "; SELECT pg_stat_force_next_flush()"
 	r := newRig(t, byName+"; CREATE TABLE aside.old (id int); ALTER PUBLICATION redoline ADD TABLE aside.old"+flush)
 	r.detourWhileDown([]detour{{name: "a partition", setUp: partition + list + "_parent" + flush,
-		script: "CREATE TABLE aside.new (id int); ALTER PUBLICATION redoline SET TABLE #_parent, aside.new" + flush + "\nUPDATE # SET v = 0"}})
+		script: "CREATE TABLE aside.new (id int); ALTER PUBLICATION redoline SET TABLE #_parent, aside.new" + flush +
+			"\nUPDATE # SET v = 0"}})
 }

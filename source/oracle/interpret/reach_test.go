@@ -31,7 +31,8 @@ func TestAStatementReachesTablesThatItDoesNotName(t *testing.T) {
 		chain  = parent + "create table c (id int constraint cp primary key, p int constraint fk references p on delete cascade);" +
 			"create table g (c int references c on delete cascade);"
 		ranges = " (partition low values less than (10), partition high values less than (20));"
-		shared = "create table c (id int primary key, p int not null, constraint fk foreign key (p) references p) partition by reference (fk);"
+		shared = "create table c (id int primary key, p int not null, constraint fk foreign key (p) references p) " +
+			"partition by reference (fk);"
 		byID   = "create table p (id int primary key) partition by range (id)" + ranges + shared
 		byDay  = "create table p (id int primary key, day int) partition by range (day)" + ranges + shared
 		places = "create table a (id int) cluster k (id); create table b (id int) cluster x.k (id); create table c (id int) tablespace one;"
@@ -43,19 +44,26 @@ func TestAStatementReachesTablesThatItDoesNotName(t *testing.T) {
 		{"a key that does not cascade", parent + "create table c (p int references p); truncate table p cascade", "truncate P"},
 		{"a disabled key", chain + "alter table c disable constraint fk; truncate table p cascade", "truncate P"},
 		{"a dropped key", chain + "alter table c drop constraint fk; truncate table p cascade", "truncate P"},
-		{"a key that may be dropped", chain + "alter table g drop constraint sys_c007; truncate table p cascade", "truncate P, truncate C, stop G"},
-		{"a key that may have gone with its parent's", chain + "alter table p drop primary key cascade; truncate table p cascade", "truncate P, stop C, stop G"},
+		{"a key that may be dropped", chain + "alter table g drop constraint sys_c007; truncate table p cascade",
+			"truncate P, truncate C, stop G"},
+		{"a key that may have gone with its parent's", chain + "alter table p drop primary key cascade; truncate table p cascade",
+			"truncate P, stop C, stop G"},
 		{"a renamed parent", chain + "rename p to q; truncate table q cascade", "truncate Q, truncate C, truncate G"},
 		{"the parent's namesake", chain + "rename p to q; create table p (id int primary key); truncate table p cascade", "truncate P"},
-		{"a parent made anew", chain + "drop table p cascade constraints; create table p (id int primary key); truncate table p cascade", "truncate P"},
-		{"a child that is back without its key", chain + "drop table g; flashback table g to before drop; truncate table c cascade", "truncate C"},
-		{"a circle", chain + "alter table p add c int references c on delete cascade; truncate table c cascade", "truncate C, truncate P, truncate G"},
-		{"a parent that is not captured", parent + "create table c (p int references x.p on delete cascade); truncate table x.p cascade", "truncate C"},
+		{"a parent made anew",
+			chain + "drop table p cascade constraints; create table p (id int primary key); truncate table p cascade", "truncate P"},
+		{"a child that is back without its key",
+			chain + "drop table g; flashback table g to before drop; truncate table c cascade", "truncate C"},
+		{"a circle", chain + "alter table p add c int references c on delete cascade; truncate table c cascade",
+			"truncate C, truncate P, truncate G"},
+		{"a parent that is not captured",
+			parent + "create table c (p int references x.p on delete cascade); truncate table x.p cascade", "truncate C"},
 		{"through a table that is not captured", parent + "create table x.m (id int primary key references s.p on delete cascade);" +
 			"create table c (m int references x.m on delete cascade); truncate table p cascade", "truncate P, truncate C"},
 		{"past a table that is not captured", parent + "create table x.m (id int primary key);" +
 			"create table c (m int references x.m on delete cascade); truncate table p cascade", "truncate P"},
-		{"perhaps through an unknown table", parent + "create table c (m int references x.m on delete cascade); truncate table p cascade", "truncate P, stop C"},
+		{"perhaps through an unknown table", parent + "create table c (m int references x.m on delete cascade); truncate table p cascade",
+			"truncate P, stop C"},
 
 		{"a partition whose bounds the child shares", byID + "alter table p drop partition low", "alter P ID<10, alter C P<10"},
 		{"one that is truncated", byID + "alter table p truncate partition low cascade", "alter P ID<10, alter C P<10"},
@@ -69,11 +77,13 @@ func TestAStatementReachesTablesThatItDoesNotName(t *testing.T) {
 		{"a truncated cluster", places + "truncate cluster k", "truncate A"},
 		{"a dropped cluster", places + "drop cluster x.k including tables", "drop B"},
 		{"a dropped tablespace", parent + "drop tablespace one including contents", "stop P, drop OTHER"},
-		{"a tablespace that was left", "create table a (id int) tablespace one; alter table a move tablespace two; drop tablespace one including contents", ""},
+		{"a tablespace that was left",
+			"create table a (id int) tablespace one; alter table a move tablespace two; drop tablespace one including contents", ""},
 		{"a dropped owner", chain + "drop user s cascade", "drop P, drop OTHER, drop C, drop G"},
 		{"a materialized view", parent + "drop materialized view p", "drop P"},
 		{"one that leaves its table", parent + "drop materialized view p preserve table", ""},
-		{"a renamed tablespace", "create table a (id int) tablespace one; alter tablespace one rename to two; drop tablespace two including contents", "drop A"},
+		{"a renamed tablespace",
+			"create table a (id int) tablespace one; alter tablespace one rename to two; drop tablespace two including contents", "drop A"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -86,7 +96,8 @@ func TestAStatementReachesTablesThatItDoesNotName(t *testing.T) {
 }
 
 func TestADefinitionWithoutDetailsIsInDoubt(t *testing.T) {
-	history := withoutCatalog(t, nil, sql("create table p (id int primary key); create table c (id int primary key, v int constraint nv not null)"))
+	history := withoutCatalog(t, nil, sql("create table p (id int primary key); "+
+		"create table c (id int primary key, v int constraint nv not null)"))
 	for _, e := range history {
 		e.After.Storage.Details = schema.Details{}
 	}

@@ -19,7 +19,8 @@ func TestEachTableThatAWildcardPassesOverIsLoggedOnce(t *testing.T) {
 		`create table sys_import_log (a int); create table t (a int); rename t to aq$_captured`)
 	s = append(s, func(_ source.Catalog, yield func(source.Change, error) bool) {
 		for _, name := range []string{"G", "MLOG$_T", "AQ$_CAPTURED"} {
-			yield(source.Change{Found: &source.Found{Table: &schema.Table{Name: schema.Name{Owner: "S", Table: name}}, PassedOver: true}}, nil)
+			table := &schema.Table{Name: schema.Name{Owner: "S", Table: name}}
+			yield(source.Change{Found: &source.Found{Table: table, PassedOver: true}}, nil)
 		}
 	})
 	var log strings.Builder
@@ -38,8 +39,10 @@ func TestEachTableThatAWildcardPassesOverIsLoggedOnce(t *testing.T) {
 }
 
 func TestAWildcardPassesOverSpecialTablesInTheLog(t *testing.T) {
-	s := sql(`create global temporary table g (a int); alter table g rename to h; create table e (a int) organization external (location ('f'));` +
-		`create table nightly (a int) usage datapump; create table mlog$_t (a int); create table "CMP3$1" as select * from t; drop table mlog$_t`)
+	s := sql(`create global temporary table g (a int); alter table g rename to h; ` +
+		`create table e (a int) organization external (location ('f'));` +
+		`create table nightly (a int) usage datapump; create table mlog$_t (a int); ` +
+		`create table "CMP3$1" as select * from t; drop table mlog$_t`)
 	s = append(s, func(_ source.Catalog, yield func(source.Change, error) bool) {
 		yield(source.Change{Table: &schema.Table{Name: schema.Name{Owner: "S", Table: "NIGHTLY"}}, Problem: errUnlogged}, nil)
 	})

@@ -23,7 +23,8 @@ func TestValuesTellWhatALengthCounts(t *testing.T) {
 		{"one that fits in bytes", slices.Concat(create("char(4)"), row("Zoë"), widen), "CHAR(6)"},
 		{"one that fits only in characters", slices.Concat(create("varchar2(3)"), row("Zoë")), "VARCHAR2(3 CHAR)"},
 		{"and then another statement", slices.Concat(create("char(4)"), row("Zoë "), widen), "CHAR(6 CHAR)"},
-		{"and one that names its unit", slices.Concat(create("char(4)"), row("Zoë "), sql("alter table t modify v char(6 byte)")), "CHAR(6)"},
+		{"and one that names its unit",
+			slices.Concat(create("char(4)"), row("Zoë "), sql("alter table t modify v char(6 byte)")), "CHAR(6)"},
 		{"after the padding", slices.Concat(create("char(4 byte)"), widen, row("Zoë   ")), "CHAR(6 CHAR)"},
 		{"after too much padding", slices.Concat(create("char(4)"), row("Zoë "), widen, row("Zoë  ")), "stopped"},
 	}
