@@ -10,7 +10,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/redoline/redoline/internal/retry"
-	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 )
 
@@ -20,7 +19,7 @@ func (s *stream) begin(ctx context.Context) error {
 	skips := slices.ContainsFunc(slices.Collect(s.captured.Tables()), s.captured.Stopped)
 	var existed bool
 	err := retry.Do(ctx, s.log, reading, func() (err error) {
-		s.wire.from, existed, err = s.db.firstPlace(ctx, skips)
+		s.wire.from, existed, err = s.slot.firstPlace(ctx, skips)
 		return judge(err)
 	})
 	s.at.Format = positionFormat
@@ -41,11 +40,11 @@ func (s *stream) adoptSlot(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		c, err = s.db.readPresent(ctx, nil, func(_ uint32, n schema.Name) bool { return s.tables.Match(n) }, nil)
+		c, err = s.catalogs.readPresent(ctx, nil, matching(s.tables), nil)
 		if err != nil {
 			return err
 		}
-		rows, _ := s.db.pool.Query(ctx, alteredQuery, s.db.slot, s.db.publication)
+		rows, _ := s.db.pool.Query(ctx, alteredQuery, s.slot.name, s.db.publication)
 		altered, err = pgx.CollectRows(rows, pgx.RowTo[uint32])
 		return err
 	})
@@ -57,7 +56,7 @@ func (s *stream) adoptSlot(ctx context.Context) error {
 			return err
 		}
 		for _, oid := range altered {
-			if s.table(oid) != nil {
+			if s.captured.table(oid) != nil {
 				s.at.resyncLater(oid, "it may have been altered since the oldest change that the slot held")
 			}
 		}
@@ -66,29 +65,30 @@ func (s *stream) adoptSlot(ctx context.Context) error {
 }
 
 // firstPlace returns that of a slot that existed, or else, and with toLatest, the end of the log.
-func (d *database) firstPlace(ctx context.Context, toLatest bool) (at logPlace, existed bool, err error) {
-	if problem, err := d.unfit(ctx); err != nil || problem != nil {
+func (rs replicationSlot) firstPlace(ctx context.Context, toLatest bool) (at logPlace, existed bool, err error) {
+	if problem, err := rs.db.unfit(ctx); err != nil || problem != nil {
 		return at, false, errors.Join(err, retry.Permanent(problem))
 	}
-	conn, err := d.replicate(ctx)
+	conn, err := rs.db.replicate(ctx)
 	if err != nil {
 		return at, false, err
 	}
 	defer hangUp(conn)
-	system, s, err := d.inspect(ctx, conn)
+	system, s, err := rs.inspect(ctx, conn)
 	switch {
 	case err != nil:
 	case s == nil:
-		err = d.makeSlot(ctx, conn)
+		err = rs.create(ctx, conn)
 	case s.holder != 0:
-		err = fmt.Errorf("another source task reads the slot %s; if that is another pipeline's, name another with the option slot", d.slot)
+		err = fmt.Errorf("another source task reads the slot %s; if that is another pipeline's, name another with the option slot", rs.name)
 	case s.lost && toLatest: // the server has invalidated it, and the operator has given up what it held
-		if err = pglogrepl.DropReplicationSlot(ctx, conn, quote(d.slot), pglogrepl.DropReplicationSlotOptions{}); err == nil {
-			err = d.makeSlot(ctx, conn)
+		err = pglogrepl.DropReplicationSlot(ctx, conn, quote(rs.name), pglogrepl.DropReplicationSlotOptions{})
+		if err == nil {
+			err = rs.create(ctx, conn)
 		}
 	case s.lost, s.confirmed > system.XLogPos:
 		err = retry.Permanent(fmt.Errorf("the slot %s cannot be read, as the server lacks its part of the log; "+
-			"name another with the option slot, or run SELECT pg_drop_replication_slot(%s)", d.slot, literal(d.slot)))
+			"name another with the option slot, or run SELECT pg_drop_replication_slot(%s)", rs.name, literal(rs.name)))
 	default:
 		existed = true
 	}
@@ -96,12 +96,12 @@ func (d *database) firstPlace(ctx context.Context, toLatest bool) (at logPlace, 
 		return at, false, err
 	}
 
-	at = logPlace{System: system.SystemID, Database: system.DBName, Timeline: system.Timeline, Publication: d.publication}
+	at = logPlace{System: system.SystemID, Database: system.DBName, Timeline: system.Timeline, Publication: rs.db.publication}
 	if existed && !toLatest {
 		at.jump(s.confirmed)
 		return at, true, nil
 	}
-	now, err := d.now(ctx)
+	now, err := rs.db.now(ctx)
 	at.jump(now)
 	return at, existed, err
 }

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/schema"
 )
 
@@ -56,24 +58,31 @@ const firstUserObject = 16384
 const tablesQuery = `SELECT c.oid, n.nspname, c.relname, c.relreplident::text, c.relnatts,
 		c.relfilenode, c.reltablespace, c.reltoastrelid, c.xmin, c.cmin::text::bigint,
 		coalesce((SELECT min(s.relfilenode::bigint) FROM pg_depend d JOIN pg_class s ON s.oid = d.objid AND s.relkind = 'S'
-			WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = c.oid AND d.classid = 'pg_class'::regclass AND d.deptype IN ('a', 'i')), 0),
-		EXISTS (SELECT FROM pg_class s WHERE s.reltablespace = c.reltablespace AND s.relfilenode = ((c.relfilenode::bigint + 1) % 4294967296)::oid
+			WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = c.oid
+				AND d.classid = 'pg_class'::regclass AND d.deptype IN ('a', 'i')), 0),
+		EXISTS (SELECT FROM pg_class s WHERE s.reltablespace = c.reltablespace
+			AND s.relfilenode = ((c.relfilenode::bigint + 1) % 4294967296)::oid
 			AND (s.xmin = c.xmin OR s.oid IN (SELECT indexrelid FROM pg_index WHERE indrelid = c.oid))),
 		coalesce(m.id, 0), coalesce(m.filtered, false), coalesce(m.depth = 1 AND m.placed IS NULL, false), coalesce(m.depth > 1, false),
-		array_remove(ARRAY(SELECT xmin FROM pg_inherits WHERE inhrelid = ANY (lineage[:coalesce(m.depth, 0) - 1]) ORDER BY inhrelid) || m.placed, NULL),
+		array_remove(ARRAY(SELECT xmin FROM pg_inherits WHERE inhrelid = ANY (lineage[:coalesce(m.depth, 0) - 1]) ORDER BY inhrelid)
+			|| m.placed, NULL),
 		has_table_privilege(c.oid, 'SELECT') IS NOT FALSE AND has_schema_privilege(n.oid, 'USAGE') IS NOT FALSE,
-		concat_ws(' ', n.xmin, (SELECT sum(s.relfilenode::bigint) FROM pg_index JOIN pg_class s ON s.oid = indexrelid WHERE indrelid = c.oid)),
+		concat_ws(' ', n.xmin, (SELECT sum(s.relfilenode::bigint) FROM pg_index
+			JOIN pg_class s ON s.oid = indexrelid WHERE indrelid = c.oid)),
 		concat_ws(' ', (SELECT sum(xmin::text::bigint) FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0),
 			(SELECT sum(xmin::text::bigint) FROM pg_index WHERE indrelid = c.oid),
 			(SELECT count(*) FROM pg_constraint WHERE conrelid = c.oid AND contype = 'n' AND NOT convalidated))
 	FROM pg_class c
 	JOIN pg_namespace n ON n.oid = c.relnamespace
-	CROSS JOIN LATERAL (SELECT c.oid || CASE WHEN c.relispartition THEN ARRAY(SELECT relid::oid FROM pg_partition_ancestors(c.oid)) END) l (lineage)
-	LEFT JOIN LATERAL (SELECT oid AS id, false AS filtered, 0 AS depth, NULL::xid AS placed FROM pg_publication WHERE oid = $1 AND puballtables
+	CROSS JOIN LATERAL (SELECT c.oid || CASE WHEN c.relispartition
+		THEN ARRAY(SELECT relid::oid FROM pg_partition_ancestors(c.oid)) END) l (lineage)
+	LEFT JOIN LATERAL (SELECT oid AS id, false AS filtered, 0 AS depth, NULL::xid AS placed
+		FROM pg_publication WHERE oid = $1 AND puballtables
 		UNION ALL SELECT oid, prqual IS NOT NULL OR prattrs IS NOT NULL, array_position(lineage, prrelid), NULL
 			FROM pg_publication_rel WHERE prpubid = $1 AND prrelid = ANY (lineage)
 		UNION ALL SELECT s.oid, false, array_position(lineage, d.objid), d.xmin
-			FROM pg_publication_namespace s JOIN pg_depend d ON d.refclassid = 'pg_namespace'::regclass AND d.refobjid::bigint = s.pnnspid::bigint
+			FROM pg_publication_namespace s JOIN pg_depend d
+				ON d.refclassid = 'pg_namespace'::regclass AND d.refobjid::bigint = s.pnnspid::bigint
 			WHERE pnpubid = $1 AND d.classid = 'pg_class'::regclass AND d.objid = ANY (lineage)
 		ORDER BY filtered DESC, id, depth LIMIT 1) m ON c.relpersistence = 'p'
 	WHERE c.relkind = 'r' AND c.relpersistence <> 't' AND c.oid >= 16384`
@@ -83,17 +92,33 @@ func isSinkTable(n schema.Name) bool {
 	return n.Owner == "redoline" && (n.Table == "_tables" || n.Table == "_offsets")
 }
 
-// read returns the tables that are wanted, among all or else those with some ids. It takes over from an earlier catalog what has not changed.
-func (d *database) read(ctx context.Context, tx pgx.Tx, ids []uint32, wanted func(uint32, schema.Name) bool, earlier *catalog) (*catalog, error) {
+// A catalogReader reads the definitions of tables and types. It is safe for concurrent use.
+type catalogReader struct {
+	db      *database
+	adviser adviser
+	// types holds the schema.Type of each declared that has been looked up.
+	types sync.Map
+}
+
+// A tableFilter picks tables by their id and name.
+type tableFilter func(oid uint32, name schema.Name) bool
+
+func matching(tables filter.Tables) tableFilter {
+	return func(_ uint32, name schema.Name) bool { return tables.Match(name) }
+}
+
+// read returns the tables that are wanted, among all or else those with some ids.
+// It takes over from an earlier catalog what has not changed.
+func (cr *catalogReader) read(ctx context.Context, tx pgx.Tx, ids []uint32, wanted tableFilter, earlier *catalog) (*catalog, error) {
 	c := &catalog{tables: map[uint32]*table{}}
-	if err := d.readInto(ctx, tx, c, ids, wanted, earlier); err != nil {
+	if err := cr.readInto(ctx, tx, c, ids, wanted, earlier); err != nil {
 		return nil, fmt.Errorf("read the catalog: %w", err)
 	}
 	return c, nil
 }
 
-func (d *database) readInto(ctx context.Context, tx pgx.Tx, c *catalog, ids []uint32, wanted func(uint32, schema.Name) bool, earlier *catalog) error {
-	if err := d.readPublication(ctx, tx, c); err != nil {
+func (cr *catalogReader) readInto(ctx context.Context, tx pgx.Tx, c *catalog, ids []uint32, wanted tableFilter, earlier *catalog) error {
+	if err := cr.readPublication(ctx, tx, c); err != nil {
 		return err
 	}
 	all, err := readTables(ctx, tx, c.publication, ids, wanted)
@@ -112,27 +137,28 @@ func (d *database) readInto(ctx context.Context, tx pgx.Tx, c *catalog, ids []ui
 	if fresh == nil {
 		return nil
 	}
-	if err := d.readColumns(ctx, tx, c, fresh); err != nil {
+	if err := cr.readColumns(ctx, tx, c, fresh); err != nil {
 		return err
 	}
 	if err := readKeys(ctx, tx, c, fresh); err != nil {
 		return err
 	}
 	for _, oid := range fresh {
-		c.tables[oid].problem = d.problem(c.publication, c.tables[oid])
+		c.tables[oid].problem = cr.adviser.problem(c.publication, c.tables[oid])
 	}
 	return nil
 }
 
 // readTables returns tables without their columns and keys.
-func readTables(ctx context.Context, tx pgx.Tx, p publication, ids []uint32, wanted func(uint32, schema.Name) bool) (all []*table, err error) {
+func readTables(ctx context.Context, tx pgx.Tx, p publication, ids []uint32, wanted tableFilter) (all []*table, err error) {
 	ancestors, err := readAncestors(ctx, tx, ids)
 	if err != nil {
 		return nil, err
 	}
 	query, args := tablesQuery, []any{p.id}
 	if ids != nil {
-		query, args = query+" AND c.oid = ANY ($2)", append(args, ids)
+		query += " AND c.oid = ANY ($2)"
+		args = append(args, ids)
 	}
 	var row table
 	var name schema.Name
@@ -153,7 +179,9 @@ func readTables(ctx context.Context, tx pgx.Tx, p publication, ids []uint32, wan
 		t.mark = fmt.Sprint(t.mark, t.shapeMark, t.stamp, t.alteredBy, t.filtered, t.readable, ancestors[t.oid])
 		t.def = &schema.Table{Name: name, Storage: schema.Storage{Objects: []int64{int64(t.oid)}, LastColumn: t.Width}}
 		t.def.Storage.Details.Ancestors = ancestors[t.oid]
-		t.changedBy, t.fills, t.userTypes = map[int]uint32{}, map[int]schema.Value{}, map[int]uint32{}
+		t.changedBy = map[int]uint32{}
+		t.fills = map[int]schema.Value{}
+		t.userTypes = map[int]uint32{}
 		all = append(all, &t)
 		return nil
 	})
@@ -174,12 +202,13 @@ type attribute struct {
 
 // columnsQuery does not count a NOT NULL that is NOT VALID, as older rows may break it.
 const columnsQuery = `SELECT attrelid, atttypid, xmin, attnum, attname, atttypmod, attisdropped,
-		attnotnull AND NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = attrelid AND contype = 'n' AND conkey[1] = attnum AND NOT convalidated),
+		attnotnull AND NOT EXISTS (SELECT FROM pg_constraint
+			WHERE conrelid = attrelid AND contype = 'n' AND conkey[1] = attnum AND NOT convalidated),
 		EXISTS (SELECT FROM pg_collation k WHERE k.oid = attcollation AND NOT k.collisdeterministic),
 		attgenerated::text, CASE WHEN atthasmissing AND NOT attisdropped THEN array_to_string(attmissingval, '') END
 	FROM pg_attribute WHERE attrelid = ANY ($1) AND attnum > 0 ORDER BY attrelid, attnum`
 
-func (d *database) readColumns(ctx context.Context, tx pgx.Tx, c *catalog, ids []uint32) error {
+func (cr *catalogReader) readColumns(ctx context.Context, tx pgx.Tx, c *catalog, ids []uint32) error {
 	rows, _ := tx.Query(ctx, columnsQuery, ids)
 	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[attribute])
 	if err != nil {
@@ -193,7 +222,7 @@ func (d *database) readColumns(ctx context.Context, tx pgx.Tx, c *catalog, ids [
 		case a.Generated != "":
 			t.addGenerated(a)
 		default:
-			typ, err := d.typeOf(ctx, tx, declared{a.Type, a.Modifier})
+			typ, err := cr.typeOf(ctx, tx, declared{a.Type, a.Modifier})
 			if err != nil {
 				return err
 			}
@@ -232,9 +261,9 @@ func (t *table) addColumn(a attribute, typ schema.Type) {
 func anyTable(uint32, schema.Name) bool { return true }
 
 // readPresent is read, in a transaction of its own, and with the types of the tables' columns.
-func (d *database) readPresent(ctx context.Context, ids []uint32, wanted func(uint32, schema.Name) bool, earlier *catalog) (c *catalog, err error) {
-	err = d.present(ctx, func(tx pgx.Tx, s snapshot) error {
-		c, err = d.read(ctx, tx, ids, wanted, earlier)
+func (cr *catalogReader) readPresent(ctx context.Context, ids []uint32, wanted tableFilter, earlier *catalog) (c *catalog, err error) {
+	err = cr.db.present(ctx, func(tx pgx.Tx, s snapshot) error {
+		c, err = cr.read(ctx, tx, ids, wanted, earlier)
 		if err != nil {
 			return err
 		}

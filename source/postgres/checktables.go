@@ -14,27 +14,27 @@ func (r *Reader) checkTables(area report.Area, c *catalog) (tables []*schema.Tab
 	for _, t := range c.inOrder() {
 		name := t.def.Name
 		names = append(names, name)
-		r.db.checkIdentity(area, c.publication, t)
+		r.adviser.checkIdentity(area, c.publication, t)
 		if len(t.generated) > 0 {
 			area.Add(report.Warning, name.String(), "its generated columns are not replicated: "+report.List(t.def.Storage.Virtual))
 		}
 		if t.problem == nil || c.id == 0 && t.canBeIdentified() {
 			tables = append(tables, t.def)
 		} else {
-			r.db.fail(area, name.String(), t.problem)
+			fail(area, name.String(), t.problem)
 		}
 	}
 	for _, pattern := range r.tables.Unmatched(names) {
 		area.Add(report.Warning, pattern, "it matches no table; a partitioned one goes by the names of its partitions")
 	}
 	if c.id == 0 {
-		r.db.fail(area, "publication", fixable{errors.New("there is none called " + r.db.publication), r.db.createPublication(c)})
+		fail(area, "publication", fixable{errors.New("there is none called " + r.db.publication), r.adviser.createPublication(c)})
 	}
 	return tables
 }
 
 // checkIdentity warns of a table whose updates and deletes fail, or cannot be replicated, while it is published.
-func (d *database) checkIdentity(area report.Area, p publication, t *table) {
+func (a adviser) checkIdentity(area report.Area, p publication, t *table) {
 	name := t.def.Name.String()
 	trouble := "it has no replica identity, so PostgreSQL refuses its updates and deletes while it is published"
 	switch {
@@ -48,13 +48,13 @@ func (d *database) checkIdentity(area report.Area, p publication, t *table) {
 		return
 	}
 	p.sendsGenerated = p.sendsGenerated || p.id == 0 // createPublication sees to that
-	if statements := d.identify(p, t); statements != nil {
-		area.Add(report.Warning, name, trouble, d.fix(strings.Join(statements, "; ")))
+	if statements := a.identify(p, t); statements != nil {
+		area.Add(report.Warning, name, trouble, fix(strings.Join(statements, "; ")))
 	}
 }
 
 // createPublication returns the statement that publishes those tables of a catalog whose updates will still work.
-func (d *database) createPublication(c *catalog) string {
+func (a adviser) createPublication(c *catalog) string {
 	var names []string
 	var options string
 	for _, t := range c.inOrder() {
@@ -66,7 +66,7 @@ func (d *database) createPublication(c *catalog) string {
 			options = " WITH " + sendGenerated
 		}
 	}
-	create := "CREATE PUBLICATION " + quote(d.publication)
+	create := "CREATE PUBLICATION " + quote(a.publication)
 	if names == nil {
 		return create
 	}

@@ -48,12 +48,13 @@ func (p span) initial(c schema.Column) schema.Value {
 }
 
 // unloggedValues says why a column's values may have changed within a span without being logged, or nothing.
-func (s *stream) unloggedValues(column schema.Column, p span, c *catalog) string {
+func (v *surveyed) unloggedValues(column schema.Column, p span, c *catalog) string {
 	switch {
 	case column.LeftOut:
-	case p.mayBeRewritten() && p.holds(p.now.changedBy[column.Slot]): // ALTER COLUMN … USING can give any values, even under the same type
+	case p.mayBeRewritten() && p.holds(p.now.changedBy[column.Slot]):
+		// ALTER COLUMN … USING can give any values, even under the same type.
 		return "it has been rewritten, which may have changed the values of " + column.Name
-	case s.hasAltered(c, p.now.userTypes[column.Slot]):
+	case v.hasAltered(c, p.now.userTypes[column.Slot]):
 		return typeAltered(column)
 	}
 	return ""
@@ -69,38 +70,38 @@ func findsRows(t *schema.Table, column schema.Column) bool {
 }
 
 // lostRows says why the targets may have other rows than the table after a span, or nothing.
-func (s *stream) lostRows(t *schema.Table, p span, c *catalog) string {
-	if s.at.Skipped {
+func (v *surveyed) lostRows(t *schema.Table, p span, c *catalog) string {
+	if v.Skipped {
 		return "some changes could not be read while the publication was missing"
 	}
-	return cmp.Or(p.lapse(), s.missedRows(t, p, c))
+	return cmp.Or(p.lapse(), v.missedRows(t, p, c))
 }
 
 // missedRows says why the changes of a span may not have found their rows in the targets, or nothing.
-func (s *stream) missedRows(t *schema.Table, p span, c *catalog) (why string) {
+func (v *surveyed) missedRows(t *schema.Table, p span, c *catalog) (why string) {
 	for _, column := range t.Columns {
 		if why == "" && findsRows(t, column) {
-			why = s.unloggedValues(column, p, c)
+			why = v.unloggedValues(column, p, c)
 		}
 	}
 	return why
 }
 
 // staleValues says why some of the targets' values may be wrong after a span, or nothing.
-func (s *stream) staleValues(t *schema.Table, p span, c *catalog) string {
+func (v *surveyed) staleValues(t *schema.Table, p span, c *catalog) string {
 	why := p.was.Reread
 	for _, column := range t.Columns {
 		if why == "" && p.now.def.Index(column.Slot) >= 0 {
-			why = s.unloggedValues(column, p, c)
+			why = v.unloggedValues(column, p, c)
 		}
 	}
 	return why
 }
 
 // judge returns what has become of a table up to a survey that the stream has passed, or nil.
-func (s *stream) judge(t *schema.Table, p span, c *catalog) *drift.Change {
+func (v *surveyed) judge(t *schema.Table, p span, c *catalog) *drift.Change {
 	change := compare(t, p.now.def, p)
-	lost, stale := s.lostRows(t, p, c), s.staleValues(t, p, c)
+	lost, stale := v.lostRows(t, p, c), v.staleValues(t, p, c)
 	if lost+stale == "" {
 		return change
 	}

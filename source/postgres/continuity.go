@@ -75,7 +75,7 @@ func digest(values ...any) uint32 {
 // A window is the transactions that may have committed between the last survey and a later catalog.
 type window struct{ from, to uint32 }
 
-func (s *stream) windowTo(c *catalog) window { return window{s.at.Horizon, c.next} }
+func (v *surveyed) windowTo(c *catalog) window { return window{v.Horizon, c.next} }
 
 func (w window) holds(xid uint32) bool { return xid-w.from < w.to-w.from }
 
@@ -88,8 +88,8 @@ type span struct {
 	hasOldRows bool
 }
 
-func (s *stream) spanOf(now *table, c *catalog) span {
-	p := span{was: s.at.Tables[now.oid], now: now, window: s.windowTo(c)}
+func (v *surveyed) spanOf(now *table, c *catalog) span {
+	p := span{was: v.Tables[now.oid], now: now, window: v.windowTo(c)}
 	if p.was.Place != 0 {
 		return p
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,21 +18,16 @@ import (
 	"github.com/redoline/redoline/source"
 )
 
-// A database is what the reader and the scanner share.
+// A database is the connections that the reader and the scanner share, and what their queries must see.
 type database struct {
-	pool              *pgxpool.Pool
-	publication, slot string
-	poll              time.Duration
+	pool        *pgxpool.Pool
+	publication string
 
-	// types holds the schema.Type of each declared that has been looked up.
-	types sync.Map
 	passed
 	// synchronous is set while the server takes our stream for a synchronous standby.
 	synchronous atomic.Bool
 	// socket is that of the stream's latest session.
 	socket atomic.Pointer[net.Conn]
-	// openWriters holds the writers of each table whose snapshot has begun, by its id.
-	openWriters sync.Map
 	// wanted tells the reader that a snapshot waits for its next survey.
 	wanted chan struct{}
 }
@@ -48,7 +42,8 @@ func before(at lsn) source.SCN { return source.SCN(at) - 1 }
 // is sure to reach. The stream ends where the log is flushed, so if more has
 // been written, as by an asynchronous commit, an empty message flushes that.
 func (d *database) now(ctx context.Context) (at lsn, err error) {
-	err = d.pool.QueryRow(ctx, `SELECT CASE WHEN pg_current_wal_insert_lsn() > flushed THEN pg_logical_emit_message(true, 'redoline', ''::text)
+	err = d.pool.QueryRow(ctx, `SELECT CASE WHEN pg_current_wal_insert_lsn() > flushed
+		THEN pg_logical_emit_message(true, 'redoline', ''::text)
 		ELSE flushed END::text FROM pg_current_wal_flush_lsn() flushed`).Scan(&at)
 	return at, err
 }

@@ -30,22 +30,22 @@ type departures struct {
 }
 
 // stays implements source.Transaction.Stays.
-func (s *stream) stays(ctx context.Context, c source.Change) error {
-	r := s.relations[oidOf(c.Table)]
-	if !s.wire.open || c.Step != s.wire.step || r == nil { // the change has waited for its key, while the wire went on
+func (fl *follower) stays(ctx context.Context, c source.Change) error {
+	r := fl.relations[oidOf(c.Table)]
+	if !fl.wire.open || c.Step != fl.wire.step || r == nil { // the change has waited for its key, while the wire went on
 		return errDeparted
 	}
-	now, err := s.db.now(ctx)
+	now, err := fl.db.now(ctx)
 	if err != nil {
 		return err
 	}
-	if err := s.wire.readAhead(ctx, now); err != nil {
+	if err := fl.wire.readAhead(ctx, now); err != nil {
 		return err
 	}
-	b := &s.wire.ahead
+	b := &fl.wire.ahead
 	d := b.departuresOf(r)
 	for ; d.to < b.first+len(b.frames); d.to++ {
-		s.noteDeparture(ctx, d, r, b.frames[d.to-b.first])
+		fl.noteDeparture(ctx, d, r, b.frames[d.to-b.first])
 	}
 	last, left := d.byKey[keyText(r.table, c.Row.After)]
 	if left && last >= b.first || d.any >= b.first {
@@ -68,11 +68,11 @@ func (b *backlog) departuresOf(r *relation) *departures {
 }
 
 // noteDeparture looks at the frame whose number is d.to.
-func (s *stream) noteDeparture(ctx context.Context, d *departures, r *relation, f frame) {
+func (fl *follower) noteDeparture(ctx context.Context, d *departures, r *relation, f frame) {
 	switch kind := f.kind(); kind {
 	case pglogrepl.MessageTypeRelation:
 		var later pglogrepl.RelationMessage
-		err := errors.Join(later.Decode(f.message[1:]), s.convertNames(ctx, &later))
+		err := errors.Join(later.Decode(f.message[1:]), fl.text.convertNames(ctx, &later))
 		if err != nil || later.RelationID == r.RelationID && !reflect.DeepEqual(later.Columns, r.sent) {
 			d.any = d.to
 		}
@@ -86,7 +86,7 @@ func (s *stream) noteDeparture(ctx context.Context, d *departures, r *relation, 
 		if uint32(oid) != r.RelationID {
 			return
 		}
-		row, err := r.change(kind, message, func(text string) (string, error) { return s.toUTF8(ctx, text) })
+		row, err := r.change(kind, message, func(text string) (string, error) { return fl.text.toUTF8(ctx, text) })
 		if err != nil {
 			d.any = d.to
 		} else if row.Op == schema.Delete || untangle.MovesKey(source.Change{Table: r.table, Row: row}) {

@@ -56,16 +56,19 @@ func isASCII(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
+// A transcoder converts the text of a wire's messages.
+type transcoder struct{ wire *wire }
+
 // toUTF8 converts the stream's text as the server does. It fails only if the context ends.
-func (s *stream) toUTF8(ctx context.Context, text string) (string, error) {
-	encoding := s.wire.conn.ParameterStatus("server_encoding")
-	if encoding == "UTF8" || encoding == rawBytes || isASCII(text) || s.wire.conn.ParameterStatus("client_encoding") != rawBytes {
+func (tc transcoder) toUTF8(ctx context.Context, text string) (string, error) {
+	encoding := tc.wire.conn.ParameterStatus("server_encoding")
+	if encoding == "UTF8" || encoding == rawBytes || isASCII(text) || tc.wire.conn.ParameterStatus("client_encoding") != rawBytes {
 		return text, nil
 	}
 	var converted strings.Builder
 	for text != "" {
 		size := min(characterSize(encoding, text[0]), len(text))
-		character, err := s.character(ctx, encoding, text[:size])
+		character, err := tc.character(ctx, encoding, text[:size])
 		if err != nil {
 			return "", err
 		}
@@ -90,15 +93,15 @@ func characterSize(encoding string, first byte) int {
 }
 
 // character converts one character, for which it asks the server once.
-func (s *stream) character(ctx context.Context, encoding, raw string) (converted string, err error) {
+func (tc transcoder) character(ctx context.Context, encoding, raw string) (converted string, err error) {
 	if raw[0] < utf8.RuneSelf {
 		return raw, nil
 	}
 	if known, ok := characters.Load(encoded{encoding, raw}); ok {
 		return known.(string), nil
 	}
-	err = retry.Do(ctx, s.log, reading, func() error {
-		err := s.db.pool.QueryRow(ctx, `SELECT convert_from($1, $2)`, []byte(raw), encoding).Scan(&converted)
+	err = retry.Do(ctx, tc.wire.log, reading, func() error {
+		err := tc.wire.db.pool.QueryRow(ctx, `SELECT convert_from($1, $2)`, []byte(raw), encoding).Scan(&converted)
 		if isUnconvertible(err) {
 			converted = noCharacter
 			return nil
@@ -118,13 +121,13 @@ func isUnconvertible(err error) bool {
 }
 
 // convertNames converts those of a relation and its columns.
-func (s *stream) convertNames(ctx context.Context, r *pglogrepl.RelationMessage) (err error) {
+func (tc transcoder) convertNames(ctx context.Context, r *pglogrepl.RelationMessage) (err error) {
 	names := []*string{&r.Namespace, &r.RelationName}
 	for _, column := range r.Columns {
 		names = append(names, &column.Name)
 	}
 	for _, name := range names {
-		*name, err = s.toUTF8(ctx, *name)
+		*name, err = tc.toUTF8(ctx, *name)
 		if err != nil {
 			return err
 		}

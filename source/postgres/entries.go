@@ -52,10 +52,10 @@ func (c *entryCount) next(made int64, entries []uint32) (_ *entryCount, missed b
 }
 
 // doubtPartitions has those re-synced that an entry of their own could have filtered.
-func (s *stream) doubtPartitions(c *catalog) {
+func (st *settler) doubtPartitions(c *catalog) {
 	for oid, t := range c.tables {
-		if t.byAncestor && s.table(oid) != nil {
-			s.at.resyncLater(oid, unseenEntry)
+		if t.byAncestor && st.captured.table(oid) != nil {
+			st.surveyed.resyncLater(oid, unseenEntry)
 		}
 	}
 }

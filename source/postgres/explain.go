@@ -15,34 +15,34 @@ const (
 )
 
 // follow publishes what has become of a relation's table since its last definition.
-func (s *stream) follow(ctx context.Context, r *relation) error {
-	t := s.table(r.RelationID)
-	if t == nil && (s.at.Tables == nil || !s.tables.Match(r.name())) || t != nil && s.captured.Stopped(t) {
+func (fl *follower) follow(ctx context.Context, r *relation) error {
+	t := fl.captured.table(r.RelationID)
+	if t == nil && (fl.surveyed.Tables == nil || !fl.listed.Match(r.name())) || t != nil && fl.captured.Stopped(t) {
 		return nil
 	}
-	if err := s.inquire(ctx, r, t); err != nil {
+	if err := fl.inquire(ctx, r, t); err != nil {
 		return err
 	}
-	s.noteInquiry(r)
+	fl.surveyor.noteInquiry(r, fl.xid)
 	if t == nil {
-		if err := s.meet(ctx, r); err != nil {
+		if err := fl.meet(ctx, r); err != nil {
 			return err
 		}
-		t = s.table(r.RelationID)
-		if t == nil || s.captured.Stopped(t) {
+		t = fl.captured.table(r.RelationID)
+		if t == nil || fl.captured.Stopped(t) {
 			return nil
 		}
 	}
-	if err := s.vacate(ctx, r.name(), r.RelationID); err != nil {
+	if err := fl.captured.vacate(ctx, r.name(), r.RelationID); err != nil {
 		return err
 	}
-	return s.alter(s.explain(r, t))
+	return fl.captured.alter(fl.surveyed.explain(r, t))
 }
 
 // explain returns the change from a definition to a relation, or nil. The catalog is later
 // than the relation, so it is for the next survey to act on whatever else that shows.
-func (s *stream) explain(r *relation, t *schema.Table) *drift.Change {
-	was := s.at.Tables[r.RelationID]
+func (v *surveyed) explain(r *relation, t *schema.Table) *drift.Change {
+	was := v.Tables[r.RelationID]
 	if was.File == 0 {
 		return drift.Doubted(t, unknownPast)
 	}
@@ -51,13 +51,13 @@ func (s *stream) explain(r *relation, t *schema.Table) *drift.Change {
 		return drift.Doubted(t, "it has been altered again before its changes were read")
 	}
 	if !proven || r.catalog.sendsGenerated && was.Generated != now.Generated {
-		s.at.rereadLater(now.oid, unprovenColumns)
+		v.rereadLater(now.oid, unprovenColumns)
 	}
-	p := s.spanOf(now, r.catalog)
+	p := v.spanOf(now, r.catalog)
 	old := drift.Numbered(t)
 	found := r.definition(numbers, old, p)
-	s.weighKey(r, found.Key, p)
-	r.unproven = r.isDropped() || was.Late || !p.neverRewritten() || s.lostRows(t, p, r.catalog)+s.staleValues(t, p, r.catalog) != ""
+	v.weighKey(r, found.Key, p)
+	r.unproven = r.isDropped() || was.Late || !p.neverRewritten() || v.lostRows(t, p, r.catalog)+v.staleValues(t, p, r.catalog) != ""
 	gainsKey := len(found.Key) > 0 && !slices.Equal(found.Key, old.Key)
 	found.Storage.Details.Unproven = t.Storage.Details.Unproven || gainsKey && r.unproven
 
@@ -67,7 +67,7 @@ func (s *stream) explain(r *relation, t *schema.Table) *drift.Change {
 	}
 	change.Guessed = !proven
 	if diff := schema.Compare(t, change.After); diff.KeyChanged || diff.Dropped != nil { // the survey will go by other columns
-		s.at.resyncLater(now.oid, s.missedRows(t, p, r.catalog))
+		v.resyncLater(now.oid, v.missedRows(t, p, r.catalog))
 	}
 	return change
 }
@@ -159,10 +159,10 @@ func (r *relation) key(numbers, was []int, p span) (key []int) {
 
 // weighKey notes whether a key provably holds for a relation's changes. The relation
 // vouches for it, unless its identity is the whole row or may have generated columns.
-func (s *stream) weighKey(r *relation, key []int, p span) {
+func (v *surveyed) weighKey(r *relation, key []int, p span) {
 	vouches := r.ReplicaIdentity != 'f' && p.was.Generated == 0 && p.now.Generated == 0
 	r.keyUnproven = len(key) > 0 && !vouches && !p.keptKey()
 	if r.keyUnproven && !slices.Equal(key, p.now.def.Key) {
-		s.at.resyncLater(r.RelationID, unprovenKey)
+		v.resyncLater(r.RelationID, unprovenKey)
 	}
 }

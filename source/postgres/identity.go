@@ -31,7 +31,8 @@ type uniqueIndex struct {
 }
 
 // keysQuery gives as an index's ID that of its constraint, which outlasts REINDEX CONCURRENTLY.
-const keysQuery = `SELECT indrelid, coalesce(k.oid, indexrelid), c.relfilenode, i.xmin, (indkey::int2[])[:indnkeyatts - 1], indisprimary, indisreplident,
+const keysQuery = `SELECT indrelid, coalesce(k.oid, indexrelid), c.relfilenode, i.xmin, (indkey::int2[])[:indnkeyatts - 1],
+		indisprimary, indisreplident,
 		i.xmin = (SELECT xmin FROM pg_attribute WHERE attrelid = indrelid AND attname = 'ctid')
 	FROM pg_index i JOIN pg_class c ON c.oid = indexrelid
 	LEFT JOIN pg_constraint k ON conrelid = indrelid AND conindid = indexrelid AND contype IN ('p', 'u')
@@ -61,12 +62,15 @@ func (t *table) addIndex(index uniqueIndex) {
 		return
 	}
 	setKey(t.def, index.Numbers)
-	t.Key, t.KeyFile = index.ID, index.File
-	t.keyedBy, t.bornWithKey = index.MadeBy, index.Original
+	t.Key = index.ID
+	t.KeyFile = index.File
+	t.keyedBy = index.MadeBy
+	t.bornWithKey = index.Original
 }
 
 func setKey(t *schema.Table, ids []int) {
-	t.Key, t.Storage.Constraints = ids, nil
+	t.Key = ids
+	t.Storage.Constraints = nil
 	if len(ids) > 0 {
 		t.Storage.Constraints = []schema.Constraint{{Primary: true, Columns: slices.Clone(ids)}}
 	}
@@ -86,20 +90,21 @@ func (t *table) needsGenerated(p publication) bool {
 
 const (
 	sendGenerated   = "(publish_generated_columns = stored)"
-	adviceOnVirtual = "give it a key without generated columns as its replica identity, since PostgreSQL refuses updates under REPLICA IDENTITY FULL where a column is virtual"
+	adviceOnVirtual = "give it a key without generated columns as its replica identity, " +
+		"since PostgreSQL refuses updates under REPLICA IDENTITY FULL where a column is virtual"
 )
 
 // identify returns the statements after which a published table's updates and deletes work, and tell their row.
-func (d *database) identify(p publication, t *table) []string {
+func (a adviser) identify(p publication, t *table) []string {
 	if !t.needsWholeRow() {
 		return nil
 	}
-	return d.identifyByWholeRow(p, t)
+	return a.identifyByWholeRow(p, t)
 }
 
-func (d *database) identifyByWholeRow(p publication, t *table) (statements []string) {
+func (a adviser) identifyByWholeRow(p publication, t *table) (statements []string) {
 	if t.needsGenerated(p) {
-		statements = append(statements, d.alterPublication("SET "+sendGenerated))
+		statements = append(statements, a.alterPublication("SET "+sendGenerated))
 	}
 	if t.identity != "f" {
 		statements = append(statements, "ALTER TABLE "+qualified(t.def.Name)+" REPLICA IDENTITY FULL")
@@ -108,9 +113,9 @@ func (d *database) identifyByWholeRow(p publication, t *table) (statements []str
 }
 
 // withWholeRow adds the remedy to a problem that the whole old row would put right.
-func (d *database) withWholeRow(cause error, p publication, t *table) error {
+func (a adviser) withWholeRow(cause error, p publication, t *table) error {
 	if t.hasVirtual {
 		return fmt.Errorf("%w; %s", cause, adviceOnVirtual)
 	}
-	return fixable{cause, strings.Join(d.identifyByWholeRow(p, t), "; ")}
+	return fixable{cause, strings.Join(a.identifyByWholeRow(p, t), "; ")}
 }

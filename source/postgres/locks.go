@@ -47,7 +47,8 @@ func (w *lockWatch) poll(d *database, pid uint32) {
 	defer cancel()
 	var blocks bool
 	err := d.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_locks
-		WHERE CASE WHEN NOT granted AND locktype IN ('relation', 'virtualxid') THEN $1 = ANY (pg_blocking_pids(pid)) END)`, pid).Scan(&blocks)
+		WHERE CASE WHEN NOT granted AND locktype IN ('relation', 'virtualxid')
+			THEN $1 = ANY (pg_blocking_pids(pid)) END)`, pid).Scan(&blocks)
 	if err != nil || !blocks { // the next poll asks again
 		return
 	}

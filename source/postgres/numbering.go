@@ -43,7 +43,8 @@ func numbering(names []string, t *schema.Table, width int, now *table) (numbers 
 		}
 		switch k := len(names) - len(kept) - j; {
 		case k == 0, k == len(maybe):
-			choices, numbers = choices+1, slices.Concat(kept, added[:j], maybe[:k])
+			choices++
+			numbers = slices.Concat(kept, added[:j], maybe[:k])
 		case k > 0 && k < len(maybe):
 			choices += 2
 		}

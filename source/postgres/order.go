@@ -66,7 +66,8 @@ func (w *keyWatch) watch(changes iter.Seq2[source.Change, error]) iter.Seq2[unta
 			collides := c.Row.Op != 0 && c.Table.KeyMayCollide()
 			if collides && w.straddles(c) {
 				w.part++
-				c = source.Change{Drift: drift.Doubted(c.Table, "two of its rows may have held one key at a point where their transaction was divided")}
+				const why = "two of its rows may have held one key at a point where their transaction was divided"
+				c = source.Change{Drift: drift.Doubted(c.Table, why)}
 			}
 			if !yield(untangle.Change{Change: c, Ordered: !collides}, err) {
 				return

@@ -64,7 +64,8 @@ func (p *logPlace) jump(to lsn) {
 
 func parsePosition(text json.RawMessage) (p position, err error) {
 	if text != nil && (json.Unmarshal(text, &p) != nil || p.Format != positionFormat) {
-		err = errors.New("the checkpoint is that of another kind of source, or of a later Redoline; use another REDOLINE_PREFIX, or upgrade")
+		err = errors.New("the checkpoint is that of another kind of source, or of a later Redoline; " +
+			"use another REDOLINE_PREFIX, or upgrade")
 	}
 	return p, err
 }

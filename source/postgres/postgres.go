@@ -40,7 +40,12 @@ type Config struct {
 type Reader struct {
 	tables filter.Tables
 	log    *slog.Logger
-	db     *database
+	poll   time.Duration
+
+	db       *database
+	slot     replicationSlot
+	catalogs *catalogReader
+	adviser  adviser
 
 	spillDir    string
 	memoryBytes int64
@@ -53,7 +58,8 @@ const applicationName = "redoline source"
 var sessionSettings = map[string]string{
 	"application_name": applicationName, "client_encoding": "UTF8", "search_path": "pg_catalog", "standard_conforming_strings": "on",
 	"DateStyle": "ISO", "TimeZone": "UTC", "IntervalStyle": "iso_8601", "extra_float_digits": "3", "bytea_output": "hex",
-	"row_security": "off", "statement_timeout": "0", "idle_in_transaction_session_timeout": "0", "synchronous_commit": "local", "jit": "off",
+	"row_security": "off", "statement_timeout": "0", "idle_in_transaction_session_timeout": "0",
+	"synchronous_commit": "local", "jit": "off",
 	"lock_timeout": "5s", "default_transaction_isolation": "read committed",
 }
 
@@ -87,12 +93,13 @@ func New(c Config) (*Reader, source.Scanner, error) {
 		defer delete(params, name)
 		return cmp.Or(params[name], otherwise)
 	}
-	db := &database{publication: option("publication", "redoline"), slot: option("slot", c.Slot), wanted: make(chan struct{}, 1)}
-	db.poll, err = time.ParseDuration(option("poll", "1s"))
-	if err != nil || db.poll < 10*time.Millisecond || db.poll > time.Minute {
+	db := &database{publication: option("publication", "redoline"), wanted: make(chan struct{}, 1)}
+	slot := replicationSlot{db: db, name: option("slot", c.Slot)}
+	poll, err := time.ParseDuration(option("poll", "1s"))
+	if err != nil || poll < 10*time.Millisecond || poll > time.Minute {
 		return nil, nil, errors.New("the option poll must be a time from 10ms to 1m, such as 5s")
 	}
-	if !slotName.MatchString(db.slot) {
+	if !slotName.MatchString(slot.name) {
 		return nil, nil, errors.New("the option slot must be a name of up to 63 lower-case letters, digits and underscores")
 	}
 	for name, value := range sessionSettings {
@@ -101,11 +108,18 @@ func New(c Config) (*Reader, source.Scanner, error) {
 	config.ConnConfig.OnPgError = db.onError
 	config.ConnConfig.AfterConnect = withoutTimeouts(prepareQueries)
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 30*time.Second)
-	config.MaxConns, config.MaxConnIdleTime = 1000, time.Minute // the snapshots' limits bound them
+	config.MaxConns = 1000 // the snapshots' limits bound them
+	config.MaxConnIdleTime = time.Minute
 	db.pool, err = pgxpool.NewWithConfig(context.Background(), config)
 	if err != nil {
 		return nil, nil, err
 	}
-	reader := &Reader{tables: c.Tables, log: cmp.Or(c.Log, slog.Default()), db: db, spillDir: c.SpillDir, memoryBytes: c.MemoryBytes}
-	return reader, scanner{db}, nil
+	advice := adviser{publication: db.publication, user: config.ConnConfig.User}
+	catalogs := &catalogReader{db: db, adviser: advice}
+	reader := &Reader{
+		tables: c.Tables, log: cmp.Or(c.Log, slog.Default()), poll: poll,
+		db: db, slot: slot, catalogs: catalogs, adviser: advice,
+		spillDir: c.SpillDir, memoryBytes: c.MemoryBytes,
+	}
+	return reader, scanner{db: db, catalogs: catalogs, writers: &writerWatch{db: db}}, nil
 }

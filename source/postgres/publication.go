@@ -26,13 +26,15 @@ type publication struct {
 	sendsGenerated, requiresGenerated bool
 }
 
-func (d *database) readPublication(ctx context.Context, tx pgx.Tx, c *catalog) error {
-	const query = `SELECT (SELECT oid FROM pg_class ORDER BY 1 DESC LIMIT 1), coalesce(p.oid, 0), coalesce(p.xmin, '0'), coalesce(puballtables, false),
+func (cr *catalogReader) readPublication(ctx context.Context, tx pgx.Tx, c *catalog) error {
+	const query = `SELECT (SELECT oid FROM pg_class ORDER BY 1 DESC LIMIT 1), coalesce(p.oid, 0), coalesce(p.xmin, '0'),
+		coalesce(puballtables, false),
 			coalesce(pubinsert AND pubupdate AND pubdelete AND pubtruncate AND NOT pubviaroot, false),
 			coalesce(to_jsonb(p) ->> 'pubgencols' = 's', false), current_setting('server_version_num')::int >= 180000
 		FROM (SELECT) one LEFT JOIN pg_publication p ON pubname = $1`
 	p := &c.publication
-	return tx.QueryRow(ctx, query, d.publication).Scan(&c.newest, &p.id, &p.changedBy, &p.allTables, &p.whole, &p.sendsGenerated, &p.requiresGenerated)
+	return tx.QueryRow(ctx, query, cr.db.publication).Scan(
+		&c.newest, &p.id, &p.changedBy, &p.allTables, &p.whole, &p.sendsGenerated, &p.requiresGenerated)
 }
 
 // A fixable is a problem that a statement puts right.
@@ -43,23 +45,27 @@ type fixable struct {
 
 func (f fixable) Error() string { return f.error.Error() + "; run " + f.statement }
 
+// An adviser tells what keeps a table from being read, and the statements that put it right.
+type adviser struct{ publication, user string }
+
 // problem returns why a table's changes cannot be read, or nil.
-func (d *database) problem(p publication, t *table) error {
+func (a adviser) problem(p publication, t *table) error {
 	name := t.def.Name
 	var problem error
 	switch {
 	case !hasValidNames(t.def):
 		problem = errors.New("its name, or that of a column, has bytes that are not UTF-8; rename it")
 	case t.Member == 0:
-		problem = d.unpublished(p, t)
+		problem = a.unpublished(p, t)
 	case t.filtered:
 		problem = errors.New("the publication has a list of columns or a WHERE for it; remove that, and use COLS or WHERE in the rules")
 	case !p.whole:
 		problem = fixable{errors.New("the publication leaves out some changes, or hides partitions"),
-			d.alterPublication("SET (publish = 'insert, update, delete, truncate', publish_via_partition_root = false)")}
+			a.alterPublication("SET (publish = 'insert, update, delete, truncate', publish_via_partition_root = false)")}
 	case !t.readable:
-		user := quote(d.pool.Config().ConnConfig.User)
-		problem = fixable{errors.New("the user may not read it"), "GRANT USAGE ON SCHEMA " + quote(name.Owner) + " TO " + user + "; GRANT SELECT ON " + qualified(name) + " TO " + user}
+		user := quote(a.user)
+		grants := "GRANT USAGE ON SCHEMA " + quote(name.Owner) + " TO " + user + "; GRANT SELECT ON " + qualified(name) + " TO " + user
+		problem = fixable{errors.New("the user may not read it"), grants}
 	default:
 		return nil
 	}
@@ -67,17 +73,17 @@ func (d *database) problem(p publication, t *table) error {
 }
 
 // unpublished advises on a table that is not in the publication. Its updates and deletes must still work once it is.
-func (d *database) unpublished(p publication, t *table) error {
-	cause := fmt.Errorf("it is unlogged, or not in the publication %s", d.publication)
+func (a adviser) unpublished(p publication, t *table) error {
+	cause := fmt.Errorf("it is unlogged, or not in the publication %s", a.publication)
 	if !t.canBeIdentified() {
 		return fmt.Errorf("%w; before you add it, %s", cause, adviceOnVirtual)
 	}
-	statements := append(d.identify(p, t), d.alterPublication("ADD TABLE "+qualified(t.def.Name)))
+	statements := append(a.identify(p, t), a.alterPublication("ADD TABLE "+qualified(t.def.Name)))
 	return fixable{cause, strings.Join(statements, "; ")}
 }
 
-func (d *database) alterPublication(clause string) string {
-	return "ALTER PUBLICATION " + quote(d.publication) + " " + clause
+func (a adviser) alterPublication(clause string) string {
+	return "ALTER PUBLICATION " + quote(a.publication) + " " + clause
 }
 
 func hasValidNames(t *schema.Table) bool {

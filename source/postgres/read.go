@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strconv"
-	"sync"
+	"time"
 
 	"github.com/jackc/pglogrepl"
 
@@ -14,19 +14,37 @@ import (
 	"github.com/redoline/redoline/source/internal/spill"
 )
 
-// A stream is one Read.
+// A stream is one Read. It publishes the wire's transactions, and between them the surveys and the position.
 type stream struct {
 	*Reader
 	wire     *wire
 	store    *spill.Store
-	captured source.Catalog
 	send     func(source.Transaction) error
-	// yield takes the changes of the transaction that is being published.
-	yield func(source.Change, error) bool
+	captured *capturedTables
+	follower *follower
+	surveyor *surveyor
+	settler  *settler
 
 	at position
-	surveyor
-	follower
+	// published is when the position last was, and mined the time of the last commit.
+	published, mined time.Time
+}
+
+func (r *Reader) newStream(at position, tables source.Catalog, publish func(source.Transaction) error) *stream {
+	s := &stream{Reader: r, send: publish, at: at, store: spill.New(r.spillDir, r.memoryBytes)}
+	surveyed := &s.at.surveyed
+	relations := map[uint32]*relation{}
+	s.wire = &wire{db: r.db, slot: r.slot, log: r.log, from: at.logPlace}
+	s.surveyor = &surveyor{db: r.db, slot: r.slot, catalogs: r.catalogs, listed: r.tables, poll: r.poll, log: r.log}
+	s.captured = &capturedTables{
+		Catalog: tables, catalogs: r.catalogs, log: r.log, surveyed: surveyed, surveyor: s.surveyor, relations: relations,
+	}
+	s.follower = &follower{
+		wire: s.wire, text: transcoder{s.wire}, db: r.db, catalogs: r.catalogs, log: r.log,
+		listed: r.tables, captured: s.captured, surveyed: surveyed, surveyor: s.surveyor, relations: relations,
+	}
+	s.settler = &settler{listed: r.tables, captured: s.captured, surveyed: surveyed}
+	return s
 }
 
 // Dialect implements source.Reader.
@@ -42,18 +60,12 @@ func (r *Reader) Read(ctx context.Context, from json.RawMessage, tables source.C
 	if err != nil {
 		return err
 	}
-	s := &stream{
-		Reader: r, wire: &wire{db: r.db, log: r.log, from: at.logPlace}, captured: tables, send: publish,
-		at: at, follower: newFollower(),
-	}
-	var background sync.WaitGroup
+	s := r.newStream(at, tables, publish)
 	ctx, cancel := context.WithCancel(ctx)
-	defer background.Wait()
+	defer s.surveyor.background.Wait()
 	defer cancel()
 	defer s.wire.close()
-	s.store = spill.New(r.spillDir, r.memoryBytes)
 	defer s.store.Close()
-	s.background = &background
 
 	if from == nil {
 		err = s.begin(ctx)
@@ -79,10 +91,11 @@ func (r *Reader) Read(ctx context.Context, from json.RawMessage, tables source.C
 func (s *stream) next(ctx context.Context) ([]byte, error) {
 	message, err := s.wire.next(ctx)
 	if s.wire.skipped {
-		s.log.Warn("the server cannot send the changes that were made while the publication was missing; re-syncing every table", "publication", s.db.publication)
+		s.log.Warn("the server cannot send the changes that were made while the publication was missing; re-syncing every table",
+			"publication", s.db.publication)
 		s.wire.skipped = false
 		s.at.Skipped = true
-		s.abandon()
+		s.surveyor.abandon()
 	}
 	return message, err
 }
@@ -98,6 +111,37 @@ func (s *stream) idle(ctx context.Context) error {
 	return nil
 }
 
+// look does what is due between two transactions.
+func (s *stream) look(ctx context.Context) error {
+	now := time.Now()
+	if s.surveyor.advance(ctx, s.captured, s.at.surveyed) {
+		s.wire.told = time.Time{} // the next tick asks how far the server has come
+	}
+	if v := s.surveyor.pending; v != nil && v.at <= s.wire.from.Next {
+		s.published = now
+		tx := source.Transaction{SCN: before(s.wire.from.Next), Through: before(min(v.began, v.at)), Health: s.health(v)}
+		return s.publish(tx, func() error { return s.settle(ctx, v) })
+	}
+	if s.at.Tables == nil || now.Sub(s.published) < time.Second {
+		return nil
+	}
+	s.published = now
+	return s.publishPosition() // it moves even while no survey is settled
+}
+
+// settle acts on a survey that the stream has passed.
+func (s *stream) settle(ctx context.Context, v *survey) error {
+	if err := s.settler.settle(ctx, v); err != nil {
+		return err
+	}
+	if v.slot != nil {
+		s.wire.from.Slot = slotMark{Restart: v.slot.restart, Confirmed: v.slot.confirmed}
+	}
+	s.surveyor.markSettled(v)
+	s.follower.endSpan()
+	return nil
+}
+
 var errEnded = errors.New("no more changes are wanted")
 
 // publish passes on a transaction, whose changes work makes. Its position is known once those have been drawn.
@@ -110,7 +154,7 @@ func (s *stream) publish(tx source.Transaction, work func() error) error {
 	numbers := &stepNumbers{wire: s.wire}
 	tx.Steps = numbers
 	tx.Changes = s.untangled(numbers, func(yield func(source.Change, error) bool) {
-		s.yield = yield
+		s.captured.yield = yield
 		if err := work(); err != nil && !errors.Is(err, errEnded) {
 			yield(source.Change{}, err)
 		}
@@ -122,13 +166,6 @@ func (s *stream) publish(tx source.Transaction, work func() error) error {
 
 func (s *stream) publishPosition() error {
 	return s.publish(source.Transaction{SCN: before(s.wire.from.Next)}, func() error { return nil })
-}
-
-func (s *stream) pass(c source.Change) error {
-	if !s.yield(c, nil) {
-		return errEnded
-	}
-	return nil
 }
 
 func (s *stream) transaction(ctx context.Context, message []byte) error {
@@ -145,23 +182,32 @@ func (s *stream) transaction(ctx context.Context, message []byte) error {
 		return err
 	}
 	s.db.pass(begin.Xid)
-	s.xid = begin.Xid
+	s.follower.xid = begin.Xid
 	s.mined = begin.CommitTime
 	tx := source.Transaction{
 		ID: strconv.FormatUint(uint64(begin.Xid), 10), SCN: source.SCN(begin.FinalLSN), Time: begin.CommitTime,
-		Stays: s.stays,
+		Stays: s.follower.stays,
 	}
 	ctx = allowUnseen(ctx)
-	return s.publish(tx, func() (err error) {
-		for s.wire.open && err == nil {
-			message, err = s.next(ctx)
-			if message == nil {
-				continue
-			}
-			if err = s.doubtUnseenDDL(ctx, message); err == nil {
-				err = s.take(ctx, message)
-			}
+	return s.publish(tx, func() error { return s.readToCommit(ctx) })
+}
+
+// readToCommit gives the follower the messages of the transaction in hand.
+func (s *stream) readToCommit(ctx context.Context) error {
+	for s.wire.open {
+		message, err := s.next(ctx)
+		if err != nil {
+			return err
 		}
-		return err
-	})
+		if message == nil {
+			continue
+		}
+		if err := s.follower.doubtUnseenDDL(ctx, message); err != nil {
+			return err
+		}
+		if err := s.follower.take(ctx, message); err != nil {
+			return err
+		}
+	}
+	return nil
 }

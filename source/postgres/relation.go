@@ -61,20 +61,20 @@ func (r *relation) describes(t *schema.Table) bool {
 }
 
 // inquire reads a relation's table and types from the catalog. t is its definition, or nil.
-func (s *stream) inquire(ctx context.Context, r *relation, t *schema.Table) error {
-	err := retry.Do(ctx, s.log, reading, func() error {
-		return s.db.present(ctx, func(tx pgx.Tx, at snapshot) (err error) {
-			r.catalog, err = s.db.read(ctx, tx, []uint32{r.RelationID}, anyTable, s.last)
+func (fl *follower) inquire(ctx context.Context, r *relation, t *schema.Table) error {
+	err := retry.Do(ctx, fl.log, reading, func() error {
+		return fl.db.present(ctx, func(tx pgx.Tx, at snapshot) (err error) {
+			r.catalog, err = fl.catalogs.read(ctx, tx, []uint32{r.RelationID}, anyTable, fl.surveyor.last)
 			if err != nil {
 				return err
 			}
 			r.catalog.snapshot = at
 			r.leaveOutGenerated(t)
-			return s.db.readTypes(ctx, tx, r, t)
+			return fl.catalogs.readTypes(ctx, tx, r, t)
 		})
 	})
 	if err == nil {
-		s.weighTypes(r)
+		fl.weighTypes(r)
 	}
 	return err
 }
@@ -97,10 +97,10 @@ func (r *relation) leaveOutGenerated(t *schema.Table) {
 	})
 }
 
-func (d *database) readTypes(ctx context.Context, tx pgx.Tx, r *relation, t *schema.Table) (err error) {
+func (cr *catalogReader) readTypes(ctx context.Context, tx pgx.Tx, r *relation, t *schema.Table) (err error) {
 	r.types = make([]schema.Type, len(r.Columns))
 	for i, column := range r.Columns {
-		r.types[i], err = d.typeOf(ctx, tx, declared{column.DataType, column.TypeModifier})
+		r.types[i], err = cr.typeOf(ctx, tx, declared{column.DataType, column.TypeModifier})
 		if errors.Is(err, errNoType) {
 			r.types[i] = droppedType(t, column.Name)
 		} else if err != nil {

@@ -20,28 +20,28 @@ import (
 // up to the position are therefore sent again, and must end with the one that the position cites.
 
 // inspect returns the server and the slot, which may be nil, unless they cannot be read.
-func (d *database) inspect(ctx context.Context, conn *pgconn.PgConn) (system pglogrepl.IdentifySystemResult, s *slot, err error) {
+func (rs replicationSlot) inspect(ctx context.Context, conn *pgconn.PgConn) (system pglogrepl.IdentifySystemResult, s *slot, err error) {
 	system, err = pglogrepl.IdentifySystem(ctx, conn)
 	if err != nil {
 		return system, nil, err
 	}
-	s, err = d.readSlot(ctx)
+	s, err = rs.read(ctx)
 	if err == nil && s != nil && !s.fits {
-		err = retry.Permanent(d.errUnfitSlot())
+		err = retry.Permanent(rs.errUnfit())
 	}
 	return system, s, err
 }
 
 // locate returns where a session goes on from a place, or with toLatest the end of the log. After an error it returns the same place.
-func (d *database) locate(ctx context.Context, conn *pgconn.PgConn, at logPlace, toLatest bool) (logPlace, error) {
-	problem, err := d.unfit(ctx)
+func (rs replicationSlot) locate(ctx context.Context, conn *pgconn.PgConn, at logPlace, toLatest bool) (logPlace, error) {
+	problem, err := rs.db.unfit(ctx)
 	if _, missing := errors.AsType[errNoPublication](problem); missing { // it may come back
 		return at, problem
 	}
 	if err != nil || problem != nil {
 		return at, errors.Join(err, retry.Permanent(problem))
 	}
-	system, s, err := d.inspect(ctx, conn)
+	system, s, err := rs.inspect(ctx, conn)
 	if err != nil {
 		return at, err
 	}
@@ -52,26 +52,26 @@ func (d *database) locate(ctx context.Context, conn *pgconn.PgConn, at logPlace,
 	if err != nil {
 		return at, err
 	}
-	if why := d.gap(s, system.XLogPos, next); why != "" {
+	if why := rs.gap(s, system.XLogPos, next); why != "" {
 		return at, errGap(at, why)
 	}
-	if err := d.evict(ctx); err != nil {
+	if err := rs.evict(ctx); err != nil {
 		return at, err
 	}
 	switch {
 	case toLatest:
 		var now lsn
-		now, err = d.now(ctx)
+		now, err = rs.db.now(ctx)
 		next.jump(now)
-	case next.Publication != d.publication: // another one sends other commits
+	case next.Publication != rs.db.publication: // another one sends other commits
 		next.jump(next.Next)
 	default:
-		err = d.replay(ctx, max(s.confirmed, next.Floor), next)
+		err = rs.replay(ctx, max(s.confirmed, next.Floor), next)
 	}
 	if err != nil {
 		return at, err
 	}
-	next.Publication = d.publication
+	next.Publication = rs.db.publication
 	return next, nil
 }
 
@@ -80,16 +80,16 @@ func errGap(at logPlace, why string) error {
 }
 
 // gap says why a slot cannot go on from a place, in a log that has an end, or nothing.
-func (d *database) gap(s *slot, end lsn, at logPlace) string {
+func (rs replicationSlot) gap(s *slot, end lsn, at logPlace) string {
 	switch {
 	case s == nil:
-		return "the slot " + d.slot + " is gone, as after a failover or a restore"
+		return "the slot " + rs.name + " is gone, as after a failover or a restore"
 	case s.lost:
-		return "the slot " + d.slot + " has fallen behind by more than max_slot_wal_keep_size"
+		return "the slot " + rs.name + " has fallen behind by more than max_slot_wal_keep_size"
 	case s.confirmed > at.Next:
-		return fmt.Sprintf("the slot %s is at %s, so it has been made anew or another reader has used it", d.slot, s.confirmed)
+		return fmt.Sprintf("the slot %s is at %s, so it has been made anew or another reader has used it", rs.name, s.confirmed)
 	case s.confirmed > at.Last.LSN && at.Slot.excludes(s): // it cannot send that commit again
-		return fmt.Sprintf("the slot %s has gone back to %s, so it has been made anew or restored", d.slot, s.confirmed)
+		return fmt.Sprintf("the slot %s has gone back to %s, so it has been made anew or restored", rs.name, s.confirmed)
 	case end < at.Next, end <= at.Last.LSN:
 		return fmt.Sprintf("the log ends at %s, as after a restore", end)
 	}
@@ -114,12 +114,14 @@ func followTimeline(ctx context.Context, conn *pgconn.PgConn, at logPlace, timel
 	}
 	switch {
 	case branch == 0:
-		return at, errGap(at, fmt.Sprintf("the database is on timeline %d, which does not descend from timeline %d, as after a restore", timeline, at.Timeline))
+		return at, errGap(at, fmt.Sprintf("the database is on timeline %d, which does not descend from timeline %d, as after a restore",
+			timeline, at.Timeline))
 	case branch >= at.Next:
 	case at.Last.LSN != 0 && at.Last.LSN < branch: // what is lost held no commit for us
 		next.Next = branch
 	default:
-		return at, errGap(at, fmt.Sprintf("the database left timeline %d at %s, so a failover or a restore has lost changes that were published", at.Timeline, branch))
+		return at, errGap(at, fmt.Sprintf("the database left timeline %d at %s, "+
+			"so a failover or a restore has lost changes that were published", at.Timeline, branch))
 	}
 	return next, nil
 }
@@ -137,17 +139,17 @@ func endOf(timeline int32, history string) lsn {
 }
 
 // replay has the commits between two places sent again, in a session that confirms nothing, and fails unless they end as they did.
-func (d *database) replay(ctx context.Context, from lsn, at logPlace) error {
+func (rs replicationSlot) replay(ctx context.Context, from lsn, at logPlace) error {
 	missing := from <= at.Last.LSN
 	if !missing && from >= at.Next {
 		return nil
 	}
-	conn, err := d.replicate(ctx)
+	conn, err := rs.db.replicate(ctx)
 	if err != nil {
 		return err
 	}
 	defer hangUp(conn)
-	if err := d.startReplication(ctx, conn, from); err != nil {
+	if err := rs.startReplication(ctx, conn, from); err != nil {
 		return err
 	}
 	errRestored := errGap(at, "the log before that place is not the one that was read, as after a restore from a copy")
@@ -164,7 +166,7 @@ func (d *database) replay(ctx context.Context, from lsn, at logPlace) error {
 		reached = sent
 	}
 	hangUp(conn)
-	return d.evict(ctx) // the server may not have noticed yet
+	return rs.evict(ctx) // the server may not have noticed yet
 }
 
 // nextCommit returns the next that a session is sent, or none at a keepalive, and how far the server has come.

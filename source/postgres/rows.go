@@ -33,32 +33,32 @@ func number(message string, bytes int) (n int, rest string) {
 }
 
 // row passes on an insert, an update or a delete. Its values share the message's memory.
-func (s *stream) row(ctx context.Context, kind pglogrepl.MessageType, message string) error {
+func (fl *follower) row(ctx context.Context, kind pglogrepl.MessageType, message string) error {
 	oid, message := number(message, 4)
-	r, err := s.bind(ctx, uint32(oid))
+	r, err := fl.bind(ctx, uint32(oid))
 	if r == nil {
 		return err
 	}
-	row, err := r.change(kind, message, func(text string) (string, error) { return s.toUTF8(ctx, text) })
+	row, err := r.change(kind, message, func(text string) (string, error) { return fl.text.toUTF8(ctx, text) })
 	if errors.Is(err, errMessage) || err != nil && ctx.Err() != nil {
 		return err
 	} else if err != nil {
-		return s.pass(source.Change{Table: r.table, Problem: err})
+		return fl.captured.pass(source.Change{Table: r.table, Problem: err})
 	}
 	if problem := r.lacksIdentity(row); problem != nil {
-		return s.unidentified(r, problem)
+		return fl.unidentified(r, problem)
 	}
 	markUnknown(row.Before)
 	markUnknown(row.After)
 	if loose := loosened(r.table, row); loose != nil { // it has allowed NULL for a while
-		if err := s.redefine(r, loose); err != nil {
+		if err := fl.redefine(r, loose); err != nil {
 			return err
 		}
 	}
-	if err := s.vet(ctx, r, row); err != nil {
+	if err := fl.vet(ctx, r, row); err != nil {
 		return err
 	}
-	return s.pass(source.Change{SCN: source.SCN(s.wire.from.Next), Table: r.table, Row: row, Step: s.wire.step})
+	return fl.captured.pass(source.Change{SCN: source.SCN(fl.wire.from.Next), Table: r.table, Row: row, Step: fl.wire.step})
 }
 
 // A converter gives a value's text in UTF-8.
@@ -106,12 +106,12 @@ func (r *relation) lacksIdentity(c schema.RowChange) error {
 }
 
 // unidentified stops the table of such a change, or has it re-synced if its later changes will tell their rows.
-func (s *stream) unidentified(r *relation, problem error) error {
+func (fl *follower) unidentified(r *relation, problem error) error {
 	now := r.catalog.tables[r.RelationID]
 	if now == nil || now.identity == "f" || len(r.table.Key) == 0 && !now.GeneratedKey {
-		return s.alter(drift.Doubted(r.table, problem.Error()))
+		return fl.captured.alter(drift.Doubted(r.table, problem.Error()))
 	}
-	return s.pass(source.Change{Table: r.table, Problem: s.db.withWholeRow(problem, r.catalog.publication, now)})
+	return fl.captured.pass(source.Change{Table: r.table, Problem: fl.catalogs.adviser.withWholeRow(problem, r.catalog.publication, now)})
 }
 
 // complete fills in what an update's two images tell of each other. Without an old one, the

@@ -20,7 +20,11 @@ import (
 )
 
 // A scanner is a source.Scanner and a source.Pinner.
-type scanner struct{ db *database }
+type scanner struct {
+	db       *database
+	catalogs *catalogReader
+	writers  *writerWatch
+}
 
 func (s scanner) Close() { s.db.pool.Close() }
 
@@ -34,7 +38,7 @@ func (s scanner) Now(ctx context.Context) (source.SCN, error) {
 }
 
 func (s scanner) Describe(ctx context.Context, tables filter.Tables) (all []source.Found, _ source.SCN, _ error) {
-	c, err := s.db.readPresent(ctx, nil, func(_ uint32, n schema.Name) bool { return tables.Match(n) }, nil)
+	c, err := s.catalogs.readPresent(ctx, nil, matching(tables), nil)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -57,7 +61,7 @@ func (s scanner) Estimate(ctx context.Context, t *schema.Table) (rows int64, err
 }
 
 func (s scanner) Bound(ctx context.Context, t *schema.Table, after source.Key, n int) (key source.Key, err error) {
-	if err := s.db.awaitWriters(ctx, oidOf(t)); err != nil {
+	if err := s.writers.await(ctx, oidOf(t)); err != nil {
 		return nil, err
 	}
 	narrow := *t
@@ -66,7 +70,7 @@ func (s scanner) Bound(ctx context.Context, t *schema.Table, after source.Key, n
 		narrow.Columns = append(narrow.Columns, t.Columns[i])
 	}
 	err = s.db.politely(ctx, func(tx pgx.Tx) error {
-		return s.db.rows(ctx, tx, &narrow, source.Range{After: after}, n, func(row schema.Row) error {
+		return s.rows(ctx, tx, &narrow, source.Range{After: after}, n, func(row schema.Row) error {
 			for _, v := range row {
 				key = append(key, v.Text)
 			}
@@ -78,11 +82,11 @@ func (s scanner) Bound(ctx context.Context, t *schema.Table, after source.Key, n
 
 func (s scanner) Scan(ctx context.Context, t *schema.Table, _ source.SCN, keys source.Range, visit func(schema.Row) error) error {
 	if keys.Only == nil {
-		if err := s.db.awaitWriters(ctx, oidOf(t)); err != nil {
+		if err := s.writers.await(ctx, oidOf(t)); err != nil {
 			return err
 		}
 	}
-	return s.db.politely(ctx, func(tx pgx.Tx) error { return s.db.rows(ctx, tx, t, keys, 0, visit) })
+	return s.db.politely(ctx, func(tx pgx.Tx) error { return s.rows(ctx, tx, t, keys, 0, visit) })
 }
 
 // Pin makes a slot for a moment, since only that ties a snapshot to a place in the log.
@@ -135,15 +139,16 @@ func (p *pinned) Now(context.Context) (source.SCN, error) { return before(p.at),
 func (p *pinned) Scan(ctx context.Context, t *schema.Table, _ source.SCN, keys source.Range, visit func(schema.Row) error) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	err := pgx.BeginFunc(ctx, p.tx, func(tx pgx.Tx) error { return p.db.rows(ctx, tx, t, keys, 0, visit) }) // an error then leaves the moment usable
+	// After an error in a savepoint, the moment is still usable.
+	err := pgx.BeginFunc(ctx, p.tx, func(tx pgx.Tx) error { return p.rows(ctx, tx, t, keys, 0, visit) })
 	return p.watch.explain(err)
 }
 
 var errAltered = errors.New("the table has been altered or dropped meanwhile")
 
 // lock keeps DDL off a table, and returns what it and t's columns are called.
-func (d *database) lock(ctx context.Context, tx pgx.Tx, t *schema.Table) (name string, columns []string, err error) {
-	c, err := d.read(ctx, tx, []uint32{oidOf(t)}, anyTable, nil)
+func (s scanner) lock(ctx context.Context, tx pgx.Tx, t *schema.Table) (name string, columns []string, err error) {
+	c, err := s.catalogs.read(ctx, tx, []uint32{oidOf(t)}, anyTable, nil)
 	if err != nil {
 		return "", nil, err
 	}
@@ -159,10 +164,12 @@ func (d *database) lock(ctx context.Context, tx pgx.Tx, t *schema.Table) (name s
 		columns = append(columns, quote(now.def.Columns[i].Name))
 	}
 	// A table that is rewritten after a transaction's moment looks empty to it.
-	name, same := "ONLY "+qualified(now.def.Name), false
-	if _, err = tx.Exec(ctx, "LOCK "+name+" IN ACCESS SHARE MODE"); err == nil {
-		err = tx.QueryRow(ctx, `SELECT pg_relation_filenode($1::text::regclass) = $2`, qualified(now.def.Name), now.File).Scan(&same)
+	name = "ONLY " + qualified(now.def.Name)
+	if _, err := tx.Exec(ctx, "LOCK "+name+" IN ACCESS SHARE MODE"); err != nil {
+		return "", nil, err
 	}
+	var same bool
+	err = tx.QueryRow(ctx, `SELECT pg_relation_filenode($1::text::regclass) = $2`, qualified(now.def.Name), now.File).Scan(&same)
 	if err == nil && !same {
 		err = errAltered
 	}
@@ -170,17 +177,36 @@ func (d *database) lock(ctx context.Context, tx pgx.Tx, t *schema.Table) (name s
 }
 
 // rows reads those in a range, or if nth is not 0 just that one of them.
-func (d *database) rows(ctx context.Context, tx pgx.Tx, t *schema.Table, keys source.Range, nth int, visit func(schema.Row) error) error {
-	name, columns, err := d.lock(ctx, tx, t)
+func (s scanner) rows(ctx context.Context, tx pgx.Tx, t *schema.Table, keys source.Range, nth int, visit func(schema.Row) error) error {
+	name, columns, err := s.lock(ctx, tx, t)
 	if err != nil {
 		return hopeless(err)
 	}
+	query, args := rangeQuery(t, name, columns, keys, nth)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	result := tx.Conn().PgConn().ExecParams(ctx, query, args, nil, nil, nil)
+	for err == nil && result.NextRow() {
+		var row schema.Row
+		row, err = decodeRow(t, result.Values())
+		if err == nil {
+			err = visit(row)
+		}
+	}
+	if err != nil {
+		cancel() // or the rest would be read
+	}
+	_, failed := result.Close()
+	return cmp.Or(err, hopeless(failed))
+}
+
+// rangeQuery selects the rows of a range, or its nth. name and columns are what t's are called now, quoted.
+func rangeQuery(t *schema.Table, name string, columns []string, keys source.Range, nth int) (query string, args [][]byte) {
 	var key []string
 	for _, i := range t.KeyIndexes() {
 		key = append(key, columns[i])
 	}
-	var args [][]byte
-	query := "SELECT " + strings.Join(columns, ", ") + " FROM " + name + " WHERE true"
+	query = "SELECT " + strings.Join(columns, ", ") + " FROM " + name + " WHERE true"
 	for operator, bound := range map[string]source.Key{">": keys.After, "<=": keys.Through, "=": keys.Only} {
 		var marks []string
 		for i, text := range bound {
@@ -194,28 +220,24 @@ func (d *database) rows(ctx context.Context, tx pgx.Tx, t *schema.Table, keys so
 	if nth > 0 {
 		query += fmt.Sprintf(" ORDER BY %s OFFSET %d LIMIT 1", strings.Join(key, ", "), nth-1)
 	}
+	return query, args
+}
 
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	result := tx.Conn().PgConn().ExecParams(ctx, query, args, nil, nil, nil)
-	for err == nil && result.NextRow() {
-		row, values := make(schema.Row, len(columns)), result.Values()
-		all := string(slices.Concat(values...))
-		for i, v := range values {
-			if v != nil && err == nil {
-				row[i], err = decode(&t.Columns[i], all[:len(v)])
-			}
-			all = all[len(v):]
+// decodeRow copies a result's values, all into one string.
+func decodeRow(t *schema.Table, values [][]byte) (row schema.Row, err error) {
+	row = make(schema.Row, len(t.Columns))
+	all := string(slices.Concat(values...))
+	for i, v := range values {
+		if v == nil {
+			continue
 		}
-		if err == nil {
-			err = visit(row)
+		row[i], err = decode(&t.Columns[i], all[:len(v)])
+		if err != nil {
+			return nil, err
 		}
+		all = all[len(v):]
 	}
-	if err != nil {
-		cancel() // or the rest would be read
-	}
-	_, failed := result.Close()
-	return cmp.Or(err, hopeless(failed))
+	return row, nil
 }
 
 // hopeless marks the errors that will not pass.

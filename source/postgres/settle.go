@@ -5,47 +5,52 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/internal/drift"
 )
 
+// A settler holds the captured tables against the surveys.
+type settler struct {
+	listed   filter.Tables
+	captured *capturedTables
+	surveyed *surveyed
+	// settled holds the definitions that agreed with the last survey. It is nil before the first.
+	settled map[*table]*schema.Table
+}
+
 // settle publishes how the tables differ from a survey that the stream has passed, and begins their next spans.
-func (s *stream) settle(ctx context.Context, v *survey) error {
-	for _, t := range slices.Collect(s.captured.Tables()) {
+func (st *settler) settle(ctx context.Context, v *survey) error {
+	for _, t := range slices.Collect(st.captured.Tables()) {
 		if v.tables[oidOf(t)] != nil {
 			continue
 		}
-		if err := s.drop(t); err != nil {
+		if err := st.captured.drop(t); err != nil {
 			return err
 		}
 	}
-	entries, missed := s.at.Entries.next(v.entriesMade, v.entries)
+	entries, missed := st.surveyed.Entries.next(v.entriesMade, v.entries)
 	if missed {
-		s.doubtPartitions(v.catalog)
+		st.doubtPartitions(v.catalog)
 	}
 	types := v.types.stamps()
-	calm := !s.at.Skipped && maps.Equal(types, s.at.Types)
+	calm := !st.surveyed.Skipped && maps.Equal(types, st.surveyed.Types)
 	stamps, settled := map[uint32]stamp{}, map[*table]*schema.Table{}
 	for _, now := range v.inOrder() {
-		was := s.at.Tables[now.oid]
-		if t := s.table(now.oid); t == nil || !calm || s.settled[now] != t || was != now.stamp {
-			if err := s.settleTable(ctx, v, now, t); err != nil {
+		was := st.surveyed.Tables[now.oid]
+		if t := st.captured.table(now.oid); t == nil || !calm || st.settled[now] != t || was != now.stamp {
+			if err := st.settleTable(ctx, v, now, t); err != nil {
 				return err
 			}
 		}
-		if t := s.table(now.oid); t != nil {
-			stamps[now.oid], settled[now] = v.nextStamp(was, now), t
+		if t := st.captured.table(now.oid); t != nil {
+			stamps[now.oid] = v.nextStamp(was, now)
+			settled[now] = t
 		}
 	}
-	s.at.surveyed = surveyed{Horizon: v.oldest, Newest: max(s.at.Newest, v.newest), Tables: stamps, Types: types, Entries: entries}
-	if v.slot != nil {
-		s.wire.from.Slot = slotMark{Restart: v.slot.restart, Confirmed: v.slot.confirmed}
-	}
-	s.last, s.settled, s.pending = v.catalog, settled, nil
-	for _, r := range s.relations {
-		r.bound = r.bound && !r.isDoubted() // its doubts were of the span that has ended
-	}
+	*st.surveyed = surveyed{Horizon: v.oldest, Newest: max(st.surveyed.Newest, v.newest), Tables: stamps, Types: types, Entries: entries}
+	st.settled = settled
 	return nil
 }
 
@@ -59,57 +64,57 @@ func (v *survey) nextStamp(was stamp, now *table) stamp {
 }
 
 // settleTable does so for one table, whose definition is nil if it is not captured.
-func (s *stream) settleTable(ctx context.Context, v *survey, now *table, t *schema.Table) error {
-	if t == nil && (now.Member == 0 || !s.tables.Match(now.def.Name)) {
+func (st *settler) settleTable(ctx context.Context, v *survey, now *table, t *schema.Table) error {
+	if t == nil && (now.Member == 0 || !st.listed.Match(now.def.Name)) {
 		return nil
 	}
-	if err := s.vacate(ctx, now.def.Name, now.oid); err != nil {
+	if err := st.captured.vacate(ctx, now.def.Name, now.oid); err != nil {
 		return err
 	}
 	var stop source.Change
 	switch {
 	case t == nil:
-		return s.introduce(now.def, now, v.catalog)
-	case s.captured.Stopped(t):
-		return s.settleStopped(now, t)
+		return st.captured.introduce(now.def, now, v.catalog)
+	case st.captured.Stopped(t):
+		return st.settleStopped(now, t)
 	case now.problem != nil:
 		stop = source.Change{Table: t, Problem: now.problem}
-	case s.at.Tables[now.oid].File == 0:
+	case st.surveyed.Tables[now.oid].File == 0:
 		stop = source.Change{Drift: drift.Doubted(t, unknownPast)}
 	default:
-		return s.settleStreaming(v, now, t)
+		return st.settleStreaming(v, now, t)
 	}
-	if err := s.pass(stop); err != nil {
+	if err := st.captured.pass(stop); err != nil {
 		return err
 	}
-	return s.rename(s.table(now.oid), now.def.Name) // by which it will be looked up
+	return st.captured.rename(st.captured.table(now.oid), now.def.Name) // by which it will be looked up
 }
 
-func (s *stream) settleStreaming(v *survey, now *table, t *schema.Table) error {
-	p := s.spanOf(now, v.catalog)
+func (st *settler) settleStreaming(v *survey, now *table, t *schema.Table) error {
+	p := st.surveyed.spanOf(now, v.catalog)
 	p.hasOldRows = v.withOldRows[now.oid]
 	if p.was.Late {
-		if err := s.pass(source.Change{Drift: drift.Overtaken(t)}); err != nil {
+		if err := st.captured.pass(source.Change{Drift: drift.Overtaken(t)}); err != nil {
 			return err
 		}
 	}
-	return s.alter(s.judge(s.table(now.oid), p, v.catalog))
+	return st.captured.alter(st.surveyed.judge(st.captured.table(now.oid), p, v.catalog))
 }
 
-func (s *stream) settleStopped(now *table, t *schema.Table) error {
+func (st *settler) settleStopped(now *table, t *schema.Table) error {
 	placed := t.Clone() // the rules go by its name and its ancestors
 	placed.Name = now.def.Name
 	placed.Storage.Details.Ancestors = now.def.Storage.Details.Ancestors
-	if err := s.alter(drift.Altered(t, placed, drift.BySlot)); err != nil {
+	if err := st.captured.alter(drift.Altered(t, placed, drift.BySlot)); err != nil {
 		return err
 	}
 	if now.problem == nil {
-		if err := s.pass(source.Change{Drift: drift.SetUp(t)}); err != nil {
+		if err := st.captured.pass(source.Change{Drift: drift.SetUp(t)}); err != nil {
 			return err
 		}
 	}
-	if s.settled != nil || !s.tables.Match(now.def.Name) {
+	if st.settled != nil || !st.listed.Match(now.def.Name) {
 		return nil
 	}
-	return s.pass(source.Change{Found: now.found()}) // a start is its chance to come back
+	return st.captured.pass(source.Change{Found: now.found()}) // a start is its chance to come back
 }

@@ -20,6 +20,12 @@ const (
 	toResync      = "to re-sync every table, stop the source and run redoline bookmark set latest"
 )
 
+// A replicationSlot is the source's own. It makes the slot, and proves that a session may go on from a place.
+type replicationSlot struct {
+	db   *database
+	name string
+}
+
 // A slot is a row of pg_replication_slots.
 type slot struct {
 	restart, confirmed lsn
@@ -31,14 +37,16 @@ type slot struct {
 	behind, room int64
 }
 
-// readSlot returns nil if there is none.
-func (d *database) readSlot(ctx context.Context) (*slot, error) {
+// read returns nil if there is none.
+func (rs replicationSlot) read(ctx context.Context) (*slot, error) {
 	var s slot
-	err := d.pool.QueryRow(ctx, `SELECT coalesce(restart_lsn, '0/0')::text, coalesce(confirmed_flush_lsn, '0/0')::text, wal_status IS NOT DISTINCT FROM 'lost',
+	err := rs.db.pool.QueryRow(ctx, `SELECT coalesce(restart_lsn, '0/0')::text, coalesce(confirmed_flush_lsn, '0/0')::text,
+		wal_status IS NOT DISTINCT FROM 'lost',
 		coalesce(database = current_database() AND plugin = $2 AND NOT two_phase, false),
 		coalesce((SELECT pid FROM pg_stat_activity WHERE pid = active_pid AND application_name = $3), 0),
 		coalesce(pg_current_wal_lsn() - restart_lsn, 0)::bigint, coalesce(safe_wal_size, -1)
-		FROM pg_replication_slots WHERE slot_name = $1`, d.slot, plugin, applicationName).Scan(&s.restart, &s.confirmed, &s.lost, &s.fits, &s.holder, &s.behind, &s.room)
+		FROM pg_replication_slots WHERE slot_name = $1`, rs.name, plugin, applicationName).Scan(
+		&s.restart, &s.confirmed, &s.lost, &s.fits, &s.holder, &s.behind, &s.room)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, nil
 	}
@@ -71,32 +79,34 @@ func (e errNoPublication) Error() string {
 	return "the database has no publication " + e.name + "; redoline check prints the statement that creates it"
 }
 
-func (d *database) errUnfitSlot() error {
-	return fmt.Errorf("the slot %s is for another database or plug-in, or for two-phase commits; name another with the option slot", d.slot)
+func (rs replicationSlot) errUnfit() error {
+	return fmt.Errorf("the slot %s is for another database or plug-in, or for two-phase commits; "+
+		"name another with the option slot", rs.name)
 }
 
-// makeSlot waits for the transactions that are open.
-func (d *database) makeSlot(ctx context.Context, conn *pgconn.PgConn) error {
-	_, err := pglogrepl.CreateReplicationSlot(ctx, conn, quote(d.slot), plugin, pglogrepl.CreateReplicationSlotOptions{SnapshotAction: "NOEXPORT_SNAPSHOT"})
+// create waits for the transactions that are open.
+func (rs replicationSlot) create(ctx context.Context, conn *pgconn.PgConn) error {
+	options := pglogrepl.CreateReplicationSlotOptions{SnapshotAction: "NOEXPORT_SNAPSHOT"}
+	_, err := pglogrepl.CreateReplicationSlot(ctx, conn, quote(rs.name), plugin, options)
 	if err != nil {
-		return fmt.Errorf("make the slot %s: %w", d.slot, err)
+		return fmt.Errorf("make the slot %s: %w", rs.name, err)
 	}
 	return nil
 }
 
 // evict ends the session of a source task that reads the slot. Only one task is elected, so that one is stale.
-func (d *database) evict(ctx context.Context) error {
-	s, err := d.readSlot(ctx)
+func (rs replicationSlot) evict(ctx context.Context) error {
+	s, err := rs.read(ctx)
 	if err == nil && s != nil && s.holder != 0 {
-		_, err = d.pool.Exec(ctx, `SELECT pg_terminate_backend($1, 5000)`, s.holder)
+		_, err = rs.db.pool.Exec(ctx, `SELECT pg_terminate_backend($1, 5000)`, s.holder)
 	}
 	return err
 }
 
 // startReplication has a session send the commits from a place on, or from the slot's if that is later.
-func (d *database) startReplication(ctx context.Context, conn *pgconn.PgConn, from lsn) error {
-	return pglogrepl.StartReplication(ctx, conn, quote(d.slot), from, pglogrepl.StartReplicationOptions{
-		PluginArgs: []string{"proto_version '1'", "messages 'true'", "publication_names " + literal(quote(d.publication))},
+func (rs replicationSlot) startReplication(ctx context.Context, conn *pgconn.PgConn, from lsn) error {
+	return pglogrepl.StartReplication(ctx, conn, quote(rs.name), from, pglogrepl.StartReplicationOptions{
+		PluginArgs: []string{"proto_version '1'", "messages 'true'", "publication_names " + literal(quote(rs.db.publication))},
 	})
 }
 

@@ -38,7 +38,7 @@ func allowUnseen(ctx context.Context) context.Context {
 func allowsUnseen(ctx context.Context) bool { return ctx.Value(unseenKey{}) != nil }
 
 // doubtUnseenDDL re-syncs the table of a relation message, if the commit in hand may have altered it and cannot be seen.
-func (s *stream) doubtUnseenDDL(ctx context.Context, message []byte) error {
+func (fl *follower) doubtUnseenDDL(ctx context.Context, message []byte) error {
 	if pglogrepl.MessageType(message[0]) != pglogrepl.MessageTypeRelation {
 		return nil
 	}
@@ -46,19 +46,19 @@ func (s *stream) doubtUnseenDDL(ctx context.Context, message []byte) error {
 	if err := r.Decode(message[1:]); err != nil {
 		return err
 	}
-	t := s.table(r.RelationID)
-	if t == nil || s.captured.Stopped(t) {
+	t := fl.captured.table(r.RelationID)
+	if t == nil || fl.captured.Stopped(t) {
 		return nil
 	}
 	var altered bool
-	err := retry.Do(ctx, s.log, reading, func() (err error) {
-		altered, err = s.db.alteredUnseen(ctx, r.RelationID, s.xid)
+	err := retry.Do(ctx, fl.log, reading, func() (err error) {
+		altered, err = fl.db.alteredUnseen(ctx, r.RelationID, fl.xid)
 		return err
 	})
 	if err != nil || !altered {
 		return err
 	}
-	return s.alter(drift.Doubted(t, "it was altered by a commit that waited for Redoline as its synchronous standby"))
+	return fl.captured.alter(drift.Doubted(t, "it was altered by a commit that waited for Redoline as its synchronous standby"))
 }
 
 // alteredUnseen goes by the lock of DDL, which a commit holds for as long as it waits.

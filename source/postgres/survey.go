@@ -2,14 +2,11 @@ package postgres
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strconv"
+	"log/slog"
 	"sync"
 	"time"
 
-	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/internal/report"
+	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
@@ -35,24 +32,96 @@ type survey struct {
 	err         error
 }
 
+// A surveyor takes the surveys, one at a time, and holds each until the stream has passed it.
 type surveyor struct {
-	background *sync.WaitGroup
-	// One survey at a time is under way and then pending.
+	db       *database
+	slot     replicationSlot
+	catalogs *catalogReader
+	listed   filter.Tables
+	poll     time.Duration
+	log      *slog.Logger
+
+	background sync.WaitGroup
+	// A survey is under way and then pending.
 	underWay chan survey
 	pending  *survey
 	// The next begins when it is due, or from soonest on if a snapshot waits for it.
 	due, soonest time.Time
 
-	// last is the catalog that was settled last, and settled the definitions that agreed with it.
-	last    *catalog
-	settled map[*table]*schema.Table
+	// last is the catalog that was settled last.
+	last *catalog
 	// inquiries holds the last on each table since the survey began.
 	inquiries map[uint32]inquiry
-	// published is when the position last was, and mined the time of the last commit.
-	published, mined time.Time
 }
 
-func (s *surveyor) abandon() { s.underWay, s.pending, s.due = nil, nil, s.soonest }
+// abandon gives up the survey that is under way or pending, and has another begin soon.
+func (s *surveyor) abandon() {
+	s.underWay = nil
+	s.pending = nil
+	s.due = s.soonest
+}
+
+// markSettled ends the wait of a survey.
+func (s *surveyor) markSettled(v *survey) {
+	s.last = v.catalog
+	s.pending = nil
+}
+
+// advance takes in a survey that has ended, or begins one that is due. It reports whether one has just become pending.
+func (s *surveyor) advance(ctx context.Context, captured source.Catalog, previous surveyed) (arrived bool) {
+	now := time.Now()
+	switch {
+	case len(s.underWay) > 0:
+		arrived = s.collect(ctx, now)
+	case s.underWay != nil, s.pending != nil:
+	case now.After(s.due), len(s.db.wanted) > 0 && now.After(s.soonest):
+		s.begin(ctx, captured, previous)
+	}
+	if s.pending != nil && s.isOvertaken(s.pending) {
+		s.abandon()
+	}
+	return arrived
+}
+
+// collect takes in the survey that has ended, and reports whether it has succeeded.
+func (s *surveyor) collect(ctx context.Context, now time.Time) bool {
+	const idleShare = 20 // so that a large catalog is not read without pause
+	done := <-s.underWay
+	s.underWay = nil
+	s.soonest = now.Add(done.took)
+	s.due = now.Add(max(s.poll, idleShare*done.took))
+	retry.Note(ctx, surveying, done.err)
+	if done.err != nil {
+		s.log.Warn(surveying+" failed; trying again", "error", done.err)
+		s.soonest = s.due
+		return false
+	}
+	s.pending = &done
+	return true
+}
+
+func (s *surveyor) begin(ctx context.Context, captured source.Catalog, previous surveyed) {
+	select {
+	case <-s.db.wanted:
+	default:
+	}
+	isCaptured := map[uint32]bool{}
+	for t := range captured.Tables() {
+		isCaptured[oidOf(t)] = true
+	}
+	wanted := func(oid uint32, n schema.Name) bool { return isCaptured[oid] || s.listed.Match(n) }
+	result := make(chan survey, 1)
+	last := s.last
+	s.underWay = result
+	s.inquiries = map[uint32]inquiry{}
+	s.background.Go(func() {
+		var v survey
+		began := time.Now()
+		v.err = s.take(ctx, &v, wanted, previous, last)
+		v.took = time.Since(began)
+		result <- v
+	})
+}
 
 // An inquiry is the stream's look at a table in the catalog, for a transaction that has changed its rows.
 type inquiry struct {
@@ -60,11 +129,11 @@ type inquiry struct {
 	shapeMark string
 }
 
-func (s *stream) noteInquiry(r *relation) {
+func (s *surveyor) noteInquiry(r *relation, xid uint32) {
 	if s.inquiries == nil {
 		return
 	}
-	last := inquiry{xid: s.xid}
+	last := inquiry{xid: xid}
 	if !r.isDropped() {
 		last.shapeMark = r.catalog.tables[r.RelationID].shapeMark
 	}
@@ -81,72 +150,17 @@ func (s *surveyor) isOvertaken(v *survey) bool {
 	return false
 }
 
-// look does what is due between two transactions.
-func (s *stream) look(ctx context.Context) error {
-	now := time.Now()
-	switch {
-	case len(s.underWay) > 0:
-		done := <-s.underWay
-		const idleShare = 20 // so that a large catalog is not read without pause
-		s.underWay, s.soonest, s.due = nil, now.Add(done.took), now.Add(max(s.db.poll, idleShare*done.took))
-		retry.Note(ctx, surveying, done.err)
-		if done.err != nil {
-			s.log.Warn(surveying+" failed; trying again", "error", done.err)
-			s.soonest = s.due
-			break
-		}
-		s.pending, s.wire.told = &done, time.Time{} // the next tick asks how far the server has come
-	case s.underWay != nil, s.pending != nil:
-	case now.After(s.due), len(s.db.wanted) > 0 && now.After(s.soonest):
-		s.survey(ctx)
-	}
-
-	if s.pending != nil && s.isOvertaken(s.pending) {
-		s.abandon()
-	}
-
-	tx := source.Transaction{SCN: before(s.wire.from.Next)}
-	work := func() error { return nil }
-	if v := s.pending; v != nil && v.at <= s.wire.from.Next {
-		tx.Through, tx.Health, work = before(min(v.began, v.at)), s.health(v), func() error { return s.settle(ctx, v) }
-	} else if s.at.Tables == nil || now.Sub(s.published) < time.Second { // the position moves even while no survey is settled
-		return nil
-	}
-	s.published = now
-	return s.publish(tx, work)
-}
-
-func (s *stream) survey(ctx context.Context) {
-	select {
-	case <-s.db.wanted:
-	default:
-	}
-	captured := map[uint32]bool{}
-	for t := range s.captured.Tables() {
-		captured[oidOf(t)] = true
-	}
-	wanted := func(oid uint32, n schema.Name) bool { return captured[oid] || s.tables.Match(n) }
-	result, previous, last := make(chan survey, 1), s.at.surveyed, s.last
-	s.underWay, s.inquiries = result, map[uint32]inquiry{}
-	s.background.Go(func() {
-		var v survey
-		began := time.Now()
-		v.err = v.take(ctx, s.db, wanted, previous, last)
-		v.took = time.Since(began)
-		result <- v
-	})
-}
-
-// take runs in the background. previous and last are of the survey before.
-func (v *survey) take(ctx context.Context, d *database, wanted func(uint32, schema.Name) bool, previous surveyed, last *catalog) (err error) {
-	if err = d.pool.QueryRow(ctx, `SELECT pg_current_wal_insert_lsn()::text`).Scan(&v.began); err != nil {
+// take fills in a survey. It runs in the background, so it uses none of the fields that change.
+// previous and last are of the survey before.
+func (s *surveyor) take(ctx context.Context, v *survey, wanted tableFilter, previous surveyed, last *catalog) (err error) {
+	if err := s.db.pool.QueryRow(ctx, `SELECT pg_current_wal_insert_lsn()::text`).Scan(&v.began); err != nil {
 		return err
 	}
-	v.entriesMade, err = d.countEntries(ctx)
+	v.entriesMade, err = s.db.countEntries(ctx)
 	if err != nil {
 		return err
 	}
-	v.catalog, err = d.readPresent(ctx, nil, wanted, last)
+	v.catalog, err = s.catalogs.readPresent(ctx, nil, wanted, last)
 	if err != nil {
 		return err
 	}
@@ -156,43 +170,19 @@ func (v *survey) take(ctx context.Context, d *database, wanted func(uint32, sche
 		if !known || now.problem != nil || !(span{was: was, now: now}).mayBeRewritten() {
 			continue
 		}
-		v.withOldRows[oid], err = d.hasOldRows(ctx, now, previous.Horizon)
+		v.withOldRows[oid], err = s.db.hasOldRows(ctx, now, previous.Horizon)
 		if err != nil {
 			return err
 		}
 	}
-	clock := d.now
+	clock := s.db.now
 	if v.differsFrom(last) { // a restore shows by a commit that is missing, so one must follow this DDL
-		clock = d.heartbeat
+		clock = s.db.heartbeat
 	}
 	v.at, err = clock(ctx)
 	if err != nil {
 		return err
 	}
-	v.slot, err = d.readSlot(ctx)
+	v.slot, err = s.slot.read(ctx)
 	return err
-}
-
-func (s *stream) health(v *survey) *event.Health {
-	h := &event.Health{Mined: s.mined, Facts: map[string]string{"LSN": s.wire.from.Next.String(), "SLOT": s.db.slot}}
-	if !s.wire.open {
-		h.Mined = time.Now()
-	}
-	if v.slot != nil {
-		h.Facts["SLOT_KEEPS_BYTES"] = strconv.FormatInt(v.slot.behind, 10)
-		if v.slot.room >= 0 && v.slot.room < v.slot.behind {
-			h.Warnings = append(h.Warnings, fmt.Sprintf("the slot %s is lost after %d MiB more of log; raise max_slot_wal_keep_size", s.db.slot, v.slot.room>>20))
-		}
-	}
-	var strangers []string
-	for _, t := range v.tables {
-		if t.Member == 0 && s.table(t.oid) == nil {
-			strangers = append(strangers, t.def.Name.String())
-		}
-	}
-	slices.Sort(strangers)
-	if strangers != nil {
-		h.Warnings = append(h.Warnings, "not in the publication "+s.db.publication+", and so not replicated: "+report.List(strangers))
-	}
-	return h
 }

@@ -20,8 +20,8 @@ type declared struct {
 var errNoType = errors.New("the type of a column has been dropped since")
 
 // typeOf looks a type up, and for a domain the one that it rests on.
-func (d *database) typeOf(ctx context.Context, tx pgx.Tx, of declared) (schema.Type, error) {
-	if t, ok := d.types.Load(of); ok {
+func (cr *catalogReader) typeOf(ctx context.Context, tx pgx.Tx, of declared) (schema.Type, error) {
+	if t, ok := cr.types.Load(of); ok {
 		return t.(schema.Type), nil
 	}
 	var base declared
@@ -41,7 +41,7 @@ func (d *database) typeOf(ctx context.Context, tx pgx.Tx, of declared) (schema.T
 		t = schema.Type{Kind: schema.Varchar, Length: 63}
 	}
 	t.Name = name
-	d.types.Store(of, t)
+	cr.types.Store(of, t)
 	return t, nil
 }
 
@@ -78,7 +78,11 @@ func (d declared) exact() schema.Type {
 		return schema.Type{Kind: schema.Number, Precision: digits, Scale: scale}
 	case pgtype.VarcharOID, pgtype.BPCharOID:
 		if size > 0 && size <= longestString {
-			return schema.Type{Kind: map[bool]schema.Kind{true: schema.Char, false: schema.Varchar}[d.oid == pgtype.BPCharOID], Length: size, Chars: true}
+			kind := schema.Varchar
+			if d.oid == pgtype.BPCharOID {
+				kind = schema.Char
+			}
+			return schema.Type{Kind: kind, Length: size, Chars: true}
 		}
 	case pgtype.TimestampOID, pgtype.TimestamptzOID:
 		t := schema.Type{Kind: schema.Timestamp, Scale: int(d.modifier)}

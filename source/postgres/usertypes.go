@@ -31,7 +31,8 @@ type userType struct {
 type userTypes map[uint32]*userType
 
 const userTypesQuery = `SELECT t.oid, typtype::text,
-		CASE typtype WHEN 'c' THEN ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)
+		CASE typtype WHEN 'c' THEN ARRAY(SELECT atttypid FROM pg_attribute
+			WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)
 			WHEN 'd' THEN ARRAY[typbasetype]
 			WHEN 'r' THEN ARRAY(SELECT rngsubtype FROM pg_range WHERE rngtypid = t.oid)
 			WHEN 'm' THEN ARRAY(SELECT rngsubtype FROM pg_range WHERE rngmultitypid = t.oid)
@@ -39,7 +40,8 @@ const userTypesQuery = `SELECT t.oid, typtype::text,
 		m.ids, m.xids, m.labels, ARRAY(SELECT xmin FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0)
 	FROM pg_type t, LATERAL (SELECT array_agg(id ORDER BY id), array_agg(xid ORDER BY id), array_agg(label ORDER BY id) FROM (
 		SELECT oid, xmin, enumlabel::text FROM pg_enum WHERE enumtypid = t.oid
-		UNION ALL SELECT attnum::int::oid, xmin, '' FROM pg_attribute WHERE attrelid = typrelid AND attisdropped) member (id, xid, label)) m (ids, xids, labels)
+		UNION ALL SELECT attnum::int::oid, xmin, '' FROM pg_attribute WHERE attrelid = typrelid AND attisdropped)
+			member (id, xid, label)) m (ids, xids, labels)
 	WHERE t.oid = ANY ($1)`
 
 func readUserTypes(ctx context.Context, tx pgx.Tx, ids []uint32) (userTypes, error) {
@@ -105,33 +107,34 @@ func (types userTypes) stamps() map[uint32]typeStamp {
 
 // isAltered reports whether some values of a type may have had another text since the last survey.
 // Of the labels and attributes that the survey has not seen, only the stream's values can tell.
-func (s *stream) isAltered(t *userType, w window) bool {
-	was, known := s.at.Types[t.ID]
+func (v *surveyed) isAltered(t *userType, w window) bool {
+	was, known := v.Types[t.ID]
 	switch {
 	case known:
 		return !t.continues(was)
-	case s.at.Types == nil: // the first release stored none
+	case v.Types == nil: // the first release stored none
 		return slices.ContainsFunc(slices.Concat(t.ChangedBy, t.AttributesBy), w.holds)
 	}
 	return t.Kind == "c" && slices.ContainsFunc(t.ChangedBy, w.holds)
 }
 
 // hasAltered reports whether a type is altered, or any that it is made of.
-func (s *stream) hasAltered(c *catalog, id uint32) bool {
-	return c.types.any(id, func(t *userType) bool { return s.isAltered(t, s.windowTo(c)) })
+func (v *surveyed) hasAltered(c *catalog, id uint32) bool {
+	return c.types.any(id, func(t *userType) bool { return v.isAltered(t, v.windowTo(c)) })
 }
 
 // noteTypes adds to the position the types and labels that a catalog has beyond
 // it, since the values that follow are held against those.
-func (s *stream) noteTypes(c *catalog) {
+func (v *surveyed) noteTypes(c *catalog) (added bool) {
 	for id, now := range c.types.stamps() {
-		if s.at.Types == nil || s.at.Types[id] == now || s.isAltered(c.types[id], s.windowTo(c)) {
+		if v.Types == nil || v.Types[id] == now || v.isAltered(c.types[id], v.windowTo(c)) {
 			continue
 		}
-		s.at.Types = maps.Clone(s.at.Types)
-		s.at.Types[id] = now
-		s.abandon() // a survey that is under way may lack them
+		v.Types = maps.Clone(v.Types)
+		v.Types[id] = now
+		added = true
 	}
+	return added
 }
 
 // fits reports whether a value that a transaction has written still has that text.

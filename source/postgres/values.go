@@ -31,7 +31,8 @@ func decode(c *schema.Column, text string) (v schema.Value, err error) {
 		text, err = t.Parse(text)
 	}
 	if err != nil {
-		return v, fmt.Errorf("%w: column %s, of type %s: %w; correct the value, or leave the column out with COLSEXCEPT", source.ErrValue, c.Name, c.Type.Name, err)
+		return v, fmt.Errorf("%w: column %s, of type %s: %w; correct the value, or leave the column out with COLSEXCEPT",
+			source.ErrValue, c.Name, c.Type.Name, err)
 	}
 	return schema.Text(text), nil
 }

@@ -58,8 +58,11 @@ func (p *passed) soFar() []uint32 {
 func (p *passed) note(s snapshot) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.latest, p.unseen = s, slices.DeleteFunc(p.unseen, s.sees)
+	p.latest = s
+	p.unseen = slices.DeleteFunc(p.unseen, s.sees)
 }
+
+var visibilityBackoff = retry.Backoff{First: time.Millisecond, Longest: time.Second}
 
 var oneMoment = pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
 
@@ -67,7 +70,7 @@ var oneMoment = pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.Read
 // be waiting for us, it soon fails instead, or does without them if the context allows that.
 func (d *database) present(ctx context.Context, work func(pgx.Tx, snapshot) error) error {
 	due := d.soFar()
-	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
+	for waits := 0; ; waits++ {
 		current := false
 		err := pgx.BeginTxFunc(ctx, d.pool, oneMoment, func(tx pgx.Tx) error {
 			var s snapshot
@@ -93,7 +96,7 @@ func (d *database) present(ctx context.Context, work func(pgx.Tx, snapshot) erro
 		if err != nil || current {
 			return err
 		}
-		if err := retry.Sleep(ctx, pause); err != nil {
+		if err := visibilityBackoff.Sleep(ctx, waits); err != nil {
 			return err
 		}
 	}

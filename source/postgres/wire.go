@@ -23,6 +23,7 @@ const (
 // A wire is the stream of pgoutput's messages. It reconnects by itself, even within a transaction, and repeats no change.
 type wire struct {
 	db   *database
+	slot replicationSlot
 	log  *slog.Logger
 	conn *pgconn.PgConn
 	// from is where a new session starts: all commits before its Next have been passed on.
@@ -80,7 +81,7 @@ func (w *wire) connect(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	w.from, err = w.db.locate(ctx, w.conn, w.from, w.toLatest)
+	w.from, err = w.slot.locate(ctx, w.conn, w.from, w.toLatest)
 	if err != nil {
 		return err
 	}
@@ -89,7 +90,7 @@ func (w *wire) connect(ctx context.Context) (err error) {
 		w.skipped = true
 		w.endTransaction()
 	}
-	if err := w.db.startReplication(ctx, w.conn, w.from.Next); err != nil {
+	if err := w.slot.startReplication(ctx, w.conn, w.from.Next); err != nil {
 		return err
 	}
 	w.db.socket.Store(new(w.conn.Conn()))

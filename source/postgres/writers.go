@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -20,7 +21,8 @@ import (
 const membershipQuery = `SELECT m.oid, m.xmin, k.xmin AS listed FROM pg_class k, pg_publication p, LATERAL (
 			SELECT oid, xmin FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = k.oid
 			UNION ALL SELECT oid, xmin FROM pg_publication_namespace WHERE pnpubid = p.oid AND pnnspid = k.relnamespace) m
-		WHERE p.pubname = $2 AND k.oid = ANY (c.oid || CASE WHEN c.relispartition THEN ARRAY(SELECT relid::oid FROM pg_partition_ancestors(c.oid)) END)`
+		WHERE p.pubname = $2 AND k.oid = ANY (c.oid || CASE WHEN c.relispartition
+			THEN ARRAY(SELECT relid::oid FROM pg_partition_ancestors(c.oid)) END)`
 
 // lockersQuery finds the transactions that have written anything, and hold a lock of the mode $2 on the table $1.
 const lockersQuery = `WITH locks AS MATERIALIZED (SELECT * FROM pg_locks WHERE granted)
@@ -39,44 +41,53 @@ type writers struct {
 	open       []uint32
 }
 
+// A writerWatch remembers the writers of each table whose snapshot has begun. It is safe for concurrent use.
+type writerWatch struct {
+	db      *database
+	byTable sync.Map
+}
+
 // writerPatience is how long a snapshot waits for them in one try. It must leave its session to other tables.
 const writerPatience = 100 * time.Millisecond
 
-// awaitWriters fails unless all that is open and has written to a table will be streamed in full.
-func (d *database) awaitWriters(ctx context.Context, table uint32) error {
+// await fails unless all that is open and has written to a table will be streamed in full.
+func (ww *writerWatch) await(ctx context.Context, table uint32) error {
 	var w writers
-	err := d.pool.QueryRow(ctx, `SELECT concat((SELECT xmin FROM pg_publication WHERE pubname = $2),
-		ARRAY(SELECT concat(m.oid, ' ', m.listed) FROM pg_class c, LATERAL (`+membershipQuery+`) m WHERE c.oid = $1 ORDER BY 1))`, table, d.publication).Scan(&w.membership)
+	err := ww.db.pool.QueryRow(ctx, `SELECT concat((SELECT xmin FROM pg_publication WHERE pubname = $2),
+		ARRAY(SELECT concat(m.oid, ' ', m.listed) FROM pg_class c, LATERAL (`+membershipQuery+`) m WHERE c.oid = $1 ORDER BY 1))`,
+		table, ww.db.publication).Scan(&w.membership)
 	if err != nil {
 		return err
 	}
-	known, _ := d.openWriters.Load(table)
+	known, _ := ww.byTable.Load(table)
 	if earlier, ok := known.(writers); ok && earlier.membership == w.membership {
 		w = earlier
 	} else {
-		w.open, err = d.lockers(ctx, table, "RowExclusiveLock")
+		w.open, err = ww.db.lockers(ctx, table, "RowExclusiveLock")
 		if err != nil {
 			return err
 		}
 	}
 
 	for began := time.Now(); err == nil && len(w.open) > 0 && time.Since(began) < writerPatience; {
-		if err = retry.Sleep(ctx, writerPatience/10); err == nil {
-			w.open, err = d.stillOpen(ctx, w.open)
+		err = retry.Sleep(ctx, writerPatience/10)
+		if err == nil {
+			w.open, err = ww.stillOpen(ctx, w.open)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	d.openWriters.Store(table, w)
+	ww.byTable.Store(table, w)
 	if len(w.open) > 0 {
-		return fmt.Errorf("it waits for transaction %d to end, which may have written to it before it was in the publication", slices.Min(w.open))
+		return fmt.Errorf("it waits for transaction %d to end, "+
+			"which may have written to it before it was in the publication", slices.Min(w.open))
 	}
 	return nil
 }
 
-func (d *database) stillOpen(ctx context.Context, xids []uint32) (open []uint32, err error) {
-	err = d.present(ctx, func(_ pgx.Tx, s snapshot) error {
+func (ww *writerWatch) stillOpen(ctx context.Context, xids []uint32) (open []uint32, err error) {
+	err = ww.db.present(ctx, func(_ pgx.Tx, s snapshot) error {
 		open = slices.DeleteFunc(slices.Clone(xids), s.sees)
 		return nil
 	})
