@@ -3,20 +3,21 @@ package kafka
 import (
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
 )
 
-// A TokenIssuer gets tokens by OAuth's client credentials grant (RFC 6749,
-// section 4.4), and keeps each for half of its life.
+// A TokenIssuer gets tokens by OAuth's client credentials grant (RFC 6749, section 4.4).
+// It keeps each for half of its life, since a broker ends a session with its token.
 type TokenIssuer struct {
 	URL, ClientID, Secret, Scope string
 	TLS                          *tls.Config
@@ -36,51 +37,60 @@ func (i *TokenIssuer) Token(ctx context.Context) (string, error) {
 	if time.Now().Before(i.stale) {
 		return i.token, nil
 	}
-	if err := i.renew(ctx); err != nil {
-		return "", issuerError{fmt.Errorf("get an OAuth token: %w", err)}
+	grant := clientcredentials.Config{
+		TokenURL:     i.URL,
+		ClientID:     i.ClientID,
+		ClientSecret: i.Secret,
+		Scopes:       strings.Fields(i.Scope),
+		AuthStyle:    oauth2.AuthStyleInHeader,
 	}
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: i.TLS, DisableKeepAlives: true}
+	client := &http.Client{Timeout: 10 * time.Second, Transport: answersInJSON{transport}}
+	token, err := grant.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
+	if err != nil {
+		return "", issuerError{fmt.Errorf("get an OAuth token: %w", withoutSecrets(err))}
+	}
+	i.token = token.AccessToken
+	i.stale = time.Now().Add(lifeOf(token) / 2)
 	return i.token, nil
 }
 
+func lifeOf(token *oauth2.Token) time.Duration {
+	if token.Extra("expires_in") == nil { // the issuer does not say
+		return time.Minute
+	}
+	return min(max(0, time.Until(token.Expiry)), 24*time.Hour)
+}
+
 // refusals are all that is quoted of an issuer's answer, as the rest may hold our secret.
-var refusals = []string{"invalid_request", "invalid_client", "invalid_grant", "unauthorized_client", "unsupported_grant_type", "invalid_scope"}
+var refusals = []string{
+	"invalid_request", "invalid_client", "invalid_grant", "unauthorized_client", "unsupported_grant_type", "invalid_scope",
+}
 
-func (i *TokenIssuer) renew(ctx context.Context) error {
-	form := url.Values{"grant_type": {"client_credentials"}}
-	if i.Scope != "" {
-		form.Set("scope", i.Scope)
+// withoutSecrets replaces an error of package oauth2, which may quote the URL or the answer.
+func withoutSecrets(err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, i.URL, strings.NewReader(form.Encode()))
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	request.SetBasicAuth(url.QueryEscape(i.ClientID), url.QueryEscape(i.Secret))
-	client := http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: i.TLS, DisableKeepAlives: true}}
-	response, err := client.Do(request)
-	if err != nil {
-		return errors.Unwrap(err) // without the URL
-	}
-	defer response.Body.Close()
-
-	var answer struct {
-		Token   string      `json:"access_token"`
-		Seconds json.Number `json:"expires_in"`
-		Error   string      `json:"error"`
-	}
-	err = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&answer)
-	switch code := response.StatusCode; {
-	case code != http.StatusOK && slices.Contains(refusals, answer.Error):
-		return fmt.Errorf("the issuer answered %d, %s", code, answer.Error)
-	case code != http.StatusOK:
-		return fmt.Errorf("the issuer answered %d %s", code, http.StatusText(code))
-	case err != nil || answer.Token == "":
+	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
+	if !ok || refusal.Response.StatusCode == http.StatusOK {
 		return errors.New("the issuer's answer has no access_token")
 	}
-	life := time.Minute // for an issuer that does not say
-	if seconds, err := answer.Seconds.Int64(); err == nil {
-		life = time.Duration(min(seconds, 24*60*60)) * time.Second
+	code := refusal.Response.StatusCode
+	if slices.Contains(refusals, refusal.ErrorCode) {
+		return fmt.Errorf("the issuer answered %d, %s", code, refusal.ErrorCode)
 	}
-	i.token, i.stale = answer.Token, time.Now().Add(life/2)
-	return nil
+	return fmt.Errorf("the issuer answered %d %s", code, http.StatusText(code))
+}
+
+// answersInJSON has every answer read as the JSON that the standard asks for.
+// Package oauth2 would take one that is labelled text/plain for a form.
+type answersInJSON struct{ http.RoundTripper }
+
+func (t answersInJSON) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.RoundTripper.RoundTrip(request)
+	if err == nil {
+		response.Header.Set("Content-Type", "application/json")
+	}
+	return response, err
 }

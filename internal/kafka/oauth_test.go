@@ -19,6 +19,11 @@ func TestTwoLogInsWithAnIssuer(t *testing.T) {
 		{"a token is kept", 200, `{"access_token":"t#","expires_in":3600}`, "t1 t1"},
 		{"a life in quotes", 200, `{"access_token":"t#","expires_in":"3600"}`, "t1 t1"},
 		{"an expired token is renewed", 200, `{"access_token":"t#","expires_in":0}`, "t1 t2"},
+		{"no life", 200, `{"access_token":"t#"}`, "t1 t1"},
+		{"an echo with a 200", 200, `{"error":"hunter2"}`, "get an OAuth token: the issuer's answer has no access_token"},
+		{"an echo as the life", 200, `{"expires_in":"hunter2"}`, "get an OAuth token: the issuer's answer has no access_token"},
+		{"an echo beside a refusal", 400, `{"error":"invalid_client","error_description":"hunter2"}`,
+			"get an OAuth token: the issuer answered 400, invalid_client"},
 		{"no token", 200, `<html>hunter2`, "get an OAuth token: the issuer's answer has no access_token"},
 		{"a refusal", 400, `{"error":"invalid_scope"}`, "get an OAuth token: the issuer answered 400, invalid_scope"},
 		{"an echo", 401, `{"error":"hunter2"}`, "get an OAuth token: the issuer answered 401 Unauthorized"},
@@ -43,5 +48,15 @@ func TestTwoLogInsWithAnIssuer(t *testing.T) {
 				t.Errorf("got %q, want %q", got, tt.want)
 			}
 		})
+	}
+}
+
+func TestAFailedRequestDoesNotQuoteTheIssuersURL(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	defer server.Close()
+	issuer := TokenIssuer{URL: server.URL + "/token?key=hunter2", ClientID: "id", Secret: "hunter2"}
+	_, err := issuer.Token(t.Context())
+	if err == nil || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got the error %v, want one without the secret", err)
 	}
 }

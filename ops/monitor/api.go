@@ -42,7 +42,9 @@ func (s *server) status(w http.ResponseWriter, _ *http.Request) {
 
 // charts answers ?sink=NAME&table=ID&table=ID…, so that a page loads only those that it shows.
 func (s *server) charts(w http.ResponseWriter, r *http.Request) {
-	query, all, asked := r.URL.Query(), s.picture.Load().charts, map[int64][]point{}
+	query := r.URL.Query()
+	all := s.picture.Load().charts
+	asked := map[int64][]point{}
 	for _, text := range query["table"] {
 		id, err := strconv.ParseInt(text, 10, 64)
 		if err != nil {

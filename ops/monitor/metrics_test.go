@@ -30,20 +30,20 @@ func TestMetricsTellTheState(t *testing.T) {
 	for _, want := range []string{
 		`status_up{prefix="p"} 1`,
 		`source_oldest_open_transaction_seconds{prefix="p"} 300`,
-		`source_spilled_bytes{prefix="p"} 1048576`,
+		`source_spilled_bytes{prefix="p"} 1.048576e+06`,
 		`source_redo_left_seconds{prefix="p"} 7190`,
 		`source_rewind_scns_left{prefix="p"} 75`,
 		`source_outage_seconds{prefix="p"} 0`,
 		`sink_outage_seconds{prefix="p",sink="sink"} 40`,
 		`sink_dead_letters_total{prefix="p",sink="sink"} 3`,
 		`tables{prefix="p",sink="sink",state="waiting"} 0`,
-		`table_state` + paused + `,state="paused"} 1`,
+		`table_state{prefix="p",sink="sink",state="paused",table="APP.PAUSED",table_id="1"} 1`,
 		`table_lag_seconds` + paused + `} 90`,
 		`table_applied_records_total` + paused + `} 30`,
 		`table_retention_left_seconds` + paused + `} 3600`,
 		`table_suspect` + paused + `} 0`,
 		`table_suspect` + suspect + `} 1`,
-		`table_state` + suspect + `,state="streaming"} 1`,
+		`table_state{prefix="p",sink="sink",state="streaming",table="APP.SUSPECT",table_id="6"} 1`,
 		`table_verified_age_seconds` + suspect + `} 7200`,
 		`control_foreign_records{prefix="p"} 2`,
 		`control_newer_records{prefix="p"} 1`,
@@ -54,6 +54,18 @@ func TestMetricsTellTheState(t *testing.T) {
 	}
 	if strings.Contains(got, "GONE") || !strings.Contains(got, `table="APP.A \"B\"\\LONG`) {
 		t.Errorf("a dropped table is there, or a name is not escaped:\n%s", got)
+	}
+}
+
+func TestASourceWithoutASinkTellsOnlyTheStatesOfItsTables(t *testing.T) {
+	s, alone := troubledServer(""), troubled()
+	alone.SinkSeen = false
+	alone.Tables[0].Name.Table = "NOT\xffUTF8"
+	s.take([]*status.Status{alone}, nil)
+	got := s.get("/metrics").Body.String()
+	const want = "redoline_table_state{prefix=\"p\",sink=\"\",state=\"syncing\",table=\"APP.NOT\uFFFDUTF8\",table_id=\"3\"} 1\n"
+	if !strings.Contains(got, want) || strings.Contains(got, "redoline_sink_") || strings.Contains(got, "redoline_table_lag") {
+		t.Errorf("got\n%s", got)
 	}
 }
 
@@ -80,7 +92,8 @@ func TestRulesDashboardAndManualNameOnlyMetricsThatExist(t *testing.T) {
 			}
 		}
 	}
-	for _, pattern := range []struct{ in, expression string }{{served, `# TYPE (\w+)`}, {read(t, shipped+"alerts.yml"), `alert: (\w+)`}} {
+	alerts := read(t, shipped+"alerts.yml")
+	for _, pattern := range []struct{ in, expression string }{{served, `# TYPE (\w+)`}, {alerts, `alert: (\w+)`}} {
 		for _, m := range regexp.MustCompile(pattern.expression).FindAllStringSubmatch(pattern.in, -1) {
 			if !strings.Contains(manual, "| `"+m[1]+"` |") {
 				t.Errorf("docs/monitoring.md has no row for %s", m[1])
@@ -88,7 +101,7 @@ func TestRulesDashboardAndManualNameOnlyMetricsThatExist(t *testing.T) {
 		}
 	}
 	runbook := read(t, "../../docs/runbook.md")
-	for _, m := range regexp.MustCompile(`Runbook: ([^.]+)\.`).FindAllStringSubmatch(read(t, shipped+"alerts.yml"), -1) {
+	for _, m := range regexp.MustCompile(`Runbook: ([^.]+)\.`).FindAllStringSubmatch(alerts, -1) {
 		if !strings.Contains(runbook, "\n## "+m[1]+"\n") {
 			t.Errorf("an alert refers to %q, which is no section of the runbook", m[1])
 		}

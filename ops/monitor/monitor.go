@@ -107,7 +107,8 @@ func (s *server) take(all []*status.Status, failure error) {
 		if len(all) > 1 && !all[0].SinkSeen { // a source has the default name, whatever its sinks are called
 			all = slices.Delete(all, 0, 1)
 		}
-		next.sinks, next.charts = all, extend(next.charts, all)
+		next.sinks = all
+		next.charts = extend(next.charts, all)
 	}
 	s.picture.Store(&next)
 }
@@ -119,9 +120,9 @@ func (s *server) routes() http.Handler {
 	mux.HandleFunc("GET /api/status", s.status)
 	mux.HandleFunc("GET /api/charts", s.charts)
 	mux.HandleFunc("GET /api/history", s.history)
-	mux.HandleFunc("GET /api/token", s.authorized(func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, struct{}{}) }))
+	mux.HandleFunc("GET /api/token", s.authorized(acceptToken))
 	mux.HandleFunc("POST /api/actions", s.authorized(s.act))
-	mux.HandleFunc("GET /metrics", s.metrics)
+	mux.Handle("GET /metrics", collector{s.Pipeline.Prefix, s.picture.Load}.handler(s.Log))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
 	mux.HandleFunc("GET /readyz", s.ready)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -134,6 +135,8 @@ func (s *server) routes() http.Handler {
 		mux.ServeHTTP(w, r)
 	})
 }
+
+func acceptToken(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, struct{}{}) }
 
 // ready holds from the first read of Kafka on. If an outage ended it, a load
 // balancer would take the page away just when it is needed.

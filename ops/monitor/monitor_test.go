@@ -43,15 +43,20 @@ func troubled() *status.Status {
 	suspect.Suspect = &status.Suspicion{Since: now.Add(-time.Minute), Updates: 2, WrongRows: 1}
 	suspect.Verified = now.Add(-2 * time.Hour)
 	return &status.Status{
-		Unreadable: kafka.Unreadable{Foreign: kafka.Tally{Count: 2, First: "p.control, offset 4: no JSON"}, Newer: kafka.Tally{Count: 1, First: "upgrade Redoline"}},
-		Prefix:     "p", Sink: "sink", Time: now, SinkSeen: true, SourceTasks: 2, SinkTasks: 1, DeadLetters: 3,
+		Unreadable: kafka.Unreadable{
+			Foreign: kafka.Tally{Count: 2, First: "p.control, offset 4: no JSON"},
+			Newer:   kafka.Tally{Count: 1, First: "upgrade Redoline"},
+		},
+		Prefix: "p", Sink: "sink", Time: now, SinkSeen: true, SourceTasks: 2, SinkTasks: 1, DeadLetters: 3,
 		SCN: 125, Checkpointed: now.Add(-10 * time.Second), Events: 150, Rewind: &event.Rewind{From: 100, At: 125, Mark: 200},
 		Health: &event.Health{
 			Mined: now.Add(-time.Minute), SpilledBytes: 1 << 20, OldestLog: now.Add(-3 * time.Hour), NeededLog: now.Add(-time.Hour),
 			Open: []event.OpenTransaction{{ID: "1.2.3", Since: now.Add(-6 * time.Minute)}},
 		},
-		Outages: []status.Outage{{Task: "sink", Host: "h", Outage: event.Outage{Since: now.Add(-40 * time.Second), Error: "connection refused"}}},
-		Tables:  []status.Table{syncing, paused, stopped, table(4, "FINE", status.Streaming), table(5, "GONE", status.Dropped), suspect},
+		Outages: []status.Outage{
+			{Task: "sink", Host: "h", Outage: event.Outage{Since: now.Add(-40 * time.Second), Error: "connection refused"}},
+		},
+		Tables: []status.Table{syncing, paused, stopped, table(4, "FINE", status.Streaming), table(5, "GONE", status.Dropped), suspect},
 	}
 }
 
@@ -84,7 +89,8 @@ func TestProbesFailOnlyUntilKafkaIsFirstRead(t *testing.T) {
 func TestEveryAnswerForbidsForeignAndInlineContent(t *testing.T) {
 	for _, path := range []string{"/", "/main.js", "/api/status", "/api/history?table=x", "/absent"} {
 		w := troubledServer(token).get(path)
-		if policy := w.Header().Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none';") || strings.Contains(policy, "unsafe") {
+		policy := w.Header().Get("Content-Security-Policy")
+		if !strings.HasPrefix(policy, "default-src 'none';") || strings.Contains(policy, "unsafe") {
 			t.Errorf("%s has the policy %q", path, policy)
 		}
 		if strings.Contains(w.Body.String(), token) {
