@@ -29,6 +29,7 @@ type Tables struct {
 type table struct {
 	last  *event.DDL
 	names []schema.Name
+	topic string
 }
 
 // Add takes the next event, and returns its table's previous one, or nil.
@@ -58,7 +59,8 @@ func (h *Tables) Add(e *event.DDL) (previous *event.DDL) {
 		h.byName[e.Name] = e.TableID
 	}
 	if e.Encoding != nil {
-		h.byTopic[e.Encoding.Topic] = e.TableID
+		t.topic = e.Encoding.Topic
+		h.byTopic[t.topic] = e.TableID
 	}
 	return previous
 }
@@ -97,6 +99,14 @@ func (h *Tables) Names(id int64) []schema.Name {
 		return slices.Clip(t.names)
 	}
 	return nil
+}
+
+// Topic returns the last that a table has had, even if it is stopped or dropped now.
+func (h *Tables) Topic(id int64) string {
+	if t := h.byID[id]; t != nil {
+		return t.topic
+	}
+	return ""
 }
 
 // Topics returns every topic that has been given rows, with the id of the last table to use it.

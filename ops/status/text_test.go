@@ -1,4 +1,4 @@
-package ops
+package status
 
 import (
 	"regexp"
@@ -49,17 +49,17 @@ func TestTheTextTellsWhatThePageDoes(t *testing.T) {
 func TestTheProgressOfAnOrder(t *testing.T) {
 	for _, tt := range []struct {
 		name         string
-		receipt      Receipt
+		job          Job
 		want, failed string
 	}{
-		{"under way", Receipt{ids: []int64{1, 2}}, "APP.FILLING  250 of about 1000 rows (25%)\n", ""},
-		{"done, while another is not", Receipt{ids: []int64{2}}, "", ""},
-		{"a rewind waits for its re-syncs", Receipt{Action: event.ActionRewind}, "APP.FILLING  250 of about 1000 rows (25%)\n", ""},
-		{"not taken", Receipt{ids: []int64{3}, offset: 3}, "The source has not taken the order yet.\n", ""},
-		{"refused", Receipt{offset: 2}, "", "the source refused: the log is gone"},
-		{"stopped again", Receipt{ids: []int64{3}}, "", "APP.BAD is stopped."},
+		{"under way", Job{Tables: []int64{1, 2}}, "APP.FILLING  250 of about 1000 rows (25%)\n", ""},
+		{"done, while another is not", Job{Tables: []int64{2}}, "", ""},
+		{"a rewind waits for its re-syncs", Job{Action: event.ActionRewind}, "APP.FILLING  250 of about 1000 rows (25%)\n", ""},
+		{"not taken", Job{Tables: []int64{3}, Offset: 3}, "The source has not taken the order yet.\n", ""},
+		{"refused", Job{Offset: 2}, "", "the source refused: the log is gone"},
+		{"stopped again", Job{Tables: []int64{3}}, "", "APP.BAD is stopped."},
 	} {
-		got, err := busy().Progress(&tt.receipt, false)
+		got, err := busy().Progress(tt.job, false)
 		if got != tt.want || (err == nil) != (tt.failed == "") || err != nil && err.Error() != tt.failed {
 			t.Errorf("%s: got %q, %v; want %q, %q", tt.name, got, err, tt.want, tt.failed)
 		}

@@ -1,12 +1,6 @@
-// Package ops is what operators use. It works through Kafka alone, so it needs
-// no access to a source or target, and no running task.
-package ops
+package status
 
 import (
-	"cmp"
-	"context"
-	"fmt"
-	"iter"
 	"slices"
 	"time"
 
@@ -14,18 +8,6 @@ import (
 	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/schema"
 )
-
-// A Pipeline names a source's topics, and one sink of them.
-type Pipeline struct {
-	Brokers []string
-	Kafka   kafka.Options
-	Prefix  event.Prefix
-	Sink    string
-}
-
-func (p Pipeline) cluster() kafka.Cluster {
-	return kafka.NewCluster(p.Brokers, p.Kafka)
-}
 
 // A Status is the state of a pipeline.
 type Status struct {
@@ -113,57 +95,19 @@ type Table struct {
 	Verified time.Time `json:"verified,omitzero"`
 	Checks   Checks    `json:"-"`
 
-	dropped, keyless bool
-	names            []schema.Name // all that it has had
-	answered         int64
-	history          []Change
+	// Gone is set if the source has no such table now, whatever the State. Keyless is set if it has one without a key.
+	Gone    bool `json:"-"`
+	Keyless bool `json:"-"`
+
+	names    []schema.Name // all that it has had
+	answered int64
+	history  []Change
 }
+
+// HasAnswered reports whether the sink has dealt with the request on the table at an offset of the control topic.
+func (t Table) HasAnswered(offset int64) bool { return t.answered > offset }
 
 // Healthy reports whether no table is paused, stopped or suspect.
 func (s *Status) Healthy() bool {
 	return !slices.ContainsFunc(s.Tables, func(t Table) bool { return t.State == Paused || t.State == Stopped || t.Suspect != nil })
-}
-
-// Status reads the pipeline's state.
-func (p Pipeline) Status(ctx context.Context) (*Status, error) {
-	v := newView(p)
-	defer v.close()
-	all, err := v.refresh(ctx, false)
-	if err != nil {
-		return nil, kafka.Advise(err)
-	}
-	return all[0], nil
-}
-
-// Watch yields the pipeline's state each time it is asked, and reads only what
-// is new since the last time. The first Status is that of the Pipeline's sink,
-// and those of the other sinks follow. It goes on after an error, until ctx ends.
-func (p Pipeline) Watch(ctx context.Context) iter.Seq2[[]*Status, error] {
-	return func(yield func([]*Status, error) bool) {
-		v := newView(p)
-		defer v.close()
-		var recent rates
-		for {
-			limited, cancel := context.WithTimeout(ctx, refreshLimit)
-			all, err := v.refresh(limited, true)
-			if err == nil {
-				recent.measure(all)
-			}
-			cancel()
-			if ctx.Err() != nil || !yield(all, kafka.Advise(err)) {
-				return
-			}
-		}
-	}
-}
-
-// Position returns the id of the topics' stream, and an SCN up to which they have every commit.
-func (p Pipeline) Position(ctx context.Context) (stream string, scn int64, err error) {
-	checkpoint, err := p.cluster().LastCheckpoint(ctx, p.Prefix)
-	if err != nil {
-		return "", 0, err
-	} else if checkpoint == nil {
-		return "", 0, fmt.Errorf("no source has published under the prefix %s yet; REDOLINE_START says where the first begins", p.Prefix)
-	}
-	return checkpoint.Stream, min(cmp.Or(checkpoint.Through, checkpoint.SCN), checkpoint.SCN), nil
 }

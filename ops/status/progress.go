@@ -1,12 +1,9 @@
-package ops
+package status
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/redoline/redoline/event"
@@ -28,8 +25,8 @@ type Snapshot struct {
 	id int64
 }
 
-// follow adds what the source's checkpoint tells of the table.
-func (t *Table) follow(c *event.Checkpoint) {
+// addProgress adds what the source's checkpoint tells of the table.
+func (t *Table) addProgress(c *event.Checkpoint) {
 	if c.Rewind != nil && slices.Contains(c.Rewind.Tables, t.ID) && t.State == Streaming {
 		t.State = Rereading
 	}
@@ -74,24 +71,34 @@ func rewindProgress(r *event.Rewind, bars bool) string {
 	return text
 }
 
-// Progress has a line for each part of an order that the source has yet to do, and
+// A Job is an order that the source has been given.
+type Job struct {
+	Action event.Action
+	// Tables holds the ids of those that it names, and Offset is its place on the control topic.
+	Tables []int64
+	Offset int64
+}
+
+// Progress has a line for each part of a job that the source has yet to do, and
 // is empty once all is done. It fails if the source has refused, or has stopped a table.
-func (s *Status) Progress(r *Receipt, bars bool) (string, error) {
-	if i := slices.IndexFunc(s.Decisions, func(d Decision) bool { return d.offset == r.offset }); i >= 0 {
-		if d := s.Decisions[i]; d.Refused != "" {
-			return "", fmt.Errorf("the source refused: %s", d.Refused)
-		} else if !d.Answered {
-			return "The source has not taken the order yet.\n", nil
-		}
+func (s *Status) Progress(job Job, bars bool) (string, error) {
+	at := slices.IndexFunc(s.Decisions, func(d Decision) bool { return d.offset == job.Offset })
+	switch {
+	case at < 0:
+	case s.Decisions[at].Refused != "":
+		return "", fmt.Errorf("the source refused: %s", s.Decisions[at].Refused)
+	case !s.Decisions[at].Answered:
+		return "The source has not taken the order yet.\n", nil
 	}
 	var rows []string
-	rewinding := r.Action == event.ActionRewind
+	rewinding := job.Action == event.ActionRewind
 	if rewinding && s.Rewind != nil {
 		rows = append(rows, "rewind\t"+rewindProgress(s.Rewind, bars))
 	}
 	for _, t := range s.Tables {
+		named := slices.Contains(job.Tables, t.ID)
 		// A rewind also re-syncs tables that it did not name.
-		if t.dropped || !rewinding && !slices.Contains(r.ids, t.ID) {
+		if t.Gone || !rewinding && !named {
 			continue
 		}
 		switch name := oneLine(t.Name.String()); {
@@ -99,7 +106,7 @@ func (s *Status) Progress(r *Receipt, bars bool) (string, error) {
 			rows = append(rows, name+"\t"+t.Snapshot.progress(bars)+"; keeps failing: "+oneLine(t.Snapshot.Error))
 		case t.Snapshot != nil:
 			rows = append(rows, name+"\t"+t.Snapshot.progress(bars))
-		case t.Stopped != "" && slices.Contains(r.ids, t.ID):
+		case t.Stopped != "" && named:
 			return "", errors.New(terminal.Printable(t.Stopped))
 		}
 	}
@@ -107,43 +114,4 @@ func (s *Status) Progress(r *Receipt, bars bool) (string, error) {
 		rows = append(rows, "No source task runs. The job goes on when one starts.")
 	}
 	return grid(rows), nil
-}
-
-// longOpen is the age from which an open transaction is worth a line.
-const longOpen = time.Minute
-
-// sourceNotes returns a line for each thing that an operator should know of the source.
-func (s *Status) sourceNotes(bars bool) (lines []string) {
-	if r := s.Rewind; r != nil {
-		from := "the oldest log"
-		if r.From > 0 {
-			from = fmt.Sprint("SCN ", r.From)
-		}
-		lines = append(lines, fmt.Sprintf("Rewound to %s, and now at SCN %d. Until it reaches SCN %d, the tables that are read again are behind "+
-			"their source, and the others wait. To call it off: redoline rewind --cancel", from, r.At, r.Mark))
-		if bars && r.From > 0 {
-			lines = append(lines, rewindProgress(r, bars))
-		}
-	}
-	h := cmp.Or(s.Health, &event.Health{})
-	for _, tx := range h.Open {
-		if age := h.Mined.Sub(tx.Since); !tx.Since.IsZero() && age >= longOpen {
-			lines = append(lines, fmt.Sprintf("Transaction %s of %s has been open for %s, since SCN %d, with %d changes. A restart needs the logs from then on.",
-				tx.ID, cmp.Or(tx.User, "an unknown user"), age.Round(time.Second), tx.SCN, tx.Changes))
-		}
-	}
-	if h.SpilledBytes > 0 {
-		lines = append(lines, fmt.Sprintf("Open transactions take %d MiB on disk.", 1+h.SpilledBytes>>20))
-	}
-	var facts []string
-	for _, name := range slices.Sorted(maps.Keys(h.Facts)) {
-		facts = append(facts, name+" "+h.Facts[name])
-	}
-	if facts != nil {
-		lines = append(lines, strings.Join(facts, ", ")+".")
-	}
-	for _, warning := range h.Warnings {
-		lines = append(lines, "Warning: "+warning)
-	}
-	return lines
 }

@@ -1,4 +1,4 @@
-package ops
+package status
 
 import (
 	"context"
@@ -21,7 +21,7 @@ func (f Follower) Tables(ctx context.Context) ([]*Table, error) {
 	if err := f.view.catchUp(ctx); err != nil {
 		return nil, kafka.Advise(err)
 	}
-	tables, _ := f.view.tablesOf(f.view.Sink)
+	tables, _ := f.view.fold.tablesOf(f.view.pipeline.Sink)
 	return tables, nil
 }
 
@@ -30,5 +30,5 @@ func (f Follower) Ignored(ctx context.Context, id int64) ([]string, error) {
 	if err := f.view.catchUp(ctx); err != nil {
 		return nil, kafka.Advise(err)
 	}
-	return f.view.ignored[sinkTable{f.view.Sink, id}], nil
+	return f.view.fold.ignored[sinkTable{f.view.pipeline.Sink, id}], nil
 }

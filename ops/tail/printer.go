@@ -1,32 +1,40 @@
-package ops
+package tail
 
 import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
+	"io"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
 )
 
-// write prints an entry of a tail. Tombstones say nothing new, and are left out.
-func (t *tail) write(e entry) error {
-	out := json.NewEncoder(t.out)
+// A printer writes rows and DDL events as lines of JSON.
+type printer struct {
+	out    *json.Encoder
+	prefix event.Prefix
+	codecs map[int64]*event.Codec // by version
+}
+
+func newPrinter(w io.Writer, prefix event.Prefix) *printer {
+	out := json.NewEncoder(w)
 	out.SetEscapeHTML(false)
+	return &printer{out: out, prefix: prefix, codecs: map[int64]*event.Codec{}}
+}
+
+// print writes an entry, given the DDL event of its version or nil. Tombstones say nothing new, and are left out.
+func (p *printer) print(e entry, ddl *event.DDL) error {
 	if e.record == nil {
-		return out.Encode(struct {
-			Op string `json:"op"`
-			*event.DDL
-		}{"ddl", t.events[e.Version]})
+		return p.out.Encode(ddlLine{"ddl", ddl})
 	}
-	codec, err := t.codec(e.Version)
-	var row event.Row
-	if err == nil {
-		row, err = codec.Decode(e.record)
-	}
+	codec, err := p.codec(ddl)
 	if err != nil {
-		return fmt.Errorf("%s, partition %d, offset %d: %w", e.record.Topic, e.record.Partition, e.record.Offset, err)
+		return errorAt(e.record, err)
+	}
+	row, err := codec.Decode(e.record)
+	if err != nil {
+		return errorAt(e.record, err)
 	}
 	if row.Op == event.Tombstone {
 		return nil
@@ -42,18 +50,22 @@ func (t *tail) write(e entry) error {
 	if !row.Source.Time.IsZero() {
 		line.Millis = row.Source.Time.UnixMilli()
 	}
-	return out.Encode(line)
+	return p.out.Encode(line)
 }
 
-func (t *tail) codec(version int64) (_ *event.Codec, err error) {
-	if t.codecs[version] == nil {
-		e := t.events[version]
-		if e == nil || e.Encoding == nil {
-			return nil, errors.New("the record names a table version that has no rows")
-		}
-		t.codecs[version], err = event.NewCodec(t.Prefix, e.After, e.Encoding)
+func (p *printer) codec(e *event.DDL) (_ *event.Codec, err error) {
+	if e == nil || e.Encoding == nil {
+		return nil, errors.New("the record names a table version that has no rows")
 	}
-	return t.codecs[version], err
+	if p.codecs[e.Version] == nil {
+		p.codecs[e.Version], err = event.NewCodec(p.prefix, e.After, e.Encoding)
+	}
+	return p.codecs[e.Version], err
+}
+
+type ddlLine struct {
+	Op string `json:"op"`
+	*event.DDL
 }
 
 type rowLine struct {

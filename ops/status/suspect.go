@@ -1,14 +1,11 @@
-package ops
+package status
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/internal/terminal"
 )
 
 // A Suspicion is why a target's table may differ from the source's. It lasts
@@ -38,8 +35,7 @@ const keptChecks = 16
 
 // withLatest leaves times as it is, since copies of a Table share it.
 func withLatest(times []time.Time, latest time.Time) []time.Time {
-	dropped := max(0, len(times)+1-keptChecks)
-	return append(slices.Clone(times[dropped:]), latest)
+	return appendKeeping(slices.Clone(times), latest, keptChecks)
 }
 
 // An audit is what the control topic tells of whether one sink's table is right.
@@ -158,40 +154,4 @@ func (all audits) take(c *event.Control, offset int64) {
 		a := all.of(c.Sink, c.TableID)
 		a.Repairs = withLatest(a.Repairs, c.Time)
 	}
-}
-
-// suspicionText says why a table is suspect, and what to do.
-func (t Table) suspicionText() string {
-	var reasons []string
-	for _, reason := range []struct {
-		count int64
-		text  string
-	}{
-		{t.Suspect.Updates, "updates that found no row"},
-		{t.Suspect.Deletes, "deletes that found no row"},
-		{t.Suspect.Inserts, "inserts that found a row"},
-		{t.Suspect.WrongRows, "wrong rows that verify listed"},
-	} {
-		if reason.count > 0 {
-			reasons = append(reasons, fmt.Sprintf("  %s: %d\n", reason.text, reason.count))
-		}
-	}
-	verified := "never"
-	if !t.Verified.IsZero() {
-		verified = t.Verified.Format(time.RFC3339)
-	}
-	return fmt.Sprintf("%s is suspect since %s: the target may differ from the source.\n%s  last proved equal: %s\n"+
-		"  to compare and mend it: redoline verify %s --repair\n  to fill it anew: redoline snapshot --this-sink %[5]s\n",
-		t.Name, t.Suspect.Since.Format(time.RFC3339), strings.Join(reasons, ""), verified, terminal.ShellWord(t.Name.String()))
-}
-
-// verifiedText is a table's cell in the column VERIFIED.
-func (t Table) verifiedText(now time.Time) string {
-	switch {
-	case t.Suspect != nil:
-		return "suspect"
-	case t.Verified.IsZero():
-		return "never"
-	}
-	return max(0, now.Sub(t.Verified)).Round(time.Second).String() + " ago"
 }

@@ -1,4 +1,4 @@
-package ops
+package status_test
 
 import (
 	"log/slog"
@@ -10,17 +10,19 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/ops/control"
+	"github.com/redoline/redoline/ops/status"
 )
 
 // newPipeline starts a broker with those topics, and returns a function that writes to it.
-func newPipeline(t *testing.T, topics ...string) (_ Pipeline, produce func(...*kgo.Record)) {
+func newPipeline(t *testing.T, topics ...string) (_ status.Pipeline, produce func(...*kgo.Record)) {
 	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, topics...))
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(cluster.Close)
-	p := Pipeline{Brokers: cluster.ListenAddrs(), Prefix: "p"}
-	client, err := p.cluster().Client()
+	p := status.Pipeline{Brokers: cluster.ListenAddrs(), Prefix: "p"}
+	client, err := p.Cluster().Client()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,14 +51,15 @@ func TestUnreadableControlRecordsAreReportedAndStopNothing(t *testing.T) {
 	p, produce := newPipeline(t, "p.control", "p.ddl", "p.checkpoint")
 	p.Kafka.Log = slog.New(slog.NewTextHandler(&log, nil))
 	p.Sink = "s"
-	for _, value := range []string{"hello", "", "[1]", `{"format":"json"}`, "{}", `{"format":1,"table_id":"x"}`, `{"format":2,"table_id":"x"}`} {
+	unreadable := []string{"hello", "", "[1]", `{"format":"json"}`, "{}", `{"format":1,"table_id":"x"}`, `{"format":2,"table_id":"x"}`}
+	for _, value := range unreadable {
 		produce(&kgo.Record{Topic: "p.control", Value: []byte(value)})
 	}
 	produce(&kgo.Record{Topic: "p.control", Value: []byte(`{"format":1,"kind_of_a_later_release":{}}`)})
-	if _, err := p.Order(t.Context(), Order{Action: event.ActionSnapshot, All: true, By: "test"}); err != nil {
+	if _, err := control.SendOrder(t.Context(), p, control.Order{Action: event.ActionSnapshot, All: true, By: "test"}); err != nil {
 		t.Fatal("snapshot:", err)
 	}
-	if _, err := p.Send(t.Context(), Request{Action: event.ActionRetry}); err != nil {
+	if _, err := control.Send(t.Context(), p, control.Request{Action: event.ActionRetry}); err != nil {
 		t.Fatal("resume:", err)
 	}
 	status, err := p.Status(t.Context())
@@ -66,10 +69,11 @@ func TestUnreadableControlRecordsAreReportedAndStopNothing(t *testing.T) {
 	status.Checkpointed = status.Time
 	commands := log.String()
 	log.Reset()
-	if err := p.cluster().Controls(t.Context(), p.Prefix, func(*event.Control, int64) {}); err != nil {
+	if err := p.Cluster().Controls(t.Context(), p.Prefix, func(*event.Control, int64) {}); err != nil {
 		t.Fatal(err)
 	}
-	want := regexp.MustCompile(`Foreign records .*: 6\. The first: p.control, offset 0: .*\n.*newer format .*: 1\. The first: p.control, offset 6: .*upgrade Redoline`)
+	want := regexp.MustCompile(`Foreign records .*: 6\. The first: p.control, offset 0: .*\n` +
+		`.*newer format .*: 1\. The first: p.control, offset 6: .*upgrade Redoline`)
 	for reader, text := range map[string]string{"status": status.String(), "a command": commands, "a task": log.String()} {
 		if !want.MatchString(text) {
 			t.Errorf("%s says\n%s", reader, text)

@@ -1,4 +1,4 @@
-package ops
+package status
 
 import (
 	"fmt"
@@ -19,7 +19,8 @@ func evidence(seen int, scn int64) event.Control {
 
 // equal is a comparison from minute 10 to minute 11, at SCN 100, that began at an offset.
 func equal(offset int64) event.Control {
-	return event.Control{Time: minute(11), Sink: "s", Verification: &event.Verification{Began: minute(10), Offset: offset, SCN: 100, Equal: []int64{1}}}
+	found := &event.Verification{Began: minute(10), Offset: offset, SCN: 100, Equal: []int64{1}}
+	return event.Control{Time: minute(11), Sink: "s", Verification: found}
 }
 
 func differs(offset int64) event.Control {
@@ -39,7 +40,8 @@ func inOtherSink(c event.Control) event.Control {
 // tableAfter returns table 1 of sink s after those records, whose offsets start at 0.
 func tableAfter(controls ...event.Control) *Table {
 	f := newFold()
-	f.takeDDL(&event.DDL{TableID: 1, Version: 1, Name: schema.Name{Owner: "APP", Table: "T"}, After: &schema.Table{}, Encoding: &event.Encoding{}})
+	name := schema.Name{Owner: "APP", Table: "T"}
+	f.takeDDL(&event.DDL{TableID: 1, Version: 1, Name: name, After: &schema.Table{}, Encoding: &event.Encoding{}})
 	for offset, c := range controls {
 		f.takeControl(&c, int64(offset))
 	}
@@ -49,7 +51,9 @@ func tableAfter(controls ...event.Control) *Table {
 
 func TestWhatMakesATableSuspectAndWhatClearsIt(t *testing.T) {
 	type records = []event.Control
-	emptied, filling, filled := report(event.Report{Filling: true, EmptiedAt: 2}), report(event.Report{Filling: true, EmptiedAt: 1}), report(event.Report{})
+	emptied := report(event.Report{Filling: true, EmptiedAt: 2})
+	filling := report(event.Report{Filling: true, EmptiedAt: 1})
+	filled := report(event.Report{})
 	afterResync := evidence(1, 50)
 	afterResync.Evidence.Version = 3
 	for _, tt := range []struct {
@@ -93,10 +97,12 @@ func TestWhatMakesATableSuspectAndWhatClearsIt(t *testing.T) {
 }
 
 func TestTheTextTellsOfSuspectAndVerifiedTables(t *testing.T) {
-	s := &Status{Time: minute(30), Checkpointed: minute(30), Tables: []Table{*tableAfter(), *tableAfter(equal(0)), *tableAfter(equal(0), evidence(20, 200))}}
+	tables := []Table{*tableAfter(), *tableAfter(equal(0)), *tableAfter(equal(0), evidence(20, 200))}
+	s := &Status{Time: minute(30), Checkpointed: minute(30), Tables: tables}
 	for _, want := range []string{
 		`LAG +VERIFIED\nAPP.T +streaming .* never\nAPP.T +streaming .* 20m0s ago\nAPP.T +streaming .* suspect\n`,
-		`APP.T is suspect since 2030-01-01T00:20:00Z: .*\n  updates that found no row: 1\n  last proved equal: 2030-01-01T00:10:00Z\n.*redoline verify APP.T --repair\n`,
+		`APP.T is suspect since 2030-01-01T00:20:00Z: .*\n  updates that found no row: 1\n` +
+			`  last proved equal: 2030-01-01T00:10:00Z\n.*redoline verify APP.T --repair\n`,
 	} {
 		if !regexp.MustCompile(want).MatchString(s.String()) {
 			t.Errorf("there is no %s in\n%s", want, s)

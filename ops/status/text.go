@@ -1,4 +1,4 @@
-package ops
+package status
 
 import (
 	"cmp"
@@ -29,14 +29,17 @@ func (s *Status) String() string { return s.Text(Style{}) }
 func (s *Status) Text(style Style) string {
 	var b strings.Builder
 	for _, o := range s.Outages {
-		b.WriteString(terminal.Printable(fmt.Sprintf("Outage since %s, in the %s on %s, which keeps trying: %s\n", o.Since.Format(time.RFC3339), o.Task, o.Host, o.Error)))
+		since := o.Since.Format(time.RFC3339)
+		line := fmt.Sprintf("Outage since %s, in the %s on %s, which keeps trying: %s\n", since, o.Task, o.Host, o.Error)
+		b.WriteString(terminal.Printable(line))
 	}
 	if s.Checkpointed.IsZero() {
 		return b.String() + fmt.Sprintf("No source has published under the prefix %s yet.\n", s.Prefix)
 	}
 	age := max(0, s.Time.Sub(s.Checkpointed)).Round(time.Second)
 	if s.Health != nil && s.Health.Facts[kafka.CopyOf] != "" {
-		fmt.Fprintf(&b, "Copy %s: at SCN %d, last written %s ago. Snapshots, rewinds and its own lag are a matter of the original topics.\n", s.Prefix, s.SCN, age)
+		fmt.Fprintf(&b, "Copy %s: at SCN %d, last written %s ago. "+
+			"Snapshots, rewinds and its own lag are a matter of the original topics.\n", s.Prefix, s.SCN, age)
 	} else {
 		fmt.Fprintf(&b, "Source %s: %s, at SCN %d, checkpointed %s ago.\n", s.Prefix, running(s.SourceTasks), s.SCN, age)
 	}
@@ -69,20 +72,6 @@ func running(tasks int) string {
 		return "1 task"
 	}
 	return fmt.Sprintf("%d tasks", tasks)
-}
-
-func (s *Status) sinkNotes() []string {
-	lines := []string{fmt.Sprintf("Sink %s: %s.", s.Sink, running(s.SinkTasks))}
-	if !s.SinkSeen {
-		lines[0] = fmt.Sprintf("Sink %s: it has applied nothing, and no task runs.", s.Sink)
-	}
-	if len(s.OtherSinks) > 0 {
-		lines[0] += fmt.Sprintf(" Others, for REDOLINE_SINK_NAME: %s.", strings.Join(s.OtherSinks, ", "))
-	}
-	if s.DeadLetters > 0 {
-		lines = append(lines, fmt.Sprintf("Dead letters so far: %d. redoline dead-letters lists those that still wait.", s.DeadLetters))
-	}
-	return lines
 }
 
 // oneLine keeps a user's text within its cell.
@@ -159,73 +148,4 @@ func decisionsText(all []Decision, most int) string {
 		return grid(rows) + fmt.Sprintf("%d earlier: redoline status --decisions %d\n", earlier, len(all))
 	}
 	return grid(rows)
-}
-
-// HistoryText returns a table's DDL events, each with the columns that it changed.
-func (t Table) HistoryText() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "%s is %s.\n", t.Name, t.State)
-	if !t.Verified.IsZero() {
-		fmt.Fprintf(&b, "It was last proved equal at %s.\n", t.Verified.Format(time.RFC3339))
-	}
-	for _, c := range t.history {
-		fmt.Fprintf(&b, "\nVersion %d: %s, at SCN %d", c.Version, c.Kind, c.SCN)
-		if !c.Time.IsZero() {
-			b.WriteString(", " + c.Time.Format(time.RFC3339))
-		}
-		if c.User != "" {
-			b.WriteString(", by " + c.User)
-		}
-		b.WriteString("\n")
-		for line := range strings.Lines(strings.TrimSpace(c.Statement + "\n" + c.Note)) {
-			b.WriteString("  " + strings.TrimRight(line, "\n") + "\n")
-		}
-		only := func(sign string, these, others []Column) {
-			for _, column := range these {
-				if !slices.Contains(others, column) {
-					fmt.Fprintf(&b, "  %s %s %s\n", sign, column.Name, column.Definition)
-				}
-			}
-		}
-		only("-", c.Before, c.After)
-		only("+", c.After, c.Before)
-	}
-	if trouble := t.Trouble(); trouble != "" {
-		b.WriteString("\n" + trouble)
-	}
-	return terminal.Printable(b.String())
-}
-
-// Trouble says why a table is paused, stopped or suspect, and what to do. It is empty otherwise.
-func (t Table) Trouble() string {
-	var b strings.Builder
-	if t.Stopped != "" && t.State != Dropped {
-		b.WriteString(t.Stopped + "\n")
-	}
-	if s := t.Snapshot; s != nil && s.Error != "" {
-		fmt.Fprintf(&b, "The snapshot of %s keeps failing: %s\n", t.Name, s.Error)
-	}
-	if p := t.Pause; p != nil {
-		fmt.Fprintf(&b, "%s is paused since %s: %s.\n", t.Name, p.Since.Format(time.RFC3339), p.Reason)
-		if t.HoldsSink {
-			b.WriteString("The sink's other tables wait for it.\n")
-		}
-		line := func(label, text string) {
-			fmt.Fprintf(&b, "  %-9s %s\n", label, strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n"+strings.Repeat(" ", 12)))
-		}
-		if p.Statement != "" {
-			line("source:", p.Statement)
-		}
-		if len(p.Plan) > 0 {
-			line("follow:", strings.Join(p.Plan, "\n"))
-		}
-		if !t.Deadline.IsZero() {
-			line("deadline:", t.Deadline.Format(time.RFC3339)+", when Kafka may delete the first row that waits")
-		}
-		line("go on:", fmt.Sprintf("redoline resume %s %s", terminal.ShellWord(t.Name.String()), flags(p.Actions)))
-	}
-	if t.Suspect != nil {
-		b.WriteString(t.suspicionText())
-	}
-	return terminal.Printable(b.String())
 }
