@@ -28,8 +28,10 @@ func TestTheFirstReleasesTextsGiveTheirCauses(t *testing.T) {
 		stopped, reason string
 		want            causes
 	}{
-		{"S.T stopped at SCN 1: it has rows from before the capture began. This source…", "an operator asked for it", causes{CauseExistingRows, CauseOperator}},
-		{"S.T stopped at SCN 1: neither REDOLINE_TABLES nor the rules list it any more; list it again.", "sink a asked for it", causes{CauseUnlisted, CauseOther}},
+		{"S.T stopped at SCN 1: it has rows from before the capture began. This source…",
+			"an operator asked for it", causes{CauseExistingRows, CauseOperator}},
+		{"S.T stopped at SCN 1: neither REDOLINE_TABLES nor the rules list it any more; list it again.",
+			"sink a asked for it", causes{CauseUnlisted, CauseOther}},
 		{"S.T stopped at SCN 1: a row is too large.", "", causes{CauseOther, CauseOther}},
 		{"", "it has missed changes", causes{"", CauseOther}},
 	}

@@ -51,11 +51,19 @@ func tableAfter(t rapid.TB, before *schema.Table, statement string) *schema.Tabl
 
 // codecOf returns the codec of a new table with those columns.
 func codecOf(t rapid.TB, columns string) *Codec {
-	table := tableAfter(t, nil, "CREATE TABLE t ("+columns+")")
-	c, err := NewCodec("p", table, &Encoding{
-		Topic: "p.APP.T", Partitions: 7, KeySchema: 1, ValueSchema: 2,
-		Key: subjectHistory{}.keyFields(table, nil), Value: subjectHistory{}.valueFields(table, nil, nil),
-	})
+	return codecOfTable(t, tableAfter(t, nil, "CREATE TABLE t ("+columns+")"))
+}
+
+// codecOfTable returns the codec of a table's first version.
+func codecOfTable(t rapid.TB, table *schema.Table) *Codec {
+	e := &Encoding{Topic: "p.APP.T", Partitions: 7, KeySchema: 1, ValueSchema: 2}
+	for _, c := range table.Columns {
+		e.Value = append(e.Value, Field{Name: Escape(c.Name), Column: c.ID, Holds: Widest(c.Type)})
+	}
+	for _, i := range table.KeyIndexes() {
+		e.Key = append(e.Key, e.Value[i])
+	}
+	c, err := NewCodec("p", table, e)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -123,7 +131,8 @@ func drawText(t *rapid.T, typ schema.Type) string {
 func drawImage(t *rapid.T, table *schema.Table) schema.Row {
 	row := schema.Row{schema.Text(drawText(t, table.Columns[0].Type))} // the key
 	for _, c := range table.Columns[1:] {
-		v := schema.Value{State: rapid.SampledFrom([]schema.State{schema.Known, schema.Known, schema.Null, schema.Unknown}).Draw(t, "state")}
+		states := []schema.State{schema.Known, schema.Known, schema.Null, schema.Unknown}
+		v := schema.Value{State: rapid.SampledFrom(states).Draw(t, "state")}
 		if v.State == schema.Known {
 			v.Text = drawText(t, c.Type)
 		}
@@ -190,8 +199,10 @@ func TestKeysArePartitionedAsInJava(t *testing.T) {
 		want := c.partitioner.Partition(&kgo.Record{Key: []byte(key)}, 7)
 		tombstone := &Row{RowChange: schema.RowChange{Op: Tombstone, Before: insertOf(id, "y").After}}
 		for _, row := range []*Row{insertOf(id, "x"), tombstone} {
-			if r := recordOf(t, c, row); string(r.Key) != key || int(r.Partition) != want || (r.Value == nil) != (row == tombstone) {
-				t.Errorf("%c has the key %q in partition %d, and the value %q; want %q in %d", row.Op, r.Key, r.Partition, r.Value, key, want)
+			r := recordOf(t, c, row)
+			if string(r.Key) != key || int(r.Partition) != want || (r.Value == nil) != (row == tombstone) {
+				t.Errorf("%c has the key %q in partition %d, and the value %q; want %q in %d",
+					row.Op, r.Key, r.Partition, r.Value, key, want)
 			}
 		}
 	}

@@ -66,7 +66,8 @@ func TestACorruptRowIsAnError(t *testing.T) {
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			withinBounds(t, func() {
-				_, err := c.Decode(&kgo.Record{Value: []byte(tt.value), Headers: []kgo.RecordHeader{{Key: headerUnknown, Value: []byte(tt.unknown)}}})
+				headers := []kgo.RecordHeader{{Key: headerUnknown, Value: []byte(tt.unknown)}}
+				_, err := c.Decode(&kgo.Record{Value: []byte(tt.value), Headers: headers})
 				if err == nil || !strings.Contains(err.Error(), tt.want) {
 					t.Errorf("the error is %v, want %q", err, tt.want)
 				}

@@ -124,6 +124,9 @@ var (
 	ddlWriter = avro.Config{TagKey: "json", DisableBlockSizeHeader: true}.Freeze()
 )
 
+// DDLSchema returns the Avro schema of DDL events.
+func DDLSchema() string { return ddlSchemaText }
+
 // Record returns the event as a record of the DDL topic.
 func (d *DDL) Record(p Prefix, schemaID int) (*kgo.Record, error) {
 	body, err := ddlWriter.Marshal(ddlSchema, struct {
@@ -179,9 +182,19 @@ func readDDL(value []byte) (*DDL, error) {
 	if err := json.Unmarshal(text, &d); err != nil {
 		return nil, err
 	}
-	if (d.After == nil) != (d.Kind == Dropped || d.Kind == Other) || d.After == nil && d.Encoding != nil ||
-		d.Kind == Dropped && d.Before == nil || (d.Kind == Other) != (d.TableID == 0) {
+	if !d.fitsKind() {
 		return nil, errors.New("the DDL event lacks a table's definition")
 	}
 	return &d, nil
+}
+
+// fitsKind reports whether the event has just the table and definitions that its kind calls for.
+func (d *DDL) fitsKind() bool {
+	switch d.Kind {
+	case Other:
+		return d.TableID == 0 && d.After == nil && d.Encoding == nil
+	case Dropped:
+		return d.TableID != 0 && d.Before != nil && d.After == nil && d.Encoding == nil
+	}
+	return d.TableID != 0 && d.After != nil
 }

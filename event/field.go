@@ -20,15 +20,6 @@ type Encoding struct {
 	Value       []Field `json:"value"`
 }
 
-// PartitionsFor returns over how many of a topic's partitions a table's keys are spread. Keys
-// that may be equal though their bytes differ share the first, which alone keeps them in order.
-func PartitionsFor(t *schema.Table, inTopic int) int {
-	if t.KeyHasVariants() {
-		return 1
-	}
-	return inTopic
-}
-
 // A Field is an Avro field that carries a column.
 type Field struct {
 	Name   string `json:"name"`
@@ -46,13 +37,14 @@ func (f Field) Type() string {
 		return fmt.Sprintf("decimal(%d,%d)", f.Holds.Precision, f.Holds.Scale)
 	}
 	return [...]string{
-		wireString: "string", wireLong: "long", wireFloat: "float", wireDouble: "double", wireMicros: "local-timestamp-micros", wireBytes: "bytes",
+		wireString: "string", wireLong: "long", wireFloat: "float", wireDouble: "double",
+		wireMicros: "local-timestamp-micros", wireBytes: "bytes",
 	}[f.wire()]
 }
 
-// widest returns the widest type that is written just as t is. All types
+// Widest returns the widest type that is written just as t is. All types
 // with one result share a field, so widening a column changes no schema.
-func widest(t schema.Type) schema.Type {
+func Widest(t schema.Type) schema.Type {
 	const maxDigits, maxNegativeScale = 38, 84
 	switch {
 	case t.WithoutBoolean().IsInt64(): // every source's boolean is the long 1 or 0

@@ -59,7 +59,8 @@ func FuzzRow(f *testing.F) {
 // Headers, given as lines of name=value, that are accepted must name a table version.
 func FuzzHeaders(f *testing.F) {
 	c, good, _, _ := sampleRecords(f)
-	f.Add("redoline.format=1\nredoline.table=3\nredoline.version=5\nredoline.sequence=9\nredoline.unknown=2,3\nredoline.unknown.before=1\nredoline.again=1")
+	f.Add("redoline.format=1\nredoline.table=3\nredoline.version=5\nredoline.sequence=9\n" +
+		"redoline.unknown=2,3\nredoline.unknown.before=1\nredoline.again=1")
 	f.Fuzz(func(t *testing.T, text string) {
 		r := &kgo.Record{Value: good.Value}
 		for line := range strings.SplitSeq(text, "\n") {
@@ -144,7 +145,8 @@ func fuzzJSON[T any](f *testing.F, write func(*T, Prefix) (*kgo.Record, error), 
 func FuzzCheckpoint(f *testing.F) {
 	now := time.Unix(1e9, 0).UTC()
 	fuzzJSON(f, (*Checkpoint).Record, ReadCheckpoint, &Checkpoint{
-		Stream: "S", Time: now, Position: json.RawMessage(`{"scn":1}`), Sequence: 9, Version: 2, Ends: map[string][]int64{"p.APP.T": {0, 7}},
+		Stream: "S", Time: now, Position: json.RawMessage(`{"scn":1}`), Sequence: 9, Version: 2,
+		Ends:    map[string][]int64{"p.APP.T": {0, 7}},
 		Partial: &Partial{Transaction: "1.2.3", Changes: map[int64]int64{1: 2}}, Snapshots: map[int64]Progress{1: {}}, Rewind: &Rewind{},
 		Refusals: map[int64]string{4: "no"}, Health: &Health{Mined: now, Open: []OpenTransaction{{ID: "1.2.4", Since: now}}},
 	})
@@ -154,6 +156,8 @@ func FuzzControl(f *testing.F) {
 	now := time.Unix(1e9, 0).UTC()
 	fuzzJSON(f, (*Control).Record, ReadControl,
 		&Control{Time: now, Sink: "sink", TableID: 1, Request: &Request{Action: ActionFollow, Pause: "policy:3"}},
-		&Control{Report: &Report{Answered: 2, Pause: &Pause{ID: "policy:3", Since: now, Plan: []string{"DROP"}, Actions: []Action{ActionDone}}}},
+		&Control{Report: &Report{Answered: 2, Pause: &Pause{
+			ID: "policy:3", Since: now, Plan: []string{"DROP"}, Actions: []Action{ActionDone},
+		}}},
 		&Control{Order: &Order{Action: ActionRewind, SCN: 5, Tables: []int64{1}}, Outage: &Outage{Since: now, Error: "down"}})
 }

@@ -22,14 +22,7 @@ var (
 // codecOfKey returns the codec of a table whose only column is its key.
 func codecOfKey(t *testing.T, typ schema.Type) *Codec {
 	table := &schema.Table{ID: 3, Version: 5, Columns: []schema.Column{{ID: 1, Name: "v", Type: typ}}, Key: []int{1}}
-	c, err := NewCodec("p", table, &Encoding{
-		Partitions: 7, KeySchema: 1, ValueSchema: 2,
-		Key: subjectHistory{}.keyFields(table, nil), Value: subjectHistory{}.valueFields(table, nil, nil),
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return c
+	return codecOfTable(t, table)
 }
 
 func mustEncode(t *testing.T, c *Codec, change schema.RowChange) *kgo.Record {

@@ -39,7 +39,7 @@ type Prefix string
 
 // Table returns the topic of a table's rows.
 func (p Prefix) Table(n schema.Name) string {
-	return string(p) + "." + escape(n.Owner) + "." + escape(n.Table)
+	return string(p) + "." + Escape(n.Owner) + "." + Escape(n.Table)
 }
 
 // DDL returns the topic of DDL events, which is also the schema history.
@@ -56,10 +56,10 @@ func (p Prefix) DeadLetters(sink string) string { return string(p) + ".dead-lett
 
 var looksEscaped = regexp.MustCompile(`^_u[0-9A-F]{4}`)
 
-// escape makes a name legal in both Avro and Kafka, by writing each forbidden
+// Escape makes a name legal in both Avro and Kafka, by writing each forbidden
 // character as _uXXXX. An underscore that would read as such an escape is
 // escaped too, so that no two names give one result.
-func escape(name string) string {
+func Escape(name string) string {
 	var b strings.Builder
 	for i, r := range name {
 		switch {

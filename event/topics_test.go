@@ -14,8 +14,8 @@ func TestForbiddenCharactersAreEscaped(t *testing.T) {
 		"ORDER_LINES2": "ORDER_LINES2", "order_update": "order_update", "V$A#": "V_u0024A_u0023", "a b.c": "a_u0020b_u002Ec",
 		"1st": "_u0031st", "名": "_u540D", "😀": "_uD83D_uDE00", "V_u0024": "V_u005Fu0024",
 	} {
-		if got := escape(name); got != want {
-			t.Errorf("escape(%q) = %q, want %q", name, got, want)
+		if got := Escape(name); got != want {
+			t.Errorf("Escape(%q) = %q, want %q", name, got, want)
 		}
 	}
 }
@@ -27,15 +27,15 @@ func TestEscapingCanBeUndone(t *testing.T) {
 	checkSeeded(t, func(t *rapid.T) {
 		name := names.Draw(t, "name")
 		var units []uint16
-		for _, text := range unit.FindAllString(escape(name), -1) {
+		for _, text := range unit.FindAllString(Escape(name), -1) {
 			n := uint64(text[0])
 			if len(text) > 1 {
 				n, _ = strconv.ParseUint(text[2:], 16, 16)
 			}
 			units = append(units, uint16(n))
 		}
-		if back := string(utf16.Decode(units)); back != name || !legal.MatchString(escape(name)) {
-			t.Fatalf("%q becomes %q, which is illegal or reads as %q", name, escape(name), back)
+		if back := string(utf16.Decode(units)); back != name || !legal.MatchString(Escape(name)) {
+			t.Fatalf("%q becomes %q, which is illegal or reads as %q", name, Escape(name), back)
 		}
 	})
 }

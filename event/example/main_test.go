@@ -35,7 +35,8 @@ func TestTheExampleReadsAcrossDDL(t *testing.T) {
 	must(t, err)
 	defer servers.Close()
 	log := slog.New(slog.NewTextHandler(t.Output(), nil))
-	must(t, source.Run(ctx, source.Config{Brokers: servers.Brokers, RegistryURL: servers.RegistryURL, Prefix: "redoline", Partitions: 4, Log: log},
+	config := source.Config{Brokers: servers.Brokers, RegistryURL: servers.RegistryURL, Prefix: "redoline", Partitions: 4, Log: log}
+	must(t, source.Run(ctx, config,
 		&logminer.Replay{Path: "../../docs/example/redo.csv", SchemaPath: "../../docs/example/schema.sql", Log: log}))
 
 	child := exec.CommandContext(ctx, os.Args[0], servers.Brokers[0], "redoline", "HR", "STAFF")
@@ -61,7 +62,8 @@ func TestTheManualQuotesTheExample(t *testing.T) {
 	must(t, err)
 	_, quoted, _ := strings.Cut(string(page), "```go\n")
 	quoted, _, _ = strings.Cut(quoted, "```")
-	if quoted == "" || !strings.Contains(strings.ReplaceAll(string(program), "\n\t", "\n"), quoted) || !strings.Contains(string(page), want) {
+	unindented := strings.ReplaceAll(string(program), "\n\t", "\n")
+	if quoted == "" || !strings.Contains(unindented, quoted) || !strings.Contains(string(page), want) {
 		t.Error("docs/events.md does not have the example's code or output as they are now")
 	}
 }

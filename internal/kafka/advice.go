@@ -35,7 +35,8 @@ func remedy(err error) string {
 	switch {
 	case err == nil:
 	case errors.As(err, new(issuerError)):
-		return "check REDOLINE_KAFKA_OAUTH_URL and its kin, and the client's id and secret in REDOLINE_KAFKA_USER and REDOLINE_KAFKA_PASSWORD"
+		return "check REDOLINE_KAFKA_OAUTH_URL and its kin, " +
+			"and the client's id and secret in REDOLINE_KAFKA_USER and REDOLINE_KAFKA_PASSWORD"
 	case IsDenied(err):
 		return "grant the ACLs that redoline check prints"
 	case errors.Is(err, kerr.SaslAuthenticationFailed):
@@ -43,10 +44,12 @@ func remedy(err error) string {
 	case errors.Is(err, kerr.UnsupportedSaslMechanism), errors.Is(err, kerr.IllegalSaslState):
 		return "set REDOLINE_KAFKA_SASL to a mechanism that this listener has, if it has any"
 	case errors.As(err, new(*tls.CertificateVerificationError)):
-		return "REDOLINE_KAFKA_TLS_CA_FILE must hold the authority that signed the broker's certificate, and that must name the broker's host"
+		return "REDOLINE_KAFKA_TLS_CA_FILE must hold the authority that signed the broker's certificate, " +
+			"and that must name the broker's host"
 	case network != nil && network.Op == "remote error": // a TLS alert
 		return "the broker may want a certificate that it trusts in REDOLINE_KAFKA_TLS_CERT_FILE"
-	case errors.As(err, new(*kgo.ErrFirstReadEOF)), errors.As(err, new(tls.RecordHeaderError)), strings.Contains(err.Error(), "a tls endpoint"):
+	case errors.As(err, new(*kgo.ErrFirstReadEOF)), errors.As(err, new(tls.RecordHeaderError)),
+		strings.Contains(err.Error(), "a tls endpoint"):
 		return "if the broker is up, check that REDOLINE_KAFKA_TLS and REDOLINE_KAFKA_SASL suit its listener"
 	case errors.Is(err, kerr.InvalidReplicationFactor):
 		return "check REDOLINE_REPLICATION_FACTOR, and that so many brokers run"

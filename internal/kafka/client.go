@@ -1,5 +1,5 @@
-// Package kafka sets up every Kafka client in one way, and reads Redoline's
-// own topics.
+// Package kafka sets up every Kafka client in one way. It has the one Reader
+// and the one transactional Writer of Redoline's topics, and creates them.
 package kafka
 
 import (
@@ -19,11 +19,8 @@ import (
 // A Cluster is the seed brokers' addresses, and how to use them.
 type Cluster struct {
 	Brokers []string
-	event.KafkaOptions
+	Options
 }
-
-// Options say how to use a cluster.
-type Options = event.KafkaOptions
 
 // NewCluster returns the cluster of those seed brokers.
 func NewCluster(brokers []string, options Options) Cluster { return Cluster{brokers, options} }
@@ -51,7 +48,7 @@ func (c Cluster) Client(opts ...kgo.Opt) (*kgo.Client, error) {
 		// Tables come and go, and each is a topic to discover.
 		kgo.MetadataMinAge(20 * time.Millisecond),
 		kgo.RetryBackoffFn(retry.Backoff{First: 20 * time.Millisecond, Longest: 2 * time.Second}.Delay),
-	}, c.KafkaOptions.Client, opts)...)
+	}, c.Options.Client, opts)...)
 }
 
 type clusterKey struct{}

@@ -52,7 +52,8 @@ func CopyACLs(p event.Prefix, createsTopics bool) []ACL {
 	}
 }
 
-var clusterSetting = regexp.MustCompile(`\bREDOLINE_(?:KAFKA_(\w*)|(REGISTRY_\w+|CREATE_TOPICS|REPLICATION_FACTOR|TOPIC_CONFIG|MAX_RECORD_MB|AVRO_RETYPE|PARTITIONS|PREFIX)\b)`)
+var clusterSetting = regexp.MustCompile(`\bREDOLINE_(?:KAFKA_(\w*)|` +
+	`(REGISTRY_\w+|CREATE_TOPICS|REPLICATION_FACTOR|TOPIC_CONFIG|MAX_RECORD_MB|AVRO_RETYPE|PARTITIONS|PREFIX)\b)`)
 
 // AsOptions rewords a message on the cluster of a copy, for which the URL of the target stands in for the settings.
 func AsOptions(message string) string {

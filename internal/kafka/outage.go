@@ -20,33 +20,55 @@ const outageGrace = 3 * time.Second
 // stop ends the reports.
 func (c Cluster) ReportOutages(ctx context.Context, p event.Prefix, sink string) (_ context.Context, stop func()) {
 	host, _ := os.Hostname()
-	task, troubles := fmt.Sprintf("%s/%.6s", host, rand.Text()), &retry.Troubles{}
+	troubles := &retry.Troubles{}
+	reporter := &outageReporter{cluster: c, prefix: p, sink: sink, task: fmt.Sprintf("%s/%.6s", host, rand.Text())}
 	life, cancel := context.WithCancel(ctx)
-	var reporter sync.WaitGroup
-	reporter.Go(func() {
-		var told event.Outage
-		var at time.Time
-		for ended := false; !ended; {
-			ended = retry.Sleep(life, time.Second) != nil
-			now := event.Outage{}
-			if since, err := troubles.Oldest(); err != nil && time.Since(since) > outageGrace && !ended {
-				now = event.Outage{Since: since.UTC(), Error: err.Error()}
-			}
-			if now.Since.Equal(told.Since) && (now.Since.IsZero() || time.Since(at) < event.OutageRepeat) {
-				continue
-			}
-			if c.tell(ctx, p, event.Control{By: task, Sink: sink, Outage: &now}) == nil {
-				told, at = now, time.Now()
-			}
+	var running sync.WaitGroup
+	running.Go(func() {
+		for retry.Sleep(life, time.Second) == nil {
+			reporter.report(ctx, outageOf(troubles))
 		}
+		reporter.report(ctx, event.Outage{}) // a task that has ended has none
 	})
-	return retry.Watch(ctx, troubles), func() { cancel(); reporter.Wait() }
+	stop = func() {
+		cancel()
+		running.Wait()
+	}
+	return retry.Watch(ctx, troubles), stop
 }
 
-// tell writes one record, and does not wait long for a cluster that may be the trouble.
-func (c Cluster) tell(ctx context.Context, p event.Prefix, control event.Control) error {
+// outageOf returns the work that has kept failing longest, or the zero Outage.
+func outageOf(troubles *retry.Troubles) event.Outage {
+	since, err := troubles.Oldest()
+	if err == nil || time.Since(since) <= outageGrace {
+		return event.Outage{}
+	}
+	return event.Outage{Since: since.UTC(), Error: err.Error()}
+}
+
+// An outageReporter keeps the control topic up to date on one task's outage.
+type outageReporter struct {
+	cluster    Cluster
+	prefix     event.Prefix
+	sink, task string
+
+	last     event.Outage
+	lastSent time.Time
+}
+
+// report writes a record if the outage has changed, or is due to be repeated.
+func (r *outageReporter) report(ctx context.Context, now event.Outage) {
+	changed := !now.Since.Equal(r.last.Since)
+	due := !now.Since.IsZero() && time.Since(r.lastSent) >= event.OutageRepeat
+	if !changed && !due {
+		return
+	}
+	// The wait is short, as the cluster may be the trouble. The next call tries again.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
-	_, err := c.WriteControls(ctx, p, control)
-	return err
+	_, err := r.cluster.WriteControls(ctx, r.prefix, event.Control{By: r.task, Sink: r.sink, Outage: &now})
+	if err == nil {
+		r.last = now
+		r.lastSent = time.Now()
+	}
 }

@@ -97,7 +97,8 @@ func (c Cluster) tool(name string) string {
 
 // Command returns the command that creates the topic.
 func (s Spec) Command() string {
-	command := fmt.Sprintf("%s --create --if-not-exists --topic %s --partitions %d", s.cluster.tool("kafka-topics.sh"), s.Name, s.Partitions)
+	tool := s.cluster.tool("kafka-topics.sh")
+	command := fmt.Sprintf("%s --create --if-not-exists --topic %s --partitions %d", tool, s.Name, s.Partitions)
 	if n := s.cluster.ReplicationFactor; n > 0 {
 		command += " --replication-factor " + strconv.Itoa(n)
 	}
@@ -110,7 +111,8 @@ func (s Spec) Command() string {
 // Misfit says why an existing topic could lose records or their order, and how to mend that. It is nil for a fit one.
 func (s Spec) Misfit(t Topic) error {
 	alter := func(problem, config string) error {
-		return fmt.Errorf("topic %s %s; run %s --alter --topic %[1]s --add-config %[4]s", s.Name, problem, s.cluster.tool("kafka-configs.sh"), config)
+		tool := s.cluster.tool("kafka-configs.sh")
+		return fmt.Errorf("topic %s %s; run %s --alter --topic %[1]s --add-config %[4]s", s.Name, problem, tool, config)
 	}
 	policy := cmp.Or(t.config["cleanup.policy"], "delete")
 	bytes, err := strconv.ParseInt(t.config["retention.bytes"], 10, 64)
@@ -120,7 +122,8 @@ func (s Spec) Misfit(t Topic) error {
 		return fmt.Errorf("topic %s has %d partitions, which would lose its order; "+
 			"create it anew with one, or choose another REDOLINE_PREFIX", s.Name, t.Partitions)
 	case s.keeps == keepsAll && (expires || compacts):
-		return alter("must keep every record for ever, but its retention or compaction would remove some", "cleanup.policy=delete,retention.ms=-1,retention.bytes=-1")
+		return alter("must keep every record for ever, but its retention or compaction would remove some",
+			"cleanup.policy=delete,retention.ms=-1,retention.bytes=-1")
 	case s.keeps == keepsLast && expires:
 		return alter("has a retention that would delete the source's position",
 			fmt.Sprintf("cleanup.policy=compact,min.compaction.lag.ms=%s,max.compaction.lag.ms=%[1]s", s.Config["min.compaction.lag.ms"]))
@@ -145,7 +148,8 @@ func ParseTopicConfig(list string) (map[string]string, error) {
 		case config[name] != "":
 			return nil, fmt.Errorf("%s is given twice; keep one", name)
 		case name == "cleanup.policy" && value != "delete":
-			return nil, errors.New("cleanup.policy must be delete, as compaction removes changes that a sink has yet to apply; leave it out")
+			return nil, errors.New("cleanup.policy must be delete, " +
+				"as compaction removes changes that a sink has yet to apply; leave it out")
 		case name == "unclean.leader.election.enable" && !strings.EqualFold(value, "false"):
 			return nil, errors.New("an unclean leader election loses committed changes; leave it out")
 		case name == "max.message.bytes":

@@ -90,7 +90,8 @@ func create(ctx context.Context, client *kgo.Client, spec Spec) error {
 	case errors.Is(err, kerr.PolicyViolation):
 		return await(fmt.Sprintf("the cluster refuses to create it (%v)", err))
 	case errors.Is(err, kerr.InvalidConfig):
-		return retry.Permanent(fmt.Errorf("%w, or create the topic by hand with settings that the cluster takes, starting from %s", err, spec.Command()))
+		return retry.Permanent(fmt.Errorf("%w, or create the topic by hand with settings that the cluster takes, "+
+			"starting from %s", err, spec.Command()))
 	default:
 		return err
 	}

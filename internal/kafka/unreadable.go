@@ -23,7 +23,7 @@ type Tally struct {
 	First string `json:"first"`
 }
 
-// Add counts a record by the error that event.ReadControl gave.
+// Add counts a record by the error that decoding it gave.
 func (u *Unreadable) Add(err error) {
 	tally := &u.Foreign
 	if errors.Is(err, event.ErrNewerFormat) {
@@ -43,10 +43,12 @@ func (u Unreadable) Warn(log *slog.Logger) {
 // Notes returns a sentence or two for each kind that there is.
 func (u Unreadable) Notes() (lines []string) {
 	if u.Foreign.Count > 0 {
-		lines = append(lines, fmt.Sprintf("Foreign records on the control topic, which are passed over: %d. The first: %s.", u.Foreign.Count, u.Foreign.First))
+		lines = append(lines, fmt.Sprintf("Foreign records on the control topic, which are passed over: %d. The first: %s.",
+			u.Foreign.Count, u.Foreign.First))
 	}
 	if u.Newer.Count > 0 {
-		lines = append(lines, fmt.Sprintf("Records of a newer format on the control topic, which may be pauses or orders that this release misses: %d. The first: %s.",
+		lines = append(lines, fmt.Sprintf("Records of a newer format on the control topic, "+
+			"which may be pauses or orders that this release misses: %d. The first: %s.",
 			u.Newer.Count, u.Newer.First))
 	}
 	return lines

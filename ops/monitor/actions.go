@@ -15,7 +15,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/ops/status"
 )
 
@@ -107,7 +106,6 @@ func (a action) control(p *picture) (*event.Control, error) {
 func (s *server) write(ctx context.Context, c *event.Control) error {
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
-	cluster := kafka.NewCluster(s.Pipeline.Brokers, s.Pipeline.Kafka)
-	_, err := cluster.WriteControls(ctx, s.Pipeline.Prefix, *c)
+	_, err := s.Pipeline.Cluster().WriteControls(ctx, s.Pipeline.Prefix, *c)
 	return err
 }

@@ -1,17 +1,19 @@
-package event
+package kafka
 
 import (
 	"log/slog"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/redoline/redoline/internal/schemaregistry"
 )
 
-// KafkaOptions say how to use a cluster, besides its brokers' addresses. The zero value suits a plain one.
-type KafkaOptions struct {
+// Options say how to use a cluster, besides its brokers' addresses. The zero value suits a plain one.
+type Options struct {
 	// Client holds options for every client, such as those for TLS and SASL.
 	Client []kgo.Opt
 	// Registry is for the cluster's schema registry.
-	Registry RegistryAccess
+	Registry schemaregistry.Access
 
 	// AwaitTopics makes a task wait for a missing topic, instead of creating it.
 	AwaitTopics bool

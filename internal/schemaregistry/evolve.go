@@ -1,9 +1,10 @@
-package event
+package schemaregistry
 
 import (
 	"slices"
 	"strconv"
 
+	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
 )
 
@@ -34,15 +35,15 @@ func (h subjectHistory) admits(name string, holds schema.Type) bool {
 // allocate gives each column a field. previous are the fields that the table
 // had on this subject: a column keeps one that still suits it, and its others
 // stay as superseded.
-func (h subjectHistory) allocate(columns []schema.Column, previous []Field) []Field {
-	fields := make([]Field, len(columns))
+func (h subjectHistory) allocate(columns []schema.Column, previous []event.Field) []event.Field {
+	fields := make([]event.Field, len(columns))
 	taken := map[string]bool{}
 	for _, f := range previous {
 		taken[f.Name] = true
 	}
-	var superseded []Field
+	var superseded []event.Field
 	for i, c := range columns {
-		field := Field{Column: c.ID, Holds: widest(c.Type)}
+		field := event.Field{Column: c.ID, Holds: event.Widest(c.Type)}
 		for _, f := range previous {
 			switch {
 			case f.Column != c.ID:
@@ -53,23 +54,30 @@ func (h subjectHistory) allocate(columns []schema.Column, previous []Field) []Fi
 				superseded = append(superseded, f)
 			}
 		}
-		base := escape(c.Name)
-		for n, name := 1, base; field.Name == ""; n, name = n+1, base+"__"+strconv.Itoa(n+1) {
-			if !taken[name] && h.admits(name, field.Holds) {
-				field.Name, taken[name] = name, true
-			}
+		if field.Name == "" {
+			field.Name = h.freeName(event.Escape(c.Name), field.Holds, taken)
+			taken[field.Name] = true
 		}
 		fields[i] = field
 	}
 	return append(fields, superseded...)
 }
 
+// freeName returns the first of base, base__2, base__3 and so on that is not taken, and admits a type.
+func (h subjectHistory) freeName(base string, holds schema.Type, taken map[string]bool) string {
+	name := base
+	for n := 2; taken[name] || !h.admits(name, holds); n++ {
+		name = base + "__" + strconv.Itoa(n)
+	}
+	return name
+}
+
 // valueFields allocates the fields of a table's rows. before and was describe
 // the table's last version on this subject, and are nil if it had none.
-func (h subjectHistory) valueFields(t, before *schema.Table, was *Encoding) []Field {
-	var kept []Field
+func (h subjectHistory) valueFields(t, before *schema.Table, was *event.Encoding) []event.Field {
+	var kept []event.Field
 	if was != nil {
-		kept = slices.DeleteFunc(slices.Clone(was.Value), func(f Field) bool {
+		kept = slices.DeleteFunc(slices.Clone(was.Value), func(f event.Field) bool {
 			i := t.Index(f.Column)
 			return i < 0 || t.Columns[i].Name != before.Columns[before.Index(f.Column)].Name
 		})
@@ -79,14 +87,14 @@ func (h subjectHistory) valueFields(t, before *schema.Table, was *Encoding) []Fi
 
 // keyFields allocates the fields of a table's key. They keep their names when
 // a column is renamed, so that a row's key keeps its bytes and its partition.
-func (h subjectHistory) keyFields(t *schema.Table, was *Encoding) []Field {
+func (h subjectHistory) keyFields(t *schema.Table, was *event.Encoding) []event.Field {
 	var columns []schema.Column
 	for _, i := range t.KeyIndexes() {
 		columns = append(columns, t.Columns[i])
 	}
-	var kept []Field
+	var kept []event.Field
 	if was != nil {
-		kept = slices.DeleteFunc(slices.Clone(was.Key), func(f Field) bool { return !slices.Contains(t.Key, f.Column) })
+		kept = slices.DeleteFunc(slices.Clone(was.Key), func(f event.Field) bool { return !slices.Contains(t.Key, f.Column) })
 	}
 	return h.allocate(columns, kept)[:len(columns)]
 }

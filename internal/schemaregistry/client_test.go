@@ -1,4 +1,4 @@
-package event
+package schemaregistry
 
 import (
 	"errors"
@@ -13,7 +13,7 @@ import (
 )
 
 // registryBehind returns a client whose requests of one method get an answer of their own.
-func registryBehind(t *testing.T, o RegistryOptions, method string, status int, body string) *Registry {
+func registryBehind(t *testing.T, o Options, method string, status int, body string) *Client {
 	real, err := url.Parse(registryURL(t))
 	if err != nil {
 		t.Fatal(err)
@@ -28,7 +28,7 @@ func registryBehind(t *testing.T, o RegistryOptions, method string, status int, 
 	}))
 	t.Cleanup(front.Close)
 	o.URL, o.Prefix = front.URL, "p"
-	r, err := NewRegistry(o)
+	r, err := New(o)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,7 +56,7 @@ func TestOnlyAFaultOfTheSchemaIsARefusal(t *testing.T) {
 	}
 	table := tableAfter(t, nil, "CREATE TABLE t (id NUMBER(9) PRIMARY KEY)")
 	for _, tt := range tests {
-		_, err := registryBehind(t, RegistryOptions{}, http.MethodPost, tt.status, tt.body).Evolve(t.Context(), table, nil, nil)
+		_, err := registryBehind(t, Options{}, http.MethodPost, tt.status, tt.body).Evolve(t.Context(), table, nil, nil)
 		got := "passing"
 		switch {
 		case err == nil:
@@ -76,26 +76,27 @@ func TestWithoutTheRightToSetCompatibility(t *testing.T) {
 	before := tableAfter(t, nil, "CREATE TABLE t (id NUMBER(9) PRIMARY KEY, v NUMBER(9))")
 	after := tableAfter(t, before, "ALTER TABLE t MODIFY v VARCHAR2(9)")
 	for _, keepNames := range []bool{false, true} {
-		r := registryBehind(t, RegistryOptions{KeepNames: keepNames}, http.MethodPut, 403, `{"error_code":40301,"message":"denied"}`)
+		r := registryBehind(t, Options{KeepNames: keepNames}, http.MethodPut, 403, `{"error_code":40301,"message":"denied"}`)
 		was, err := r.Evolve(t.Context(), before, nil, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
 		_, err = r.Evolve(t.Context(), after, before, was)
-		if keepNames && (!errors.Is(err, ErrSchemaRefused) || !strings.Contains(err.Error(), "have it set to NONE")) || !keepNames && err != nil {
+		refused := errors.Is(err, ErrSchemaRefused) && strings.Contains(err.Error(), "have it set to NONE")
+		if keepNames && !refused || !keepNames && err != nil {
 			t.Errorf("a retype with KeepNames %v gave %v", keepNames, err)
 		}
 	}
 }
 
 func TestRightsAreThoseThatAreNotDenied(t *testing.T) {
-	for denied, want := range map[string]RegistryRights{
+	for denied, want := range map[string]Rights{
 		"":              {Reads: true, Writes: true, Configures: true, Level: "BACKWARD", Mode: "READWRITE"},
 		http.MethodPut:  {Reads: true, Writes: true, Level: "BACKWARD", Mode: "READWRITE"},
 		http.MethodPost: {Reads: true, Configures: true, Level: "BACKWARD", Mode: "READWRITE"},
 		http.MethodGet:  {Writes: true, Configures: true},
 	} {
-		r := registryBehind(t, RegistryOptions{}, denied, 403, "")
+		r := registryBehind(t, Options{}, denied, 403, "")
 		if got, err := r.Rights(t.Context()); err != nil || got != want {
 			t.Errorf("with %q denied, Rights = %+v, %v; want %+v", denied, got, err, want)
 		}

@@ -1,9 +1,10 @@
-package event
+package schemaregistry
 
 import (
 	"encoding/json"
 	"strings"
 
+	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
 )
 
@@ -29,53 +30,45 @@ func optional(name string, typ any) avroField {
 	return avroField{Name: name, Type: []any{"null", typ}, Default: json.RawMessage("null")}
 }
 
-func (f Field) avro() avroField {
-	var typ any
-	switch f.wire() {
-	case wireString:
-		typ = "string"
-	case wireLong:
-		typ = "long"
-	case wireDecimal:
-		typ = map[string]any{"type": "bytes", "logicalType": "decimal", "precision": f.Holds.Precision, "scale": f.Holds.Scale}
-	case wireFloat:
-		typ = "float"
-	case wireDouble:
-		typ = "double"
-	case wireMicros:
-		typ = map[string]any{"type": "long", "logicalType": "local-timestamp-micros"}
-	case wireBytes:
-		typ = "bytes"
+func avroFieldOf(f event.Field) avroField {
+	var typ any = f.Type()
+	switch name, _, _ := strings.Cut(f.Type(), "("); name {
+	case "decimal":
+		typ = map[string]any{"type": "bytes", "logicalType": name, "precision": f.Holds.Precision, "scale": f.Holds.Scale}
+	case "local-timestamp-micros":
+		typ = map[string]any{"type": "long", "logicalType": name}
 	}
 	a := optional(f.Name, typ)
 	a.Holds = f.Holds.String()
 	return a
 }
 
-func namespace(p Prefix, n schema.Name) string {
+func namespace(p event.Prefix, n schema.Name) string {
 	parts := append(strings.Split(string(p), "."), n.Owner, n.Table)
 	for i, part := range parts {
-		parts[i] = escape(part)
+		parts[i] = event.Escape(part)
 	}
 	return strings.Join(parts, ".")
 }
 
 // keySchema leaves out the columns' names and ids. The schema's id is part of
 // every key's bytes, and so of its partition, which a rename must not move.
-func keySchema(p Prefix, t *schema.Table, fields []Field) avroRecord {
+func keySchema(p event.Prefix, t *schema.Table, fields []event.Field) avroRecord {
 	key := avroRecord{Type: "record", Name: "Key", Namespace: namespace(p, t.Name)}
 	for _, f := range fields {
-		key.Fields = append(key.Fields, f.avro())
+		key.Fields = append(key.Fields, avroFieldOf(f))
 	}
 	return key
 }
 
-// valueSchema returns the envelope. Codec writes and reads its fields in this order.
-func valueSchema(p Prefix, t *schema.Table, fields []Field) avroRecord {
+// valueSchema returns the envelope. event.Codec writes and reads its fields in this order.
+func valueSchema(p event.Prefix, t *schema.Table, fields []event.Field) avroRecord {
 	row := avroRecord{Type: "record", Name: "Value"}
 	for _, f := range fields {
-		a := f.avro()
-		a.Column, a.ColumnID, a.Superseded = t.Columns[t.Index(f.Column)].Name, f.Column, f.Superseded
+		a := avroFieldOf(f)
+		a.Column = t.Columns[t.Index(f.Column)].Name
+		a.ColumnID = f.Column
+		a.Superseded = f.Superseded
 		row.Fields = append(row.Fields, a)
 	}
 	source := avroRecord{Type: "record", Name: "Source", Namespace: "redoline", Fields: []avroField{

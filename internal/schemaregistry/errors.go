@@ -1,4 +1,4 @@
-package event
+package schemaregistry
 
 import (
 	"crypto/tls"
@@ -25,7 +25,8 @@ func isRefusalOfSchema(err error) bool {
 		return true
 	case http.StatusUnprocessableEntity:
 		const apicurioInvalid = http.StatusUnprocessableEntity
-		return slices.Contains([]int{apicurioInvalid, sr.ErrInvalidSchema.Code, sr.ErrInvalidSubject.Code, sr.ErrSchemaTooLarge.Code}, errorCode(err))
+		invalid := []int{apicurioInvalid, sr.ErrInvalidSchema.Code, sr.ErrInvalidSubject.Code, sr.ErrSchemaTooLarge.Code}
+		return slices.Contains(invalid, errorCode(err))
 	}
 	return false
 }
@@ -46,12 +47,14 @@ func explain(err error) error {
 	network, _ := errors.AsType[*net.OpError](err)
 	switch code := status(err); {
 	case isDenied(err):
-		return retry.Permanent(fmt.Errorf("it answered %d %s; check the user and password (REDOLINE_REGISTRY_PASSWORD, or in the URL) or REDOLINE_REGISTRY_TOKEN, "+
+		return retry.Permanent(fmt.Errorf("it answered %d %s; "+
+			"check the user and password (REDOLINE_REGISTRY_PASSWORD, or in the URL) or REDOLINE_REGISTRY_TOKEN, "+
 			"and the right to read and write the prefix's subjects", code, http.StatusText(code)))
 	case response != nil && response.ErrorCode == 0:
 		return fmt.Errorf("it answered %d %s", code, http.StatusText(code))
 	case errors.As(err, new(*tls.CertificateVerificationError)):
-		return retry.Permanent(fmt.Errorf("%w; REDOLINE_REGISTRY_TLS_CA_FILE must hold the authority that signed the registry's certificate, "+
+		return retry.Permanent(fmt.Errorf("%w; "+
+			"REDOLINE_REGISTRY_TLS_CA_FILE must hold the authority that signed the registry's certificate, "+
 			"and that must name its host", err))
 	case network != nil && network.Op == "remote error": // a TLS alert
 		return fmt.Errorf("%w; the registry may want a certificate that it trusts in REDOLINE_REGISTRY_TLS_CERT_FILE", err)

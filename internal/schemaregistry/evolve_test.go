@@ -1,7 +1,8 @@
-package event
+package schemaregistry
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"reflect"
 	"strings"
@@ -10,15 +11,40 @@ import (
 	"github.com/hamba/avro/v2"
 	"pgregory.net/rapid"
 
+	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/embedded"
+	"github.com/redoline/redoline/internal/oracle/ddl"
 	"github.com/redoline/redoline/schema"
 )
 
+// everyAvroType has a column type for each that a field can hold, and some that share a field.
+var everyAvroType = []string{
+	"NUMBER(1)", "NUMBER(18)", "NUMBER(19)", "INTEGER", "NUMBER(10,2)", "NUMBER(38,38)", "NUMBER(4,7)", "NUMBER(38,127)",
+	"NUMBER(5,-2)", "NUMBER(38,-84)", "NUMBER", "FLOAT", "BINARY_FLOAT", "BINARY_DOUBLE",
+	"DATE", "TIMESTAMP(6)", "TIMESTAMP(7)", "TIMESTAMP(9) WITH TIME ZONE", "TIMESTAMP(3) WITH LOCAL TIME ZONE",
+	"INTERVAL YEAR(9) TO MONTH", "INTERVAL DAY(9) TO SECOND(9)",
+	"CHAR(99)", "NCHAR(99)", "VARCHAR2(99)", "NVARCHAR2(99)", "LONG", "CLOB", "NCLOB", "XMLTYPE", "JSON", "ROWID",
+	"RAW(99)", "LONG RAW", "BLOB", "BOOLEAN", "VECTOR",
+}
+
+// tableAfter applies a statement to a table of APP, or to nil.
+func tableAfter(t rapid.TB, before *schema.Table, statement string) *schema.Table {
+	s, err := ddl.Parse(statement, "APP")
+	if err != nil {
+		t.Fatal(err)
+	}
+	table, err := s.Apply(before)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return table
+}
+
 // An evolution takes the table APP.T through statements, under a prefix of its own.
 type evolution struct {
-	RegistryOptions
+	Options
 	table    *schema.Table
-	encoding *Encoding
+	encoding *event.Encoding
 }
 
 func registryURL(t *testing.T) string {
@@ -38,9 +64,9 @@ func (e *evolution) apply(t *testing.T, statement string) {
 		statement = "ALTER TABLE t " + statement
 	}
 	after := tableAfter(t, e.table, statement)
-	var results [2]*Encoding
+	var results [2]*event.Encoding
 	for i := range results {
-		r, err := NewRegistry(e.RegistryOptions)
+		r, err := New(e.Options)
 		if err == nil {
 			results[i], err = r.Evolve(t.Context(), after, e.table, e.encoding)
 		}
@@ -54,7 +80,7 @@ func (e *evolution) apply(t *testing.T, statement string) {
 	e.table, e.encoding = after, results[0]
 }
 
-func fieldNames(fields []Field) string {
+func fieldNames(fields []event.Field) string {
 	var names []string
 	for _, f := range fields {
 		if f.Superseded {
@@ -73,7 +99,8 @@ func TestFieldsEvolve(t *testing.T) {
 		{"a column is added", "(id DATE PRIMARY KEY); ADD v DATE", "ID", "ID V", sameKey},
 		{"dropped", "(id DATE PRIMARY KEY, v DATE); DROP COLUMN v", "ID", "ID", sameKey},
 		{"renamed", "(id DATE PRIMARY KEY); RENAME COLUMN id TO no", "ID", "NO", sameKey},
-		{"widened", "(id NUMBER(3) PRIMARY KEY, v NUMBER(5,2), s CHAR(1)); MODIFY (id NUMBER(18), v NUMBER(38,2), s VARCHAR2(9))", "ID", "ID V S", sameBoth},
+		{"widened", "(id NUMBER(3) PRIMARY KEY, v NUMBER(5,2), s CHAR(1)); MODIFY (id NUMBER(18), v NUMBER(38,2), s VARCHAR2(9))",
+			"ID", "ID V S", sameBoth},
 		{"float is promoted", "(v BINARY_FLOAT); MODIFY v BINARY_DOUBLE", "", "V", sameKey},
 		{"but not demoted", "(v BINARY_FLOAT); MODIFY v BINARY_DOUBLE; MODIFY v BINARY_FLOAT", "", "V__2 (V)", sameKey},
 		{"another scale", "(v NUMBER(9,2)); MODIFY v NUMBER(10,3)", "", "V__2 (V)", sameKey},
@@ -94,8 +121,9 @@ func TestFieldsEvolve(t *testing.T) {
 	url := registryURL(t)
 	for i, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			e := evolution{RegistryOptions: RegistryOptions{URL: url, Prefix: Prefix(fmt.Sprint("p", i)), KeepNames: tt.name == "keep-name"}}
-			var was *Encoding
+			prefix := event.Prefix(fmt.Sprint("p", i))
+			e := evolution{Options: Options{URL: url, Prefix: prefix, KeepNames: tt.name == "keep-name"}}
+			var was *event.Encoding
 			for step := range strings.SplitSeq(tt.steps, "; ") {
 				was = e.encoding
 				e.apply(t, step)
@@ -116,12 +144,16 @@ func TestFieldsEvolve(t *testing.T) {
 func TestAnyHistoryIsBackwardCompatible(t *testing.T) {
 	names := rapid.SampledFrom([]string{"A", "B", "A__2", "A__3"})
 	var types []schema.Type
-	for _, typ := range everyType {
-		types = append(types, codecOf(t, "v "+typ).table.Columns[0].Type)
+	for _, typ := range everyAvroType {
+		types = append(types, tableAfter(t, nil, "CREATE TABLE t (v "+typ+")").Columns[0].Type)
 	}
-	checkSeeded(t, func(t *rapid.T) {
+	if flag.Lookup("rapid.seed").Value.String() == "0" { // the same cases each time, unless others are asked for
+		_ = flag.Set("rapid.seed", "1")
+	}
+	_ = flag.Set("rapid.nofailfile", "true")
+	rapid.Check(t, func(t *rapid.T) {
 		history, held := subjectHistory{}, map[string]schema.Type{}
-		table, was := &schema.Table{Name: schema.Name{Owner: "APP", Table: "T"}}, &Encoding{}
+		table, was := &schema.Table{Name: schema.Name{Owner: "APP", Table: "T"}}, &event.Encoding{}
 		var versions []avro.Schema
 		for id := range 12 {
 			next, name := table.Clone(), names.Draw(t, "name")
@@ -135,7 +167,7 @@ func TestAnyHistoryIsBackwardCompatible(t *testing.T) {
 			default:
 				next.Columns[i].Type = rapid.SampledFrom(types).Draw(t, "type")
 			}
-			table, was = next, &Encoding{Value: history.valueFields(next, table, was)}
+			table, was = next, &event.Encoding{Value: history.valueFields(next, table, was)}
 			text, _ := json.Marshal(valueSchema("p", table, was.Value))
 			history.add(rowFields(string(text)))
 
@@ -150,7 +182,8 @@ func TestAnyHistoryIsBackwardCompatible(t *testing.T) {
 			seen := map[string]bool{}
 			for _, f := range was.Value {
 				past, used := held[f.Name]
-				if promoted := past.Kind == schema.BinaryFloat && f.Holds.Kind == schema.BinaryDouble; used && past != f.Holds && !promoted || seen[f.Name] {
+				promoted := past.Kind == schema.BinaryFloat && f.Holds.Kind == schema.BinaryDouble
+				if used && past != f.Holds && !promoted || seen[f.Name] {
 					t.Fatalf("of the fields %s, %s holds a %s after a %s", fieldNames(was.Value), f.Name, f.Holds, past)
 				}
 				held[f.Name], seen[f.Name] = f.Holds, true

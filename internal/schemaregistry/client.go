@@ -1,4 +1,8 @@
-package event
+// Package schemaregistry evolves the tables' Avro schemas in a Confluent-compatible schema registry.
+//
+// The registry refuses no DDL, because a field's name is only ever given to a
+// type that can read all that the name has held.
+package schemaregistry
 
 import (
 	"context"
@@ -13,32 +17,33 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr"
 
+	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
 )
 
-// RegistryAccess is how to get into a schema registry. The zero value suits an open one.
-type RegistryAccess struct {
+// Access is how to get into a schema registry. The zero value suits an open one.
+type Access struct {
 	// User and Password are for basic authentication, and Token is a bearer token.
 	User, Password, Token string
 	TLS                   *tls.Config
 }
 
-// RegistryOptions configure a Registry.
-type RegistryOptions struct {
+// Options configure a Client.
+type Options struct {
 	// URL may hold a user and password for basic authentication.
 	URL    string
-	Access RegistryAccess
-	Prefix Prefix
+	Access Access
+	Prefix event.Prefix
 	// KeepNames lets a retyped column keep its field's name, at the price of
 	// setting its subjects' compatibility to NONE.
 	KeepNames bool
 }
 
-// A Registry evolves schemas in a Confluent-compatible schema registry. Only
-// a source needs one. Only Holds and CheckSame are safe for concurrent use.
-type Registry struct {
-	options  RegistryOptions
-	client   *sr.Client
+// A Client registers the schemas of one prefix. Only Holds and CheckSame are safe for concurrent use.
+type Client struct {
+	options Options
+	// rest is nil in a dry run.
+	rest     *sr.Client
 	subjects map[string]subjectHistory
 	// unconfigured holds the subjects whose compatibility the registry has not let us set.
 	unconfigured map[string]bool
@@ -46,8 +51,8 @@ type Registry struct {
 	newest atomic.Pointer[registered]
 }
 
-// NewRegistry returns a client. It does not connect yet.
-func NewRegistry(o RegistryOptions) (*Registry, error) {
+// New returns a client. It does not connect yet.
+func New(o Options) (*Client, error) {
 	u, err := url.Parse(o.URL)
 	if err != nil {
 		return nil, errors.New("the schema registry's URL is malformed") // err would quote a password
@@ -66,55 +71,57 @@ func NewRegistry(o RegistryOptions) (*Registry, error) {
 	if err != nil {
 		return nil, fmt.Errorf("schema registry at %s: %w", u, err)
 	}
-	return &Registry{options: o, client: client, subjects: map[string]subjectHistory{}, unconfigured: map[string]bool{}}, nil
+	return &Client{options: o, rest: client, subjects: map[string]subjectHistory{}, unconfigured: map[string]bool{}}, nil
 }
 
-// NewDryRegistry returns a Registry for a dry run, which registers nothing. It
+// NewDry returns a Client for a dry run, which registers nothing. It
 // takes its subjects to hold what the DDL events of a history tell of.
-func NewDryRegistry(o RegistryOptions, history []*DDL) *Registry {
-	r := &Registry{options: o, subjects: map[string]subjectHistory{}}
-	for _, d := range history {
-		if e := d.Encoding; e != nil {
-			for subject, fields := range map[string][]Field{e.Topic + "-key": e.Key, e.Topic + "-value": e.Value} {
-				for _, f := range fields {
-					r.dryHistory(subject).add([]avroField{f.avro()})
-				}
-			}
+func NewDry(o Options, history []*event.DDL) *Client {
+	c := &Client{options: o, subjects: map[string]subjectHistory{}}
+	learn := func(subject string, fields []event.Field) {
+		for _, f := range fields {
+			c.dryHistory(subject).add([]avroField{avroFieldOf(f)})
 		}
 	}
-	return r
+	for _, d := range history {
+		if e := d.Encoding; e != nil {
+			learn(e.Topic+"-key", e.Key)
+			learn(e.Topic+"-value", e.Value)
+		}
+	}
+	return c
 }
 
-func (r *Registry) dryHistory(subject string) subjectHistory {
-	if r.options.KeepNames {
+func (c *Client) dryHistory(subject string) subjectHistory {
+	if c.options.KeepNames {
 		return subjectHistory{}
 	}
-	if r.subjects[subject] == nil {
-		r.subjects[subject] = subjectHistory{}
+	if c.subjects[subject] == nil {
+		c.subjects[subject] = subjectHistory{}
 	}
-	return r.subjects[subject]
+	return c.subjects[subject]
 }
 
 // Evolve registers the schemas of a table's new version, and returns how its
 // rows are written, but for the number of partitions. before and was describe
 // the table's last version, and are nil for a new table. Repeating a call
 // after a crash gives the same result.
-func (r *Registry) Evolve(ctx context.Context, t, before *schema.Table, was *Encoding) (*Encoding, error) {
-	if err := r.CheckSame(ctx); err != nil {
+func (c *Client) Evolve(ctx context.Context, t, before *schema.Table, was *event.Encoding) (*event.Encoding, error) {
+	if err := c.CheckSame(ctx); err != nil {
 		return nil, err
 	}
-	prefix := r.options.Prefix
-	e := &Encoding{Topic: prefix.Table(t.Name)}
+	prefix := c.options.Prefix
+	e := &event.Encoding{Topic: prefix.Table(t.Name)}
 	if was != nil && was.Topic != e.Topic {
 		was = nil // a renamed table starts afresh on its new subjects
 	}
 
-	history, err := r.history(ctx, e.Topic+"-value")
+	history, err := c.history(ctx, e.Topic+"-value")
 	if err != nil {
 		return nil, err
 	}
 	e.Value = history.valueFields(t, before, was)
-	e.ValueSchema, err = r.register(ctx, e.Topic+"-value", valueSchema(prefix, t, e.Value))
+	e.ValueSchema, err = c.register(ctx, e.Topic+"-value", valueSchema(prefix, t, e.Value))
 	if err != nil {
 		return nil, err
 	}
@@ -122,12 +129,12 @@ func (r *Registry) Evolve(ctx context.Context, t, before *schema.Table, was *Enc
 		return e, nil
 	}
 
-	history, err = r.history(ctx, e.Topic+"-key")
+	history, err = c.history(ctx, e.Topic+"-key")
 	if err != nil {
 		return nil, err
 	}
 	e.Key = history.keyFields(t, was)
-	e.KeySchema, err = r.register(ctx, e.Topic+"-key", keySchema(prefix, t, e.Key))
+	e.KeySchema, err = c.register(ctx, e.Topic+"-key", keySchema(prefix, t, e.Key))
 	if err != nil {
 		return nil, err
 	}
@@ -135,33 +142,33 @@ func (r *Registry) Evolve(ctx context.Context, t, before *schema.Table, was *Enc
 }
 
 // history reads a subject's past, on first use, and sets its compatibility.
-func (r *Registry) history(ctx context.Context, subject string) (subjectHistory, error) {
-	if h, ok := r.subjects[subject]; ok {
+func (c *Client) history(ctx context.Context, subject string) (subjectHistory, error) {
+	if h, ok := c.subjects[subject]; ok {
 		return h, nil
 	}
-	if r.client == nil {
-		return r.dryHistory(subject), nil
+	if c.rest == nil {
+		return c.dryHistory(subject), nil
 	}
-	if err := r.configure(ctx, subject); err != nil {
+	if err := c.configure(ctx, subject); err != nil {
 		return nil, err
 	}
 	h := subjectHistory{}
-	if r.options.KeepNames {
+	if c.options.KeepNames {
 		return h, nil // no past constrains a name
 	}
-	versions, err := r.client.Schemas(ctx, subject)
+	versions, err := c.rest.Schemas(ctx, subject)
 	if err != nil && status(err) != http.StatusNotFound {
 		return nil, fmt.Errorf("read subject %s from the schema registry: %w", subject, explain(err))
 	}
 	for _, v := range versions {
 		h.add(rowFields(v.Schema.Schema))
 	}
-	r.subjects[subject] = h
+	c.subjects[subject] = h
 	return h, nil
 }
 
 // level returns the compatibility that a table's subjects are given.
-func (o RegistryOptions) level() sr.CompatibilityLevel {
+func (o Options) level() sr.CompatibilityLevel {
 	if o.KeepNames {
 		return sr.CompatNone
 	}
@@ -170,33 +177,33 @@ func (o RegistryOptions) level() sr.CompatibilityLevel {
 
 // configure sets a subject's compatibility if it may. Otherwise the registry's
 // own level holds, which only matters if it refuses a schema.
-func (r *Registry) configure(ctx context.Context, subject string) error {
-	err := r.client.SetCompatibility(ctx, sr.SetCompatibility{Level: r.options.level()}, subject)[0].Err
-	r.unconfigured[subject] = isWithheld(err)
+func (c *Client) configure(ctx context.Context, subject string) error {
+	err := c.rest.SetCompatibility(ctx, sr.SetCompatibility{Level: c.options.level()}, subject)[0].Err
+	c.unconfigured[subject] = isWithheld(err)
 	if err != nil && !isWithheld(err) {
 		return fmt.Errorf("set the compatibility of subject %s in the schema registry: %w", subject, explain(err))
 	}
 	return nil
 }
 
-func (r *Registry) register(ctx context.Context, subject string, record avroRecord) (int, error) {
+func (c *Client) register(ctx context.Context, subject string, record avroRecord) (int, error) {
 	text, err := json.Marshal(record)
 	if err != nil {
 		return 0, err
 	}
 	var id int
-	if r.client != nil {
-		id, err = r.registerText(ctx, subject, string(text))
+	if c.rest != nil {
+		id, err = c.registerText(ctx, subject, string(text))
 	}
-	if h, ok := r.subjects[subject]; ok && err == nil {
+	if h, ok := c.subjects[subject]; ok && err == nil {
 		h.add(rowFields(string(text)))
 	}
 	return id, err
 }
 
 // Subjects lists the registry's subjects.
-func (r *Registry) Subjects(ctx context.Context) ([]string, error) {
-	subjects, err := r.client.Subjects(ctx)
+func (c *Client) Subjects(ctx context.Context) ([]string, error) {
+	subjects, err := c.rest.Subjects(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("list the schema registry's subjects: %w", explain(err))
 	}
@@ -204,27 +211,28 @@ func (r *Registry) Subjects(ctx context.Context) ([]string, error) {
 }
 
 // RegisterDDL registers the schema of DDL events, and returns its id.
-func (r *Registry) RegisterDDL(ctx context.Context) (int, error) {
-	return r.registerText(ctx, r.ddlSubject(), ddlSchemaText)
+func (c *Client) RegisterDDL(ctx context.Context) (int, error) {
+	return c.registerText(ctx, c.ddlSubject(), event.DDLSchema())
 }
 
-func (r *Registry) ddlSubject() string { return r.options.Prefix.DDL() + "-value" }
+func (c *Client) ddlSubject() string { return c.options.Prefix.DDL() + "-value" }
 
-func (r *Registry) registerText(ctx context.Context, subject, text string) (int, error) {
+func (c *Client) registerText(ctx context.Context, subject, text string) (int, error) {
 	const chosenByRegistry = -1
-	id, err := r.client.RegisterSchema(ctx, subject, sr.Schema{Schema: text, Type: sr.TypeAvro}, chosenByRegistry, chosenByRegistry)
+	id, err := c.rest.RegisterSchema(ctx, subject, sr.Schema{Schema: text, Type: sr.TypeAvro}, chosenByRegistry, chosenByRegistry)
 	switch {
 	case err == nil:
-		r.remember(registered{subject, text, id})
+		c.remember(registered{subject, text, id})
 		return id, nil
 	case !isRefusalOfSchema(err):
 		return 0, fmt.Errorf("register subject %s in the schema registry: %w", subject, explain(err))
 	case status(err) != http.StatusConflict:
 		return 0, fmt.Errorf("%w for subject %s: %w; the registry takes it for invalid or too large, "+
 			"so raise its limits, or leave columns out with COLSEXCEPT", ErrSchemaRefused, subject, explain(err))
-	case r.unconfigured[subject]:
+	case c.unconfigured[subject]:
 		return 0, fmt.Errorf("%w for subject %s: %w; this user may not set that subject's compatibility, "+
-			"so have it set to %s", ErrSchemaRefused, subject, explain(err), r.options.level())
+			"so have it set to %s", ErrSchemaRefused, subject, explain(err), c.options.level())
 	}
-	return 0, fmt.Errorf("%w for subject %s: %w; another producer has used that subject, so delete it", ErrSchemaRefused, subject, explain(err))
+	return 0, fmt.Errorf("%w for subject %s: %w; another producer has used that subject, so delete it",
+		ErrSchemaRefused, subject, explain(err))
 }
