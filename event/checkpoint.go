@@ -21,7 +21,7 @@ type Checkpoint struct {
 	// Through, if set, is an SCN up to which every commit is published. Some later ones may be too.
 	Through int64 `json:"through,omitempty"`
 	// Partial is set while only part of a huge transaction has been published.
-	// Without it the checkpoint is a cut: all topics agree with the source at SCN.
+	// Without it the checkpoint is a consistent point: all topics agree with the source at SCN.
 	Partial *Partial `json:"partial,omitempty"`
 
 	// Sequence and Version are the last that were given out.
@@ -36,7 +36,7 @@ type Checkpoint struct {
 	// Snapshots holds the progress of those that are under way, by table id.
 	Snapshots map[int64]Progress `json:"snapshots,omitempty"`
 	// SharedKeys holds the ids of the tables in which rows may have shared a key that
-	// was taken for immediate on the word of a later catalog.
+	// was taken for immediate because a later catalog said so.
 	SharedKeys []int64 `json:"shared_keys,omitempty"`
 	// Paddings is kept by a source without a catalog, by table id.
 	Paddings map[int64]Padding `json:"paddings,omitempty"`

@@ -118,7 +118,8 @@ func NewCodec(p Prefix, t *schema.Table, e *Encoding) (*Codec, error) {
 		trimsScale := i < len(e.Key) || f.Superseded && f.Holds.IsDecimal()
 		steps = append(steps, step{Field: f, wire: f.wire(), at: at, column: t.Columns[at], trimsScale: trimsScale})
 	}
-	c.key, c.value = steps[:len(e.Key)], steps[len(e.Key):]
+	c.key = steps[:len(e.Key)]
+	c.value = steps[len(e.Key):]
 	return c, nil
 }
 

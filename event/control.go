@@ -28,7 +28,7 @@ type Control struct {
 	Claim        *Claim        `json:"claim,omitempty"`
 }
 
-// A Claim is a sink task's word of which target it writes to. A sink's name belongs to one target.
+// A Claim says which target a sink task writes to. A sink's name belongs to one target.
 type Claim struct {
 	// Target is the random id that the target keeps for the sink, and Address where the task reaches it, without secrets.
 	Target  string `json:"target"`
@@ -41,7 +41,7 @@ type Claim struct {
 	Refuses string `json:"refuses,omitempty"`
 }
 
-// Evidence is a sink's word that the target's table was not as the source's
+// Evidence is a sink's report that the target's table was not as the source's
 // changes expected. The counts are of those since the task's last Evidence on the table.
 type Evidence struct {
 	// Updates and Deletes found no row, and Inserts found one.
@@ -82,7 +82,7 @@ type Mismatch struct {
 	Rows int64 `json:"rows"`
 }
 
-// An Outage is a task's word that its work keeps failing, or, if it is zero, no
+// An Outage is a task's report that its work keeps failing, or, if it is zero, no
 // longer does. The Control's By names the task, and its Sink is empty for a source.
 type Outage struct {
 	Since time.Time `json:"since,omitzero"`
@@ -171,7 +171,7 @@ type Pause struct {
 	// Statement is the source's DDL, and Plan is what following it would run.
 	Statement string   `json:"statement,omitempty"`
 	Plan      []string `json:"plan,omitempty"`
-	// Actions are the ways on.
+	// Actions are those that end it.
 	Actions []Action `json:"actions"`
 }
 

@@ -73,7 +73,8 @@ func appendDecimalText(b, raw []byte, scale int) ([]byte, error) {
 	}
 
 	if digits[0] == '-' {
-		b, digits = append(b, '-'), digits[1:]
+		b = append(b, '-')
+		digits = digits[1:]
 	}
 	point := max(0, len(digits)-scale)
 	b = append(b, digits[:point]...)

@@ -28,55 +28,89 @@ func (c *Codec) Decode(r *kgo.Record) (Row, error) {
 	}
 
 	// Every text is gathered in scratch, and cut from one string at the end.
-	c.scratch, c.ends = c.scratch[:0], c.ends[:0]
+	c.scratch = c.scratch[:0]
+	c.ends = c.ends[:0]
 	var row Row
 	row.Before = c.readImage()
 	row.After = c.readImage()
-	c.readStrings(8)
+	c.readStrings(8) // the source's fields before its ts_ms
 	row.Source.Time = fromMillis(in.in.ReadLong())
-	c.readStrings(3)
+	c.readStrings(3) // those after it, and op
 	row.Published = fromMillis(in.in.ReadLong())
 	if err := in.close(); err != nil {
 		return Row{}, err
 	}
 
-	all, start, ends := string(c.scratch), 0, c.ends
-	next := func() (text string) {
-		text, start, ends = all[start:ends[0]], ends[0], ends[1:]
-		return text
-	}
-	for _, image := range [...]schema.Row{row.Before, row.After} {
-		for i := range image {
-			if image[i].State == schema.Known {
-				image[i].Text = next()
-			}
-		}
-	}
-	s := &row.Source
-	s.Connector, _, s.Database, _, _, s.Transaction = next(), next(), next(), next(), next(), next()
-	var scnErr, commitErr error
-	s.SCN, scnErr = strconv.ParseInt(next(), 10, 64)
-	s.CommitSCN, commitErr = strconv.ParseInt(next(), 10, 64)
-	s.Snapshot, s.User = next() == "true", next()
-	row.readFlags(r.Headers)
-	if op := next(); len(op) == 1 {
+	texts := texts{all: string(c.scratch), ends: c.ends}
+	texts.fill(row.Before)
+	texts.fill(row.After)
+	sourceErr := texts.fillSource(&row.Source)
+	op := texts.next()
+	if len(op) == 1 {
 		row.Op = schema.Op(op[0])
 	}
-	return row, errors.Join(scnErr, commitErr, c.checkImages(row.RowChange),
+	row.readFlags(r.Headers)
+	return row, errors.Join(sourceErr, c.checkImages(row.RowChange),
 		c.readSpecial(r.Headers, headerSpecialBefore, row.Before),
 		c.readSpecial(r.Headers, headerSpecial, row.After),
 		c.markUnknown(r.Headers, headerUnknownBefore, row.Before),
 		c.markUnknown(r.Headers, headerUnknown, row.After))
 }
 
+// texts hands out those of one record, in the order in which they were read.
+type texts struct {
+	all   string
+	start int
+	ends  []int
+}
+
+func (t *texts) next() string {
+	text := t.all[t.start:t.ends[0]]
+	t.start = t.ends[0]
+	t.ends = t.ends[1:]
+	return text
+}
+
+func (t *texts) fill(image schema.Row) {
+	for i := range image {
+		if image[i].State == schema.Known {
+			image[i].Text = t.next()
+		}
+	}
+}
+
+func (t *texts) fillSource(s *Source) error {
+	var scnErr, commitErr error
+	s.Connector = t.next()
+	t.next() // the prefix
+	s.Database = t.next()
+	t.next() // the owner
+	t.next() // the table
+	s.Transaction = t.next()
+	s.SCN, scnErr = strconv.ParseInt(t.next(), 10, 64)
+	s.CommitSCN, commitErr = strconv.ParseInt(t.next(), 10, 64)
+	s.Snapshot = t.next() == "true"
+	s.User = t.next()
+	return errors.Join(scnErr, commitErr)
+}
+
 func (c *Codec) checkImages(change schema.RowChange) error {
 	before, after := change.Before != nil, change.After != nil
-	switch op := change.Op; {
-	case (op == schema.Insert || op == Read) && !before && after, op == schema.Update && (before || len(c.key) > 0) && after,
-		op == schema.Delete && before && !after, op == Truncate && !before && !after:
-		return nil
+	var fits bool
+	switch change.Op {
+	case schema.Insert, Read:
+		fits = !before && after
+	case schema.Update:
+		fits = (before || len(c.key) > 0) && after
+	case schema.Delete:
+		fits = before && !after
+	case Truncate:
+		fits = !before && !after
 	}
-	return fmt.Errorf("operation %q does not go with the record's before and after", rune(change.Op))
+	if !fits {
+		return fmt.Errorf("operation %q does not go with the record's before and after", rune(change.Op))
+	}
+	return nil
 }
 
 func fromMillis(ms int64) time.Time {
@@ -106,7 +140,8 @@ func (c *Codec) readImage() schema.Row {
 		text := c.value[i].appendText(c.scratch, &c.reader)
 		if i < len(row) { // superseded fields follow the columns, and are dropped
 			row[i].State = schema.Known
-			c.scratch, c.ends = text, append(c.ends, len(text))
+			c.scratch = text
+			c.ends = append(c.ends, len(text))
 		}
 	}
 	return row

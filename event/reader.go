@@ -28,7 +28,8 @@ func (r *reader) open(data []byte) (int, error) {
 		return 0, errors.New("the record is not in the Confluent wire format")
 	}
 	r.in.Reset(data[5:])
-	r.in.Error, r.budget = nil, int64(len(data))
+	r.in.Error = nil
+	r.budget = int64(len(data))
 	return int(binary.BigEndian.Uint32(data[1:])), nil
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/redoline/redoline/schema"
 )
 
-// A field's Avro type is a promise, and a decimal has no NaN, nor a timestamp any
+// A field keeps to its Avro type, but a decimal has no NaN, and a timestamp no
 // infinity. Such a value travels in a header, and its record has a format of its
 // own, so that a reader that does not know the header refuses the record.
 

@@ -1,5 +1,5 @@
-// Package event defines everything that Redoline keeps on Kafka, and is the
-// package that a Go consumer imports.
+// Package event is the format of Redoline's records on Kafka. With package
+// schema, it is all that a Go consumer imports.
 //
 // Rows are Avro in the Confluent wire format, in Debezium's envelope. Each
 // names the table version that it was written under, and that version's DDL

@@ -22,8 +22,8 @@ const MaxMessageBytes = 8 << 20
 // RecordLimit returns the limit on the size of a record, with its batch's framing.
 func (c Cluster) RecordLimit() int { return cmp.Or(c.MaxRecordBytes, MaxMessageBytes) }
 
-// cutRetention is how long superseded checkpoints are kept at least: as long as Kafka keeps rows by default.
-const cutRetention = 7 * 24 * time.Hour
+// checkpointRetention is how long superseded checkpoints are kept at least: as long as Kafka keeps rows by default.
+const checkpointRetention = 7 * 24 * time.Hour
 
 // A Spec is a topic as Redoline would create it.
 type Spec struct {
@@ -53,7 +53,7 @@ func (c Cluster) OwnTopics(p event.Prefix) []Spec {
 	}
 	return []Spec{
 		c.ownTopic(p.DDL(), keepsAll, forEver),
-		c.ownTopic(p.Checkpoint(), keepsLast, compactedAfter(max(rows, cutRetention.Milliseconds()))),
+		c.ownTopic(p.Checkpoint(), keepsLast, compactedAfter(max(rows, checkpointRetention.Milliseconds()))),
 		c.ownTopic(p.Control(), keepsAll, forEver),
 	}
 }

@@ -173,21 +173,26 @@ func DescribeAll(ctx context.Context, client *kgo.Client, names ...string) (map[
 		if resource.Err != nil {
 			return nil, describeError([]string{resource.Name}, resource.Err)
 		}
-		t := topics[resource.Name]
-		t.MaxMessageBytes, t.Retention, t.config = 1<<20, -1, map[string]string{}
-		for _, c := range resource.Configs {
-			t.config[c.Key] = c.MaybeValue()
-			switch n, err := strconv.ParseInt(c.MaybeValue(), 10, 64); {
-			case err != nil:
-			case c.Key == "max.message.bytes":
-				t.MaxMessageBytes = int(min(n, int64(clusterOf(client).RecordLimit())))
-			case c.Key == "retention.ms" && n < math.MaxInt64/int64(time.Millisecond):
-				t.Retention = time.Duration(n) * time.Millisecond
-			}
-		}
-		topics[resource.Name] = t
+		topics[resource.Name] = topics[resource.Name].withConfig(resource.Configs, clusterOf(client).RecordLimit())
 	}
 	return topics, nil
+}
+
+func (t Topic) withConfig(configs []kadm.Config, recordLimit int) Topic {
+	t.config = map[string]string{}
+	for _, c := range configs {
+		t.config[c.Key] = c.MaybeValue()
+	}
+	t.MaxMessageBytes = 1 << 20 // Kafka's default
+	if bytes, err := strconv.ParseInt(t.config["max.message.bytes"], 10, 64); err == nil {
+		t.MaxMessageBytes = int(min(bytes, int64(recordLimit)))
+	}
+	t.Retention = -1
+	millis, err := strconv.ParseInt(t.config["retention.ms"], 10, 64)
+	if err == nil && millis < math.MaxInt64/int64(time.Millisecond) {
+		t.Retention = time.Duration(millis) * time.Millisecond
+	}
+	return t
 }
 
 // List gives just the ID and Partitions of those of the topics that exist, in one request.

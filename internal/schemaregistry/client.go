@@ -59,7 +59,8 @@ func New(o Options) (*Client, error) {
 	}
 	a := &o.Access
 	if password, ok := u.User.Password(); ok {
-		a.User, a.Password = u.User.Username(), password
+		a.User = u.User.Username()
+		a.Password = password
 	}
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: a.TLS, IdleConnTimeout: time.Minute}
 	opts := []sr.ClientOpt{sr.HTTPClient(&http.Client{Transport: transport, Timeout: 15 * time.Second}), sr.BearerToken(a.Token)}

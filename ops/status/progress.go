@@ -34,7 +34,9 @@ func (t *Table) addProgress(c *event.Checkpoint) {
 	if s == nil || p.Snapshot != s.id {
 		return
 	}
-	s.Rows, s.Estimate, s.Error = p.Rows, p.Estimate, p.Error
+	s.Rows = p.Rows
+	s.Estimate = p.Estimate
+	s.Error = p.Error
 	if p.Rows > 0 && p.Estimate > p.Rows {
 		s.SecondsLeft = 1 + int64(p.Elapsed.Seconds()*float64(p.Estimate-p.Rows)/float64(p.Rows))
 	}
