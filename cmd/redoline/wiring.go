@@ -66,7 +66,7 @@ func (s *settings) sourceOptions() source.Options {
 func (s *settings) sourceConfig(scanner source.Scanner) source.Config {
 	return source.Config{
 		Brokers:      s.Brokers,
-		Kafka:        s.connection.Options,
+		Kafka:        s.connection.Cluster.Options,
 		RegistryURL:  s.RegistryURL,
 		Prefix:       s.Prefix,
 		Partitions:   s.Partitions,
@@ -90,7 +90,7 @@ func (s *settings) sourceConfig(scanner source.Scanner) source.Config {
 func (s *settings) sinkConfig() sink.Config {
 	return sink.Config{
 		Brokers:       s.Brokers,
-		Kafka:         s.connection.Options,
+		Kafka:         s.connection.Cluster.Options,
 		Prefix:        s.Prefix,
 		Name:          s.SinkName,
 		InstanceID:    s.InstanceID,
@@ -107,8 +107,8 @@ func (s *settings) sinkConfig() sink.Config {
 	}
 }
 
-func (s *settings) cluster() kafka.Cluster { return kafka.NewCluster(s.Brokers, s.connection.Options) }
+func (s *settings) cluster() kafka.Cluster { return kafka.NewCluster(s.Brokers, s.connection.Cluster.Options) }
 
 func (s *settings) pipeline() status.Pipeline {
-	return status.Pipeline{Brokers: s.Brokers, Kafka: s.connection.Options, Prefix: s.Prefix, Sink: s.SinkName}
+	return status.Pipeline{Brokers: s.Brokers, Kafka: s.connection.Cluster.Options, Prefix: s.Prefix, Sink: s.SinkName}
 }

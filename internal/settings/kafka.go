@@ -56,8 +56,6 @@ type Kafka struct {
 type Connection struct {
 	// Cluster has no Brokers if the embedded broker is to stand in.
 	Cluster kafka.Cluster
-	// Options are the Cluster's, for a task's configuration.
-	Options kafka.Options
 	// Principal is the user as the cluster's ACLs name it, if the settings tell.
 	Principal string
 }
@@ -104,7 +102,7 @@ func (k *Kafka) Resolve(given Variables, log *slog.Logger) (Connection, error) {
 		MaxRecordBytes:    k.MaxRecordMB << 20,
 		Log:               log,
 	}
-	return Connection{Cluster: kafka.NewCluster(brokers, options), Options: options, Principal: principal}, nil
+	return Connection{Cluster: kafka.NewCluster(brokers, options), Principal: principal}, nil
 }
 
 func (k *Kafka) brokers() ([]string, error) {
