@@ -94,7 +94,7 @@ func parse(text string) (c Config, principal string, err error) {
 		return c, "", errors.New("the copy needs a schema registry; add ?registry_url=http://host:8081")
 	}
 	c = Config{
-		Brokers: connection.Cluster.Brokers, Kafka: connection.Cluster.KafkaOptions,
+		Brokers: connection.Cluster.Brokers, Kafka: connection.Cluster.Options,
 		RegistryURL: s.RegistryURL, Prefix: s.Prefix, KeepNames: s.KeepsNames(),
 	}
 	if strings.TrimSpace(given[settings.Prefix+"PARTITIONS"]) != "" {
