@@ -67,7 +67,8 @@ func variablesOf(text string) (settings.Variables, error) {
 		case options[name] == "" && hasSecret: // its name may be the rest of one
 			return nil, fmt.Errorf("it has an unknown option (docs/kafka-target.md lists them), or else %w", errURL)
 		case options[name] == "":
-			return nil, fmt.Errorf("there is no option %.40q; the options are %s", name, strings.Join(slices.Sorted(maps.Keys(options)), ", "))
+			known := slices.Sorted(maps.Keys(options))
+			return nil, fmt.Errorf("there is no option %.40q; the options are %s", name, strings.Join(known, ", "))
 		case len(query[name]) > 1:
 			return nil, fmt.Errorf("%s is given twice; keep one", name)
 		}
