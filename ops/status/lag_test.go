@@ -67,7 +67,8 @@ func TestLagIsTheAgeOfTheFirstRowThatWaits(t *testing.T) {
 			table := s.Tables[0]
 			lag := (time.Duration(table.LagSeconds) * time.Second).Round(time.Hour)
 			if table.Behind != tt.behind || lag != tt.lag || table.Deadline.IsZero() != (tt.behind == 0) {
-				t.Errorf("it is %d behind, by %v, with the deadline %v; want %d and %v", table.Behind, lag, table.Deadline, tt.behind, tt.lag)
+				t.Errorf("it is %d behind, by %v, with the deadline %v; want %d and %v",
+					table.Behind, lag, table.Deadline, tt.behind, tt.lag)
 			}
 		})
 	}
