@@ -81,7 +81,8 @@ func TestOldFiguresAreNotPassedOffAsNew(t *testing.T) {
 func TestRulesDashboardAndManualNameOnlyMetricsThatExist(t *testing.T) {
 	served, name := troubledServer("").get("/metrics").Body.String(), regexp.MustCompile(`\bredoline_[a-z_]+`)
 	manual := read(t, "../../docs/monitoring.md")
-	for _, path := range []string{shipped + "alerts.yml", shipped + "alerts_test.yml", shipped + "dashboard.json", "../../docs/monitoring.md"} {
+	paths := []string{shipped + "alerts.yml", shipped + "alerts_test.yml", shipped + "dashboard.json", "../../docs/monitoring.md"}
+	for _, path := range paths {
 		used := name.FindAllString(read(t, path), -1)
 		if len(used) == 0 {
 			t.Errorf("%s names no metric", path)
