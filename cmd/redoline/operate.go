@@ -30,7 +30,8 @@ func operate(work func(ctx context.Context, p status.Pipeline, out io.Writer, ar
 func operateWith(work func(context.Context, *cobra.Command, *settings, []string) error) func(*cobra.Command, []string) error {
 	return withSettings(func(c *cobra.Command, s *settings, args []string) error {
 		if !s.hasPipeline() {
-			return usage.Errorf("there is no pipeline in %s; set REDOLINE_KAFKA_BROKERS, or REDOLINE_DATA_DIR as for redoline run", s.DataDir)
+			return usage.Errorf("there is no pipeline in %s; "+
+				"set REDOLINE_KAFKA_BROKERS, or REDOLINE_DATA_DIR as for redoline run", s.DataDir)
 		}
 		return s.withPipeline(c.Context(), func(ctx context.Context) error { return work(ctx, c, s, args) })
 	})
@@ -131,31 +132,10 @@ func requestCommand(c *cobra.Command, action func() event.Action) *cobra.Command
 		if err != nil {
 			return err
 		}
-		text, healthy := describeAnswers(answers, p.Sink)
+		text, healthy := control.Describe(answers, p.Sink)
 		return show(out, *asJSON, answers, text, healthy)
 	})
 	return c
-}
-
-// describeAnswers has a line for each table. healthy is false if one that was to go on is still paused.
-func describeAnswers(answers []control.Answer, sinkName string) (text string, healthy bool) {
-	if len(answers) == 0 {
-		return "There is no table to which that applies.\n", true
-	}
-	healthy = true
-	for _, a := range answers {
-		switch {
-		case !a.Answered:
-			text += fmt.Sprintf("%s: asked for %s. The sink named %s will act on it as soon as it runs.\n",
-				a.Table.Name, a.Action, sinkName)
-		case a.Table.Pause != nil && a.Action != event.ActionPause:
-			text += a.Table.Trouble()
-			healthy = false
-		default:
-			text += fmt.Sprintf("%s is %s.\n", a.Table.Name, a.Table.State)
-		}
-	}
-	return text, healthy
 }
 
 func whoAmI() string {

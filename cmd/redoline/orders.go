@@ -7,12 +7,10 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/redoline/redoline/event"
-	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/internal/terminal"
 	"github.com/redoline/redoline/internal/usage"
 	"github.com/redoline/redoline/ops/control"
@@ -125,7 +123,7 @@ func (r orderReport) order(ctx context.Context, p status.Pipeline, out io.Writer
 	byDefault := waitUnset && !r.asJSON && screen.IsTerminal() && receipt.Answered
 	if (r.wait || byDefault) && receipt.Refused == "" && o.Action != event.ActionCancel {
 		fmt.Fprintln(out, "Waiting for the source. Ctrl-C ends the waiting, and not the job.")
-		return showProgress(ctx, p, screen, receipt)
+		return status.WatchJob(ctx, p, screen, receipt.Job())
 	}
 	text := "The source will act on it as soon as it runs; redoline status will show the progress.\n"
 	switch {
@@ -136,29 +134,4 @@ func (r orderReport) order(ctx context.Context, p status.Pipeline, out io.Writer
 		text = "The source has begun; redoline status shows the progress.\n"
 	}
 	return errors.Join(show(out, r.asJSON, receipt, text, true), err)
-}
-
-// showProgress follows an order until the source has carried it out.
-func showProgress(ctx context.Context, p status.Pipeline, screen *terminal.Screen, receipt *control.Receipt) error {
-	every := 5 * time.Second // a log gets every text
-	if screen.IsTerminal() {
-		every = 500 * time.Millisecond
-	}
-	for all, err := range p.Watch(ctx) {
-		var text string
-		if err != nil {
-			text = unreadable(err)
-		} else {
-			text, err = all[0].Progress(receipt.Job(), screen.IsTerminal())
-			if err != nil {
-				return err
-			} else if text == "" {
-				return screen.Show("The source is done. redoline status shows how far each sink is behind.\n")
-			}
-		}
-		if err := errors.Join(screen.Show(text), retry.Sleep(ctx, every)); err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
 }

@@ -2,20 +2,15 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/internal/terminal"
 	"github.com/redoline/redoline/ops/status"
 )
-
-const watchEvery = 2 * time.Second
 
 func statusCommand() *cobra.Command {
 	c := &cobra.Command{
@@ -42,19 +37,19 @@ about a table that is paused, stopped or suspect. With a table, show its DDL his
 		screen := terminal.NewScreen(out)
 		style := status.Style{Bars: screen.IsTerminal(), Decisions: int(*decisions), TroubleFirst: *watch}
 		if *watch && *asJSON {
-			return watchJSON(ctx, p, out)
+			return status.WatchJSON(ctx, p, out)
 		}
 		if *watch {
-			return watchText(ctx, p, screen, style)
+			return status.WatchText(ctx, p, screen, style)
 		}
-		status, err := p.Status(ctx)
+		current, err := p.Status(ctx)
 		if err != nil {
 			return err
 		}
 		if len(args) == 1 {
-			return showHistory(out, *asJSON, status, args[0])
+			return showHistory(out, *asJSON, current, args[0])
 		}
-		return show(out, *asJSON, status, status.Text(style), status.Healthy())
+		return show(out, *asJSON, current, current.Text(style), current.Healthy())
 	})
 	return c
 }
@@ -75,38 +70,4 @@ func showHistory(out io.Writer, asJSON bool, current *status.Status, name string
 		texts = append(texts, t.HistoryText())
 	}
 	return show(out, asJSON, all, strings.Join(texts, "\n"), (&status.Status{Tables: tables}).Healthy())
-}
-
-func unreadable(err error) string {
-	return terminal.Printable("Kafka cannot be read; trying again: "+err.Error()) + "\n"
-}
-
-func watchText(ctx context.Context, p status.Pipeline, screen *terminal.Screen, style status.Style) error {
-	for all, err := range p.Watch(ctx) {
-		var text string
-		if err != nil {
-			text = unreadable(err)
-		} else {
-			text = all[0].Text(style) + "\n"
-		}
-		if err := errors.Join(screen.Show(text), retry.Sleep(ctx, watchEvery)); err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
-}
-
-// watchJSON ends at a failure, which a program could otherwise take for a quiet pipeline.
-func watchJSON(ctx context.Context, p status.Pipeline, out io.Writer) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	for all, err := range p.Watch(ctx) {
-		if err == nil {
-			err = errors.Join(encoder.Encode(all[0]), retry.Sleep(ctx, watchEvery))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
 }
