@@ -9,6 +9,9 @@ import (
 
 func testSharing(d *database) {
 	d.test("every sink sees the states of an owner that is no sink", func(k *task) {
+		if k.target.Traits().As == nil {
+			k.Fatal("this case needs the trait As; set it, or give Lacks an entry that matches the case")
+		}
 		owner := "(" + k.owner + ")"
 		state := sink.TableState{ID: math.MaxInt64, Revision: 1, Data: "{}"}
 		k.must(k.target.Traits().As(owner).Alter(k.Context(), sink.Change{}, state))

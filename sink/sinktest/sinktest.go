@@ -37,7 +37,7 @@ type Harness struct {
 	// store. The suite then requires a Refusal for it.
 	Refuses func(t schema.Type, text string) bool
 
-	// CountsEvidence is for a target that must tell a batch's Witness, though it is no sink.Rekeyer.
+	// CountsEvidence is for a target that must tell a batch's Witness, though it lacks the trait Rekeys.
 	CountsEvidence bool
 
 	// Lacks leaves out the cases that ask for what this kind of system does not

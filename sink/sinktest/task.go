@@ -89,6 +89,9 @@ func (k *task) plan(c sink.Change) []string {
 
 func (k *task) byHand(c sink.Change) {
 	k.Helper()
+	if k.db.ByHand == nil {
+		k.Fatal("this case needs Harness.ByHand; set it, or give Lacks an entry that matches the case")
+	}
 	statements := k.plan(c)
 	if err := k.db.ByHand(k.Context(), k.db.address, statements...); err != nil {
 		k.Fatalf("run %q by hand: %v", statements, err)
