@@ -66,7 +66,11 @@ func (l *rowLookup) canRead() bool { return l.scanner != nil }
 func (l *rowLookup) hasLeftOutRows() bool { return l.vanished != nil }
 
 // settleAmbiguous replaces a change of a key that several rows have held by one that gives the row which is left.
+// Failing that, the table stops until its re-sync. If it streamed on, each further such key would begin another.
 func (l *rowLookup) settleAmbiguous(ctx context.Context, t *catalog.Table, rule *filter.Binding, c *Change) (problem error) {
+	if l.readsPresent() {
+		return life.NeedsDescription(fmt.Errorf("%w: %w", errAmbiguous, errOnlyPresent))
+	}
 	image := c.Row.After
 	if image == nil {
 		image = c.Row.Before
@@ -76,7 +80,7 @@ func (l *rowLookup) settleAmbiguous(ctx context.Context, t *catalog.Table, rule 
 	case scan.IsPermanent(err):
 		return fmt.Errorf("%w: %w", errAmbiguous, err)
 	case err != nil:
-		return life.NeedsResync(fmt.Errorf("%w: %w", errAmbiguous, err))
+		return life.NeedsDescription(fmt.Errorf("%w: %w", errAmbiguous, err))
 	case holder == nil:
 		c.Row = schema.RowChange{Op: schema.Delete, Before: image}
 	case c.Row.Op == schema.Insert:

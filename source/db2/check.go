@@ -14,9 +14,13 @@ import (
 	"github.com/redoline/redoline/schema"
 )
 
+// A checker does the parts of redoline check that ask the database.
+type checker struct{ db *database }
+
 // Check serves redoline check. It changes nothing, and returns the tables that can be captured.
 func (r *Reader) Check(ctx context.Context, rules filter.Rules, to *report.Report) []*schema.Table {
-	d, area := r.db, to.Area("source")
+	d, c := r.db, checker{r.db}
+	area := to.Area("source")
 	if err := d.probeText(ctx); err != nil {
 		area.Add(report.Failed, "connection", err.Error()+"; check the URL, and that its option driver names IBM's driver")
 		return nil
@@ -35,8 +39,8 @@ func (r *Reader) Check(ctx context.Context, rules filter.Rules, to *report.Repor
 	default:
 		area.Add(report.OK, "Capture", fmt.Sprintf("it has come to SCN %d", p.bound.scn()))
 	}
-	d.checkParameters(ctx, area)
-	d.checkHistory(ctx, area)
+	c.checkParameters(ctx, area)
+	c.checkHistory(ctx, area)
 
 	registered, err := d.registrations(ctx, r.config.Tables)
 	var strangers []schema.Name
@@ -47,7 +51,7 @@ func (r *Reader) Check(ctx context.Context, rules filter.Rules, to *report.Repor
 		area.Add(report.Failed, "registrations", err.Error())
 		return nil
 	}
-	d.checkPruning(ctx, area, registered)
+	c.checkPruning(ctx, area, registered)
 
 	area = to.Area("tables")
 	for _, name := range strangers {
@@ -58,10 +62,10 @@ func (r *Reader) Check(ctx context.Context, rules filter.Rules, to *report.Repor
 	}
 	var tables []*schema.Table
 	for _, name := range sorted(registered) {
-		if t, problem := d.checkTable(ctx, area, rules, registered[name]); problem == nil {
+		if t, problem := c.checkTable(ctx, area, rules, registered[name]); problem == nil {
 			tables = append(tables, t)
 		} else if f, ok := errors.AsType[fixable](problem); ok {
-			area.Add(report.Failed, name.String(), problem.Error(), d.fix(f.statement))
+			area.Add(report.Failed, name.String(), problem.Error(), c.fix(f.statement))
 		} else {
 			area.Add(report.Failed, name.String(), problem.Error())
 		}
@@ -69,15 +73,15 @@ func (r *Reader) Check(ctx context.Context, rules filter.Rules, to *report.Repor
 	return tables
 }
 
-func (d *database) fix(statement string) report.Statement {
-	return report.Statement{Server: "On the Db2 database " + d.database + ", as a DBA", SQL: statement + ";"}
+func (c checker) fix(statement string) report.Statement {
+	return report.Statement{Server: "On the Db2 database " + c.db.database + ", as a DBA", SQL: statement + ";"}
 }
 
-func (d *database) checkTable(ctx context.Context, area report.Area, rules filter.Rules, r *registration) (*schema.Table, error) {
+func (c checker) checkTable(ctx context.Context, area report.Area, rules filter.Rules, r *registration) (*schema.Table, error) {
 	if err := r.idle(); err != nil {
 		return nil, err
 	}
-	found, err := d.describe(ctx, r)
+	found, err := c.db.describe(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -95,11 +99,11 @@ func (d *database) checkTable(ctx context.Context, area report.Area, rules filte
 	return found.table, nil
 }
 
-func (d *database) checkParameters(ctx context.Context, area report.Area) {
+func (c checker) checkParameters(ctx context.Context, area report.Area) {
 	const day, brisk = 24 * 60, 5
 	var retention, interval int
-	parameters := d.table("IBMSNAP_CAPPARMS")
-	_, err := d.first(ctx, "SELECT COALESCE(RETENTION_LIMIT, 10080), COALESCE(COMMIT_INTERVAL, 30) FROM "+parameters,
+	parameters := c.db.table("IBMSNAP_CAPPARMS")
+	_, err := c.db.first(ctx, "SELECT COALESCE(RETENTION_LIMIT, 10080), COALESCE(COMMIT_INTERVAL, 30) FROM "+parameters,
 		nil, &retention, &interval)
 	switch {
 	case err != nil:
@@ -108,7 +112,7 @@ func (d *database) checkParameters(ctx context.Context, area report.Area) {
 	case retention < day:
 		area.Add(report.Warning, "retention",
 			fmt.Sprintf("unread changes are pruned after %d minutes; keep them for a day at least, and restart Capture", retention),
-			d.fix(fmt.Sprintf("UPDATE %s SET RETENTION_LIMIT = %d", parameters, day)))
+			c.fix(fmt.Sprintf("UPDATE %s SET RETENTION_LIMIT = %d", parameters, day)))
 	default:
 		area.Add(report.OK, "retention", fmt.Sprintf("unread changes are kept for %d hours", retention/60))
 	}
@@ -116,31 +120,31 @@ func (d *database) checkParameters(ctx context.Context, area report.Area) {
 		area.Add(report.Warning, "commit interval",
 			fmt.Sprintf("Capture commits every %d seconds, and each step of a snapshot waits for it twice; "+
 				"lower that, and restart Capture", interval),
-			d.fix("UPDATE "+parameters+" SET COMMIT_INTERVAL = 1"))
+			c.fix("UPDATE "+parameters+" SET COMMIT_INTERVAL = 1"))
 	}
 }
 
-func (d *database) checkHistory(ctx context.Context, area report.Area) {
-	if d.recount == 0 {
+func (c checker) checkHistory(ctx context.Context, area report.Area) {
+	if c.db.recount == 0 {
 		area.Add(report.Warning, "recount", "it is off, so take a snapshot after each TRUNCATE or LOAD")
 		return
 	}
-	if _, err := d.first(ctx, lastLoadQuery, []any{"", ""}, new(word)); err != nil {
+	if _, err := c.db.first(ctx, lastLoadQuery, []any{"", ""}, new(word)); err != nil {
 		area.Add(report.Failed, "recount", "the history of LOADs cannot be read: "+err.Error(),
-			d.fix("GRANT SELECT ON SYSIBMADM.DB_HISTORY TO USER "+quote(strings.ToUpper(d.user))))
+			c.fix("GRANT SELECT ON SYSIBMADM.DB_HISTORY TO USER "+quote(strings.ToUpper(c.db.user))))
 	}
 }
 
-func (d *database) checkPruning(ctx context.Context, area report.Area, registered map[schema.Name]*registration) {
-	if _, err := d.first(ctx, "SELECT 1 FROM "+d.table("IBMSNAP_UOW")+" WHERE 1 = 0", nil, new(int)); err != nil {
+func (c checker) checkPruning(ctx context.Context, area report.Area, registered map[schema.Name]*registration) {
+	if _, err := c.db.first(ctx, "SELECT 1 FROM "+c.db.table("IBMSNAP_UOW")+" WHERE 1 = 0", nil, new(int)); err != nil {
 		area.Add(report.Failed, "commits", "IBMSNAP_UOW cannot be read: "+err.Error()+"; grant SELECT on it")
 	}
 	isSafe := func(n schema.Name) bool { return registered[n].held || registered[n].prunable.scn() == 0 }
 	exposed := slices.DeleteFunc(sorted(registered), isSafe)
-	switch loose := d.unheld(registered); {
+	switch loose := c.db.unheld(registered); {
 	case loose != nil:
 		area.Add(report.Failed, "pruning",
-			"the prune set "+d.pruneSet+" does not subscribe to "+list(loose)+"; add it as docs/db2.md shows")
+			"the prune set "+c.db.pruneSet+" does not subscribe to "+list(loose)+"; add it as docs/db2.md shows")
 	case len(exposed) > 0:
 		area.Add(report.Warning, "pruning", "another subscriber lets Capture prune the changes to "+list(exposed)+" "+
 			"before Redoline has read them; set the option prune_set")

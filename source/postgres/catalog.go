@@ -26,6 +26,8 @@ type table struct {
 	problem error
 	// filtered is set if the publication leaves out some of its rows or columns.
 	filtered, readable bool
+	// publishedIfLogged is set if it is out of the publication only because it is unlogged.
+	unlogged, publishedIfLogged bool
 	// mark differs after any DDL on it, and shapeMark after any on its columns or indexes.
 	mark, shapeMark string
 
@@ -55,7 +57,7 @@ const firstUserObject = 16384
 
 // tablesQuery has as m the oldest entry that puts a table or one of its parents in the publication $1.
 // The casts in that join keep the server from listing all of a schema for each of its tables.
-const tablesQuery = `SELECT c.oid, n.nspname, c.relname, c.relreplident::text, c.relnatts,
+const tablesQuery = `SELECT c.oid, n.nspname, c.relname, c.relreplident::text, c.relnatts, c.relpersistence <> 'p',
 		c.relfilenode, c.reltablespace, c.reltoastrelid, c.xmin, c.cmin::text::bigint,
 		coalesce((SELECT min(s.relfilenode::bigint) FROM pg_depend d JOIN pg_class s ON s.oid = d.objid AND s.relkind = 'S'
 			WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = c.oid
@@ -84,7 +86,7 @@ const tablesQuery = `SELECT c.oid, n.nspname, c.relname, c.relreplident::text, c
 			FROM pg_publication_namespace s JOIN pg_depend d
 				ON d.refclassid = 'pg_namespace'::regclass AND d.refobjid::bigint = s.pnnspid::bigint
 			WHERE pnpubid = $1 AND d.classid = 'pg_class'::regclass AND d.objid = ANY (lineage)
-		ORDER BY filtered DESC, id, depth LIMIT 1) m ON c.relpersistence = 'p'
+		ORDER BY filtered DESC, id, depth LIMIT 1) m ON true
 	WHERE c.relkind = 'r' AND c.relpersistence <> 't' AND c.oid >= 16384`
 
 // isSinkTable reports whether a table is one in which a sink keeps its progress.
@@ -164,7 +166,7 @@ func readTables(ctx context.Context, tx pgx.Tx, p publication, ids []uint32, wan
 	var name schema.Name
 	var placedBy []uint32
 	fields := []any{
-		&row.oid, &name.Owner, &name.Table, &row.identity, &row.Width,
+		&row.oid, &name.Owner, &name.Table, &row.identity, &row.Width, &row.unlogged,
 		&row.File, &row.Space, &row.Toast, &row.alteredBy, &row.alteredAt, &row.Sequence, &row.nextFileIsOwn,
 		&row.Member, &row.filtered, &row.listed, &row.byAncestor, &placedBy, &row.readable, &row.mark, &row.shapeMark,
 	}
@@ -174,9 +176,13 @@ func readTables(ctx context.Context, tx pgx.Tx, p publication, ids []uint32, wan
 			return nil
 		}
 		t := row
-		t.placedBy = append(slices.Clone(placedBy), p.changedBy)
+		t.placedBy = slices.Clone(placedBy)
+		if t.unlogged {
+			t.suspendMembership()
+		}
+		t.placedBy = append(t.placedBy, p.changedBy)
 		t.Place = digest(t.placedBy)
-		t.mark = fmt.Sprint(t.mark, t.shapeMark, t.stamp, t.alteredBy, t.filtered, t.readable, ancestors[t.oid])
+		t.mark = fmt.Sprint(t.mark, t.shapeMark, t.stamp, t.alteredBy, t.filtered, t.readable, t.publishedIfLogged, ancestors[t.oid])
 		t.def = &schema.Table{Name: name, Storage: schema.Storage{Objects: []int64{int64(t.oid)}, LastColumn: t.Width}}
 		t.def.Storage.Details.Ancestors = ancestors[t.oid]
 		t.changedBy = map[int]uint32{}
@@ -186,6 +192,14 @@ func readTables(ctx context.Context, tx pgx.Tx, p publication, ids []uint32, wan
 		return nil
 	})
 	return all, err
+}
+
+// suspendMembership takes an unlogged table out of the publication, which sends nothing of it whatever its entries say.
+func (t *table) suspendMembership() {
+	t.publishedIfLogged = t.Member != 0
+	t.Member = 0
+	t.placedBy = nil
+	t.filtered, t.listed, t.byAncestor = false, false, false
 }
 
 // An attribute is a row of columnsQuery.

@@ -18,7 +18,7 @@ func (r *Reader) checkTables(area report.Area, c *catalog) (tables []*schema.Tab
 		if len(t.generated) > 0 {
 			area.Add(report.Warning, name.String(), "its generated columns are not replicated: "+report.List(t.def.Storage.Virtual))
 		}
-		if t.problem == nil || c.id == 0 && t.canBeIdentified() {
+		if t.problem == nil || c.id == 0 && t.canBeIdentified() && !t.unlogged {
 			tables = append(tables, t.def)
 		} else {
 			fail(area, name.String(), t.problem)

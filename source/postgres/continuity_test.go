@@ -253,7 +253,7 @@ func TestATableComesBackWithItsPlaceInThePublication(t *testing.T) {
 	r.Start()
 	r.awaitEqual()
 	r.exec("ALTER TABLE t SET UNLOGGED")
-	r.AwaitStatus("it is unlogged, or not in the publication")
+	r.AwaitStatus(`it is unlogged; run ALTER TABLE "public"."t" SET LOGGED`)
 	r.exec("DELETE FROM t WHERE id = 1; ALTER TABLE t RENAME TO u\nALTER TABLE u SET LOGGED")
 	r.awaitEqual()
 }

@@ -69,7 +69,7 @@ func (w *keyWatch) watch(changes iter.Seq2[source.Change, error]) iter.Seq2[unta
 				const why = "two of its rows may have held one key at a point where their transaction was divided"
 				c = source.Change{Drift: drift.Doubted(c.Table, why)}
 			}
-			if !yield(untangle.Change{Change: c, Ordered: !collides}, err) {
+			if !yield(untangle.Change{Change: c, Ordered: !collides, ExactLarge: true}, err) {
 				return
 			}
 		}

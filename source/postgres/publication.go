@@ -74,11 +74,24 @@ func (a adviser) problem(p publication, t *table) error {
 
 // unpublished advises on a table that is not in the publication. Its updates and deletes must still work once it is.
 func (a adviser) unpublished(p publication, t *table) error {
-	cause := fmt.Errorf("it is unlogged, or not in the publication %s", a.publication)
+	cause := fmt.Errorf("it is not in the publication %s", a.publication)
+	if t.unlogged {
+		cause = errors.New("it is unlogged")
+	}
 	if !t.canBeIdentified() {
 		return fmt.Errorf("%w; before you add it, %s", cause, adviceOnVirtual)
 	}
-	statements := append(a.identify(p, t), a.alterPublication("ADD TABLE "+qualified(t.def.Name)))
+	setLogged := "ALTER TABLE " + qualified(t.def.Name) + " SET LOGGED"
+	if t.unlogged && p.id == 0 { // createPublication sees to the rest
+		return fixable{cause, setLogged}
+	}
+	statements := a.identify(p, t)
+	if t.unlogged {
+		statements = append(statements, setLogged)
+	}
+	if !t.publishedIfLogged {
+		statements = append(statements, a.alterPublication("ADD TABLE "+qualified(t.def.Name)))
+	}
 	return fixable{cause, strings.Join(statements, "; ")}
 }
 

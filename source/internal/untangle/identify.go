@@ -65,7 +65,7 @@ func (h *history) identifyByValues(step *Change) *newcomer {
 		}
 		compared++
 		n := e.Value.(*newcomer)
-		fits, equal := compare(h.table.Table, n.image, step.Row.Before)
+		fits, equal := compare(h.table, n.image, step.Row.Before)
 		if !fits || h.isAnotherRow(n, step) {
 			continue
 		}
@@ -126,15 +126,15 @@ func (h *history) mayBeIncumbent(n *newcomer, step *Change) bool {
 }
 
 // compare reports whether two images could be of one row, and whether they are
-// equal in every value. The log's word on a large value rules nothing out.
-func compare(t *schema.Table, a, b schema.Row) (fits, equal bool) {
+// equal in every value. A large value rules nothing out, unless the log has it exactly.
+func compare(t *table, a, b schema.Row) (fits, equal bool) {
 	equal = true
 	for i := range a {
 		unknown := a[i].State == schema.Unknown || b[i].State == schema.Unknown
 		if !unknown && a[i] == b[i] {
 			continue
 		}
-		if !unknown && !t.Columns[i].Type.IsLarge() {
+		if !unknown && (t.exactLarge || !t.Columns[i].Type.IsLarge()) {
 			return false, false
 		}
 		equal = false

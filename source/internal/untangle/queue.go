@@ -31,6 +31,7 @@ type table struct {
 	*schema.Table
 	place         int
 	keyMayCollide bool
+	exactLarge    bool
 	// reorderedFrom is the offset from which on the first release had its steps in another order.
 	reorderedFrom int64
 	// problem is its first, which stops it, and stands in for any later one.
@@ -58,6 +59,7 @@ func (q *queue) tableOf(s Change) *table {
 	}
 	if t == nil {
 		t = &table{Table: s.Table, place: len(q.tables), keyMayCollide: s.Table.KeyMayCollide(), reorderedFrom: math.MaxInt64}
+		t.exactLarge = s.ExactLarge
 		if q.byID == nil {
 			q.byID = map[int64]*table{}
 		}

@@ -35,6 +35,8 @@ type Change struct {
 	JoinedByValues bool
 	// Moves is set on a delete or insert that may be one half of a change of key.
 	Moves bool
+	// ExactLarge is set if the log spells a large value alike in each of its table's changes, so that it tells rows apart.
+	ExactLarge bool
 	// Ordered is set if the database checks the key at each row, so that there is nothing to untangle.
 	Ordered bool
 }

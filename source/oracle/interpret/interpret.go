@@ -77,7 +77,9 @@ func (i *interpreter) PassOver(found *source.Found) { i.uncaptured.take(found) }
 
 func (i *interpreter) Ignores(name schema.Name) bool { return i.uncaptured.special[name] }
 
-func (i *interpreter) End(ctx context.Context) error { return i.tables.paddings.stopUnknown(ctx, i.tables) }
+func (i *interpreter) End(ctx context.Context) error {
+	return i.tables.paddings.stopUnknown(ctx, i.tables)
+}
 
 func (i *interpreter) Save(c *event.Checkpoint) {
 	c.SharedKeys = i.keys.shared

@@ -10,8 +10,8 @@ import (
 	"github.com/redoline/redoline/internal/oracle/oranames"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
-	"github.com/redoline/redoline/source/internal/lineage"
 	"github.com/redoline/redoline/source/internal/drift"
+	"github.com/redoline/redoline/source/internal/lineage"
 )
 
 var (

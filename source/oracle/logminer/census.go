@@ -1,11 +1,12 @@
 package logminer
 
 import (
+	"log/slog"
+	"slices"
+
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/oracle/oradb"
-	"log/slog"
-	"slices"
 )
 
 // A census is what the instances say of their open transactions.

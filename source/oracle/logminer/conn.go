@@ -1,10 +1,11 @@
 package logminer
 
 import (
+	"time"
+
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/source/oracle/oradb"
-	"time"
 )
 
 // A miningConn is a connection that can run LogMiner, and look at the logs. It keeps no place in them.

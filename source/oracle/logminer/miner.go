@@ -2,6 +2,7 @@ package logminer
 
 import (
 	"fmt"
+
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/source"
