@@ -15,6 +15,15 @@ import (
 type Dialect struct {
 	// LogAllColumns returns the remedy for a table whose changes lack the values of some columns.
 	LogAllColumns func(table schema.Name) string
+	// WhyOmitted says why the log may not show a value of a type at all. It returns "" for the types that it shows.
+	WhyOmitted func(schema.Type) string
+	// ShiftsPositions reports whether a column of a type leaves the positions of
+	// the later ones in doubt. It is needed if a Change can be ByPosition.
+	ShiftsPositions func(schema.Type) bool
+	// UnloggedLoad is the cause and remedy of a snapshot after one. It is needed if the Scanner is a LoadWatcher.
+	UnloggedLoad string
+	// MissesTables is set if tables can come and go unseen by the reader, so that the task must look for that in the catalog.
+	MissesTables bool
 	// NewInterpreter is set if the log carries statements. It is called once in each term.
 	NewInterpreter func(Env) Interpreter
 }
@@ -129,8 +138,8 @@ type Alteration struct {
 	Empty bool
 	// Snapshot, if set, begins with the change.
 	Snapshot *event.Snapshot
-	// AddsLogging says that the database logs more of the table from now on, so a stopped one is tried again.
-	AddsLogging bool
+	// AddsLogging, if set, names the logging that the table has from now on. A stopped one is then tried again.
+	AddsLogging string
 	// Problem stops or re-syncs the table. It gives the cause and remedy.
 	Problem error
 	// Statement is what made the change, or nil.
@@ -183,4 +192,15 @@ func (d Dialect) logAllColumns(table schema.Name) string {
 		return "have the database log all of the table's columns"
 	}
 	return d.LogAllColumns(table)
+}
+
+func (d Dialect) whyOmitted(t schema.Type) string {
+	if d.WhyOmitted == nil {
+		return ""
+	}
+	return d.WhyOmitted(t)
+}
+
+func (d Dialect) shiftsPositions(t schema.Type) bool {
+	return d.ShiftsPositions != nil && d.ShiftsPositions(t)
 }

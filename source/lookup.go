@@ -26,6 +26,8 @@ type rowLookup struct {
 	// scanner is nil if the database cannot be asked.
 	scanner   Scanner
 	snapshots snapshots
+	// whyOmitted is the Dialect's.
+	whyOmitted func(schema.Type) string
 
 	// The rest is of the transaction in hand. latest is the highest commit SCN up to it.
 	commit, latest SCN
@@ -190,7 +192,7 @@ func (l *rowLookup) fetchLacking(ctx context.Context, t *catalog.Table, rule *fi
 	case !l.canRead() && len(c.Fetch) == 0:
 		return nil // the encoder says what is missing
 	case !l.canRead():
-		return life.Doubt{Problem: errNotFetched(t.Def.Columns[places[0]])}
+		return life.Doubt{Problem: l.errNotFetched(t.Def.Columns[places[0]])}
 	case l.snapshots.AwaitsAll(t) && !rule.Enters(c.Row):
 		return nil
 	}
@@ -228,11 +230,10 @@ func lacking(t *catalog.Table, rule *filter.Binding, c *Change) (places []int, i
 }
 
 // errNotFetched explains a value that the log lacks, where there is no table to read it from.
-func errNotFetched(c schema.Column) error {
+func (l *rowLookup) errNotFetched(c schema.Column) error {
 	cause := fmt.Sprintf("the log has only part of a value of %s", c.Name)
-	if c.Type.Kind == schema.Boolean || c.Type.IsEncoded() {
-		cause = fmt.Sprintf("the log does not show the value of the %s column %s, "+
-			"as LogMiner may omit that type or give it in a form that Redoline does not read", c.Type.Kind, c.Name)
+	if why := l.whyOmitted(c.Type); why != "" {
+		cause = fmt.Sprintf("the log does not show the value of the %s column %s, as %s", c.Type.Kind, c.Name, why)
 	}
 	return fmt.Errorf("%s; leave the column out with COLSEXCEPT in the rules, "+
 		"or use a live source, which reads the value from the table", cause)

@@ -42,8 +42,6 @@ var (
 	ErrMismatch = life.ErrMismatch
 	// ErrIncomplete is wrapped by what Incomplete returns.
 	ErrIncomplete = Coded(event.CauseIncomplete, "some of its changes may be missing")
-	// ErrMayBeDropped stops a table until the log or the catalog shows that it is gone.
-	ErrMayBeDropped = Undescribed(Coded(event.CauseMayBeDropped, "it may have been dropped with a tablespace or a cluster"))
 )
 
 // A SpecialTable is the Problem of a table that is never captured. It is the table's kind, such as "temporary".

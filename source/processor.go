@@ -80,7 +80,7 @@ func newProcessor(c Config, s surroundings, last event.Checkpoint, history []*ev
 	encoders := &encode.Encoders{Prefix: c.Prefix, Tables: tables, Topic: s.topic, Outbox: outbox, LogAllColumns: s.dialect.logAllColumns}
 	reconciler := &reconciler{
 		tables: tables, journal: events, checkpoint: &outbox.Checkpoint, scanner: s.scanner, log: c.Log,
-		skipSnapshot: c.SkipSnapshot, unsettled: map[schema.Name]*Found{},
+		skipSnapshot: c.SkipSnapshot, missesTables: s.dialect.MissesTables, unsettled: map[schema.Name]*Found{},
 	}
 	copier := snapshot.New(snapshot.Config{
 		Limits: c.Snapshots, Database: snapshotDatabase(s.scanner, reconciler), Pool: s.pool,
@@ -88,8 +88,8 @@ func newProcessor(c Config, s surroundings, last event.Checkpoint, history []*ev
 	})
 	rows := &rowWriter{
 		tables: tables, journal: events, encoders: encoders, snapshots: copier, log: c.Log,
-		canSnapshot: s.source.CanSnapshot, emitTruncate: c.EmitTruncate,
-		lookup: rowLookup{scanner: s.scanner, snapshots: copier},
+		canSnapshot: s.source.CanSnapshot, emitTruncate: c.EmitTruncate, shiftsPositions: s.dialect.shiftsPositions,
+		lookup: rowLookup{scanner: s.scanner, snapshots: copier, whyOmitted: s.dialect.whyOmitted},
 	}
 	ledger := &ledger{
 		tables: tables, journal: events, rows: rows, checkpoint: &outbox.Checkpoint, log: c.Log,

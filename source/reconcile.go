@@ -28,6 +28,8 @@ type reconciler struct {
 	// scanner is nil if the database cannot be asked.
 	scanner      Scanner
 	skipSnapshot bool
+	// missesTables is the Dialect's.
+	missesTables bool
 	log          *slog.Logger
 
 	// unsettled holds the tables that changed while the reader read the catalog. Such a table
@@ -181,7 +183,7 @@ func (r *reconciler) compareAll(ctx context.Context, all []Found, version int64)
 			return err
 		}
 	}
-	if len(all) == 0 || !all[0].Table.Storage.Details.Placed { // only Oracle's reader does not watch its catalog itself
+	if len(all) == 0 || !r.missesTables {
 		return nil
 	}
 	for _, found := range all {

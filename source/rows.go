@@ -26,6 +26,9 @@ type rowWriter struct {
 	lookup    rowLookup
 	log       *slog.Logger
 
+	// shiftsPositions is the Dialect's.
+	shiftsPositions func(schema.Type) bool
+
 	canSnapshot, emitTruncate bool
 	// toldOfReplicas is true once the log has told of a replicator's rows.
 	toldOfReplicas bool
@@ -174,7 +177,7 @@ func (w *rowWriter) checkPositions(t *catalog.Table, c Change) error {
 	switch {
 	case !c.ByPosition:
 		return nil
-	case followsAnObject(t.Def):
+	case w.hasShiftedColumns(t.Def):
 		return life.ErrBehindObject
 	case !w.canSnapshot:
 		return nil
@@ -192,10 +195,9 @@ func (w *rowWriter) checkPositions(t *catalog.Table, c Change) error {
 	return nil
 }
 
-// followsAnObject reports whether a column's position in the stored row is in doubt.
-// An object takes a position for each of its attributes, which no DDL on the table lists.
-func followsAnObject(t *schema.Table) bool {
-	first := slices.IndexFunc(t.Columns, func(c schema.Column) bool { return c.Type.Kind == schema.Other && c.Type.Name != "BFILE" })
+// hasShiftedColumns reports whether a column's position in the stored row is in doubt.
+func (w *rowWriter) hasShiftedColumns(t *schema.Table) bool {
+	first := slices.IndexFunc(t.Columns, func(c schema.Column) bool { return w.shiftsPositions(c.Type) })
 	return first >= 0 && first < len(t.Columns)-1
 }
 

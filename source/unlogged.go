@@ -40,6 +40,8 @@ type loadWatch struct {
 	scanner Scanner
 	pool    *scan.Pool
 	log     *slog.Logger
+	// reason is the Dialect's UnloggedLoad.
+	reason string
 
 	job recurringJob
 	// loads is the job's result.
@@ -92,7 +94,7 @@ func (w *loadWatch) reread(ctx context.Context, watermark SCN) error {
 		if !w.loads.mayHaveReached(t) {
 			continue
 		}
-		if err := w.journal.Apply(ctx, t, watermark, life.UnloggedLoad{}); err != nil {
+		if err := w.journal.Apply(ctx, t, watermark, life.UnloggedLoad{Reason: w.reason}); err != nil {
 			return err
 		}
 	}

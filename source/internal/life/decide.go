@@ -20,8 +20,8 @@ func Decide(s Source, t Table, in Input) Decision { return in.decide(s, t) }
 var nothing Decision
 
 func (in Change) decide(s Source, t Table) Decision {
-	if in.AddsLogging && t.Phase == Stopped && s.CanSnapshot {
-		t.Snapshot = &event.Snapshot{Empties: true, Reason: "it has been given supplemental logging"}
+	if in.AddsLogging != "" && t.Phase == Stopped && s.CanSnapshot {
+		t.Snapshot = &event.Snapshot{Empties: true, Reason: "it has been given " + in.AddsLogging}
 	}
 	return publish(s, t, in.Event, in.Problem)
 }
@@ -120,12 +120,12 @@ func (Settled) decide(s Source, t Table) Decision {
 	return beginSnapshot(s, t, snapshotFor(errMissedChanges, false))
 }
 
-func (UnloggedLoad) decide(s Source, t Table) Decision {
+func (in UnloggedLoad) decide(s Source, t Table) Decision {
 	if t.Phase != Streaming {
 		return nothing
 	}
 	// A load only adds rows, so the targets keep theirs meanwhile.
-	return beginSnapshot(s, t, snapshotFor(errUnloggedLoad, false))
+	return beginSnapshot(s, t, event.Snapshot{Reason: in.Reason, Cause: event.CauseUnlogged})
 }
 
 func (in SnapshotOrdered) decide(s Source, t Table) Decision {

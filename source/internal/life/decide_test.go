@@ -123,7 +123,7 @@ var transitions = []transition{
 		want: "alter>snapshotting+ alter>snapshotting+ alter>snapshotting+ stop>recovering stop>stopped alter>snapshotting+"},
 	{name: "the same without snapshots", in: change(event.Stopped, NeedsResync(errBroken)), noSnapshots: true,
 		want: "stop>stopped stop>stopped stop>stopped stop>recovering stop>stopped stop>stopped"},
-	{name: "a statement that adds logging", in: Change{Event: change(event.Altered, nil).Event, AddsLogging: true},
+	{name: "a statement that adds logging", in: Change{Event: change(event.Altered, nil).Event, AddsLogging: "full logging"},
 		want: "alter>streaming alter>streaming alter>snapshotting alter>recovering alter>recovering alter>streaming"},
 
 	{name: "a lasting problem", in: doubt(errBroken),

@@ -19,8 +19,8 @@ type (
 		Event event.DDL
 		// Problem is set if the table cannot simply go on after it.
 		Problem error
-		// AddsLogging is true if the statement gives the table supplemental logging, which may be all that it lacked.
-		AddsLogging bool
+		// AddsLogging names any logging that the statement gives the table, which may be all that it lacked.
+		AddsLogging string
 	}
 
 	// Doubt says that the table's rows cannot be carried on from here.
@@ -60,7 +60,10 @@ type (
 	// Settled says that the reader has passed a change that kept the table from being Found.
 	Settled struct{}
 	// UnloggedLoad says that the table may have got rows that the log lacks.
-	UnloggedLoad struct{}
+	UnloggedLoad struct {
+		// Reason becomes that of its snapshot.
+		Reason string
+	}
 )
 
 // From operators and their settings.

@@ -87,8 +87,6 @@ var (
 	errNotInCatalog  = errors.New("the database's catalog has no such table; check the user's grants")
 	errMissedChanges = errors.New("it has missed changes")
 	errDecided       = errors.New("the rules have decided on it")
-	errUnloggedLoad  = Coded(event.CauseUnlogged,
-		"its tablespace has had a load that left no rows in the redo; ALTER DATABASE FORCE LOGGING prevents that")
 )
 
 // CheckTypes names the first column, of those that the rules publish, whose

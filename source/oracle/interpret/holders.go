@@ -10,6 +10,9 @@ import (
 	"github.com/redoline/redoline/source"
 )
 
+// errMayBeDropped stops a table until the log or the catalog shows that it is gone.
+var errMayBeDropped = source.Undescribed(source.Coded(event.CauseMayBeDropped, "it may have been dropped with a tablespace or a cluster"))
+
 // holders follows the statements that drop tables with what holds them: a user, a tablespace, a cluster or a materialized view.
 type holders struct {
 	tables    *captured
@@ -81,7 +84,7 @@ func (h holders) dropWithStorage(ctx context.Context, s statement, t *source.Tab
 	case t.Stopped:
 		return nil
 	}
-	return h.tables.publishProblem(ctx, h.tables.judgeFor(s, t), t, source.ErrMayBeDropped)
+	return h.tables.publishProblem(ctx, h.tables.judgeFor(s, t), t, errMayBeDropped)
 }
 
 // nameMayBeTaken reports whether another object may have a table's name. Online

@@ -9,7 +9,6 @@ package interpret
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/redoline/redoline/event"
@@ -18,15 +17,6 @@ import (
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 )
-
-// Dialect returns that of every Oracle reader.
-func Dialect() source.Dialect {
-	return source.Dialect{LogAllColumns: logAllColumns, NewInterpreter: newInterpreter}
-}
-
-func logAllColumns(table schema.Name) string {
-	return fmt.Sprintf("run ALTER TABLE %s ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS", table)
-}
 
 // An interpreter sends each statement to the parts that follow it.
 type interpreter struct {

@@ -23,7 +23,7 @@ type statement struct {
 	verdict    filter.Verdict
 	depends    []event.Rows
 	// ownLogging is set once the statement is known to add supplemental logging to its captured table.
-	ownLogging bool
+	ownLogging string
 }
 
 func parse(scn source.SCN, d *source.DDL) statement {

@@ -57,7 +57,9 @@ func (n namedTable) stopExchanged(ctx context.Context, s statement, parent *sour
 
 // follow takes a statement on a table that is captured already.
 func (n namedTable) follow(ctx context.Context, s statement, t *source.TableState) error {
-	s.ownLogging = s.addsLogging()
+	if s.addsLogging() {
+		s.ownLogging = "supplemental logging"
+	}
 	switch {
 	case s.Effect == ddl.Restore:
 		return n.restore(ctx, s, t)
