@@ -15,18 +15,16 @@ import (
 
 var errDeposed = errors.New("another source task has taken over")
 
-// groupName is both the consumer group that elects the active task, and that task's transactional id.
-func groupName(c Config) string { return kafka.SourceGroup(c.Prefix) }
-
 // whileElected waits until the group assigns this task the one partition of
 // the checkpoint topic, and calls serve with a context that ends if it loses
 // it. The election only keeps standbys from fencing each other in turn; it is
 // the transactional id that makes it safe.
 func whileElected(ctx context.Context, c Config, serve func(context.Context) error) error {
+	group := kafka.SourceGroup(c.Prefix) // also the active task's transactional id
 	term, depose := context.WithCancelCause(ctx)
 	defer depose(nil)
 	elected := make(chan struct{}, 1)
-	client, err := c.cluster().Client(append(kafka.Group(groupName(c)),
+	client, err := c.cluster().Client(append(kafka.Group(group),
 		kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, assigned map[string][]int32) {
 			if len(assigned) > 0 && term.Err() == nil {
 				elected <- struct{}{}
@@ -57,7 +55,7 @@ func whileElected(ctx context.Context, c Config, serve func(context.Context) err
 		case <-time.After(5 * time.Second):
 		}
 		if err := client.PollFetches(nil).Err(); err != nil { //nolint:staticcheck // nil asks not to wait
-			return kafka.Advise(fmt.Errorf("join group %s: %w", groupName(c), err))
+			return kafka.Advise(fmt.Errorf("join group %s: %w", group, err))
 		}
 		retry.Note(ctx, publish.Task, nil)
 		if !announced {

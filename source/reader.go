@@ -5,6 +5,14 @@
 // transaction. A task that starts reads that checkpoint only after it has
 // fenced every other, and its Reader carries on from there. A row or statement
 // that cannot be carried stops its own table, and the others go on.
+//
+// Run waits to be elected, and then serves terms. A term feeds a processor, which
+// hands each change to the part for its kind. Those stand on the packages in internal:
+//
+//   - life decides what becomes of a table, and journal publishes that;
+//   - catalog holds the tables as the events have left them;
+//   - encode turns rows into records, and publish commits them with their checkpoint;
+//   - snapshot copies tables' rows beside the stream, through scan.
 package source
 
 import (
@@ -178,7 +186,7 @@ type Change struct {
 	// row is then read from the table, and published as it is found.
 	Doubted bool
 	// Merged counts the further changes of the log that this one stands for. The
-	// place at which a large transaction is cut counts them too.
+	// place at which a large transaction is split counts them too.
 	Merged int
 	// ByPosition is set if the log did not name the columns, so that the Row is
 	// right only if Table is the definition that it was written under.
