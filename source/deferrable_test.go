@@ -49,14 +49,14 @@ func TestAStoredKeyIsKnownToBeDeferrableBeforeAnyRow(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			history := asReleased(withoutCatalog(t, nil, sql(tt.history)))
+			history := asReleased(withoutCatalog(t, sql(tt.history)))
 			if tt.found {
 				history[0].Kind = event.Defined
 				history[0].Statement = ""
 			}
 			var preview []Found
 			if tt.preview != "" {
-				preview = []Found{{Table: withoutCatalog(t, nil, sql(tt.preview))[0].After}}
+				preview = []Found{{Table: withoutCatalog(t, sql(tt.preview))[0].After}}
 			}
 
 			tables := newBench(t, nil, history).catalog()
@@ -98,7 +98,7 @@ func TestAKeyThatTheBacklogReplacesMayHaveBeenDeferrable(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			history := asReleased(withoutCatalog(t, nil, sql(create)))
+			history := asReleased(withoutCatalog(t, sql(create)))
 			history[0].Kind = event.Defined
 			history[0].Statement = ""
 			history[0].SCN = 0

@@ -31,7 +31,7 @@ func (d *deletedRow) Scan(_ context.Context, t *schema.Table, scn SCN, _ Range, 
 func TestARowInDoubtIsNotBroughtBackFromBeforeAPublishedCommit(t *testing.T) {
 	for _, doubt := range []Change{{Doubted: true}, {Ambiguous: true}} {
 		scanner := &deletedRow{at: 41}
-		b := newBench(t, scanner, withoutCatalog(t, nil, sql(createT)))
+		b := newBench(t, scanner, withoutCatalog(t, sql(createT)))
 		b.commit(41, b.deletion())
 
 		late := b.insertion()
@@ -48,7 +48,7 @@ func TestARowInDoubtIsNotBroughtBackFromBeforeAPublishedCommit(t *testing.T) {
 }
 
 func TestAnUnreadableChangeEmptiesATableOfTheRowsSentSinceItsSnapshotBegan(t *testing.T) {
-	definition := withoutCatalog(t, nil, sql(createT))[0].After
+	definition := withoutCatalog(t, sql(createT))[0].After
 	b := newBench(t, emptyDatabase{}, nil)
 	b.commit(1, Change{Found: &Found{Table: definition, Filled: true, At: 10}})
 	older := func() Change {
@@ -71,7 +71,7 @@ func TestAnUnreadableChangeEmptiesATableOfTheRowsSentSinceItsSnapshotBegan(t *te
 }
 
 func TestAnAmbiguousKeyMayBeAVersionsFirstChange(t *testing.T) {
-	b := newBench(t, &deletedRow{at: 41}, withoutCatalog(t, nil, sql(createT)))
+	b := newBench(t, &deletedRow{at: 41}, withoutCatalog(t, sql(createT)))
 	c := b.insertion()
 	c.Ambiguous = true
 	b.commit(37, c)
@@ -102,7 +102,7 @@ func TestAValueThatCannotBeFetchedIsExplainedByItsType(t *testing.T) {
 	}
 	for typ, cause := range causes {
 		create := sql("create table t (id int primary key, v " + typ + ")")
-		events := withoutCatalog(t, nil, append(create, func(tables Catalog, yield func(Change, error) bool) {
+		events := withoutCatalog(t, append(create, func(tables Catalog, yield func(Change, error) bool) {
 			c := insert(tables, "T", "1", "")
 			c.Row.After[1] = schema.Value{State: schema.Unknown}
 			c.Fetch = []int{1}

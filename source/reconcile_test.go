@@ -12,11 +12,11 @@ import (
 	"github.com/redoline/redoline/schema"
 )
 
-// withoutCatalog returns the events of a source of S.* that has only its log, after a history that may be empty.
-func withoutCatalog(t *testing.T, history []*event.DDL, s script) []*event.DDL {
+// withoutCatalog returns the events of a source of S.* that has only its log.
+func withoutCatalog(t *testing.T, s script) []*event.DDL {
 	t.Helper()
 	tables, _ := filter.ParseTables("S.*")
-	history = append([]*event.DDL{{Kind: event.Other}}, history...) // it says that there are no snapshots
+	history := []*event.DDL{{Kind: event.Other}} // it says that there are no snapshots
 	result, err := Rehearse(t.Context(), Config{Prefix: "p", Tables: tables, Log: slog.New(slog.DiscardHandler)}, history, s)
 	if err != nil {
 		t.Fatal(err)
@@ -50,7 +50,7 @@ func (emptyDatabase) Scan(context.Context, *schema.Table, SCN, Range, func(schem
 }
 
 func TestDetailsAreLearntFromTheCatalogWithoutANewVersion(t *testing.T) {
-	history := withoutCatalog(t, nil, sql("create table p (id int primary key);"+
+	history := withoutCatalog(t, sql("create table p (id int primary key);"+
 		"create table c (p int references p on delete cascade); create table u (id int)"))
 	var found []Found
 	for _, e := range history {

@@ -74,7 +74,7 @@ func TestASplitEndsOnceTheReaderHasPassedItsTransaction(t *testing.T) {
 }
 
 func TestASplitIsNotAppliedToALaterTransactionOfTheSameID(t *testing.T) {
-	history := withoutCatalog(t, nil, sql(createT))
+	history := withoutCatalog(t, sql(createT))
 	part := &event.Partial{Transaction: "7", SCN: 50, Changes: map[int64]int64{history[0].TableID: 500}, OmitsTransient: true}
 	b := resumeBench(t, clockAt{}, history, event.Checkpoint{Version: 1, Partial: part})
 	changes := func(yield func(Change, error) bool) { yield(b.insertion(), nil) }

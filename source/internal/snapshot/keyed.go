@@ -195,7 +195,7 @@ func (s *keyedScan) publish(ctx context.Context, b *chunkBatch, w Watermark) (ou
 	changed := b.overlay.fold(key)
 	for _, c := range b.chunks {
 		if problem := c.encode(encoder, w.envelope(b.scn), key, changed); problem != nil {
-			return outcome{problem: problem, scn: b.scn}, nil
+			return stopped(b.scn, problem), nil
 		}
 		s.progress().add(len(c.rows), c.upTo, b.estimate, s.pace)
 		s.pace.failures = 0

@@ -139,7 +139,7 @@ func (s *keylessScan) close() {
 func (s *keylessScan) advance(ctx context.Context, w Watermark) (outcome, error) {
 	ready := s.job.Ready(w.SCN)
 	if ready && s.job.Err() != nil {
-		return outcome{failure: s.job.Err()}, nil
+		return outcome{failure: s.job.Err()}, nil //nolint:nilerr // it ends this try, not the task
 	}
 	scn := scan.SCN(s.query.scn.Load())
 	if scn == 0 || scn > w.SCN {
@@ -154,7 +154,7 @@ func (s *keylessScan) advance(ctx context.Context, w Watermark) (outcome, error)
 		page := <-s.query.pages
 		for _, row := range page {
 			if problem := encoder.AddChange(envelope, schema.RowChange{Op: event.Read, After: row}); problem != nil {
-				return outcome{problem: problem, scn: scn}, nil
+				return stopped(scn, problem), nil
 			}
 		}
 		s.budget.spend(len(page))
@@ -177,7 +177,7 @@ func (s *keylessScan) publishBacklog(ctx context.Context, encoder *encode.Encode
 			problem = encoder.AddChange(w.envelope(c.Commit), c.Change)
 		}
 		if problem != nil {
-			return outcome{problem: problem, scn: last}, nil
+			return stopped(last, problem), nil
 		}
 		if !s.config.Outbox.IsFull() {
 			continue

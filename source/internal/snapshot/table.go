@@ -31,6 +31,8 @@ type outcome struct {
 	scn scan.SCN
 }
 
+func stopped(scn scan.SCN, problem error) outcome { return outcome{problem: problem, scn: scn} }
+
 // A tableCopy is the work on one table's snapshot. It outlasts its tries.
 type tableCopy struct {
 	config *Config
