@@ -89,24 +89,6 @@ func (b *Binding) warnOfRivals() {
 	}
 }
 
-// resolve returns the positions of the columns that have or had a name. The one that has it now comes first.
-func resolve(t *schema.Table, name string) (places []int) {
-	if i := t.IndexOfName(name); i >= 0 {
-		places = append(places, i)
-	}
-	for _, f := range slices.Backward(t.Storage.Former) {
-		if f.Name == name {
-			if i := t.Index(f.Column); i >= 0 {
-				places = append(places, i)
-			}
-		}
-	}
-	if lower := strings.ToLower(name); isPostgres(t.Name) && name != lower && name == strings.ToUpper(name) {
-		places = append(places, resolve(t, lower)...)
-	}
-	return places
-}
-
 // find is resolve for an option that can do without the column, as that may be added later.
 func (b *Binding) find(rule tableRule, option, name string) []int {
 	places := resolve(b.source, name)
@@ -117,12 +99,36 @@ func (b *Binding) find(rule tableRule, option, name string) []int {
 	return places
 }
 
+// findOwners is find for an option that lets columns out.
+func (b *Binding) findOwners(rule tableRule, option, name string) []int {
+	places := owners(b.source, name)
+	for _, i := range b.find(rule, option, name) {
+		if !slices.Contains(places, i) {
+			b.Warnings = append(b.Warnings, fmt.Sprintf("%s: in %s, %s does not stand for the column of %s that took that name from another; "+
+				"write %s for it, which was its first name", rule.Place, option, name, b.source.Name, quoted(firstNameOf(b.source, i))))
+		}
+	}
+	return places
+}
+
+// findMapped returns the position of the column that a COLMAP means by a name, or -1.
+func (b *Binding) findMapped(name string) int {
+	if b.rule.colmap.defaults && owners(b.source, name) == nil { // it hides no column, so any of that name will do
+		b.find(b.rule, "COLMAP", name)
+		return resolveOne(b.source, name)
+	}
+	if places := b.findOwners(b.rule, "COLMAP", name); places != nil {
+		return places[0]
+	}
+	return -1
+}
+
 // leaveOut empties the names of the columns that a rule hides.
 func (b *Binding) leaveOut(rule tableRule, names []string) {
 	if rule.only != nil {
 		listed := make([]bool, len(names))
 		for _, name := range rule.only {
-			for _, i := range b.find(rule, "COLS", name) {
+			for _, i := range b.findOwners(rule, "COLS", name) {
 				listed[i] = true
 			}
 		}
@@ -152,8 +158,9 @@ func (b *Binding) chooseColumns() error {
 	if m := rule.colmap; m != nil {
 		mapped, taken := map[int]string{}, map[string]bool{}
 		for k, name := range m.sources {
-			if places := b.find(rule, "COLMAP", name); places != nil {
-				mapped[places[0]], taken[m.targets[k]] = m.targets[k], true
+			place := b.findMapped(name)
+			if place >= 0 {
+				mapped[place], taken[m.targets[k]] = m.targets[k], true
 			}
 		}
 		for i, name := range names {
@@ -180,14 +187,14 @@ func (b *Binding) chooseKey() error {
 		key = nil
 	}
 	for _, name := range b.rule.key {
-		places := resolve(t, name)
+		place := resolveOne(t, name)
 		if m := b.rule.colmap; m != nil && slices.Contains(m.targets, name) { // as in GoldenGate, it may be the target's name
-			places = resolve(t, m.sources[slices.Index(m.targets, name)])
+			place = resolveOne(t, m.sources[slices.Index(m.targets, name)])
 		}
-		if places == nil {
+		if place < 0 {
 			return fmt.Errorf("KEYCOLS names column %s, which %s does not have", name, t.Name)
 		}
-		c := t.Columns[places[0]]
+		c := t.Columns[place]
 		if c.Type.IsLarge() && !isPostgres(t.Name) || slices.Contains(key, c.ID) {
 			return fmt.Errorf("KEYCOLS cannot have column %s: it is there twice, or is of a type that the redo leaves out", c.Name)
 		}

@@ -66,11 +66,15 @@ func join(terms []test, op string) test {
 }
 
 func (c *condition) compileComparison(t *schema.Table) (test, error) {
-	places := resolve(t, c.column)
-	if places == nil {
+	at := resolveOne(t, c.column)
+	if at < 0 {
 		return nil, fmt.Errorf("the WHERE names column %s, which %s does not have", c.column, t.Name)
 	}
-	at, equal := places[0], c.op == "="
+	if owners(t, c.column) == nil { // it would let out the rows that the other column hid
+		return nil, fmt.Errorf("the WHERE names column %s, which is gone from %s, and another has taken its name; "+
+			"write %s to compare that one, which was its first name", c.column, t.Name, quoted(firstNameOf(t, at)))
+	}
+	equal := c.op == "="
 	if typ := t.Columns[at].Type; typ.Kind == schema.Other {
 		return nil, fmt.Errorf("the WHERE names column %s, whose type %s Redoline cannot read", c.column, typ)
 	}

@@ -26,13 +26,13 @@ type ownedName struct{ owner, column string }
 
 // ownersOf returns a table's owner and those of its ancestors.
 func ownersOf(t *schema.Table) []string {
-	owners := []string{t.Name.Owner}
+	all := []string{t.Name.Owner}
 	for _, name := range ancestorsOf(t) {
-		if !slices.Contains(owners, name.Owner) {
-			owners = append(owners, name.Owner)
+		if !slices.Contains(all, name.Owner) {
+			all = append(all, name.Owner)
 		}
 	}
-	return owners
+	return all
 }
 
 // Note records what a table's rules hide at an SCN, and reports whether that includes
@@ -157,7 +157,7 @@ func (b *Binding) asksFor(place int) bool {
 	if b.rule.colmap != nil {
 		names = slices.Concat(names, b.rule.colmap.sources)
 	}
-	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(resolve(b.source, name), place) })
+	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(owners(b.source, name), place) })
 }
 
 // WithholdRenamed is Withhold for a new table that lacks a column which a COLSEXCEPT

@@ -18,7 +18,7 @@ func (c *condition) reads(t *schema.Table, place int) bool {
 		return false
 	}
 	if c.terms == nil {
-		return slices.Index(resolve(t, c.column), place) == 0
+		return resolveOne(t, c.column) == place
 	}
 	return slices.ContainsFunc(c.terms, func(term *condition) bool { return term.reads(t, place) })
 }

@@ -109,7 +109,11 @@ type Span struct {
 	Below  string `json:"below"`
 }
 
+// DroppedColumn is the Column of a FormerName whose column is gone.
+const DroppedColumn = -1
+
 // A FormerName is a name that a column has had, or the table if Column is 0.
+// A dropped column's names are kept, so that no other column gets its rule by a rename.
 type FormerName struct {
 	Column int    `json:"column"`
 	Name   string `json:"name"`

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/filter"
 	clients "github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/schemaregistry"
 	"github.com/redoline/redoline/schema"
@@ -123,7 +124,8 @@ func (t *target) publish(ctx context.Context, tx *transaction, e, last *event.DD
 		}
 	}
 	if e.Before != nil && e.After != nil && !tx.head.Feeder.PassThru {
-		e.After.Storage.Former = formerNames(e.Before, e.After)
+		// The rules of the copy's readers go by the names that it has had in the copy.
+		e.After.Storage.Former = filter.FormerNames(slices.Clone(e.Before.Storage.Former), e.Before, e.After)
 	}
 	e.Stream, e.Sequence, tx.head.Version = tx.head.Stream, tx.number(e.Sequence, e.SCN), e.Version
 	e.Offsets, e.Depends = t.ledger.ends[e.Topic], slices.Clone(e.Depends)
@@ -175,26 +177,4 @@ func (t *target) evolve(ctx context.Context, table *schema.Table, last *event.DD
 	}
 	encoding.Partitions = topic.PartitionsFor(table)
 	return encoding, nil
-}
-
-// formerNames returns the names that a table and its columns have had in the copy, by which its readers' rules go on to apply.
-func formerNames(before, after *schema.Table) []schema.FormerName {
-	const most = 1000
-	d, former := schema.Compare(before, after), slices.Clone(before.Storage.Former)
-	note := func(name schema.FormerName) {
-		former = append(slices.DeleteFunc(former, func(other schema.FormerName) bool { return other == name }), name)
-	}
-	if d.Renamed {
-		note(schema.FormerName{Name: before.Name.Table})
-	}
-	for _, c := range d.Changed {
-		if c.Before.Name != c.After.Name {
-			note(schema.FormerName{Column: c.After.ID, Name: c.Before.Name})
-		}
-	}
-	former = slices.DeleteFunc(former, func(name schema.FormerName) bool { return name.Column != 0 && after.Index(name.Column) < 0 })
-	if len(former) > most { // the oldest are the ones that rules were written for
-		former = slices.Delete(former, most/2, most/2+len(former)-most)
-	}
-	return former
 }

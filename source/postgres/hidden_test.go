@@ -175,3 +175,23 @@ func TestASlipOfLetterCaseIsAnError(t *testing.T) {
 	r.awaitTable("cards", "(1)")
 	r.wantNoSecret()
 }
+
+func TestAHiddenColumnThatTakesAListedNameStaysHidden(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, `CREATE TABLE k (id int PRIMARY KEY, keep text, other text); INSERT INTO k VALUES (1, 'a', 'hush')
+		CREATE TABLE down (LIKE k INCLUDING ALL); INSERT INTO down SELECT * FROM k
+		CREATE TABLE dropped (LIKE k INCLUDING ALL); INSERT INTO dropped SELECT * FROM k`)
+	r.setRules("TABLE public.k, COLS (id, keep); TABLE public.d*, COLS (id, keep);")
+	r.Start()
+	r.awaitTable("down", "(1,a)")
+	r.awaitTable("dropped", "(1,a)")
+	r.exec(`ALTER TABLE k RENAME keep TO keep0; ALTER TABLE k RENAME other TO keep; INSERT INTO k VALUES (2, 'b', 'hush')`)
+	r.awaitTable("k", "(1,a)(2,b)")
+	r.Stop()
+	r.exec(`ALTER TABLE down RENAME keep TO keep0; ALTER TABLE down RENAME other TO keep; INSERT INTO down VALUES (2, 'b', 'hush')
+		ALTER TABLE dropped DROP keep; ALTER TABLE dropped RENAME other TO keep; INSERT INTO dropped VALUES (2, 'hush')`)
+	r.Start()
+	r.awaitTable("down", "(1,a)(2,b)")
+	r.awaitTable("dropped", "(1)(2)")
+	r.wantNoSecret()
+}

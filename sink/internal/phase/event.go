@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/schema"
 )
 
 // NextEvent is the input that the barrier has cleared the way for the table's first pending event.
@@ -123,13 +124,18 @@ func (a eventAttempt) apply(p proposal, adopts bool) Decision {
 		onRefusal(func(refusal *Refusal) Decision { return a.refused(p, refusal) })
 }
 
+// bindsAnew reports whether the names in a table's rule may stand for other columns from this event on.
+func (v view) bindsAnew() bool {
+	return v.Before == nil || v.After != nil && schema.Compare(v.Before, v.After).Changed != nil
+}
+
 // notes returns what to log of an event that has taken effect.
 func (a eventAttempt) notes(p proposal, adopted bool) (notes []Note) {
 	v := a.view
 	if v.Statement != "" && !v.Excluded && a.at.Rules.Reports() {
 		notes = append(notes, info("DDL is "+v.verdict.String(), "scn", v.SCN, "statement", v.Statement))
 	}
-	if v.Before == nil && v.binding != nil {
+	if v.binding != nil && v.bindsAnew() {
 		for _, warning := range v.binding.Warnings {
 			notes = append(notes, warn(warning))
 		}

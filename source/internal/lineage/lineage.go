@@ -7,42 +7,17 @@ package lineage
 import (
 	"slices"
 
+	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/schema"
 )
 
-// maxFormerNames bounds what every event of a table that is renamed nightly must carry.
-const maxFormerNames = 1000
-
 // Inherit has a table's next definition remember its former names and its ancestors.
 func Inherit(before, after *schema.Table) {
-	noteFormerNames(before, after)
+	after.Storage.Former = filter.FormerNames(after.Storage.Former, before, after)
 	addAncestors(after, before.Storage.Details.Ancestors...) // even those that it is detached from
 	if before.Name.Owner != after.Name.Owner {
 		addAncestors(after, asAncestors(before)...)
 	}
-}
-
-func noteFormerNames(before, after *schema.Table) {
-	former := after.Storage.Former
-	moveToEnd := func(name schema.FormerName) {
-		former = slices.DeleteFunc(former, func(other schema.FormerName) bool { return other == name })
-		former = append(former, name)
-	}
-	diff := schema.Compare(before, after)
-	if diff.Renamed {
-		moveToEnd(schema.FormerName{Name: before.Name.Table})
-	}
-	for _, c := range diff.Changed {
-		if c.Before.Name != c.After.Name {
-			moveToEnd(schema.FormerName{Column: c.After.ID, Name: c.Before.Name})
-		}
-	}
-	ofDroppedColumn := func(name schema.FormerName) bool { return name.Column != 0 && after.Index(name.Column) < 0 }
-	former = slices.DeleteFunc(former, ofDroppedColumn)
-	if len(former) > maxFormerNames { // the oldest are the ones that rules were written for
-		former = slices.Delete(former, maxFormerNames/2, maxFormerNames/2+1)
-	}
-	after.Storage.Former = former
 }
 
 // LearnFromSibling gives a table the names that its ancestors and their columns had before it came.
@@ -53,14 +28,21 @@ func LearnFromSibling(def, sibling *schema.Table) {
 			addAncestors(def, a)
 		}
 	}
-	for _, former := range sibling.Storage.Former {
-		at := sibling.Index(former.Column)
-		if at < 0 {
+	copyFormerNames(def, sibling, func(place int) int { return def.IndexOfName(sibling.Columns[place].Name) })
+}
+
+// copyFormerNames gives a table the former names of another's columns, in their order, which tells who had a name
+// first. placeOf returns the position of the table's own column for that of one of the other's, or -1.
+func copyFormerNames(def, other *schema.Table, placeOf func(int) int) {
+	for _, former := range other.Storage.Former {
+		if former.Column == 0 {
 			continue
 		}
-		if i := def.IndexOfName(sibling.Columns[at].Name); i >= 0 {
-			addFormerName(def, schema.FormerName{Column: def.Columns[i].ID, Name: former.Name})
+		name := schema.FormerName{Column: schema.DroppedColumn, Name: former.Name}
+		if at := other.Index(former.Column); at >= 0 && placeOf(at) >= 0 {
+			name.Column = def.Columns[placeOf(at)].ID
 		}
+		addFormerName(def, name)
 	}
 }
 
@@ -73,15 +55,16 @@ func Exchanged(def *schema.Table, name schema.Name, parent *schema.Table) *schem
 		return after
 	}
 	addAncestors(after, asAncestors(parent)...)
-	for i, c := range parent.Columns[:min(len(parent.Columns), len(after.Columns))] {
-		own := after.Columns[i]
-		if own.Name != c.Name {
-			addFormerName(after, schema.FormerName{Column: own.ID, Name: c.Name})
+	shared := min(len(parent.Columns), len(after.Columns))
+	copyFormerNames(after, parent, func(place int) int {
+		if place >= shared {
+			return -1
 		}
-		for _, former := range parent.Storage.Former {
-			if former.Column == c.ID {
-				addFormerName(after, schema.FormerName{Column: own.ID, Name: former.Name})
-			}
+		return place
+	})
+	for i, c := range parent.Columns[:shared] {
+		if own := after.Columns[i]; own.Name != c.Name {
+			addFormerName(after, schema.FormerName{Column: own.ID, Name: c.Name})
 		}
 	}
 	return after
