@@ -9,6 +9,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
@@ -88,6 +91,18 @@ func Refuse(format string, args ...any) error {
 type Unfit struct{ *Refusal }
 
 func (u Unfit) Unwrap() error { return u.Refusal }
+
+// Unflushed is the error of a Flush that has done all its work but for some tables, which pause.
+// It holds their refusals by their ids. Their rows stay stored, for a later Flush.
+type Unflushed map[int64]*Refusal
+
+func (u Unflushed) Error() string {
+	var reasons []string
+	for _, id := range slices.Sorted(maps.Keys(u)) {
+		reasons = append(reasons, u[id].Reason)
+	}
+	return strings.Join(reasons, "\n")
+}
 
 // Progress is how far a sink has come.
 type Progress struct {

@@ -104,7 +104,6 @@ func (k *task) run(ctx context.Context) error {
 	defer k.suspects.flush(ctx)
 	defer k.consumer.leave(ctx)
 
-	flush := k.progress.target.Traits().Flush
 	began, committed := time.Now(), time.Now()
 	for {
 		fetches := k.consumer.poll(ctx)
@@ -114,8 +113,8 @@ func (k *task) run(ctx context.Context) error {
 		finished, err := k.turn(ctx, fetches)
 		if finished || time.Since(committed) > time.Second {
 			k.consumer.commitOffsets(ctx)
-			if flush != nil && err == nil {
-				err = flush(ctx, finished)
+			if err == nil {
+				err = k.flush(ctx, finished)
 			}
 			committed = time.Now()
 		}
@@ -126,6 +125,31 @@ func (k *task) run(ctx context.Context) error {
 			retry.Note(ctx, taskName, nil)
 		}
 	}
+}
+
+// flush has the target do the work that it has put off, and pauses each table for which it refuses.
+func (k *task) flush(ctx context.Context, all bool) error {
+	flush := k.progress.target.Traits().Flush
+	if flush == nil {
+		return nil
+	}
+	err := flush(ctx, all)
+	unflushed, refused := errors.AsType[Unflushed](err)
+	if !refused {
+		return err
+	}
+
+	k.consumer.mu.Lock()
+	defer k.consumer.mu.Unlock()
+	if err := k.progress.reload(ctx); err != nil { // another task may have paused or resumed them
+		return err
+	}
+	for id, refusal := range unflushed {
+		if err := k.applier.apply(ctx, k.progress.tables.Get(id), phase.MergeRefused{Reason: refusal.Reason}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // turn takes in what has been fetched, and applies all that can be applied.

@@ -49,7 +49,7 @@ type Traits struct {
 
 	// Flush is for a target in which what Write has stored reaches readers later, such as when a
 	// file is closed. It does the work that has come due, or with all set, whatever waits.
-	// A task calls it about once a second, and with all before it finishes.
+	// A task calls it about once a second, and with all before it finishes. Its error may be Unflushed.
 	Flush func(ctx context.Context, all bool) error
 
 	// As returns the target with the progress of another owner, which lets a sink see

@@ -6,7 +6,6 @@ package snowflake
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -57,6 +56,7 @@ func (t *target) mergeTable(ctx context.Context, table int64, name string) error
 
 // mergeBefore brings a table up to date for a change, or for an operator who is to make that by hand.
 // A merge that is refused stands in the way neither of a pause, nor of a change that discards the rows.
+// It is due again at once, so that a table which is resumed too early does not seem to stream until the schedule.
 func (t *target) mergeBefore(ctx context.Context, c sink.Change, table int64) error {
 	var name string
 	if c.After != nil {
@@ -67,13 +67,14 @@ func (t *target) mergeBefore(ctx context.Context, c sink.Change, table int64) er
 	case refusal == nil:
 		return err
 	case c.After == nil || discardsRows(c):
+		t.due = t.now()
 		return nil
 	default:
 		return refusal
 	}
 }
 
-// Flush merges the other tables before it reports one that fails, which is tried again when the next merge is due.
+// Flush merges the other tables before it reports those that are refused, which are tried again when the next merge is due.
 func (t *target) Flush(ctx context.Context, all bool) error {
 	if !all && t.now().Before(t.due) {
 		return nil
@@ -82,16 +83,20 @@ func (t *target) Flush(ctx context.Context, all bool) error {
 	if err != nil {
 		return err
 	}
-	var refused error
+	refused := sink.Unflushed{}
 	for _, table := range tables {
 		err = t.mergeTable(ctx, table, "")
-		if err != nil && t.Refusal(err) == nil {
+		if refusal := t.Refusal(err); refusal != nil {
+			refused[table] = refusal
+		} else if err != nil {
 			return err
 		}
-		refused = errors.Join(refused, err)
 	}
 	t.due = t.nextMerge(t.now())
-	return refused
+	if len(refused) > 0 {
+		return refused
+	}
+	return nil
 }
 
 // dropJournals drops a table's empty journals from before a state, to which nothing

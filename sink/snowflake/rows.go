@@ -47,7 +47,10 @@ func (d *dialect) appendBatch(ctx context.Context, conn *sql.Conn, b sink.Batch)
 	if seeks {
 		spared = ""
 	}
-	if err := d.empty(ctx, conn, true, `name = ? AND journal <> ?`, a.table, spared); err != nil {
+	err = d.empty(ctx, conn, true, `name = ? AND journal <> ?`, a.table, spared)
+	if refusal := d.Refusal(err); refusal != nil {
+		return sink.Unfit{Refusal: refusal} // no row of this batch is at fault
+	} else if err != nil {
 		return err
 	}
 	var ids []string

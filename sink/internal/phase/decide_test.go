@@ -195,6 +195,10 @@ var transitions = []struct {
 		Absent: "store paused:large", Unmapped: "store paused:large", Awaiting: "store paused:large", Filling: "store paused:large",
 		Streaming: "store paused:large", Dropped: "store paused:large", Detached: "store paused:large", Paused: "-",
 	}},
+	{"a merge is refused", just(MergeRefused{}), byPhase{
+		Absent: "-", Unmapped: "-", Awaiting: "-", Filling: "store paused:merge",
+		Streaming: "store paused:merge", Dropped: "store paused:merge", Detached: "-", Paused: "-",
+	}},
 }
 
 func TestEveryPhaseAgainstEveryInput(t *testing.T) {
@@ -287,6 +291,7 @@ var pauses = map[pauseKind]struct {
 	}, byAction{"follow": "alter streaming", "done": "store streaming", "skip-row": "store streaming", "snapshot": "empty awaiting"}},
 	pauseLost:  {just(RowsLost{Topic: topic}), byAction{"retry": "store streaming", "snapshot": "store awaiting"}},
 	pauseLarge: {just(TooLarge{Record: record}), byAction{"retry": "store streaming", "snapshot": "store awaiting"}},
+	pauseMerge: {just(MergeRefused{}), byAction{"retry": "store streaming", "snapshot": "store awaiting"}},
 	pauseTaken: {func(f *fixture) Input {
 		f.owner = "p/other"
 		return CheckOwner{}

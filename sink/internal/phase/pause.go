@@ -24,6 +24,7 @@ const (
 	pauseMisfit   pauseKind = "misfit" // a value does not fit a type that was kept
 	pauseLost     pauseKind = "lost"   // Kafka no longer has the rows
 	pauseLarge    pauseKind = "large"  // a transaction does not fit in memory
+	pauseMerge    pauseKind = "merge"  // the target has stored rows that it cannot bring into the table
 	pauseTaken    pauseKind = "taken"  // another sink owns the target's table
 )
 
@@ -39,6 +40,7 @@ var resumeActions = map[pauseKind][]event.Action{
 	pauseMisfit:   {event.ActionFollow, event.ActionDone, event.ActionSkipRow},
 	pauseLost:     {event.ActionRetry},
 	pauseLarge:    {event.ActionRetry},
+	pauseMerge:    {event.ActionRetry},
 	pauseTaken:    {event.ActionRetry, event.ActionFollow, event.ActionIgnore},
 }
 

@@ -203,3 +203,16 @@ func (in TooLarge) decide(at situation) Decision {
 		"run this sink without REDOLINE_CONSISTENCY=transaction until it is applied", in.Limit>>20)
 	return at.pause(at.table.stored, pauseLarge, PlaceOf(in.Record), event.Pause{Reason: reason})
 }
+
+// MergeRefused is the input that the target has stored rows of the table, but cannot bring them into it.
+// A table that awaits a snapshot does not pause, as that snapshot discards them.
+type MergeRefused struct{ Reason string }
+
+func (in MergeRefused) decide(at situation) Decision {
+	t := at.table
+	if t.Phase() == Paused || !t.TakesRows() {
+		return Decision{}.noting(warn("stored rows still cannot be merged", "table", t.Name(), "error", in.Reason))
+	}
+	reason := "its rows are kept in the target, but cannot be merged into the table: " + in.Reason
+	return at.pause(t.stored, pauseMerge, "", event.Pause{Reason: reason})
+}
