@@ -229,6 +229,7 @@ func (c *client) until(enough func(passed) bool) (h history, err error) {
 		position, err := json.Marshal(tx.Position)
 		check(c.T, err)
 		got := passed{Transaction: tx}
+		tx.Again = false // the rehearsal has been told of no rewind, and would have the reader pass over every table
 		if tx.Changes != nil {
 			tx.Changes = c.recordChanges(tx.Changes, &got)
 		}
