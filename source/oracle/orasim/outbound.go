@@ -24,6 +24,8 @@ type Outbound struct {
 	schemas []string
 	// negative holds the owner and table of each negative rule.
 	negative [][2]string
+	// uncaptured holds the schemas whose rules the capture process has lost.
+	uncaptured []string
 
 	first, start, required int64
 	processed              []byte // nil until a client has set it
@@ -59,6 +61,11 @@ func (db *DB) outboundNamed(name string) (*Outbound, error) {
 // ShowNegativeRule lists a negative rule of the capture process on a table's rows.
 func (o *Outbound) ShowNegativeRule(owner, table string) {
 	o.locked(func() { o.negative = append(o.negative, [2]string{owner, table}) })
+}
+
+// HideCaptureRules stops listing the capture process's positive rules on a schema.
+func (o *Outbound) HideCaptureRules(owner string) {
+	o.locked(func() { o.uncaptured = append(o.uncaptured, owner) })
 }
 
 func (o *Outbound) locked(change func()) {

@@ -3,6 +3,7 @@ package orasim
 import (
 	"database/sql/driver"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/redoline/redoline/source/oracle/orasim/query"
@@ -85,8 +86,10 @@ func ruleRows(o *Outbound) (rows []query.Tuple) {
 	for _, owner := range when(len(o.schemas) > 0, o.schemas, []string{""}) {
 		for _, kind := range []string{"DML", "DDL"} {
 			scope := when(owner == "", "GLOBAL", "SCHEMA")
-			rows = append(rows, query.Tuple{o.name, "APPLY", scope, "POSITIVE", kind, owner, nil},
-				query.Tuple{o.captureName(), "CAPTURE", scope, "POSITIVE", kind, owner, nil})
+			rows = append(rows, query.Tuple{o.name, "APPLY", scope, "POSITIVE", kind, owner, nil})
+			if !slices.Contains(o.uncaptured, owner) {
+				rows = append(rows, query.Tuple{o.captureName(), "CAPTURE", scope, "POSITIVE", kind, owner, nil})
+			}
 		}
 	}
 	return rows

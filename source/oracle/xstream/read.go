@@ -11,6 +11,7 @@ import (
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/internal/oracle/oranames"
+	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/internal/spill"
 	"github.com/redoline/redoline/source/internal/steps"
@@ -44,6 +45,8 @@ type stream struct {
 	// resumes introduces them when it gets there, by when it has met any that are just new.
 	found   []source.Found
 	foundAt source.SCN
+	// leftOut holds the problems of the tables that the server's rules have left out since, until those are stopped.
+	leftOut map[schema.Name]error
 }
 
 // detachGrace is how long Read waits for a call to the library, which cannot be cancelled.
@@ -66,7 +69,7 @@ func (r *Reader) Read(ctx context.Context, from json.RawMessage, tables source.C
 	s := &stream{
 		Reader: r, publish: steps.ByTable(publish), tables: tables, captured: r.config.Tables.In(db.PDB), db: db, catalog: catalog,
 		store:   spill.New(r.config.SpillDir, r.config.MemoryBytes),
-		foreign: map[string]bool{}, censuses: map[string]census{}, layouts: map[int64]layout{},
+		foreign: map[string]bool{}, censuses: map[string]census{}, layouts: map[int64]layout{}, leftOut: map[schema.Name]error{},
 	}
 	defer s.store.Close()
 	a := r.admin(ctx, db)
@@ -126,12 +129,10 @@ func (s *stream) start(a *admin, from json.RawMessage) (err error) {
 	if err == nil {
 		s.found, s.foundAt, err = s.db.DiscoverAll(s.catalog, s.captured)
 	}
-	if err == nil {
-		err = a.checkRules(s.found)
-	}
 	if err != nil {
 		return err
 	}
+	s.status.rules.check(s.found)
 	if from != nil {
 		s.tables.Preview(s.found)
 		return nil
@@ -175,6 +176,9 @@ func (s *stream) introduce() error {
 
 // step publishes the next transaction, position or news.
 func (s *stream) step() error {
+	if err := s.stopLeftOut(); err != nil {
+		return err
+	}
 	if len(s.ahead) == 0 {
 		if err := s.fill(nil); err != nil {
 			return err
@@ -258,6 +262,7 @@ func (s *stream) pass(tx source.Transaction) error {
 	tx.Position, tx.Stored = s.position, func() { pump.store(last) }
 	if s.news {
 		tx.Health, s.news = s.health(), false
+		s.noteLeftOut()
 	}
 	return s.publish(tx)
 }

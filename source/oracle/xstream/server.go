@@ -38,6 +38,7 @@ type serverStatus struct {
 
 	capture, failure                  string
 	first, start, required, processed source.SCN
+	rules                             serverRules
 }
 
 // ready is the lowest SCN after which the server sends every commit as it stands.
@@ -90,6 +91,10 @@ func (a *admin) status() (now serverStatus, err error) {
 			now.branches[source.SCN(r.Int(0))] = source.SCN(r.Int(1))
 			return nil
 		})
+		if err != nil {
+			return err
+		}
+		now.rules, err = readRules(s, a.server, servers[0][1])
 		if err != nil {
 			return err
 		}
