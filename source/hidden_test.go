@@ -83,6 +83,28 @@ func TestNoValueOfAHiddenColumnIsInAnEvent(t *testing.T) {
 	}
 }
 
+func TestNoValueOfAHiddenColumnThatAWhereReadsIsInAnEvent(t *testing.T) {
+	const rules = "TABLE s.t, COLSEXCEPT (pin), WHERE (pin > 0);"
+	events := underRules(t, rules, nil, sql("create table t (id int); alter table t add pin int default 4111 not null;"+
+		"alter table t add n int"))
+	if got := letOut(lastOf(events, "T")); got != "T[ID N]" {
+		t.Errorf("got %s, want its other columns", got)
+	}
+	for _, e := range events {
+		if record, err := e.Record("p", 1); err != nil || bytes.Contains(record.Value, []byte("4111")) {
+			t.Errorf("the event of %q has the value, or the error %v", e.Statement, err)
+		}
+	}
+}
+
+func TestAWhereKeepsAnInitialValueThatWasPublishedBefore(t *testing.T) {
+	history := underRules(t, "TABLE s.t;", nil, sql("create table t (id int); alter table t add pin int default 7 not null"))
+	events := underRules(t, "TABLE s.t, COLSEXCEPT (pin), WHERE (pin > 0);", history, sql("alter table t add n int"))
+	if got := lastOf(events, "T").Whole.Columns[1].Initial; got.Text != "7" {
+		t.Errorf("got %v, by which the WHERE cannot judge the older rows", got)
+	}
+}
+
 func TestATableThatIsPublishedAlreadyGoesOn(t *testing.T) {
 	history := underRules(t, "TABLE s.*;", nil, sql("create table payment (id int, card int); create table t (id int, card int)"))
 	events := underRules(t, "TABLE s.payment, COLSEXCEPT (card); TABLE s.*;", history, sql("alter table t add n int"))

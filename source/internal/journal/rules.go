@@ -52,7 +52,7 @@ func (n *narrower) narrow(t *catalog.Table, e *event.DDL) error {
 		e.Statement = n.hidden.Mask(rule, e.Statement)
 	}
 	if !reflect.DeepEqual(rule.Table, full) {
-		e.After, e.Whole = rule.Table, withoutHiddenValues(full, rule)
+		e.After, e.Whole = rule.Table, withoutHiddenValues(full, rule, t.Def)
 	}
 	if errors.Is(objection, filter.ErrLetterCase) && !n.outbox.HoldsFirstEvent() {
 		return awaitDecision(objection)
@@ -124,7 +124,7 @@ func (n *narrower) amendDefined(next int64) {
 		if undecided == nil {
 			continue
 		}
-		e.After, e.Whole = rule.Table, withoutHiddenValues(t.Def, rule)
+		e.After, e.Whole = rule.Table, withoutHiddenValues(t.Def, rule, nil)
 		e.Encoding, e.Snapshot = nil, nil
 		e.Stopped = n.source.StopMessage(e.Name, e.SCN, awaitDecision(undecided))
 		e.StopCause = event.CauseUndecided
@@ -135,19 +135,29 @@ func (n *narrower) amendDefined(next int64) {
 }
 
 // withoutHiddenValues returns a definition without the defaults of the columns that
-// the rules have no use for. A default is the value of every row that was given no other.
-func withoutHiddenValues(def *schema.Table, rule *filter.Binding) *schema.Table {
+// the rules leave out. A default is the value of every row that was given no other.
+// A WHERE keeps an initial value only if the last published definition, which may be nil, has told it.
+func withoutHiddenValues(def *schema.Table, rule *filter.Binding, last *schema.Table) *schema.Table {
 	def = def.Clone()
 	for i := range def.Columns {
 		c := &def.Columns[i]
-		if rule.Table.Index(c.ID) < 0 {
-			c.Default = ""
+		if rule.Table.Index(c.ID) >= 0 {
+			continue
 		}
-		if !rule.Needs(i) && c.Initial.State == schema.Known {
+		c.Default = ""
+		keepsInitial := rule.Needs(i) && tellsInitial(last, c.ID)
+		if !keepsInitial && c.Initial.State == schema.Known {
 			c.Initial = schema.Value{State: schema.Unknown}
 		}
 	}
 	return def
+}
+
+// tellsInitial reports whether a definition, which may be nil, has a column's initial value.
+func tellsInitial(def *schema.Table, id int) bool {
+	return def != nil && slices.ContainsFunc(def.Columns, func(c schema.Column) bool {
+		return c.ID == id && c.Initial.State == schema.Known
+	})
 }
 
 // recallHidden takes in what the rules hide in the tables of the history, dropped ones too.
