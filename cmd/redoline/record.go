@@ -19,7 +19,8 @@ as a CSV that replay: reads, and beside it a script of the tables' definitions.
 
 The definitions are those from before the range: from the prefix's history on
 Kafka, or from the catalog for a table that no DDL has changed since.
-The files hold real data. It changes nothing in the database or on Kafka.`,
+The files hold real data, so it refuses if the source's rules hide any.
+It changes nothing in the database or on Kafka.`,
 		Example: "  redoline record --from 2841000 --to 2849500 -o orders.csv",
 		Args:    cobra.NoArgs,
 	}
@@ -28,6 +29,7 @@ The files hold real data. It changes nothing in the database or on Kafka.`,
 	c.Flags().StringVar(&config.To, "to", "", "an SCN (default: the present)")
 	c.Flags().StringVarP(&config.Output, "output", "o", "redo.csv", "the file to write")
 	c.Flags().StringVar(&config.SchemaPath, "schema", "", "a script that defines the tables as they were at --from")
+	c.Flags().BoolVar(&config.IncludeHidden, "include-hidden", false, "save even the columns and rows that the source's rules hide")
 	c.RunE = withSettings(func(c *cobra.Command, s *settings, _ []string) error {
 		if err := s.loadRules(filter.Source); err != nil {
 			return err

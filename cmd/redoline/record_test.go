@@ -2,6 +2,7 @@ package main
 
 import (
 	"database/sql/driver"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -42,4 +43,31 @@ func TestTheCommandThatRecordPrintsReplaysItsFiles(t *testing.T) {
 		t.Fatalf("error %v: %s", err, said)
 	}
 	must(replica.Compare(t.Context(), "sqlite:"+path+".db", db.Tables()))
+}
+
+func TestRecordSavesHiddenColumnsOnlyIfAsked(t *testing.T) {
+	db := orasim.New(orasim.Options{})
+	source.Register(oracle.LogMiner(func(string) (driver.Connector, string, error) { return db, "", nil }))
+	defer source.Register(oracle.LogMiner(ora.Connector))
+	created := db.Exec("APP", "CREATE TABLE t (id NUMBER PRIMARY KEY, pin NUMBER)")
+	from := db.SCN()
+	inserted := db.Exec("APP", "INSERT INTO t (id, pin) VALUES (7, 4111)")
+	rules, path := t.TempDir()+"/source.prm", t.TempDir()+"/redo.csv"
+	if err := errors.Join(created, inserted, os.WriteFile(rules, []byte("TABLE app.t, COLSEXCEPT (pin);"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("REDOLINE_SOURCE", "oracle://miner:secret@simulator/FREE")
+	t.Setenv("REDOLINE_SOURCE_RULES", rules)
+	t.Setenv("REDOLINE_DATA_DIR", t.TempDir())
+
+	args := []string{"--from", fmt.Sprint(from), "-o", path}
+	c := recordCommand()
+	c.SetArgs(args)
+	if err := c.ExecuteContext(t.Context()); err == nil || !strings.Contains(err.Error(), "--include-hidden") {
+		t.Fatalf("got the error %v, want a refusal", err)
+	}
+	printed(t, recordCommand(), append(args, "--include-hidden")...) // which a file of the first try would fail
+	if csv, err := os.ReadFile(path); err != nil || !strings.Contains(string(csv), "4111") {
+		t.Errorf("the recording is %q, with the error %v", csv, err)
+	}
 }

@@ -26,6 +26,8 @@ type Config struct {
 	Source source.Options
 	// From, To, Output and SchemaPath are the command's flags, as they were typed.
 	From, To, Output, SchemaPath string
+	// IncludeHidden allows a recording under rules that hide columns or rows.
+	IncludeHidden bool
 	// History returns the pipeline's last checkpoint and a history that covers it, or nothing if there is no pipeline.
 	History func(context.Context) (*event.Checkpoint, []*event.DDL, error)
 
@@ -42,6 +44,9 @@ func Run(ctx context.Context, c Config) error {
 		return err
 	}
 	r.Rules = c.Source.Rules()
+	if r.Rules.Hides() && !c.IncludeHidden {
+		return errWouldExpose
+	}
 	live, err := openLogMiner(c.Source)
 	if err != nil {
 		return err
@@ -67,6 +72,10 @@ func Run(ctx context.Context, c Config) error {
 	warnOfStops(ctx, c.Source.Task, replay)
 	return nil
 }
+
+// The values cannot be taken out: a replay needs them, and they cannot be found in a record that Redoline does not understand.
+var errWouldExpose = usage.Errorf("the source's rules hide columns or rows, and a recording would hold them; " +
+	"record with rules that list only other tables, or add --include-hidden")
 
 func parseRange(fromFlag, toFlag string) (*logminer.Recording, error) {
 	from, ok := parseSCN(fromFlag)
@@ -145,7 +154,7 @@ func (c Config) announce(r *logminer.Recording, replay *logminer.Replay) {
 	if replay.SchemaPath != "" {
 		fmt.Fprintf(c.Out, "Saved the definitions at SCN %d in %s. Tables: %d.\n", r.From, replay.SchemaPath, len(r.Tables))
 	}
-	fmt.Fprint(c.Out, "\nWarning: the recording holds real data, even of columns that the rules leave out.\n"+
+	fmt.Fprint(c.Out, "\nWarning: the recording holds real data, of every column.\n"+
 		"Only passwords in DDL are masked. Read it before you share it.\n\n"+
 		"To replay it, in a shell without your other REDOLINE_ settings:\n\n ")
 	for _, setting := range []struct{ name, value string }{
