@@ -55,6 +55,23 @@ func (d *database) heartbeat(ctx context.Context) (at lsn, err error) {
 	return at, err
 }
 
+// The prefix and the content of the message that askForSurvey logs.
+const (
+	messagePrefix = "redoline"
+	surveyRequest = "survey"
+)
+
+// askForSurvey is heartbeat for a caller that will wait until the checkpoint has passed the place.
+// The request goes through the log too, since the reader may be in another process.
+func (d *database) askForSurvey(ctx context.Context) (at lsn, err error) {
+	err = d.pool.QueryRow(ctx, `SELECT pg_logical_emit_message(true, $1::text, $2::text)::text`, messagePrefix, surveyRequest).Scan(&at)
+	select {
+	case d.wanted <- struct{}{}:
+	default:
+	}
+	return at, err
+}
+
 // replicate opens a session that speaks the replication protocol.
 func (d *database) replicate(ctx context.Context) (*pgconn.PgConn, error) {
 	config := d.pool.Config().ConnConfig.Config.Copy()

@@ -119,7 +119,9 @@ func (s *stream) look(ctx context.Context) error {
 	}
 	if v := s.surveyor.pending; v != nil && v.at <= s.wire.from.Next {
 		s.published = now
-		tx := source.Transaction{SCN: before(s.wire.from.Next), Through: before(min(v.began, v.at)), Health: s.health(v)}
+		tx := source.Transaction{
+			SCN: before(s.wire.from.Next), Through: before(v.through()), Health: s.health(v), Urgent: s.surveyor.isRequested(),
+		}
 		return s.publish(tx, func() error { return s.settle(ctx, v) })
 	}
 	if s.at.Tables == nil || now.Sub(s.published) < time.Second {
@@ -150,7 +152,7 @@ func (s *stream) publish(tx source.Transaction, work func() error) error {
 	tx.Connector, tx.Database = "postgresql", s.wire.from.Database
 	tx.Position = after
 	tx.Stored = func() { s.wire.feedback.store(after.logPlace) }
-	tx.Urgent = s.db.synchronous.Load()
+	tx.Urgent = tx.Urgent || s.db.synchronous.Load()
 	numbers := &stepNumbers{wire: s.wire}
 	tx.Steps = numbers
 	tx.Changes = s.untangled(numbers, func(yield func(source.Change, error) bool) {

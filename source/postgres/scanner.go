@@ -29,11 +29,7 @@ type scanner struct {
 func (s scanner) Close() { s.db.pool.Close() }
 
 func (s scanner) Now(ctx context.Context) (source.SCN, error) {
-	at, err := s.db.heartbeat(ctx)
-	select {
-	case s.db.wanted <- struct{}{}:
-	default:
-	}
+	at, err := s.db.askForSurvey(ctx)
 	return before(at), err
 }
 
@@ -113,6 +109,10 @@ func (s scanner) Pin(ctx context.Context) (source.Scanner, error) {
 	}
 	p.watch = s.db.giveWay(p.tx)
 	if _, err := p.tx.Exec(ctx, "SET TRANSACTION SNAPSHOT "+literal(slot.SnapshotName)); err != nil {
+		p.Close()
+		return nil, err
+	}
+	if _, err := s.db.askForSurvey(ctx); err != nil { // the caller waits for the checkpoint to pass the moment
 		p.Close()
 		return nil, err
 	}

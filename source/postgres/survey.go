@@ -32,6 +32,9 @@ type survey struct {
 	err         error
 }
 
+// through returns the place before which a settled survey has shown all DDL.
+func (v *survey) through() lsn { return min(v.began, v.at) }
+
 // A surveyor takes the surveys, one at a time, and holds each until the stream has passed it.
 type surveyor struct {
 	db       *database
@@ -45,8 +48,10 @@ type surveyor struct {
 	// A survey is under way and then pending.
 	underWay chan survey
 	pending  *survey
-	// The next begins when it is due, or from soonest on if a snapshot waits for it.
+	// The next begins when it is due, or from soonest on if a snapshot or verify waits for it.
 	due, soonest time.Time
+	// requested is the place of the latest request for a survey, until one from after it is settled.
+	requested lsn
 
 	// last is the catalog that was settled last.
 	last *catalog
@@ -65,16 +70,23 @@ func (s *surveyor) abandon() {
 func (s *surveyor) markSettled(v *survey) {
 	s.last = v.catalog
 	s.pending = nil
+	if v.through() >= s.requested {
+		s.requested = 0
+	}
 }
+
+// isRequested reports whether the stream has shown that someone waits for a survey.
+func (s *surveyor) isRequested() bool { return s.requested != 0 }
 
 // advance takes in a survey that has ended, or begins one that is due. It reports whether one has just become pending.
 func (s *surveyor) advance(ctx context.Context, captured source.Catalog, previous surveyed) (arrived bool) {
 	now := time.Now()
+	awaited := len(s.db.wanted) > 0 || s.isRequested()
 	switch {
 	case len(s.underWay) > 0:
 		arrived = s.collect(ctx, now)
 	case s.underWay != nil, s.pending != nil:
-	case now.After(s.due), len(s.db.wanted) > 0 && now.After(s.soonest):
+	case now.After(s.due), awaited && now.After(s.soonest):
 		s.begin(ctx, captured, previous)
 	}
 	if s.pending != nil && s.isOvertaken(s.pending) {

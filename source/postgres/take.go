@@ -53,6 +53,20 @@ func (fl *follower) take(ctx context.Context, message []byte) error {
 				return err
 			}
 		}
+	case pglogrepl.MessageTypeMessage:
+		return fl.noteRequest(message[1:])
+	}
+	return nil
+}
+
+// noteRequest tells the surveyor of a logged message, if that is askForSurvey's.
+func (fl *follower) noteRequest(data []byte) error {
+	var message pglogrepl.LogicalDecodingMessage
+	if err := message.Decode(data); err != nil {
+		return err
+	}
+	if message.Prefix == messagePrefix && string(message.Content) == surveyRequest {
+		fl.surveyor.requested = message.LSN
 	}
 	return nil
 }

@@ -43,6 +43,8 @@ type Rig struct {
 	ChunkRows int
 	// SkipSnapshot is REDOLINE_SNAPSHOT=never.
 	SkipSnapshot bool
+	// IdleCheckpoint is the source's, and short unless it is set.
+	IdleCheckpoint time.Duration
 	// Stop ends the source.
 	Stop func()
 }
@@ -76,7 +78,7 @@ func (r *Rig) Run(ctx context.Context) error {
 		Brokers: r.Servers.Brokers, RegistryURL: r.Servers.RegistryURL, Prefix: "p", Partitions: 2,
 		Tables: tables, Rules: r.Rules, Log: r.Log, SkipSnapshot: r.SkipSnapshot,
 		Scanner: scanner, Snapshots: source.SnapshotLimits{ChunkRows: cmp.Or(r.ChunkRows, 40), Dir: r.TempDir()},
-		IdleCheckpoint: 50 * time.Millisecond,
+		IdleCheckpoint: cmp.Or(r.IdleCheckpoint, 50*time.Millisecond),
 	}, reader)
 }
 
