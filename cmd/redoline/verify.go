@@ -88,6 +88,8 @@ func (s *settings) verifyOnce(ctx context.Context, config verify.Config, out io.
 }
 
 func (s *settings) verifyEvery(ctx context.Context, config verify.Config, schedule verify.Schedule, out io.Writer, asJSON bool) error {
+	s.log = newLog(s.LogLevel) // it keeps running, so it logs as a task does
+	s.log.Info("verifying; a report follows whenever tables are due", "sink", s.SinkName, "every", schedule.Every, "repair", config.Repair)
 	stop, err := s.serveHTTP(ctx)
 	if err != nil {
 		return err
