@@ -131,6 +131,7 @@ const (
 	// ActionSkip moves to the end of the log, and re-syncs every table.
 	ActionSkip Action = "skip-to-latest"
 	// ActionRepair publishes some rows again as they are now, or their deletes if they are gone.
+	// As a Request, it has the sink pass over the changes that miss their rows, until the table is proved equal.
 	ActionRepair Action = "repair"
 )
 
@@ -173,6 +174,8 @@ type Pause struct {
 	Plan      []string `json:"plan,omitempty"`
 	// Actions are those that end it.
 	Actions []Action `json:"actions"`
+	// MissingRow says that a change needs a row which the target lacks, and that ActionRepair ends the pause too.
+	MissingRow bool `json:"missing_row,omitempty"`
 }
 
 // Record returns c as a record of the control topic.

@@ -156,6 +156,16 @@ func (b *batcher) expectation(c schema.RowChange) Expectation {
 	return ExpectsRow
 }
 
+// isSureOfRow reports whether a right target would have the row that a change needs. It alters the change's values.
+func (b *batcher) isSureOfRow(row *event.Row) bool {
+	c, kept, _ := b.projection.apply(row.RowChange) // one that is refused is not kept
+	if !kept || !isAsLogged(row) || !b.complete {
+		return false
+	}
+	ambiguous := len(b.projection.table.Key) == 0 && slices.Contains(c.Before, schema.Value{State: schema.Unknown})
+	return !ambiguous && b.expectation(c) != ExpectsNothing
+}
+
 // decode reads a record, and reports whether it is a change that belongs in the target: see event.Snapshot.
 func (b *batcher) decode(r *kgo.Record) (row event.Row, taken bool, err error) {
 	if kafka.IsMarker(r) {

@@ -176,3 +176,58 @@ func TestEvidenceIsNotReportedForEachBatch(t *testing.T) {
 		t.Errorf("the control topic has %d reports of evidence, want %d at most", reports, most)
 	}
 }
+
+// missingRow is an update that cannot be stored without a row, which the target has lost.
+const missingRow = threeRows + `hand DELETE FROM {t} WHERE id < 3
+	~ t 1 ? > 1 ?
+	`
+
+func TestARefusalForWantOfARowIsEvidence(t *testing.T) {
+	for _, tt := range []struct {
+		name, steps string
+		tune        func(*sink.Config)
+	}{
+		{name: "a pause", steps: missingRow + "? paused since"},
+		{name: "transaction mode", steps: missingRow + "? paused since", tune: func(c *sink.Config) { c.Transactional = true }},
+		{name: "a dead letter", steps: missingRow + "~ t 1 ? > 1 ?\n= t id v: 3 0", tune: func(c *sink.Config) { c.DeadLetters = true }},
+		{name: "REPERROR", steps: "sink MAP s.t, TARGET s.t, REPERROR (1403, IGNORE);\n" + missingRow + "= t id v: 3 0"},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, "sqlite")
+			r.tune = tt.tune
+			r.play(tt.steps)
+			r.wantEvidence("T 1 0 0")
+		})
+	}
+}
+
+// askForRepair writes what verify --repair would on finding the first table paused.
+func (r *rig) askForRepair() {
+	r.catchUp()
+	status, err := r.ops().Status(r.Context())
+	r.check(err)
+	t := status.Tables[0]
+	request := &event.Request{Action: event.ActionRepair, Pause: t.Pause.ID}
+	_, err = r.ops().Cluster().WriteControls(r.Context(), "p", event.Control{Sink: "sink", TableID: t.ID, Table: t.Name, Request: request})
+	r.check(err)
+}
+
+func TestARepairPassesOverMissingRowsUntilTheTableIsProvedEqual(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "sqlite")
+	r.play(missingRow)
+	r.askForRepair()
+	r.play("~ t 2 ? > 2 ? & ~ t 3 0 > 3 1\n= t id v: 3 1")
+	r.wantEvidence("T 3 0 0") // the first was tried twice
+	r.proveEqual()
+	r.play("~ t 2 ? > 2 ?\n? paused since")
+}
+
+func TestARepairDoesNotOverruleAnAbend(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "sqlite")
+	r.play("sink MAP s.t, TARGET s.t, REPERROR (1403, ABEND);\n" + missingRow)
+	r.askForRepair()
+	r.play("? paused since")
+}

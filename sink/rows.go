@@ -36,9 +36,35 @@ func (a *rowApplier) refuse(ctx context.Context, t *phase.Table, r *kgo.Record, 
 	if p := a.projections.cached(t); p != nil {
 		in.Reader = p
 	}
-	last, err := a.applier.decide(ctx, t, in)
+	var input phase.Input = in
+	if in.MissesRow() {
+		input = phase.RowMissing{RowRefused: in}
+		if err := a.reportMissingRow(ctx, t, r); err != nil {
+			return false, err
+		}
+	}
+	last, err := a.applier.decide(ctx, t, input)
 	_, skip = last.(phase.SkipRow)
 	return skip, err
+}
+
+// reportMissingRow makes a table suspect, if the row that a record was refused for should have been there.
+// Under repair every such record counts, since it is passed over though nobody chose so.
+func (a *rowApplier) reportMissingRow(ctx context.Context, t *phase.Table, r *kgo.Record) error {
+	b, err := a.batcher(t)
+	if err != nil || b.projection == nil {
+		return err
+	}
+	row, _, err := b.decode(r)
+	if err != nil {
+		return err
+	}
+	if !t.UnderRepair() && !b.isSureOfRow(&row) {
+		return nil
+	}
+	var e Evidence
+	e.Count(row.Op, ExpectsRow, 1, 0)
+	return b.witness(ctx, e, row.Source.CommitSCN)
 }
 
 // blame is refuse for a record that names no table to which it could belong. The table whose topic it is on answers for it.

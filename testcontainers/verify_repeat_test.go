@@ -131,3 +131,53 @@ func TestAReSyncClearsASuspectTable(t *testing.T) {
 	s.awaitVerdicts("[]")
 	s.awaitCopy()
 }
+
+// loseRows has the target lose rows, and the source then change them in ways that cannot be stored without those.
+func (s *verifyScene) loseRows() {
+	s.sql("create table keyless (id number, v varchar2(9))", "create table partial (id number primary key, v varchar2(9), w number)")
+	s.must(s.db.SetLogging("APP.PARTIAL", orasim.PrimaryKey))
+	s.fill("APP.KEYLESS", 3)
+	s.fill("APP.PARTIAL", 3)
+	s.start(s.T, s.db)
+	s.settle()
+	s.awaitVerdicts("[KEYLESS verified PARTIAL verified]")
+	s.spoil("DELETE FROM app.keyless WHERE id = 1", "DELETE FROM app.partial WHERE id = 1", "DELETE FROM app.partial WHERE id = 2")
+	for _, table := range []string{"APP.KEYLESS", "APP.PARTIAL"} {
+		for i, id := range []string{"1", "2", "1"} {
+			s.commit(func(tx *orasim.Tx) error {
+				_, err := tx.Update(table, orasim.Values{"V": fmt.Sprint("new", i)}, orasim.Values{"ID": id})
+				return err
+			})
+		}
+	}
+}
+
+func TestARepeatedVerifyMendsATableThatIsPausedAtAMissingRow(t *testing.T) {
+	for _, kind := range []string{"sqlite", "postgres", "mysql", "oracle"} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			s := newVerifyScene(t, kind)
+			s.loseRows()
+			s.awaitStatus("APP.KEYLESS is paused", "APP.PARTIAL is paused")
+			s.awaitVerdicts("[KEYLESS suspect PARTIAL suspect]")
+			s.verify(false, "APP.KEYLESS not compared: it is paused: …", "APP.PARTIAL not compared: it is paused: …")
+
+			stop := s.repeat(true)
+			s.awaitVerdicts("[KEYLESS verified PARTIAL verified]")
+			stop()
+			s.verify(false, "APP.KEYLESS equal at SCN #: 3 rows", "APP.PARTIAL equal at SCN #: 3 rows")
+		})
+	}
+}
+
+func TestOneRepairMendsATableThatIsPausedAtAMissingRow(t *testing.T) {
+	t.Parallel()
+	s := newVerifyScene(t, "sqlite")
+	s.loseRows()
+	s.awaitStatus("APP.KEYLESS is paused", "APP.PARTIAL is paused")
+	s.verify(true,
+		"APP.KEYLESS differed, and a backfill was ordered, as it has no key", ` missing ID="1" V="new2"`,
+		"APP.KEYLESS equal at SCN #: 3 rows",
+		"APP.PARTIAL differed, and the source has published these rows again", ` missing ID="1"`, ` missing ID="2"`,
+		"APP.PARTIAL equal at SCN #: 3 rows")
+}

@@ -28,6 +28,27 @@ func (s subject) takesDeletes() bool {
 	return kept
 }
 
+// compareAndRepair compares tables, and repairs those of them that are repairable.
+func (v *verifier) compareAndRepair(ctx context.Context, tables, repairable []*Table, goal *event.Checkpoint) error {
+	if _, err := v.resumeForRepair(ctx, repairable); err != nil {
+		return err
+	}
+	if err := v.compareAll(ctx, tables, goal); err != nil {
+		return err
+	}
+
+	// The sink may have met a missing row only on its way to the goal.
+	uncompared := slices.DeleteFunc(slices.Clone(repairable), func(t *Table) bool { return t.Result != NotCompared })
+	resumed, err := v.resumeForRepair(ctx, uncompared)
+	if resumed && err == nil {
+		err = v.compareAll(ctx, uncompared, goal)
+	}
+	if err != nil {
+		return err
+	}
+	return v.repairAll(ctx, repairable)
+}
+
 // repairAll has each table that differs mended, and compares it again.
 func (v *verifier) repairAll(ctx context.Context, tables []*Table) error {
 	var mended []*Table

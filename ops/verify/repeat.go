@@ -111,10 +111,7 @@ func (v *verifier) round(ctx context.Context, plan *planner, due []*status.Table
 			repairable = append(repairable, t)
 		}
 	}
-	err = v.compareAll(ctx, tables, goal)
-	if err == nil {
-		err = v.repairAll(ctx, repairable)
-	}
+	err = v.compareAndRepair(ctx, tables, repairable, goal)
 	plan.done(tables, time.Now())
 	return v.report(tables), err
 }

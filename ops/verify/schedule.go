@@ -70,7 +70,10 @@ func (p *planner) due(tables []*status.Table, now time.Time) []*status.Table {
 	for _, t := range tables {
 		turn := t.Checks.Compared.Add(p.Every)
 		switch {
-		case t.State != status.Streaming, now.Before(p.failures[t.ID].retryAt):
+		case now.Before(p.failures[t.ID].retryAt):
+		case isPausedAtMissingRow(t) && p.mayRepair(t, now):
+			suspect = append(suspect, t)
+		case t.State != status.Streaming:
 		case t.Suspect != nil && p.rechecks(t, now):
 			suspect = append(suspect, t)
 		case !now.Before(turn.Add(-p.Every / 10)): // those that are nearly due go along, and so share a record

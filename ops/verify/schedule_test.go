@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/ops/status"
 )
 
@@ -21,6 +22,10 @@ func comparedAgo(id int64, ago time.Duration) *status.Table {
 func suspect(t *status.Table, wrongRows int64) *status.Table {
 	t.Suspect = &status.Suspicion{WrongRows: wrongRows}
 	return t
+}
+
+func pausedAt(id int64, pause event.Pause) *status.Table {
+	return suspect(&status.Table{ID: id, State: status.Paused, Pause: &pause}, 0)
 }
 
 func dueIDs(p *planner, now time.Time, tables ...*status.Table) string {
@@ -47,6 +52,9 @@ func TestWhichTablesAreDue(t *testing.T) {
 		{"a suspect one goes before all", false, tables{comparedAgo(1, 9*time.Hour), suspect(comparedAgo(2, time.Minute), 0)}, "[2]"},
 		{"only streaming ones can be compared", false,
 			tables{{ID: 1, State: status.Syncing}, suspect(&status.Table{ID: 2, State: status.Paused}, 0)}, "[]"},
+		{"a pause at a missing row holds", false, tables{pausedAt(1, event.Pause{MissingRow: true})}, "[]"},
+		{"a repair ends that pause, and no other", true,
+			tables{pausedAt(1, event.Pause{MissingRow: true}), pausedAt(2, event.Pause{})}, "[1]"},
 		{"one that is known to differ waits its turn", false,
 			tables{suspect(comparedAgo(1, time.Hour), 3), suspect(comparedAgo(2, 6*time.Hour), 3)}, "[2]"},
 		{"unless it can be repaired", true, tables{suspect(comparedAgo(1, time.Hour), 3)}, "[1]"},

@@ -114,13 +114,14 @@ func Run(ctx context.Context, c Config) (*Report, error) {
 	}
 	defer v.close()
 	tables, err := v.choose()
-	if err == nil {
-		err = v.compareAll(ctx, tables, checkpoint)
-	}
-	if err == nil && c.Repair {
-		err = v.repairAll(ctx, tables)
-	}
 	if err != nil {
+		return nil, err
+	}
+	var repairable []*Table
+	if c.Repair {
+		repairable = tables
+	}
+	if err := v.compareAndRepair(ctx, tables, repairable, checkpoint); err != nil {
 		return nil, err
 	}
 	return v.report(tables), nil

@@ -68,6 +68,8 @@ func (m resumption) by(action event.Action) Decision {
 		return m.bySnapshot()
 	case action == event.ActionSkipRow:
 		s.Skip = m.place
+	case action == event.ActionRepair && m.pause.MissingRow:
+		s.Repairing = m.at.now.UTC()
 	case action == event.ActionIgnore && (m.kind == pauseConflict || m.kind == pauseRules || m.kind == pauseTaken):
 		s.Detached = true
 	case m.kind.beforeEvent():

@@ -54,6 +54,8 @@ type state struct {
 	Pause *event.Pause `json:"pause,omitempty"`
 	// Skip is the place of the row that an operator has chosen to skip.
 	Skip string `json:"skip,omitempty"`
+	// Repairing is when verify last ended a pause at a missing row: see Table.UnderRepair.
+	Repairing time.Time `json:"repairing,omitzero"`
 	// Answered is the control topic's offset after the last request dealt with.
 	Answered int64 `json:"answered,omitempty"`
 }

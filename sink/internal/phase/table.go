@@ -82,6 +82,9 @@ func (t *Table) Needs(topic string) bool {
 // Unproven reports whether the source may have missed some of the table's changes.
 func (t *Table) Unproven() bool { return t.Current.After.Storage.Details.Unproven }
 
+// UnderRepair reports whether verify has ended a pause at a missing row, and has yet to prove the table equal.
+func (t *Table) UnderRepair() bool { return t.stored.Repairing.After(t.Verified) }
+
 // backfills reports whether the source can take a snapshot of the table.
 func (t *Table) backfills() bool {
 	e := t.last()
