@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"regexp"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -183,6 +184,17 @@ var transitions = []struct {
 	}, byPhase{
 		Absent: "skip absent", Unmapped: "skip unmapped", Awaiting: "store skip awaiting", Filling: "store skip filling",
 		Streaming: "store skip streaming", Dropped: "store skip dropped", Detached: "store skip detached", Paused: "-",
+	}},
+	{"a row is missing", just(RowMissing{badRow}), byPhase{
+		Absent: "store paused:row", Unmapped: "store paused:row", Awaiting: "store paused:row", Filling: "store paused:row",
+		Streaming: "store paused:row", Dropped: "store paused:row", Detached: "store paused:row", Paused: "-",
+	}},
+	{"a row is missing during a repair", func(f *fixture) Input {
+		f.table.stored.Repairing = f.table.Verified.Add(time.Second)
+		return RowMissing{badRow}
+	}, byPhase{
+		Absent: "skip absent", Unmapped: "skip unmapped", Awaiting: "skip awaiting", Filling: "skip filling",
+		Streaming: "skip streaming", Dropped: "skip dropped", Detached: "skip detached", Paused: "-",
 	}},
 	{"rows are lost", func(f *fixture) Input {
 		f.add(event.Altered)
