@@ -32,7 +32,7 @@ func resumeBench(t *testing.T, scanner Scanner, history []*event.DDL, checkpoint
 	c := Config{Prefix: "p", Log: slog.New(slog.DiscardHandler)}
 	s := surroundings{
 		dialect: ScriptDialect, source: life.Source{CanSnapshot: scanner != nil}, scanner: scanner,
-		topic: anyTopic, registry: schemaregistry.NewDry(c.registryOptions(), history), send: b.send,
+		topic: anyTopic, registry: schemaregistry.NewModel(c.registryOptions(), history), send: b.send,
 	}
 	b.processor = newProcessor(c, s, checkpoint, history)
 	return b

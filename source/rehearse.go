@@ -32,7 +32,7 @@ func Rehearse(ctx context.Context, c Config, history []*event.DDL, r Reader) (Re
 		dialect:   r.Dialect(),
 		source:    life.Source{CanSnapshot: true},
 		topic:     anyTopic,
-		registry:  schemaregistry.NewDry(c.registryOptions(), history),
+		registry:  schemaregistry.NewModel(c.registryOptions(), history),
 		send:      result.collect,
 		onVerdict: func(scn SCN, v filter.Verdict) { result.Verdicts[scn] = v },
 	}

@@ -41,8 +41,7 @@ type Options struct {
 
 // A Client registers the schemas of one prefix. Only Holds and CheckSame are safe for concurrent use.
 type Client struct {
-	options Options
-	// rest is nil in a dry run.
+	options  Options
 	rest     *sr.Client
 	subjects map[string]subjectHistory
 	// unconfigured holds the subjects whose compatibility the registry has not let us set.
@@ -75,34 +74,6 @@ func New(o Options) (*Client, error) {
 	return &Client{options: o, rest: client, subjects: map[string]subjectHistory{}, unconfigured: map[string]bool{}}, nil
 }
 
-// NewDry returns a Client for a dry run, which registers nothing. It
-// takes its subjects to hold what the DDL events of a history tell of.
-func NewDry(o Options, history []*event.DDL) *Client {
-	c := &Client{options: o, subjects: map[string]subjectHistory{}}
-	learn := func(subject string, fields []event.Field) {
-		for _, f := range fields {
-			c.dryHistory(subject).add([]avroField{avroFieldOf(f)})
-		}
-	}
-	for _, d := range history {
-		if e := d.Encoding; e != nil {
-			learn(e.Topic+"-key", e.Key)
-			learn(e.Topic+"-value", e.Value)
-		}
-	}
-	return c
-}
-
-func (c *Client) dryHistory(subject string) subjectHistory {
-	if c.options.KeepNames {
-		return subjectHistory{}
-	}
-	if c.subjects[subject] == nil {
-		c.subjects[subject] = subjectHistory{}
-	}
-	return c.subjects[subject]
-}
-
 // Evolve registers the schemas of a table's new version, and returns how its
 // rows are written, but for the number of partitions. before and was describe
 // the table's last version, and are nil for a new table. Repeating a call
@@ -111,18 +82,29 @@ func (c *Client) Evolve(ctx context.Context, t, before *schema.Table, was *event
 	if err := c.CheckSame(ctx); err != nil {
 		return nil, err
 	}
-	prefix := c.options.Prefix
+	return evolve(ctx, c, c.options.Prefix, t, before, was)
+}
+
+// A subjectStore keeps the schemas that each subject has had.
+type subjectStore interface {
+	history(ctx context.Context, subject string) (subjectHistory, error)
+	register(ctx context.Context, subject string, record avroRecord) (id int, err error)
+}
+
+func evolve(
+	ctx context.Context, s subjectStore, prefix event.Prefix, t, before *schema.Table, was *event.Encoding,
+) (*event.Encoding, error) {
 	e := &event.Encoding{Topic: prefix.Table(t.Name)}
 	if was != nil && was.Topic != e.Topic {
 		was = nil // a renamed table starts afresh on its new subjects
 	}
 
-	history, err := c.history(ctx, e.Topic+"-value")
+	history, err := s.history(ctx, e.Topic+"-value")
 	if err != nil {
 		return nil, err
 	}
 	e.Value = history.valueFields(t, before, was)
-	e.ValueSchema, err = c.register(ctx, e.Topic+"-value", valueSchema(prefix, t, e.Value))
+	e.ValueSchema, err = s.register(ctx, e.Topic+"-value", valueSchema(prefix, t, e.Value))
 	if err != nil {
 		return nil, err
 	}
@@ -130,12 +112,12 @@ func (c *Client) Evolve(ctx context.Context, t, before *schema.Table, was *event
 		return e, nil
 	}
 
-	history, err = c.history(ctx, e.Topic+"-key")
+	history, err = s.history(ctx, e.Topic+"-key")
 	if err != nil {
 		return nil, err
 	}
 	e.Key = history.keyFields(t, was)
-	e.KeySchema, err = c.register(ctx, e.Topic+"-key", keySchema(prefix, t, e.Key))
+	e.KeySchema, err = s.register(ctx, e.Topic+"-key", keySchema(prefix, t, e.Key))
 	if err != nil {
 		return nil, err
 	}
@@ -146,9 +128,6 @@ func (c *Client) Evolve(ctx context.Context, t, before *schema.Table, was *event
 func (c *Client) history(ctx context.Context, subject string) (subjectHistory, error) {
 	if h, ok := c.subjects[subject]; ok {
 		return h, nil
-	}
-	if c.rest == nil {
-		return c.dryHistory(subject), nil
 	}
 	if err := c.configure(ctx, subject); err != nil {
 		return nil, err
@@ -192,10 +171,7 @@ func (c *Client) register(ctx context.Context, subject string, record avroRecord
 	if err != nil {
 		return 0, err
 	}
-	var id int
-	if c.rest != nil {
-		id, err = c.registerText(ctx, subject, string(text))
-	}
+	id, err := c.registerText(ctx, subject, string(text))
 	if h, ok := c.subjects[subject]; ok && err == nil {
 		h.add(rowFields(string(text)))
 	}

@@ -27,9 +27,6 @@ type registered struct {
 
 // Holds reports whether the registry has the schemas of a table's version under the ids in its encoding.
 func (c *Client) Holds(ctx context.Context, t *schema.Table, e *event.Encoding) (bool, error) {
-	if c.rest == nil {
-		return true, nil
-	}
 	held, err := c.confirm(ctx, e.Topic+"-value", valueSchema(c.options.Prefix, t, e.Value), e.ValueSchema)
 	if !held || len(e.Key) == 0 {
 		return held, err

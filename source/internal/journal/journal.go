@@ -26,7 +26,7 @@ import (
 	"github.com/redoline/redoline/source/internal/scan"
 )
 
-// A Registry is a schemaregistry.Client.
+// A Registry is a schemaregistry.Client, or in a rehearsal a schemaregistry.Model.
 type Registry interface {
 	Evolve(ctx context.Context, t, before *schema.Table, was *event.Encoding) (*event.Encoding, error)
 	Holds(ctx context.Context, t *schema.Table, e *event.Encoding) (bool, error)

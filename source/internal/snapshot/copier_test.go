@@ -87,7 +87,7 @@ func newRig(t *testing.T, key []int) *rig {
 	}
 	events := journal.New(journal.Config{
 		Source: life.Source{CanSnapshot: true}, Prefix: "p", Tables: tables, Outbox: outbox, Topic: topic, Log: log,
-		Registry: schemaregistry.NewDry(schemaregistry.Options{Prefix: "p"}, nil),
+		Registry: schemaregistry.NewModel(schemaregistry.Options{Prefix: "p"}, nil),
 	})
 	r.Copier = New(Config{
 		Limits: Limits{ChunkRows: 2, Dir: t.TempDir()}, Database: Database{Database: r.db}, Pool: scan.NewPool(2),
