@@ -50,12 +50,11 @@ func (dial Dialer) newCheck(url string) (sink.Check, error) {
 	return a.check, err
 }
 
-// NewModel returns the planner that reaches no target.
+// newModel returns the planner that reaches no target.
 func newModel(string) (sink.Model, error) {
 	return sqltarget.NewModel(modelDialect{&dialect{types: map[string]schema.Type{}}}), nil
 }
 
-// A modelDialect has no catalog to meet types in, so it notes those that it spells.
 // A modelDialect has no catalog to meet types in, so it notes those that it spells.
 type modelDialect struct{ *dialect }
 

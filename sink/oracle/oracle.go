@@ -116,7 +116,7 @@ func (t *target) Exec(ctx context.Context, statement string) error {
 func (t *target) Name(n schema.Name) string { return t.dialect.Table(n) }
 
 func (t *target) Traits() sink.Traits {
-	traits := t.dialect.Traits()
+	traits := t.dialect.Traits().Target
 	traits.Exec, traits.As, traits.Sum, traits.LoadElsewhere, traits.Read = t.Exec, t.As, t.Sum, t.LoadElsewhere, t.Read
 	return traits
 }
@@ -132,7 +132,12 @@ type dialect struct {
 	writers map[int64]*writer      // by table id
 }
 
-func (*dialect) Traits() sink.Traits { return sink.Traits{Verbatim: true, Rekeys: true} }
+func (d *dialect) Traits() sqltarget.Traits {
+	return sqltarget.Traits{
+		Target:  sink.Traits{Verbatim: true, Rekeys: true},
+		Rekeyer: d, Cascader: d, Guard: d, Indexer: d, Prober: d, Reader: d, Locator: d, Mirror: d,
+	}
+}
 
 func (*dialect) Table(n schema.Name) string {
 	return sqltarget.Quote(n.Owner) + "." + sqltarget.Quote(n.Table)

@@ -96,7 +96,12 @@ type dialect struct {
 	writers       map[int64]*writer // by table id
 }
 
-func (*dialect) Traits() sink.Traits { return sink.Traits{Rekeys: true, KeepsScale: true} }
+func (d *dialect) Traits() sqltarget.Traits {
+	return sqltarget.Traits{
+		Target:  sink.Traits{Rekeys: true, KeepsScale: true},
+		Rekeyer: d, Cascader: d, Guard: d, Indexer: d, Reader: d,
+	}
+}
 
 func (d *dialect) Table(n schema.Name) string {
 	return sqltarget.Quote(relationName(n.Owner)) + "." + sqltarget.Quote(relationName(n.Table))

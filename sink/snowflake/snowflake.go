@@ -95,7 +95,7 @@ func newModel(url string) (sink.Model, error) {
 }
 
 func (t *target) Traits() sink.Traits {
-	traits := t.dialect.Traits()
+	traits := t.dialect.Traits().Target
 	traits.Exec, traits.Flush, traits.As = t.Exec, t.Flush, t.As
 	return traits
 }
@@ -164,7 +164,12 @@ type dialect struct {
 }
 
 // Traits lets the warehouse suspend while the sink is idle.
-func (*dialect) Traits() sink.Traits { return sink.Traits{IdleInterval: time.Hour} }
+func (d *dialect) Traits() sqltarget.Traits {
+	return sqltarget.Traits{
+		Target:  sink.Traits{IdleInterval: time.Hour},
+		Orderer: d, Exclusive: d,
+	}
+}
 
 func (*dialect) Table(n schema.Name) string {
 	return sqltarget.Quote(strings.ToUpper(n.Owner)) + "." + sqltarget.Quote(strings.ToUpper(n.Table))

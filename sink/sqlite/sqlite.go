@@ -76,7 +76,12 @@ func newModel(string) (sink.Model, error) { return sqltarget.NewModel(dialect{})
 
 type dialect struct{ firesTriggers bool }
 
-func (dialect) Traits() sink.Traits { return sink.Traits{Rekeys: true} }
+func (d dialect) Traits() sqltarget.Traits {
+	return sqltarget.Traits{
+		Target:  sink.Traits{Rekeys: true},
+		Rekeyer: d, Guard: d, Indexer: d, Orderer: d, Reader: d,
+	}
+}
 
 func tableName(n schema.Name) string { return strings.ToLower(n.Owner + "_" + n.Table) }
 

@@ -155,7 +155,12 @@ type dialect struct {
 	writers map[int64]*writer // by table id
 }
 
-func (*dialect) Traits() sink.Traits { return sink.Traits{Rekeys: true} }
+func (d *dialect) Traits() sqltarget.Traits {
+	return sqltarget.Traits{
+		Target:  sink.Traits{Rekeys: true},
+		Rekeyer: d, Cascader: d, Guard: d, Indexer: d, IndexChecker: d, Reader: d, Locator: d,
+	}
+}
 
 // setUp learns what differs between servers, and creates the progress tables where they are missing.
 func (d *dialect) setUp(ctx context.Context, db *sql.DB, home string) error {

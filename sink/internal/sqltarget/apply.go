@@ -28,7 +28,7 @@ func (d *Database) applyAll(ctx context.Context, conn *sql.Conn, batches []sink.
 	if err := d.guard(ctx, conn, batches); err != nil {
 		return err
 	}
-	a := applier{Dialect: d.Dialect, ctx: ctx, conn: conn, cascading: map[cascade]bool{}}
+	a := applier{Dialect: d.Dialect, traits: d.Dialect.Traits(), ctx: ctx, conn: conn, cascading: map[cascade]bool{}}
 	evidence := make([]sink.Evidence, len(batches))
 	for i, b := range batches {
 		var err error
@@ -51,8 +51,9 @@ func (d *Database) applyAll(ctx context.Context, conn *sql.Conn, batches []sink.
 // An applier is a dialect at work in one transaction.
 type applier struct {
 	Dialect
-	ctx  context.Context
-	conn *sql.Conn
+	traits Traits
+	ctx    context.Context
+	conn   *sql.Conn
 	// cascading holds the answers of the Cascader.
 	cascading map[cascade]bool
 }
@@ -79,7 +80,7 @@ func (a applier) apply(b sink.Batch) (sink.Evidence, error) {
 
 func (a applier) rekeyAll(b sink.Batch) (evidence sink.Evidence, err error) {
 	for i, c := range b.Changes {
-		moved, err := a.Dialect.(RekeyDialect).ChangeKey(a.ctx, a.conn, b, c)
+		moved, err := a.traits.Rekeyer.ChangeKey(a.ctx, a.conn, b, c)
 		if err != nil {
 			return evidence, err
 		} else if moved {
@@ -121,8 +122,8 @@ func (a applier) replace(b sink.Batch, c schema.RowChange, expects sink.Expectat
 }
 
 func (a applier) cascades(c cascade) (bool, error) {
-	cascader, can := a.Dialect.(Cascader)
-	if cascades, known := a.cascading[c]; known || !can {
+	cascader := a.traits.Cascader
+	if cascades, known := a.cascading[c]; known || cascader == nil {
 		return cascades, nil
 	}
 	cascades, err := cascader.Cascades(a.ctx, a.conn, c.table, c.op)

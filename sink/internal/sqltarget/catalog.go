@@ -59,7 +59,7 @@ func (c liveCatalog) HasIndex(table schema.Name, name string) (bool, error) {
 }
 
 func (c liveCatalog) Indexes(table schema.Name) ([]RealIndex, error) {
-	if indexer, ok := c.dialect.(Indexer); ok {
+	if indexer := c.dialect.Traits().Indexer; indexer != nil {
 		return indexer.Indexes(c.ctx, c.conn, table)
 	}
 	return nil, nil
@@ -67,7 +67,7 @@ func (c liveCatalog) Indexes(table schema.Name) ([]RealIndex, error) {
 
 func (c liveCatalog) HasRow(table schema.Name, condition string) (found bool, err error) {
 	quoted := c.dialect.Table(table)
-	if prober, ok := c.dialect.(Prober); ok {
+	if prober := c.dialect.Traits().Prober; prober != nil {
 		return prober.Any(c.ctx, c.conn, quoted, condition)
 	}
 	err = c.conn.QueryRowContext(c.ctx, `SELECT EXISTS (SELECT 1 FROM `+quoted+` WHERE `+condition+`)`).Scan(&found)

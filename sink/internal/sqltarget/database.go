@@ -17,8 +17,8 @@ import (
 
 // A Dialect is what differs between databases.
 type Dialect interface {
-	// Traits returns those that are no operations.
-	Traits() sink.Traits
+	// Traits says what else the dialect can do.
+	Traits() Traits
 
 	// Table returns a table's quoted name, and Column a column's unquoted one.
 	Table(schema.Name) string
@@ -46,9 +46,10 @@ type Database struct {
 }
 
 func (d *Database) traits() sink.Traits {
-	traits := d.Dialect.Traits()
+	own := d.Dialect.Traits()
+	traits := own.Target
 	traits.Exec, traits.Sum = d.Exec, d.Sum
-	if _, reads := d.Dialect.(Reader); reads {
+	if own.Reader != nil {
 		traits.Read = d.Read
 	}
 	return traits

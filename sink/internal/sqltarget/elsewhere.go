@@ -17,7 +17,7 @@ type Locator interface {
 func (t *Stepwise) LoadElsewhere(ctx context.Context) (map[string][]sink.TableState, error) {
 	places := map[string][]sink.TableState{}
 	err := t.connect(ctx, func(s session) error {
-		tables, err := t.dialect.(Locator).ProgressTables(ctx, s.conn)
+		tables, err := t.dialect.Traits().Locator.ProgressTables(ctx, s.conn)
 		if err != nil {
 			return err
 		}

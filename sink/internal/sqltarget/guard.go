@@ -38,8 +38,8 @@ func WouldMerge(table, column, collation, remedy string) error {
 
 // guard asks the dialect about each table of some batches, before any is written.
 func (d *Database) guard(ctx context.Context, conn *sql.Conn, batches []sink.Batch) error {
-	g, ok := d.Dialect.(Guard)
-	if !ok {
+	g := d.Dialect.Traits().Guard
+	if g == nil {
 		return nil
 	}
 	type use struct {
@@ -62,8 +62,8 @@ func (d *Database) guard(ctx context.Context, conn *sql.Conn, batches []sink.Bat
 
 // guard asks the dialect about a table whose rows a change is to write.
 func (p planner) guard(table *schema.Table, deletes bool) error {
-	g, ok := p.Dialect.(Guard)
-	if !ok {
+	g := p.Traits().Guard
+	if g == nil {
 		return nil
 	}
 	return p.catalog.Inspect(func(ctx context.Context, conn *sql.Conn) error { return g.Guard(ctx, conn, table, deletes) })

@@ -65,8 +65,8 @@ func (p planner) indexName(table int64, name string) string {
 
 // planIndex returns the statement for a change's Index, if it still needs one.
 func (p planner) planIndex(c sink.Change) ([]string, error) {
-	indexer, ok := p.Dialect.(Indexer)
-	if !ok || c.After == nil {
+	indexer := p.Traits().Indexer
+	if indexer == nil || c.After == nil {
 		return nil, nil
 	}
 	table := c.After.Name
@@ -89,7 +89,7 @@ func (p planner) planIndex(c sink.Change) ([]string, error) {
 		}
 		index.Columns = append(index.Columns, p.Column(c.After.Columns[i].Name))
 	}
-	if checker, ok := indexer.(IndexChecker); ok {
+	if checker := p.Traits().IndexChecker; checker != nil {
 		if err := checker.CheckIndex(real, index); err != nil {
 			return nil, err
 		}

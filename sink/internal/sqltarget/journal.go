@@ -105,7 +105,7 @@ func (s session) alter(c sink.Change, next sink.TableState) error {
 
 // updateLock ends a SELECT that keeps all other tasks from its rows.
 func (s session) updateLock() string {
-	if _, ok := s.dialect.(Exclusive); ok {
+	if s.dialect.Traits().Exclusive != nil {
 		return ""
 	}
 	return "FOR UPDATE"

@@ -22,7 +22,7 @@ type Mirror interface {
 
 // scriptOf returns nil unless a change is to be made by its own Statement.
 func scriptOf(d Dialect, c sink.Change) []string {
-	if m, ok := d.(Mirror); ok && c.Statement != "" {
+	if m := d.Traits().Mirror; m != nil && c.Statement != "" {
 		return m.Script(c)
 	}
 	return nil
@@ -32,8 +32,7 @@ func scriptOf(d Dialect, c sink.Change) []string {
 // need not be the key by which its rows go. So they are left alone, unless that key changes
 // or the real one loses a column.
 func (p planner) keepMirroredKey(c sink.Change, s *Steps) error {
-	_, mirrors := p.Dialect.(Mirror)
-	if !mirrors || !s.Rekey || c.Before == nil || !slices.Equal(c.Before.Key, c.After.Key) {
+	if p.Traits().Mirror == nil || !s.Rekey || c.Before == nil || !slices.Equal(c.Before.Key, c.After.Key) {
 		return nil
 	}
 	real, err := p.existing(s.From)

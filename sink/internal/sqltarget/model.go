@@ -19,6 +19,8 @@ type model struct {
 	known *memoryCatalog
 }
 
+func (m *model) Traits() sink.Traits { return m.Dialect.Traits().Target }
+
 func (m *model) Name(n schema.Name) string { return m.Table(n) }
 
 func (m *model) Plan(_ context.Context, c sink.Change) ([]string, error) { return m.plan(c) }

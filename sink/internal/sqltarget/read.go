@@ -88,7 +88,7 @@ func (d *Database) Read(ctx context.Context, work func(sink.Moment) error) error
 	}
 	defer conn.Close()
 	m := &moment{ctx: ctx, conn: conn, dialect: d.Dialect, progress: d.Progress}
-	err = d.Dialect.(Reader).Freeze(ctx, conn, func() error { return work(m) })
+	err = d.Dialect.Traits().Reader.Freeze(ctx, conn, func() error { return work(m) })
 	if m.scanned { // a driver keeps its statements, which the table's next DDL would break
 		discard(conn)
 	}
@@ -126,7 +126,7 @@ func (m *moment) Table(t *schema.Table) (result sink.Rows, err error) {
 		if column == nil {
 			return result, sink.Refuse("table %s has no column %s in the target; take a snapshot", name, Quote(m.dialect.Column(c.Name)))
 		}
-		s := m.dialect.(Reader).Select(Quote(column.Name), column.Type, c.Type)
+		s := m.dialect.Traits().Reader.Select(Quote(column.Name), column.Type, c.Type)
 		selections = append(selections, s)
 		items = append(items, s.Items...)
 		if s.Instant {

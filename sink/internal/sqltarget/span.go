@@ -21,8 +21,8 @@ var (
 )
 
 func (p planner) bound(column, real string, t schema.Type, text string) (literal, exception string) {
-	switch o, special := p.Dialect.(Orderer); {
-	case special:
+	switch o := p.Traits().Orderer; {
+	case o != nil:
 		return o.Bound(column, real, t, text)
 	case t.IsDecimal() && exactNumber.MatchString(real):
 		return text, ""

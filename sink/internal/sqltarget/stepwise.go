@@ -64,7 +64,7 @@ func NewStepwise(db *sql.DB, d StepDialect, progress Progress, journalTable stri
 func (t *Stepwise) Traits() sink.Traits {
 	traits := t.traits()
 	traits.As = func(owner string) sink.Target { return t.As(owner) }
-	if _, locates := t.dialect.(Locator); locates {
+	if t.dialect.Traits().Locator != nil {
 		traits.LoadElsewhere = t.LoadElsewhere
 	}
 	return traits
@@ -99,7 +99,7 @@ func (s session) discard() { discard(s.conn) }
 func (s session) transact(work func() error) error {
 	var failed error
 	err := InTransaction(s.conn, func() error {
-		if x, ok := s.dialect.(Exclusive); ok {
+		if x := s.dialect.Traits().Exclusive; x != nil {
 			failed = x.Exclude(s.ctx, s.conn)
 		}
 		if failed == nil {
@@ -115,7 +115,7 @@ func (s session) transact(work func() error) error {
 
 // alone runs a write that needs no transaction but for an Exclusive.
 func (s session) alone(write func() error) error {
-	if _, ok := s.dialect.(Exclusive); ok {
+	if s.dialect.Traits().Exclusive != nil {
 		return s.transact(write)
 	}
 	return write()
@@ -205,7 +205,7 @@ func (t *Stepwise) Plan(ctx context.Context, c sink.Change) (statements []string
 
 // beginWrite makes a Write's first change, which is to the Offsets table.
 func (s session) beginWrite(batches []sink.Batch, moves []sink.Move) error {
-	if m, ok := s.dialect.(Mirror); ok && len(moves) == 0 && len(batches) > 0 {
+	if m := s.dialect.Traits().Mirror; m != nil && len(moves) == 0 && len(batches) > 0 {
 		return m.Mark(s.ctx, s.conn)
 	}
 	return s.Progress.Move(s.ctx, s.conn, moves)

@@ -1,0 +1,26 @@
+package sqltarget
+
+import "github.com/redoline/redoline/sink"
+
+// Traits say how a Dialect differs from the plainest one, whose traits are all zero.
+type Traits struct {
+	// Target holds those of the target's traits that are no operations.
+	Target sink.Traits
+
+	// The rest are what not every dialect is. It names itself in each one that it is, and leaves the others nil.
+
+	Rekeyer      RekeyDialect
+	Cascader     Cascader
+	Guard        Guard
+	Indexer      Indexer
+	IndexChecker IndexChecker
+	Orderer      Orderer
+	Prober       Prober
+	Reader       Reader
+
+	// Only a StepDialect can be these.
+
+	Exclusive Exclusive
+	Locator   Locator
+	Mirror    Mirror
+}
