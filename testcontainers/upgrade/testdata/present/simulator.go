@@ -19,7 +19,7 @@ func dialSimulator(address string) (connector driver.Connector, pdb string, err 
 	if err != nil {
 		return nil, "", err
 	}
-	return bridge.Dial(u.Host), "", nil
+	return bridge.Dial(u.Host), u.Query().Get("pdb"), nil
 }
 
 // Go runs this after the drivers have registered themselves, so these take their places.
