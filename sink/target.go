@@ -86,6 +86,17 @@ func Refuse(format string, args ...any) error {
 	return &Refusal{Reason: fmt.Sprintf(format, args...)}
 }
 
+// The refusals of a change whose row cannot be found. Their code is that of
+// ORA-01403, by which GoldenGate's REPERROR knows them on every database.
+var (
+	ErrNoRow error = &Refusal{Code: "1403", Reason: "the target lacks that row, and the change has only some of its values; " +
+		"run redoline verify --repair, or insert the row by hand"}
+
+	ErrNoMatch error = &Refusal{Code: "1403", Reason: "the table has no key, and the target has no row with the old values, " +
+		"or several that differ where the source logged nothing; " +
+		"run redoline verify --repair, or make the change by hand, and skip the row"}
+)
+
 // Unfit is the Refusal of a Write to a table that could store other rows than
 // it is given, as one with a trigger could. No row is at fault, so none is skipped for it.
 type Unfit struct{ *Refusal }

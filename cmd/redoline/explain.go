@@ -18,7 +18,8 @@ func explainCommand() *cobra.Command {
 		Long: `Show, for each statement of a script, the rule that passes or stops it, the change
 to the Avro schema, and what the sink would run or why it would pause.
 
-It reaches no database: of REDOLINE_SINK it uses just the kind. The tables are at
+It reaches no database. For PostgreSQL, MySQL, SQLite and Oracle the scheme of
+REDOLINE_SINK is enough, and other targets need their whole URL. The tables are at
 first as the pipeline on Kafka has them, or as --schema defines them. It exits
 with 3 if a table would pause or stop, or if it cannot judge a statement, so it
 can guard a release in CI. It reads the files that the script includes.`,

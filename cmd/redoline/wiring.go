@@ -107,7 +107,9 @@ func (s *settings) sinkConfig() sink.Config {
 	}
 }
 
-func (s *settings) cluster() kafka.Cluster { return kafka.NewCluster(s.Brokers, s.connection.Cluster.Options) }
+func (s *settings) cluster() kafka.Cluster {
+	return kafka.NewCluster(s.Brokers, s.connection.Cluster.Options)
+}
 
 func (s *settings) pipeline() status.Pipeline {
 	return status.Pipeline{Brokers: s.Brokers, Kafka: s.connection.Cluster.Options, Prefix: s.Prefix, Sink: s.SinkName}

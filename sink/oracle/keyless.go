@@ -8,7 +8,7 @@ import (
 
 	ora "github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/sink/internal/sqltarget"
+	"github.com/redoline/redoline/sink"
 )
 
 // applyKeyless first pairs each change with a ROWID, so that none takes a row
@@ -27,7 +27,7 @@ func (b batch) applyKeyless(changes []schema.RowChange) error {
 		if c.Op == schema.Insert {
 			inserts = append(inserts, c.After)
 			if hasUnknown(c.After) {
-				return sqltarget.ErrNoRow
+				return sink.ErrNoRow
 			}
 			continue
 		}
@@ -46,10 +46,10 @@ func (b batch) applyKeyless(changes []schema.RowChange) error {
 			updates = append(updates, append(slices.Clip(c.After), schema.Text(ids[0])))
 		}
 	}
-	if err := b.runOnEach(deletes, b.deletion(byRowID), sqltarget.ErrNoMatch); err != nil {
+	if err := b.runOnEach(deletes, b.deletion(byRowID), sink.ErrNoMatch); err != nil {
 		return err
 	}
-	if err := b.runOnEach(updates, b.update(byRowID), sqltarget.ErrNoMatch); err != nil {
+	if err := b.runOnEach(updates, b.update(byRowID), sink.ErrNoMatch); err != nil {
 		return err
 	}
 	_, err := b.run(inserts, b.insertion)
@@ -104,13 +104,13 @@ func (b batch) find(old schema.Row, n int) (ids []string, err error) {
 		if first == nil {
 			first = row
 		} else if !slices.Equal(first[1:], row[1:]) {
-			return sqltarget.ErrNoMatch
+			return sink.ErrNoMatch
 		}
 		return nil
 	}, fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(selected, ", "), b.table, strings.Join(conditions, " AND ")),
 		bound.single()...)
 	if err == nil && len(ids) < n {
-		return nil, sqltarget.ErrNoMatch
+		return nil, sink.ErrNoMatch
 	}
 	return ids, err
 }

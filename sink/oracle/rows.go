@@ -88,8 +88,8 @@ func (d *dialect) Apply(ctx context.Context, conn *sql.Conn, changes sink.Batch)
 		}
 		evidence.Count(schema.Delete, expects, int64(len(deletes[expects])), found)
 	}
-	err = b.runOnEach(partial, b.update(b.byKey), sqltarget.ErrNoRow)
-	if err != nil && (!changes.Sparse || !errors.Is(err, sqltarget.ErrNoRow)) {
+	err = b.runOnEach(partial, b.update(b.byKey), sink.ErrNoRow)
+	if err != nil && (!changes.Sparse || !errors.Is(err, sink.ErrNoRow)) {
 		return evidence, err
 	}
 	for _, expects := range sink.Expectations {

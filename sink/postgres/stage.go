@@ -123,11 +123,11 @@ func (d *dialect) Apply(ctx context.Context, conn *sql.Conn, b sink.Batch) (sink
 		delete(d.writers, b.Table.ID) // the table may have been made anew
 		return sink.Evidence{}, err
 	case len(w.key) == 0 && counts[0] != s.updates+s.deletes[sink.ExpectsNothing]:
-		return sink.Evidence{}, sqltarget.ErrNoMatch
+		return sink.Evidence{}, sink.ErrNoMatch
 	case len(w.key) == 0:
 		return sink.Evidence{}, nil
 	case !b.Sparse && counts[0] != s.updates:
-		return sink.Evidence{}, sqltarget.ErrNoRow
+		return sink.Evidence{}, sink.ErrNoRow
 	}
 	return s.evidence(counts[1:]), nil
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/redoline/redoline/sink"
-	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
 var (
@@ -58,7 +57,7 @@ func (t *target) commit(ctx context.Context, c *commit) error {
 	batch, _ := strconv.Atoi(reply[1]) // it is our own
 	switch reply[0] {
 	case "missing":
-		return ofBatch(batch, sqltarget.ErrNoRow)
+		return ofBatch(batch, sink.ErrNoRow)
 	case "foreign":
 		return ofBatch(batch, errForeign(reply[2]))
 	}

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/sink/internal/sqltarget"
+	"github.com/redoline/redoline/sink"
 )
 
 // A row without a key lies at TABLE:DIGEST:SERIAL. No Write changes it there:
@@ -38,10 +38,10 @@ func (w *writer) writeKeyless(ctx context.Context, columns []column, changes []s
 		r := row{marker: ""}
 		switch m := of[i]; {
 		case m == nil && isPartial(c.After):
-			return sqltarget.ErrNoRow
+			return sink.ErrNoRow
 		case m == nil:
 		case len(m.rows) == 0:
-			return sqltarget.ErrNoMatch
+			return sink.ErrNoMatch
 		default:
 			w.to.add(opTake, m.rows[0].key)
 			w.taken[m.rows[0].key], r, m.rows = true, maps.Clone(m.rows[0].row), m.rows[1:]
@@ -136,7 +136,7 @@ func (w *writer) identify(ctx context.Context, digested []string, columns []colu
 		case len(m.rows) == 0:
 			m.rest = e.row.spell(unknown)
 		case m.rest != e.row.spell(unknown):
-			return sqltarget.ErrNoMatch
+			return sink.ErrNoMatch
 		}
 		if len(m.rows) < m.wanted {
 			m.rows = append(m.rows, e)

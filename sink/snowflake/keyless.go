@@ -39,7 +39,7 @@ func (a *appender) identify(changes []schema.RowChange) ([]string, error) {
 		case err != nil:
 			return err
 		case variant > 1:
-			return sqltarget.ErrNoMatch
+			return sink.ErrNoMatch
 		case !id.Valid:
 			return sink.Refuse("a row of %s has no %s; set that to UUID_STRING() where it is NULL", a.table, rowColumn)
 		}
@@ -52,7 +52,7 @@ func (a *appender) identify(changes []schema.RowChange) ([]string, error) {
 		return nil, err
 	}
 	if slices.ContainsFunc(seekers, func(left []int) bool { return len(left) > 0 }) {
-		return nil, sqltarget.ErrNoMatch
+		return nil, sink.ErrNoMatch
 	}
 	_, err = a.conn.ExecContext(a.ctx, "DELETE FROM "+a.name)
 	return ids, err

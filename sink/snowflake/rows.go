@@ -88,7 +88,7 @@ func (d *dialect) appendBatch(ctx context.Context, conn *sql.Conn, b sink.Batch)
 		if n, err := affected(ctx, conn, a.dropOrphans(last, a.soft)); err != nil {
 			return err
 		} else if n > 0 && !b.Sparse {
-			return sqltarget.ErrNoRow
+			return sink.ErrNoRow
 		}
 	}
 	_, err = conn.ExecContext(ctx,

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/sink/internal/sqltarget"
+	"github.com/redoline/redoline/sink"
 )
 
 // locate returns the rowid that each change of a table without a key concerns.
@@ -31,7 +31,7 @@ func (w *writer) locate(changes []schema.RowChange) (places []string, err error)
 		}
 		places[i], free[image], _ = strings.Cut(rowids, ",")
 		if places[i] == "" {
-			return nil, sqltarget.ErrNoMatch
+			return nil, sink.ErrNoMatch
 		}
 	}
 	return places, nil
@@ -51,7 +51,7 @@ func (w *writer) find(row schema.Row) (string, error) {
 	w.args = w.args[:0]
 	err = find.QueryRow(w.bind(row, known).args...).Scan(&rowids, &kinds)
 	if err == nil && kinds != 1 {
-		err = sqltarget.ErrNoMatch
+		err = sink.ErrNoMatch
 	}
 	return rowids.String, err
 }

@@ -110,13 +110,13 @@ func (d dialect) Apply(ctx context.Context, conn *sql.Conn, b sink.Batch) (evide
 		case slices.ContainsFunc(w.key, func(i int) bool { return c.After[i].State == schema.Null }): // SQLite would make one up
 			err = sink.Refuse("a column of its key is NULL; choose another key with KEYCOLS")
 		case len(w.key) == 0 && slices.Contains(c.After, schema.Value{State: schema.Unknown}):
-			err = sqltarget.ErrNoRow
+			err = sink.ErrNoRow
 		case !slices.Contains(c.After, schema.Value{State: schema.Unknown}):
 			found, err = w.store(c.After, expects)
 		default:
 			expects = sink.ExpectsNothing
 			err = w.updatePartly(c.After)
-			if b.Sparse && errors.Is(err, sqltarget.ErrNoRow) {
+			if b.Sparse && errors.Is(err, sink.ErrNoRow) {
 				err = nil
 			}
 		}
@@ -206,7 +206,7 @@ func (w *writer) updatePartly(row schema.Row) error {
 	n, err := w.bind(row, known).bind(row, w.key).exec(
 		fmt.Sprintf("UPDATE %s SET %s WHERE %s", w.table, w.list(known, "%s = ?", ", "), w.list(w.key, "%s = ?", " AND ")))
 	if err == nil && n == 0 {
-		return sqltarget.ErrNoRow
+		return sink.ErrNoRow
 	}
 	return err
 }

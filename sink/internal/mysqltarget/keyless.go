@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
@@ -28,7 +29,7 @@ func (b batch) identify(changes []schema.RowChange) ([]schema.RowChange, error) 
 	for i, c := range changes {
 		if c.Op == schema.Insert {
 			if slices.Contains(c.After, schema.Value{State: schema.Unknown}) {
-				return nil, sqltarget.ErrNoRow
+				return nil, sink.ErrNoRow
 			}
 			continue
 		}
@@ -53,7 +54,7 @@ func (b batch) identify(changes []schema.RowChange) ([]schema.RowChange, error) 
 	for i, c := range changes {
 		var id schema.Value // NULL draws a new one
 		if m := of[i]; m != nil && len(m.ids) == 0 {
-			return nil, sqltarget.ErrNoMatch
+			return nil, sink.ErrNoMatch
 		} else if m != nil {
 			id, m.ids = schema.Text(m.ids[0]), m.ids[1:]
 		}
@@ -132,7 +133,7 @@ func (b batch) scan(olds []schema.Row, matches map[string]*match) error {
 		case len(m.ids) == 0:
 			m.rest = string(rest)
 		case m.rest != string(rest):
-			return sqltarget.ErrNoMatch
+			return sink.ErrNoMatch
 		}
 		if len(m.ids) < m.wanted {
 			m.ids = append(m.ids, values[b.key[0]].String)

@@ -269,7 +269,7 @@ func (b batch) store(rows []schema.Row) (found int64, err error) {
 	case present == len(rows):
 		return b.upsert(rows)
 	case !b.sparse:
-		return 0, sqltarget.ErrNoRow
+		return 0, sink.ErrNoRow
 	}
 	half := len(rows) / 2
 	found, err = b.store(rows[:half])
