@@ -176,6 +176,22 @@ func (b *Binding) WithholdRenamed(sibling *schema.Table) error {
 	return b.undecided(fmt.Sprintf("it lacks a column that is hidden in %s, and has %s instead", sibling.Name, list), b.hidingOption())
 }
 
+// WithholdUnlike reports whether a new table in which something is hidden lacks a sibling's columns, or has them
+// in another order. Their parent may have given one column another's name, so it takes all but the key out of the Binding.
+func (b *Binding) WithholdUnlike(sibling *schema.Table) bool {
+	var places []int
+	for _, c := range sibling.Columns {
+		places = append(places, b.source.IndexOfName(c.Name))
+	}
+	alike := !slices.Contains(places, -1) && slices.IsSorted(places)
+	if alike || b.restrictions == nil {
+		return false
+	}
+	isKey := func(i int) bool { return slices.Contains(b.Table.Key, b.source.Columns[i].ID) }
+	b.remove(slices.DeleteFunc(slices.Clone(b.from), isKey))
+	return true
+}
+
 // remove takes the columns at some positions in the source's rows out of the Binding, and lists their names.
 func (b *Binding) remove(places []int) string {
 	var names []string

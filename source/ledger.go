@@ -138,7 +138,7 @@ func (l *ledger) applyInferred(ctx context.Context, scn SCN, c *drift.Change) er
 		a.After.Key = a.After.NaturalKey()
 	}
 	inDoubt := c.Guessed || c.Resync != "" || c.Reread != ""
-	if c.Kind == event.Altered && inDoubt && t.MayExposeHidden(a.After) {
+	if c.Kind == event.Altered && inDoubt && (t.MayExposeHidden(a.After) || c.Guessed && t.MayHaveMovedHidden(a.After)) {
 		a.Kind = event.Stopped
 		a.After = t.Def.Clone()
 		a.Problem = life.ErrMayExposeHidden

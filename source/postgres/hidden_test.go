@@ -195,3 +195,60 @@ func TestAHiddenColumnThatTakesAListedNameStaysHidden(t *testing.T) {
 	r.awaitTable("dropped", "(1)(2)")
 	r.wantNoSecret()
 }
+
+// The partition's rows are in the stream before anything tells of its parent's renames.
+func TestANewPartitionHidesAColumnThatTookAnothersNameInItsParent(t *testing.T) {
+	t.Parallel()
+	const shift, drop = "RENAME keep TO keep0; RENAME other TO keep", "DROP keep; RENAME other TO keep"
+	const swap = shift + "; RENAME keep0 TO other"
+	tests := []struct{ table, option, changes, values, want string }{
+		{"a", "COLS (id, keep)", shift, "'b', 'hush'", "(2,b)"},
+		{"b", "COLS (id, keep)", drop, "'hush'", "(2)"},
+		{"c", "COLS (id, keep)", swap, "'b', 'hush'", "(2,b)"},
+		{"d", "COLSEXCEPT (other)", drop, "'hush'", "(2)"},
+		{"e", "COLSEXCEPT (other)", swap, "'b', 'hush'", "(2)"}, // both have had that name
+	}
+	var setUp, rules string
+	for _, tt := range tests {
+		setUp += fmt.Sprintf("CREATE TABLE %s (id int PRIMARY KEY, keep text, other text) PARTITION BY LIST (id); "+
+			"CREATE TABLE %[1]s1 PARTITION OF %[1]s FOR VALUES IN (1); INSERT INTO %[1]s VALUES (1, 'a', 'hush');", tt.table)
+		rules += fmt.Sprintf("TABLE public.%s, %s;\n", tt.table, tt.option)
+	}
+	r := newRig(t, setUp)
+	r.setRules(rules)
+	r.Start()
+	for _, tt := range tests {
+		r.awaitTable(tt.table+"1", "(1,a)")
+	}
+	r.Stop()
+	for _, tt := range tests {
+		for change := range strings.SplitSeq(tt.changes, ";") {
+			r.exec("ALTER TABLE " + tt.table + " " + change)
+		}
+		r.exec(fmt.Sprintf("CREATE TABLE %s2 PARTITION OF %[1]s FOR VALUES IN (2); INSERT INTO %[1]s VALUES (2, %s)", tt.table, tt.values))
+	}
+	r.Start()
+	r.wantNoSecret()
+	for _, tt := range tests {
+		r.awaitTable(tt.table+"2", tt.want)
+	}
+}
+
+// With both columns gone from the catalog, nothing tells which of them the stream calls keep.
+func TestATableStopsIfTheStreamMayHaveAHiddenColumnUnderAListedName(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, `CREATE TABLE k (id int PRIMARY KEY, keep text, other text); INSERT INTO k VALUES (1, 'a', 'hush')`)
+	r.setRules("TABLE public.k, COLS (id, keep);")
+	r.Start()
+	r.awaitTable("k", "(1,a)")
+	r.Stop()
+	r.exec(`ALTER TABLE k DROP keep; ALTER TABLE k RENAME other TO keep; INSERT INTO k VALUES (2, 'hush'); ALTER TABLE k DROP keep`)
+	r.Start()
+	r.wantNoSecret()
+	for _, e := range r.History() {
+		if e.StopCause == event.CauseHiddenColumn {
+			return
+		}
+	}
+	t.Error("the table did not stop")
+}

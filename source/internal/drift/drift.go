@@ -99,7 +99,7 @@ func Altered(before, found *schema.Table, by Identity) *Change {
 			after.Columns[i].Initial = before.Columns[j].Initial
 		}
 	}
-	change := &Change{Kind: event.Altered, Before: before, After: after}
+	change := &Change{Kind: event.Altered, Before: before, After: after, Guessed: by == ByName}
 	if i := slices.IndexFunc(diff.Changed, MayChangeValues); i >= 0 {
 		change.Resync = fmt.Sprintf("the new type of %s may have changed its values", diff.Changed[i].After.Name)
 	}

@@ -38,7 +38,8 @@ func (n *narrower) narrow(t *catalog.Table, e *event.DDL) error {
 	rule, objection := n.bind(t, full, e.SCN)
 	full.Storage.Details.Filter = rule.Fingerprint()
 	rule.Table.Storage.Details.Filter = rule.Fingerprint()
-	if e.Kind == event.Defined || e.Kind == event.Created {
+	changesColumns := t.Phase != life.New && schema.Compare(t.Def, full).Changed != nil
+	if e.Kind == event.Defined || e.Kind == event.Created || changesColumns {
 		n.warn(rule)
 	}
 	for i, c := range rule.Table.Columns {
@@ -88,10 +89,10 @@ func (n *narrower) bind(t *catalog.Table, def *schema.Table, scn int64) (*filter
 		return rule, nil
 	}
 	for _, sibling := range siblings {
-		err := rule.WithholdRenamed(sibling.Def)
-		if err != nil && t.Phase == life.New && n.source.CanSnapshot {
-			return rule, life.ErrUnlikeSiblings // the reader may yet tell of the rename
+		if t.Phase == life.New && n.source.CanSnapshot && rule.WithholdUnlike(sibling.Def) {
+			return rule, life.ErrUnlikeSiblings // the reader may yet tell of a rename
 		}
+		err := rule.WithholdRenamed(sibling.Def)
 		if err != nil {
 			return rule, awaitDecision(err)
 		}

@@ -94,8 +94,9 @@ func (in Described) decide(s Source, t Table) Decision {
 		return stop(s, t, errNotInCatalog)
 	}
 	def := in.Entry.Adopt(t.Def)
+	mayExpose := t.MayExposeHidden(def) || !in.Entry.Numbered && t.MayHaveMovedHidden(def)
 	switch {
-	case CauseOf(in.Reason) != event.CauseOperator && t.MayExposeHidden(def):
+	case CauseOf(in.Reason) != event.CauseOperator && mayExpose:
 		return stop(s, t, ErrMayExposeHidden)
 	case in.Entry.Problem != nil:
 		return publish(s, t, event.DDL{Kind: event.Stopped, After: def}, in.Entry.Problem)

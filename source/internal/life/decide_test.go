@@ -312,6 +312,18 @@ func TestOnlyAnOperatorLetsOutAColumnThatMayHaveBeenHidden(t *testing.T) {
 	}
 }
 
+func TestATableStopsIfAHiddenColumnMayHaveTakenAnothersName(t *testing.T) {
+	table := tableIn(Recovering)
+	table.Def = definition("ID", "V", "HIDDEN")
+	for columns, want := range map[string]Phase{"ID V": Stopped, "ID HIDDEN V": Stopped, "ID V HIDDEN": Snapshotting, "ID HIDDEN": Snapshotting} {
+		found := &Entry{Def: definition(strings.Fields(columns)...)}
+		e := carryOut(Decide(withSnapshots, table, Described{Entry: found, Reason: Coded(event.CauseOther, "a reason")}))
+		if PhaseAfter(e) != want {
+			t.Errorf("with the columns %s, the table is %s, want %s", columns, PhaseAfter(e), want)
+		}
+	}
+}
+
 func TestAStopGivesTheWayBack(t *testing.T) {
 	tests := []struct {
 		source  Source

@@ -10,6 +10,7 @@ package life
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/schema"
@@ -126,6 +127,28 @@ func (t *Table) MayExposeHidden(after *schema.Table) bool {
 	for _, column := range diff.Dropped {
 		if t.Shape.Index(column.ID) < 0 {
 			return true
+		}
+	}
+	return false
+}
+
+// MayHaveMovedHidden reports whether a column that the rules publish could be one that they leave out, which has
+// taken its name. That is for a definition whose columns were matched by name: one is then gone, or two have changed places.
+func (t *Table) MayHaveMovedHidden(after *schema.Table) bool {
+	for i, hidden := range t.Def.Columns {
+		if t.Shape.Index(hidden.ID) >= 0 {
+			continue
+		}
+		hiddenAt := after.Index(hidden.ID)
+		for at, shown := range after.Columns {
+			staysKey := slices.Contains(t.Def.NaturalKey(), shown.ID) && slices.Contains(after.NaturalKey(), shown.ID)
+			if t.Shape.Index(shown.ID) < 0 || shown.Type != hidden.Type || staysKey {
+				continue
+			}
+			wasAhead := t.Def.Index(shown.ID) < i
+			if hiddenAt < 0 || wasAhead != (at < hiddenAt) {
+				return true
+			}
 		}
 	}
 	return false

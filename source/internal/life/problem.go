@@ -73,13 +73,13 @@ var (
 	// ErrAppeared is that of a table which only the catalog tells of.
 	ErrAppeared = NeedsDescription(Coded(event.CauseAppeared, "it has come into the catalog without a statement in the log"))
 	// ErrUnlikeSiblings is the rules' objection to a new partition, until the reader has told of any rename.
-	ErrUnlikeSiblings = NeedsDescription(Coded(event.CauseUndecided, "it lacks a column that is hidden in its parent's other partitions"))
+	ErrUnlikeSiblings = NeedsDescription(Coded(event.CauseUndecided, "its columns are unlike those of its parent's other partitions"))
 
 	// ErrTopicLost stops a table for good: sinks hold offsets that its topic would give out again.
 	ErrTopicLost = Coded(event.CauseTopicLost, "it has been deleted and made anew, or has lost its newest records")
-	// ErrMayExposeHidden stops a table for which MayExposeHidden is true.
+	// ErrMayExposeHidden stops a table for which MayExposeHidden or MayHaveMovedHidden is true.
 	ErrMayExposeHidden = Coded(event.CauseHiddenColumn,
-		"a column that the rules leave out is gone, and a new one may be the same under another name; check the rules")
+		"a column that the rules leave out is gone or has moved, and another may be the same under another name; check the rules")
 )
 
 var (
