@@ -104,8 +104,9 @@ func (b *Binding) findOwners(rule tableRule, option, name string) []int {
 	places := owners(b.source, name)
 	for _, i := range b.find(rule, option, name) {
 		if !slices.Contains(places, i) {
-			b.Warnings = append(b.Warnings, fmt.Sprintf("%s: in %s, %s does not stand for the column of %s that took that name from another; "+
-				"write %s for it, which was its first name", rule.Place, option, name, b.source.Name, quoted(firstNameOf(b.source, i))))
+			b.Warnings = append(b.Warnings, fmt.Sprintf("%s: in %s, %s does not stand for the column of %s "+
+				"that took that name from another; write %s for it, which was its first name",
+				rule.Place, option, name, b.source.Name, quoted(firstNameOf(b.source, i))))
 		}
 	}
 	return places

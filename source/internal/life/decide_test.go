@@ -315,7 +315,8 @@ func TestOnlyAnOperatorLetsOutAColumnThatMayHaveBeenHidden(t *testing.T) {
 func TestATableStopsIfAHiddenColumnMayHaveTakenAnothersName(t *testing.T) {
 	table := tableIn(Recovering)
 	table.Def = definition("ID", "V", "HIDDEN")
-	for columns, want := range map[string]Phase{"ID V": Stopped, "ID HIDDEN V": Stopped, "ID V HIDDEN": Snapshotting, "ID HIDDEN": Snapshotting} {
+	tests := map[string]Phase{"ID V": Stopped, "ID HIDDEN V": Stopped, "ID V HIDDEN": Snapshotting, "ID HIDDEN": Snapshotting}
+	for columns, want := range tests {
 		found := &Entry{Def: definition(strings.Fields(columns)...)}
 		e := carryOut(Decide(withSnapshots, table, Described{Entry: found, Reason: Coded(event.CauseOther, "a reason")}))
 		if PhaseAfter(e) != want {
