@@ -179,7 +179,8 @@ func newTerm(c Config, r Reader, publisher *publish.Publisher, registry *schemar
 		pool:       pool,
 		audit:      &audit{reconciler: p.reconciler, pool: pool, log: c.Log, job: everyCheck},
 		loadWatch: &loadWatch{
-			tables: p.tables, journal: p.journal, scanner: c.Scanner, pool: pool, log: c.Log, job: everyCheck, reason: r.Dialect().UnloggedLoad,
+			tables: p.tables, journal: p.journal, scanner: c.Scanner, pool: pool, log: c.Log,
+			job: everyCheck, reason: r.Dialect().UnloggedLoad,
 		},
 	}
 }
