@@ -1,7 +1,9 @@
 package testcontainers
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -47,5 +49,9 @@ func unpack(repository, commit, dir string) error {
 			return fmt.Errorf("unpack commit %s: %w\n%s", commit, err, out)
 		}
 	}
-	return os.Rename(filepath.Join(draft, "source"), dir)
+	err = os.Rename(filepath.Join(draft, "source"), dir)
+	if errors.Is(err, fs.ErrExist) {
+		return nil // another test unpacked it meanwhile
+	}
+	return err
 }
