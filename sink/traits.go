@@ -56,6 +56,10 @@ type Traits struct {
 	// what other sinks store in it. The result is not to be closed, or given rows.
 	As func(owner string) Target
 
+	// Reopen is for a target that can write some tables while another is altered. It opens the
+	// target once more, as a second task would. The result runs slow DDL, and must be closed.
+	Reopen func(ctx context.Context) (Target, error)
+
 	// Sum adds up all revisions and offsets. That tells, at less cost than a Load, whether the progress has changed.
 	Sum func(ctx context.Context) (int64, error)
 

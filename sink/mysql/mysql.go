@@ -30,6 +30,7 @@ func Open(ctx context.Context, url, owner string) (sink.Target, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.Reopen = func(ctx context.Context) (sink.Target, error) { return Open(ctx, url, owner) }
 	return t, nil
 }
 

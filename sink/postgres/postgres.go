@@ -54,6 +54,7 @@ func Open(ctx context.Context, url, owner string) (sink.Target, error) {
 			DB:       db,
 			Dialect:  &dialect{firesTriggers: address.FiresTriggers, writers: map[int64]*writer{}},
 			Progress: sqltarget.Progress{Owner: owner, Tables: "redoline._tables", Offsets: "redoline._offsets", Syntax: syntax},
+			Reopen:   func(ctx context.Context) (sink.Target, error) { return Open(ctx, url, owner) },
 		},
 		Begin: address.Begin(),
 	}

@@ -43,12 +43,15 @@ type Database struct {
 	DB       *sql.DB
 	Dialect  Dialect
 	Progress Progress
+	// Reopen is that of sink.Traits, or nil.
+	Reopen func(context.Context) (sink.Target, error)
 }
 
 func (d *Database) traits() sink.Traits {
 	own := d.Dialect.Traits()
 	traits := own.Target
 	traits.Exec, traits.Sum = d.Exec, d.Sum
+	traits.Reopen = d.Reopen
 	if own.Reader != nil {
 		traits.Read = d.Read
 	}
