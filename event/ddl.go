@@ -2,9 +2,9 @@ package event
 
 import (
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/hamba/avro/v2"
@@ -122,6 +122,8 @@ var (
 	ddlSchema     = avro.MustParse(ddlSchemaText)
 	// Arrays are written without byte sizes, as reader expects them.
 	ddlWriter = avro.Config{TagKey: "json", DisableBlockSizeHeader: true}.Freeze()
+	// readDDLFields reads those that follow the format.
+	readDDLFields = bindFields(ddlSchema.(*avro.RecordSchema).Fields()[1:], reflect.TypeFor[DDL]())
 )
 
 // DDLSchema returns the Avro schema of DDL events.
@@ -167,19 +169,9 @@ func readDDL(value []byte) (*DDL, error) {
 	if err := checkFormat("the DDL event", int(in.in.ReadLong())); err != nil {
 		return nil, err
 	}
-	fields := map[string]any{}
-	for _, f := range ddlSchema.(*avro.RecordSchema).Fields()[1:] {
-		fields[f.Name()] = in.generic(f.Type())
-	}
-	if err := in.close(); err != nil {
-		return nil, err
-	}
-	text, err := json.Marshal(fields)
-	if err != nil {
-		return nil, err
-	}
 	var d DDL
-	if err := json.Unmarshal(text, &d); err != nil {
+	readDDLFields(&in, reflect.ValueOf(&d).Elem())
+	if err := in.close(); err != nil {
 		return nil, err
 	}
 	if !d.fitsKind() {

@@ -78,38 +78,3 @@ func (r *reader) appendBytes(b []byte) []byte {
 	r.in.Read(b[len(b)-n:])
 	return b
 }
-
-// generic reads a value of one of our own schemas, as package json would hold it.
-func (r *reader) generic(s avro.Schema) any {
-	switch s := s.(type) {
-	case *avro.RefSchema:
-		return r.generic(s.Schema())
-	case *avro.UnionSchema:
-		if r.present() {
-			return r.generic(s.Types()[1])
-		}
-		return nil
-	case *avro.RecordSchema:
-		record := map[string]any{}
-		for _, f := range s.Fields() {
-			record[f.Name()] = r.generic(f.Type())
-		}
-		return record
-	case *avro.ArraySchema:
-		var items []any
-		for n := r.count(); n > 0; n = r.count() {
-			for ; n > 0 && r.in.Error == nil; n-- {
-				items = append(items, r.generic(s.Items()))
-			}
-		}
-		return items
-	}
-	switch s.Type() {
-	case avro.Boolean:
-		return r.in.ReadBool()
-	case avro.String:
-		return string(r.appendBytes(nil))
-	default:
-		return r.in.ReadLong()
-	}
-}
