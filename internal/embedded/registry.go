@@ -9,15 +9,13 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/hamba/avro/v2"
 	"github.com/twmb/franz-go/pkg/sr"
-	"github.com/twmb/franz-go/pkg/sr/srfake"
 )
 
 const maxRequestSize = 1 << 20 // as in srfake
@@ -29,13 +27,14 @@ type registry struct {
 	server *http.Server
 
 	mu      sync.Mutex // held for a whole request, so that none sees an unsaved change
-	fake    http.Handler
+	store   *store
+	pasts   map[string]*subjectPast
 	journal *journal
 	failed  error // why memory is ahead of the journal
 }
 
 func startRegistry(dir folder, log *slog.Logger) (*registry, error) {
-	r := &registry{fake: srfake.NewRegistry().Handler()}
+	r := &registry{store: newStore(), pasts: map[string]*subjectPast{}}
 	var err error
 	r.journal, err = openJournal(dir.journal(), r.replay)
 	if err != nil {
@@ -95,13 +94,16 @@ func (r *registry) handler(serve func(req *http.Request, body string) answer) ht
 }
 
 func (r *registry) forward(req *http.Request, body string) answer {
-	return r.ask(req.Method, req.URL.RequestURI(), body)
+	return r.store.ask(req.Method, req.URL.RequestURI(), body)
 }
 
 func (r *registry) alter(req *http.Request, body string) answer {
 	a := r.forward(req, body)
 	if !a.ok() {
 		return a
+	}
+	if req.Method == http.MethodDelete {
+		clear(r.pasts)
 	}
 	r.failed = r.journal.append(change{Method: req.Method, Target: req.URL.RequestURI(), Body: body, ID: a.schemaID()})
 	if r.failed != nil {
@@ -116,7 +118,7 @@ func (r *registry) failure() answer {
 }
 
 func (r *registry) replay(c change) error {
-	a := r.ask(c.Method, c.Target, c.Body)
+	a := r.store.ask(c.Method, c.Target, c.Body)
 	if !a.ok() || a.schemaID() != c.ID {
 		return fmt.Errorf("%s %s is now answered with %s", c.Method, c.Target, bytes.TrimSpace(a.body))
 	}
@@ -126,7 +128,7 @@ func (r *registry) replay(c change) error {
 func (r *registry) register(req *http.Request, body string) answer {
 	subject := req.PathValue("subject")
 	// As in Confluent's registry, a schema that the subject has is not judged again.
-	if known := r.ask(http.MethodPost, "/subjects/"+url.PathEscape(subject), body); known.ok() {
+	if known := r.store.ask(http.MethodPost, "/subjects/"+url.PathEscape(subject), body); known.ok() {
 		return known
 	}
 	conflict, refused := r.judge(subject, "", body)
@@ -164,21 +166,16 @@ func (r *registry) judge(subject, version, body string) (conflict string, refuse
 		return "", &a
 	}
 
-	versionsPath := "/subjects/" + url.PathEscape(subject) + "/versions"
 	versions := []string{version}
 	if version == "" {
-		var numbers []int
-		if a := r.get(versionsPath, &numbers); !a.ok() && a.status != http.StatusNotFound {
-			return "", &a
-		}
-		versions = nil
-		for _, n := range config.CompatibilityLevel.covers(numbers) {
-			versions = append(versions, strconv.Itoa(n))
+		versions, refused = r.versionsToTry(subject, config.CompatibilityLevel, schema)
+		if refused != nil {
+			return "", refused
 		}
 	}
 	for _, v := range versions {
 		var earlier sr.SubjectSchema
-		if a := r.get(versionsPath+"/"+url.PathEscape(v), &earlier); !a.ok() {
+		if a := r.get(versionsPath(subject)+"/"+url.PathEscape(v), &earlier); !a.ok() {
 			return "", &a
 		}
 		if err := config.CompatibilityLevel.check(schema, earlier.Schema.Schema); err != nil {
@@ -188,19 +185,50 @@ func (r *registry) judge(subject, version, body string) (conflict string, refuse
 	return "", nil
 }
 
-// ask serves a request from srfake's memory.
-func (r *registry) ask(method, target, body string) answer {
-	req, err := http.NewRequest(method, target, strings.NewReader(body))
-	if err != nil {
-		return refusal(http.StatusBadRequest, http.StatusBadRequest, err.Error())
+func versionsPath(subject string) string { return "/subjects/" + url.PathEscape(subject) + "/versions" }
+
+// versionsToTry returns those that show whether a schema may join a subject.
+func (r *registry) versionsToTry(subject string, l level, schema avro.Schema) (versions []string, refused *answer) {
+	var all []int
+	if a := r.get(versionsPath(subject), &all); !a.ok() && a.status != http.StatusNotFound {
+		return nil, &a
 	}
-	w := httptest.NewRecorder()
-	r.fake.ServeHTTP(w, req)
-	return answer{w.Code, w.Body.Bytes()}
+	numbers := l.covers(all)
+	if l == "BACKWARD_TRANSITIVE" && len(all) > 1 {
+		past, refused := r.pastOf(subject, all)
+		if refused != nil {
+			return nil, refused
+		}
+		numbers = past.standIns(schema)
+	}
+	for _, n := range numbers {
+		versions = append(versions, strconv.Itoa(n))
+	}
+	return versions, nil
+}
+
+// pastOf returns that of a subject with some versions. It reads only those that are new to it.
+func (r *registry) pastOf(subject string, versions []int) (past *subjectPast, refused *answer) {
+	if r.pasts[subject] == nil {
+		r.pasts[subject] = &subjectPast{}
+	}
+	past = r.pasts[subject]
+	for _, version := range versions[len(past.versions):] {
+		var earlier sr.SubjectSchema
+		if a := r.get(versionsPath(subject)+"/"+strconv.Itoa(version), &earlier); !a.ok() {
+			return nil, &a
+		}
+		schema, err := parseSchema(earlier.Schema.Schema)
+		if err != nil {
+			return nil, new(refusal(http.StatusInternalServerError, sr.ErrStoreError.Code, err.Error()))
+		}
+		past.add(version, schema)
+	}
+	return past, nil
 }
 
 func (r *registry) get(target string, into any) answer {
-	a := r.ask(http.MethodGet, target, "")
+	a := r.store.ask(http.MethodGet, target, "")
 	if a.ok() {
 		if err := json.Unmarshal(a.body, into); err != nil {
 			return refusal(http.StatusInternalServerError, sr.ErrStoreError.Code, err.Error())
