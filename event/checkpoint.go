@@ -102,17 +102,19 @@ type Padding struct {
 	Unknown map[int]int64 `json:"unknown,omitempty"`
 }
 
-// Record returns the checkpoint as a record of the checkpoint topic. All have
-// one key, so that compaction keeps the newest for ever.
+// checkpointKey is that of every whole checkpoint, so that compaction keeps the newest for ever.
+const checkpointKey = "checkpoint"
+
+// Record returns the whole checkpoint as a record of the checkpoint topic.
 func (c *Checkpoint) Record(p Prefix) (*kgo.Record, error) {
 	value, err := json.Marshal(struct {
 		Format int `json:"format"`
 		*Checkpoint
 	}{format, c})
-	return &kgo.Record{Topic: p.Checkpoint(), Key: []byte("checkpoint"), Value: value}, err
+	return &kgo.Record{Topic: p.Checkpoint(), Key: []byte(checkpointKey), Value: value}, err
 }
 
-// ReadCheckpoint reads a record of the checkpoint topic.
+// ReadCheckpoint reads the record of a whole checkpoint. A CheckpointReader reads deltas too.
 func ReadCheckpoint(r *kgo.Record) (*Checkpoint, error) { return readJSON[Checkpoint](r) }
 
 // readJSON checks a record's format before it trusts the rest.

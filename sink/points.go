@@ -19,7 +19,7 @@ const maxPoints = 256
 type consistentPoint struct {
 	sequence, version int64
 	ends              map[string][]int64
-	// next is the checkpoint topic's offset after it.
+	// next is the checkpoint topic's offset after its image, which the next task must read again.
 	next int64
 }
 
@@ -30,14 +30,16 @@ type consistentPoints struct {
 	progress *progress
 	consumer *consumer
 
-	ahead []consistentPoint
+	checkpoints event.CheckpointReader
+	ahead       []consistentPoint
 }
 
 // partition is that of the checkpoint topic. The target keeps its offset too.
 func (ps *consistentPoints) partition() Partition { return Partition{Topic: ps.prefix.Checkpoint()} }
 
 func (ps *consistentPoints) follow() {
-	ps.own.follow(ps.prefix.Checkpoint(), ps.progress.offset(ps.partition()), ps.take)
+	image := max(0, ps.progress.offset(ps.partition())-1)
+	ps.own.follow(ps.prefix.Checkpoint(), image, ps.take)
 }
 
 // passed reports whether the checkpoint topic has been read up to an offset, and no point is left.
@@ -46,8 +48,8 @@ func (ps *consistentPoints) passed(offset int64) bool {
 }
 
 func (ps *consistentPoints) take(r *kgo.Record) error {
-	c, err := kafka.DecodeCheckpoint(r)
-	if err != nil {
+	c, err := kafka.NextCheckpoint(&ps.checkpoints, r)
+	if err != nil || c == nil { // the next image covers what compaction has broken up
 		return err
 	}
 	if c.Partial != nil {
@@ -56,7 +58,7 @@ func (ps *consistentPoints) take(r *kgo.Record) error {
 	if n := len(ps.ahead); n > 0 && ps.ahead[n-1].sequence == c.Sequence {
 		ps.ahead = ps.ahead[:n-1]
 	}
-	ps.ahead = append(ps.ahead, consistentPoint{c.Sequence, c.Version, c.Ends, r.Offset + 1})
+	ps.ahead = append(ps.ahead, consistentPoint{c.Sequence, c.Version, c.Ends, ps.checkpoints.Image() + 1})
 	return nil
 }
 

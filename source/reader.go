@@ -84,7 +84,7 @@ type Transaction struct {
 	Steps Steps
 
 	// Position is where to carry on after this transaction. It is stored as
-	// JSON some time later, so it must not change.
+	// JSON some time later, so it must not change. A large one should be a chain.Trimmer.
 	Position any
 	// Stored, if set, is called once Kafka has committed the Position, from
 	// another goroutine. It may be left out if a later one is called instead.

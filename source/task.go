@@ -38,6 +38,8 @@ type Config struct {
 	KeepNames bool
 	// EmitTruncate writes Debezium's "t" event to a truncated table's topic.
 	EmitTruncate bool
+	// WholeCheckpoints has none written as a delta, for readers that know only format 1.
+	WholeCheckpoints bool
 
 	// DriftCheck is how often the definitions are compared with the catalog, besides at the start. Zero is never.
 	DriftCheck time.Duration

@@ -27,6 +27,7 @@ import (
 func serve(ctx context.Context, c Config, r Reader) error {
 	publisher, err := publish.Open(ctx, publish.Config{
 		Cluster: c.cluster(), Prefix: c.Prefix, Partitions: c.Partitions, Interval: c.idleInterval(), Log: c.Log,
+		WholeCheckpoints: c.WholeCheckpoints,
 	})
 	if err != nil {
 		return err

@@ -33,6 +33,7 @@ type settings struct {
 	MemoryMB          int    `env:"MEMORY_MB" envDefault:"64" range:"1 1000000"`
 	DriftCheckMinutes int    `env:"DRIFT_CHECK_MINUTES" envDefault:"60" range:"0 1000000"`
 	EmitTruncate      bool   `env:"EMIT_TRUNCATE" envDefault:"false"`
+	WholeCheckpoints  bool   `env:"WHOLE_CHECKPOINTS" envDefault:"false"`
 	SelftestLogin     string `env:"SELFTEST_LOGIN" secret:"true"`
 
 	SnapshotSessions      int `env:"SNAPSHOT_SESSIONS" envDefault:"4" range:"1 64"`

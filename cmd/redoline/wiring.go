@@ -78,6 +78,8 @@ func (s *settings) sourceConfig(scanner source.Scanner) source.Config {
 		DriftCheck:   time.Duration(s.DriftCheckMinutes) * time.Minute,
 		Log:          s.log,
 		Scanner:      scanner,
+
+		WholeCheckpoints: s.WholeCheckpoints,
 		Snapshots: source.SnapshotLimits{
 			Sessions:      s.SnapshotSessions,
 			ChunkRows:     s.SnapshotChunkRows,

@@ -44,3 +44,29 @@ func (e Ends) Lost(topic string, now kadm.ListedOffsets) (p Partition, lost bool
 	}
 	return Partition{}, false
 }
+
+// Moves holds how a transaction moves some Ends, which it leaves as they are.
+type Moves struct {
+	From Ends
+	// To holds the new ends of the topics that it has rows for.
+	To Ends
+}
+
+// NewMoves returns those of a transaction without rows.
+func NewMoves(from Ends) Moves { return Moves{From: from, To: Ends{}} }
+
+// Advance is that of Ends.
+func (m Moves) Advance(row *kgo.Record) bool {
+	if m.To[row.Topic] == nil {
+		m.To[row.Topic] = m.From.Cite(row.Topic)
+	}
+	return m.To.Advance(row)
+}
+
+// Cite is that of Ends, as of the last row.
+func (m Moves) Cite(topic string) []int64 {
+	if m.To[topic] == nil {
+		return m.From.Cite(topic)
+	}
+	return m.To.Cite(topic)
+}

@@ -22,9 +22,14 @@ func DecodeDDL(r *kgo.Record) (*event.DDL, error) {
 	return e, retry.Permanent(err)
 }
 
-// DecodeCheckpoint reads a record of the checkpoint topic. Its error is permanent.
-func DecodeCheckpoint(r *kgo.Record) (*event.Checkpoint, error) {
-	c, err := event.ReadCheckpoint(r)
+// NextCheckpoint gives a reader the next record of the checkpoint topic. It returns the outline of
+// its checkpoint, or nil if that is not known. Its error is permanent.
+func NextCheckpoint(checkpoints *event.CheckpointReader, r *kgo.Record) (*event.Checkpoint, error) {
+	known, err := checkpoints.Add(r)
+	if err != nil || !known {
+		return nil, retry.Permanent(err)
+	}
+	c, err := checkpoints.Outline()
 	return c, retry.Permanent(err)
 }
 

@@ -3,6 +3,7 @@ package postgres
 import (
 	"encoding/json"
 	"errors"
+	"reflect"
 
 	"github.com/jackc/pglogrepl"
 )
@@ -14,6 +15,32 @@ type position struct {
 	Format int `json:"postgres"`
 	logPlace
 	surveyed
+}
+
+// Trim implements chain.Trimmer.
+func (p *position) Trim(earlier any) (was, is any) {
+	before, ok := earlier.(*position)
+	if !ok || before.Tables == nil || p.Tables == nil {
+		return earlier, p
+	}
+	from, to := *before, *p
+	from.Tables = stampsNotIn(before.Tables, p.Tables)
+	to.Tables = stampsNotIn(p.Tables, before.Tables)
+	return from, to
+}
+
+// stampsNotIn returns those of some stamps that others lack, or have otherwise.
+func stampsNotIn(stamps, others map[uint32]stamp) map[uint32]stamp {
+	differing := map[uint32]stamp{}
+	if reflect.ValueOf(stamps).UnsafePointer() == reflect.ValueOf(others).UnsafePointer() { // as it is between two surveys
+		return differing
+	}
+	for oid, s := range stamps {
+		if other, ok := others[oid]; !ok || other != s {
+			differing[oid] = s
+		}
+	}
+	return differing
 }
 
 // A logPlace says how far the log has been read, and which log that is.

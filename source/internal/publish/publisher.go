@@ -2,10 +2,10 @@ package publish
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -14,6 +14,7 @@ import (
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/retry"
+	"github.com/redoline/redoline/source/internal/chain"
 	"github.com/redoline/redoline/source/internal/life"
 )
 
@@ -34,7 +35,9 @@ type Config struct {
 	Partitions int
 	// Interval is how often a checkpoint that covers no new record is stored, and the topics are looked at.
 	Interval time.Duration
-	Log      *slog.Logger
+	// WholeCheckpoints has none written as a delta.
+	WholeCheckpoints bool
+	Log              *slog.Logger
 }
 
 // A Publisher writes batches in Kafka transactions, each with a checkpoint. It
@@ -47,7 +50,8 @@ type Publisher struct {
 	writer *kafka.Writer
 	queue  chan Batch
 	room   *semaphore.Weighted
-	// ends and ddlSchema are Run's.
+	// The rest is Run's. ends and chain are as of the last commit.
+	chain     chain.Chain
 	ends      kafka.Ends
 	ddlSchema int
 }
@@ -111,27 +115,30 @@ func (p *Publisher) Run(ctx context.Context, ends kafka.Ends, ddlSchema int) err
 	stopGrace := context.AfterFunc(ctx, func() { time.AfterFunc(shutdownGrace, cancel) })
 	defer stopGrace()
 
-	var unstored *Checkpoint
+	var last Checkpoint
+	var unstored bool
 	var lastCommit time.Time
 	for batch := range p.queue {
 		time.Sleep(time.Until(lastCommit.Add(markerWait)))
 		for batch.bytes < BatchBytes && len(p.queue) > 0 {
 			batch.merge(<-p.queue)
 		}
-		if len(batch.Items) == 0 && !batch.urgent && time.Since(lastCommit) < p.config.Interval {
-			unstored = &batch.Checkpoint
+		last = batch.Checkpoint
+		unstored = len(batch.Items) == 0 && !batch.urgent && time.Since(lastCommit) < p.config.Interval
+		if unstored {
 			continue
 		}
 		if err := p.commit(draining, batch); err != nil {
 			return kafka.Advise(fmt.Errorf("publish to Kafka: %w", err))
 		}
 		p.room.Release(int64(batch.bytes))
-		unstored, lastCommit = nil, time.Now()
+		lastCommit = time.Now()
 	}
-	if unstored == nil {
+	if !unstored && !p.chain.EndsInDelta() {
 		return nil
 	}
-	return p.commit(draining, Batch{Checkpoint: *unstored})
+	p.chain = chain.Chain{} // an earlier release can go on from an image
+	return p.commit(draining, Batch{Checkpoint: last})
 }
 
 // commit writes one Kafka transaction. After an error it is left open, for the
@@ -154,16 +161,16 @@ func (p *Publisher) commit(ctx context.Context, b Batch) error {
 	}
 
 	// The rows have their offsets now, which the DDL events and the checkpoint cite.
-	events, err := p.eventRecords(b.Items)
+	end, err := p.conclude(b)
 	if err != nil {
 		return retry.Permanent(err)
 	}
-	checkpoint, err := p.checkpointRecord(b.Checkpoint)
-	if err != nil {
-		return retry.Permanent(err)
-	}
-	if err := p.writer.Commit(ctx, append(events, checkpoint)); err != nil {
+	if err := p.writer.Commit(ctx, end.records); err != nil {
 		return err
+	}
+	maps.Copy(p.ends, end.moved)
+	if !p.config.WholeCheckpoints {
+		p.chain = end.chain
 	}
 	retry.Note(ctx, Task, nil)
 	if b.Checkpoint.Stored != nil {
@@ -172,20 +179,42 @@ func (p *Publisher) commit(ctx context.Context, b Batch) error {
 	return nil
 }
 
+// A conclusion is the records that cite a batch's rows: its DDL events and its checkpoint.
+type conclusion struct {
+	records []*kgo.Record
+	// moved and chain are what the Publisher goes on with, once those are committed.
+	moved kafka.Ends
+	chain chain.Chain
+}
+
+// conclude returns that of a batch whose rows have their offsets.
+func (p *Publisher) conclude(b Batch) (conclusion, error) {
+	moves := kafka.NewMoves(p.ends)
+	events, err := p.eventRecords(b.Items, moves)
+	if err != nil {
+		return conclusion{}, err
+	}
+	draft := chain.Draft{Checkpoint: b.Checkpoint.Checkpoint, Moved: moves.To, ReaderPosition: b.Checkpoint.ReaderPosition}
+	draft.Time = time.Now().UTC()
+	draft.Ends = p.ends
+	longer, checkpoint, err := p.chain.Append(p.config.Prefix, draft)
+	return conclusion{records: append(events, checkpoint), moved: moves.To, chain: longer}, err
+}
+
 // eventRecords moves the ends past the written rows, and has each event cite the rows before it.
-func (p *Publisher) eventRecords(items []Item) ([]*kgo.Record, error) {
+func (p *Publisher) eventRecords(items []Item, moves kafka.Moves) ([]*kgo.Record, error) {
 	var records []*kgo.Record
 	for _, item := range items {
 		if row := item.Row; row != nil {
-			if !p.ends.Advance(row) {
-				return nil, fmt.Errorf("%w; start afresh under another REDOLINE_PREFIX", errRowsLost(p.ends, kafka.PartitionOf(row)))
+			if !moves.Advance(row) {
+				return nil, fmt.Errorf("%w; start afresh under another REDOLINE_PREFIX", errRowsLost(moves.To, kafka.PartitionOf(row)))
 			}
 			continue
 		}
 		e := item.DDL
-		e.Offsets = p.ends.Cite(e.Topic)
+		e.Offsets = moves.Cite(e.Topic)
 		for i, rows := range e.Depends {
-			e.Depends[i].Offsets = p.ends.Cite(rows.Topic)
+			e.Depends[i].Offsets = moves.Cite(rows.Topic)
 		}
 		record, err := e.Record(p.config.Prefix, p.ddlSchema)
 		if err != nil {
@@ -198,18 +227,6 @@ func (p *Publisher) eventRecords(items []Item) ([]*kgo.Record, error) {
 
 func errRowsLost(ends kafka.Ends, p kafka.Partition) error {
 	return fmt.Errorf("topic %s had rows up to offset %d of partition %d, but %w", p.Topic, ends.Of(p)-1, p.Index, life.ErrTopicLost)
-}
-
-func (p *Publisher) checkpointRecord(pending Checkpoint) (*kgo.Record, error) {
-	position, err := json.Marshal(pending.ReaderPosition)
-	if err != nil {
-		return nil, err
-	}
-	checkpoint := pending.Checkpoint
-	checkpoint.Position = position
-	checkpoint.Time = time.Now().UTC()
-	checkpoint.Ends = p.ends
-	return checkpoint.Record(p.config.Prefix)
 }
 
 // Task and publishing are the names under which outages are reported.
