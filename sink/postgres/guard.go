@@ -4,74 +4,102 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strconv"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/redoline/redoline/schema"
-	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
-// hazardQuery finds the first thing that could alter the rows of the table $1,
-// or of its partitions. $2 holds its key's columns, $3 says that triggers are wanted, and $4 holds all replicated columns.
+// hazardQuery finds the first thing that could alter the rows of the tables $1, or of their partitions, and that table's place.
+// $2 holds the columns of each one's key, $3 all its replicated columns, and $4 says that triggers are wanted.
 // An upsert goes by every unique index on the key's columns, whatever its collation.
+//
+// It runs for each table of each transaction. So it asks pg_class first, and OFFSET 0 keeps
+// the planner to one table's rows of a catalog, which it could otherwise read whole.
 const hazardQuery = `WITH
-	parts AS (SELECT $1::text::regclass::oid AS id UNION SELECT relid FROM pg_partition_tree($1::text::regclass)),
-	firing AS (SELECT mode::"char"
-		FROM unnest(ARRAY['A', CASE current_setting('session_replication_role') WHEN 'replica' THEN 'R' ELSE 'O' END]) mode
-		WHERE NOT $3::boolean),
-	keys AS (SELECT attrelid, attnum, attname, attcollation
-		FROM pg_attribute WHERE attrelid = $1::text::regclass AND attname = ANY ($2::text[])),
-	comparisons AS (SELECT attname, attcollation AS collation_id, 0::oid AS class_id FROM keys
-		UNION ALL SELECT attname, indcollation[place], indclass[place]
-		FROM pg_index, generate_series(0, indnkeyatts - 1) place, keys
-		WHERE indrelid = $1::text::regclass AND indisunique AND indnkeyatts = cardinality($2::text[]) AND attnum = indkey[place])
-	SELECT 'trigger', tgname::text, tgenabled::text, current_user::text FROM pg_trigger
-		WHERE tgrelid = ANY (ARRAY (TABLE parts)) AND tgenabled IN (TABLE firing) AND NOT tgisinternal
-	UNION ALL SELECT 'cascading foreign key', (SELECT conname::text FROM pg_constraint c WHERE c.oid = tgconstraint),
-			tgenabled::text, current_user::text FROM pg_trigger
-		WHERE tgrelid = ANY (ARRAY (TABLE parts)) AND tgenabled IN (TABLE firing)
-			AND tgfoid::regproc::text ~ 'RI_FKey_(cascade|setnull|setdefault)_'
-	UNION ALL SELECT 'rule', rulename::text, ev_enabled::text, current_user::text FROM pg_rewrite
-		WHERE ev_class = $1::text::regclass AND ev_enabled IN (TABLE firing)
-	UNION ALL SELECT 'heir', inhrelid::regclass::text, '', '' FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid
-		WHERE inhparent = $1::text::regclass AND NOT relispartition AND NOT $3::boolean
-	UNION ALL SELECT 'identity', '', attname::text, '' FROM pg_attribute
-		WHERE attrelid = $1::text::regclass AND attidentity = 'a' AND attname = ANY ($4::text[])
-	UNION ALL SELECT 'collation', collname::text, attname::text, ''
-		FROM comparisons JOIN pg_collation c ON c.oid = collation_id WHERE NOT collisdeterministic
-	UNION ALL SELECT 'citext', '', attname::text, ''
-		FROM comparisons JOIN pg_opclass c ON c.oid = class_id WHERE opcname = 'citext_ops'
-	UNION ALL SELECT 'row security', '', '', current_user::text WHERE row_security_active($1::text::regclass)
-	LIMIT 1`
+	firing AS (SELECT ARRAY['A', CASE current_setting('session_replication_role') WHEN 'replica' THEN 'R' ELSE 'O' END]::"char"[] AS modes
+		WHERE NOT $4::boolean),
+	tables AS MATERIALIZED (SELECT place, name::regclass::oid AS id, key::name[], columns
+		FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY t (name, key, columns, place))
+	SELECT place - 1, hazard.* FROM tables,
+	LATERAL (SELECT relhastriggers, relhasrules, relhassubclass, relrowsecurity FROM pg_class WHERE oid = id OFFSET 0) has,
+	LATERAL (
+		(SELECT CASE WHEN tgisinternal THEN 'cascading foreign key' ELSE 'trigger' END,
+				CASE WHEN tgisinternal THEN (SELECT conname FROM pg_constraint c WHERE c.oid = tgconstraint) ELSE tgname END::text,
+				tgenabled::text, current_user::text
+			FROM (SELECT id AS part UNION ALL SELECT relid FROM pg_partition_tree(id) WHERE relhassubclass) parts,
+			LATERAL (SELECT * FROM pg_trigger WHERE tgrelid = part AND tgenabled = ANY ((TABLE firing)::"char"[]) OFFSET 0) t
+			WHERE (relhastriggers OR relhassubclass) AND (NOT tgisinternal OR tgfoid::regproc::text ~ 'RI_FKey_(cascade|setnull|setdefault)_')
+			ORDER BY tgisinternal)
+		UNION ALL SELECT 'rule', rulename::text, ev_enabled::text, current_user::text FROM pg_rewrite
+			WHERE relhasrules AND ev_class = id AND ev_enabled = ANY ((TABLE firing)::"char"[])
+		UNION ALL SELECT 'heir', inhrelid::regclass::text, '', '' FROM pg_inherits
+			WHERE relhassubclass AND NOT $4::boolean AND inhparent = id AND NOT (SELECT relispartition FROM pg_class WHERE oid = inhrelid)
+		UNION ALL SELECT 'identity', '', attname::text, '' FROM pg_attribute
+			WHERE attrelid = id AND attnum > 0 AND attidentity = 'a' AND attname::text = ANY (columns::text[])
+		UNION ALL SELECT CASE WHEN loose IS NULL THEN 'citext' ELSE 'collation' END, coalesce(loose, ''), attname::text, ''
+			FROM (SELECT attnum, attname, attcollation FROM pg_attribute WHERE attrelid = id AND attname = ANY (key) OFFSET 0) k,
+			LATERAL (SELECT attcollation AS collation_id, 0::oid AS class_id
+				UNION ALL SELECT indcollation[n], indclass[n] FROM pg_index, generate_series(0, indnkeyatts - 1) n
+				WHERE indrelid = id AND indisunique AND indnkeyatts = cardinality(key) AND attnum = indkey[n] OFFSET 0) comparisons,
+			LATERAL (SELECT (SELECT collname::text FROM pg_collation WHERE oid = collation_id AND NOT collisdeterministic) AS loose) c
+			WHERE attcollation <> 0 AND (loose IS NOT NULL OR (SELECT opcname FROM pg_opclass WHERE oid = class_id) = 'citext_ops')
+		UNION ALL SELECT 'row security', '', '', current_user::text WHERE relrowsecurity AND row_security_active(id)
+		LIMIT 1) hazard
+	ORDER BY place LIMIT 1`
+
+// failAtHazard returns the row of hazardQuery, if there is one, and then divides by zero.
+const failAtHazard = `/* fails if a table could store other rows than it is given */
+	SELECT *, 1 / generate_series(1, 0, -1) FROM (` + hazardQuery + `) hazard`
 
 // Guard implements sqltarget.Guard.
 func (d *dialect) Guard(ctx context.Context, conn *sql.Conn, t *schema.Table, _ bool) error {
+	d.guard([]*schema.Table{t}, func(_ int, err error) error { return err })
+	return d.pipeline.send(ctx, conn)
+}
+
+// guard has the pipeline fail if one of some tables could store other rows than it is given. blame is told that table's place.
+func (d *dialect) guard(tables []*schema.Table, blame func(int, error) error) {
 	const noSchema, noTable = "3F000", "42P01"
-	table := d.Table(t.Name)
-	// It is the lock that a write takes anyway. Nobody can add a trigger while we have it.
-	_, err := conn.ExecContext(ctx, "LOCK TABLE "+table+" IN ROW EXCLUSIVE MODE")
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok && (e.Code == noSchema || e.Code == noTable) {
-		return sink.Refuse("table %s does not exist; restore it with its rows", table)
-	} else if err != nil {
-		return err
+	if len(tables) == 0 {
+		return
 	}
-	key := []string{}
-	for _, i := range t.KeyIndexes() {
-		key = append(key, d.Column(t.Columns[i].Name))
+	var names, keys, columns array
+	for i, t := range tables {
+		table := d.Table(t.Name)
+		// It is the lock that a write takes anyway. Nobody can add a trigger while we have it.
+		d.pipeline.add(step{statement: "LOCK TABLE " + table + " IN ROW EXCLUSIVE MODE", once: true, fail: func(err error) error {
+			if e, ok := errors.AsType[*pgconn.PgError](err); ok && (e.Code == noSchema || e.Code == noTable) {
+				err = missing(table)
+			}
+			return blame(i, err)
+		}})
+		var key, all array
+		for _, i := range t.KeyIndexes() {
+			key.add(d.Column(t.Columns[i].Name))
+		}
+		for _, c := range t.Columns {
+			all.add(d.Column(c.Name))
+		}
+		names.add(table)
+		keys.add(string(key.literal()))
+		columns.add(string(all.literal()))
 	}
-	var columns []string
-	for _, c := range t.Columns {
-		columns = append(columns, d.Column(c.Name))
-	}
-	var h hazard
-	err = conn.QueryRowContext(ctx, hazardQuery, table, key, d.firesTriggers, columns).Scan(&h.kind, &h.name, &h.detail, &h.user)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return h.refusal(table)
+	var place int
+	d.pipeline.add(step{
+		statement: failAtHazard, args: [][]byte{names.literal(), keys.literal(), columns.literal(), strconv.AppendBool(nil, d.firesTriggers)},
+		read: func(rows pgx.Rows) error {
+			var h hazard
+			if err := rows.Scan(&place, &h.kind, &h.name, &h.detail, &h.user, nil); err != nil {
+				return err
+			}
+			return h.refusal(d.Table(tables[place].Name))
+		},
+		fail: func(err error) error { return blame(place, err) },
+	})
 }
 
 // A hazard is a row of hazardQuery. Its detail is a column, or the mode in which a trigger or rule fires.

@@ -30,7 +30,7 @@ func asOrdinaryUser(t *testing.T) (table *targettest.Table, user string) {
 	admin.Must(err)
 	user = "u" + strings.ToLower(rand.Text())
 	address.User = url.UserPassword(user, "secret")
-	admin.ByHand("CREATE USER "+user+" PASSWORD 'secret'", "GRANT CONNECT, CREATE, TEMPORARY ON DATABASE "+address.Path[1:]+" TO "+user)
+	admin.ByHand("CREATE USER "+user+" PASSWORD 'secret'", "GRANT CONNECT, CREATE ON DATABASE "+address.Path[1:]+" TO "+user)
 	table = admin.Through(address.String(), postgres.Open)
 	table.Must(table.Follow("create table t (id number(9) primary key, v varchar2(10))"))
 	table.Must(table.Insert("1", "a"))
@@ -181,7 +181,7 @@ func TestThroughPgBouncer(t *testing.T) {
 			table.Must(table.Follow("create table t (id number(9) primary key, v varchar2(10))"))
 			table.ByHand(stamp, stamped)
 			table.Must(table.Insert("1", "a"))
-			postgres.StageAll(t)
+			postgres.TakeAllForLarge(t)
 			table.Must(table.Through(pooled, postgres.Open).Insert("2", "b"))
 
 			// This client takes the server's session that the sink has just used, if the pooler shares them.

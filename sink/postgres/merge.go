@@ -16,8 +16,8 @@ import (
 func (w *writer) value(i int) string { return fmt.Sprintf("s.c%d::%s", i, w.types[i]) }
 
 func (w *writer) insert() string {
-	return fmt.Sprintf("INSERT INTO %s AS t (%s) SELECT %s FROM %s s WHERE op = '%c'",
-		w.table, strings.Join(w.names, ", "), each(len(w.names), ", ", w.value), w.stage, stagedStore)
+	return fmt.Sprintf("INSERT INTO %s AS t (%s) SELECT %s FROM staged s WHERE op = '%c'",
+		w.table, strings.Join(w.names, ", "), each(len(w.names), ", ", w.value), stagedStore)
 }
 
 func (w *writer) update(from, match string) string {
@@ -32,23 +32,58 @@ func (w *writer) delete(from, match string) string {
 	return fmt.Sprintf("DELETE FROM %s t USING %s s WHERE s.op = '%c' AND %s RETURNING s.expects", w.table, from, stagedDelete, match)
 }
 
-// keyed returns further counts for each of sink.Expectations: the rows that it deleted, and those that it inserted.
-func (w *writer) keyed(s staged) string {
-	match := each(len(w.key), " AND ", func(k int) string { return "t." + w.names[w.key[k]] + " = " + w.value(w.key[k]) })
-	parts, counts := []string{}, []string{"0"}
-	if s.deletes != (tally{}) {
-		parts = append(parts, "deleted AS ("+w.delete(w.stage, match)+")")
+// A shape is which kinds of change a statement has parts for.
+type shape struct {
+	stores, deletes [len(sink.Expectations)]bool
+	updates         bool
+}
+
+func (s *staged) shape() shape {
+	found := shape{updates: s.updates > 0}
+	for _, expects := range sink.Expectations {
+		found.stores[expects] = s.stores[expects] > 0
+		found.deletes[expects] = s.deletes[expects] > 0
 	}
-	if s.updates > 0 {
-		parts = append(parts, "updated AS ("+w.update(w.stage, match)+")")
+	return found
+}
+
+func (w *writer) statement(s *staged) string {
+	if len(w.key) == 0 {
+		return w.keyless(s)
+	}
+	shape := s.shape()
+	if w.statements[shape] == "" {
+		w.statements[shape] = w.keyed(shape)
+	}
+	return w.statements[shape]
+}
+
+// lookUp returns the condition that a row has a staged row's value in a column of the key. With a plain =
+// the planner may read the whole index for the sake of its order, and keep that plan while a small table grows.
+func (w *writer) lookUp(i int) string {
+	if !slices.Contains(plainTypes, w.types[i]) {
+		return fmt.Sprintf("t.%s = %s", w.names[i], w.value(i))
+	}
+	return fmt.Sprintf("t.%s = ANY (ARRAY[%s])", w.names[i], w.value(i))
+}
+
+// keyed returns further counts for each of sink.Expectations: the rows that it deleted, and those that it inserted.
+func (w *writer) keyed(s shape) string {
+	match := each(len(w.key), " AND ", func(k int) string { return w.lookUp(w.key[k]) })
+	parts, counts := []string{}, []string{"0"}
+	if slices.Contains(s.deletes[:], true) {
+		parts = append(parts, "deleted AS ("+w.delete("staged", match)+")")
+	}
+	if s.updates {
+		parts = append(parts, "updated AS ("+w.update("staged", match)+")")
 		counts[0] = "(SELECT count(*) FROM updated)"
 	}
 	for _, expects := range sink.Expectations {
 		deleted, inserted := "0", "0"
-		if s.deletes[expects] > 0 {
+		if s.deletes[expects] {
 			deleted = fmt.Sprintf("(SELECT count(*) FROM deleted WHERE expects = '%d')", expects)
 		}
-		if s.stores[expects] > 0 || len(parts) == 0 && expects == sink.ExpectsNoRow {
+		if s.stores[expects] {
 			upsert := fmt.Sprintf("%s AND expects = '%d' %s", w.insert(), expects, w.onConflict())
 			if expects != sink.ExpectsNothing {
 				upsert += " RETURNING " + w.isNew() + " AS is_new"
@@ -58,11 +93,11 @@ func (w *writer) keyed(s staged) string {
 		}
 		counts = append(counts, deleted, inserted)
 	}
-	return "WITH " + strings.Join(parts, ", ") + " SELECT " + strings.Join(counts, ", ")
+	return w.withStaged() + strings.Join(parts, ", ") + " SELECT " + strings.Join(counts, ", ")
 }
 
 // evidence reads the further counts of keyed.
-func (s staged) evidence(counts []int64) (e sink.Evidence) {
+func (s *staged) evidence(counts []int64) (e sink.Evidence) {
 	for i, expects := range sink.Expectations {
 		deleted, inserted := counts[2*i], counts[2*i+1]
 		e.Count(schema.Delete, expects, s.deletes[expects], deleted)

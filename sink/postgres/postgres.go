@@ -1,9 +1,9 @@
 // Package postgres is the PostgreSQL target, for version 13 and later.
 // HR.EMPLOYEES becomes hr.employees.
 //
-// A batch is applied by one statement, from arrays if it is small and otherwise
-// from a staging table. Where PostgreSQL's own type would round a value or lose
-// its offset, the column is text.
+// A Write sends its fence, its guard and one statement for each batch in one round
+// trip, and commits in a second. Many new rows go by COPY. Where PostgreSQL's own
+// type would round a value or lose its offset, the column is text.
 package postgres
 
 import (
@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 
@@ -52,8 +53,8 @@ func Open(ctx context.Context, url, owner string) (sink.Target, error) {
 	t := &sqltarget.Target{
 		Database: sqltarget.Database{
 			DB:       db,
-			Dialect:  &dialect{firesTriggers: address.FiresTriggers, writers: map[int64]*writer{}},
-			Progress: sqltarget.Progress{Owner: owner, Tables: "redoline._tables", Offsets: "redoline._offsets", Syntax: syntax},
+			Dialect:  newDialect(address),
+			Progress: sqltarget.Progress{Owner: owner, Tables: tablesTable, Offsets: offsetsTable, Syntax: syntax},
 			Reopen:   func(ctx context.Context) (sink.Target, error) { return Open(ctx, url, owner) },
 		},
 		Begin: address.Begin(),
@@ -95,12 +96,25 @@ func createSchema(ctx context.Context, conn *sql.Conn, name string) ([]string, e
 type dialect struct {
 	firesTriggers bool
 	writers       map[int64]*writer // by table id
+
+	// begin holds the statements that start a transaction.
+	begin    []string
+	pipeline pipeline
+	// pinned is what pinPlans was last told.
+	pinned bool
+}
+
+func newDialect(a *Address) *dialect {
+	return &dialect{
+		firesTriggers: a.FiresTriggers, writers: map[int64]*writer{}, begin: a.begin(),
+		pipeline: pipeline{prepares: a.Config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement},
+	}
 }
 
 func (d *dialect) Traits() sqltarget.Traits {
 	return sqltarget.Traits{
 		Target:  sink.Traits{Rekeys: true, KeepsScale: true},
-		Rekeyer: d, Cascader: d, Guard: d, Indexer: d, Reader: d,
+		Rekeyer: d, Cascader: d, Guard: d, Indexer: d, Reader: d, Pipeliner: d,
 	}
 }
 
@@ -122,25 +136,32 @@ func (*dialect) Column(name string) string {
 // relationName returns the unquoted name of a schema or table.
 func relationName(name string) string { return strings.ToLower(name) }
 
+// describeQuery returns the columns of the table $2 in the schema $1.
+const describeQuery = `SELECT a.attname, format_type(a.atttypid, a.atttypmod), a.attnotnull,
+		coalesce(k.conname, ''), coalesce(a.attnum = ANY (k.conkey), false)
+	FROM pg_class t
+	JOIN pg_namespace n ON n.oid = t.relnamespace
+	JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum > 0 AND NOT a.attisdropped
+	LEFT JOIN pg_constraint k ON k.conrelid = t.oid AND k.contype = 'p'
+	WHERE n.nspname = $1::text AND t.relname = $2::text AND t.relkind IN ('r', 'p')
+	ORDER BY a.attnum`
+
+// scanColumn adds a row of describeQuery to a table.
+func scanColumn(real *sqltarget.Real, scan func(...any) error) error {
+	var c sqltarget.RealColumn
+	var inKey bool
+	err := scan(&c.Name, &c.Type, &c.NotNull, &real.KeyName, &inKey)
+	real.Columns = append(real.Columns, c)
+	if inKey {
+		real.Key = append(real.Key, c.Name)
+	}
+	return err
+}
+
 func (d *dialect) Describe(ctx context.Context, conn *sql.Conn, name schema.Name) (*sqltarget.Real, error) {
 	real := &sqltarget.Real{}
-	err := sqltarget.Each(ctx, conn, func(rows *sql.Rows) error {
-		var c sqltarget.RealColumn
-		var inKey bool
-		err := rows.Scan(&c.Name, &c.Type, &c.NotNull, &real.KeyName, &inKey)
-		real.Columns = append(real.Columns, c)
-		if inKey {
-			real.Key = append(real.Key, c.Name)
-		}
-		return err
-	}, `SELECT a.attname, format_type(a.atttypid, a.atttypmod), a.attnotnull,
-			coalesce(k.conname, ''), coalesce(a.attnum = ANY (k.conkey), false)
-		FROM pg_class t
-		JOIN pg_namespace n ON n.oid = t.relnamespace
-		JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum > 0 AND NOT a.attisdropped
-		LEFT JOIN pg_constraint k ON k.conrelid = t.oid AND k.contype = 'p'
-		WHERE n.nspname = $1::text AND t.relname = $2::text AND t.relkind IN ('r', 'p')
-		ORDER BY a.attnum`, relationName(name.Owner), relationName(name.Table))
+	scan := func(rows *sql.Rows) error { return scanColumn(real, rows.Scan) }
+	err := sqltarget.Each(ctx, conn, scan, describeQuery, relationName(name.Owner), relationName(name.Table))
 	if err != nil || len(real.Columns) == 0 {
 		return nil, err
 	}

@@ -24,10 +24,18 @@ func TestSuite(t *testing.T) {
 	})
 }
 
-// Few of the suite's batches are large enough for the staging table.
-func TestSuiteThroughTheStagingTable(t *testing.T) {
-	postgres.StageAll(t)
+// Few of the suite's batches are large enough for a plan of their own, or for COPY.
+func TestSuiteWithLargeBatches(t *testing.T) {
+	postgres.TakeAllForLarge(t)
 	TestSuite(t)
+}
+
+func TestAHugeBatchTakesSeveralStatements(t *testing.T) {
+	postgres.LimitStatements(t, 1000)
+	table := filled(t, "")
+	table.ByHand("ALTER TABLE app.t ADD sent timestamptz DEFAULT statement_timestamp()", "TRUNCATE app.t")
+	table.Must(write(table, table.Inserts(numbered(200, "b")...)))
+	table.Want("SELECT count(*) || ' ' || (count(DISTINCT sent) > 1) FROM app.t", "200 true")
 }
 
 func TestTheWidestTableWithoutAKey(t *testing.T) {
@@ -44,7 +52,7 @@ func TestTheWidestTableWithoutAKey(t *testing.T) {
 		table, err := insert(784)
 		table.Must(err)
 		table.Want("SELECT c783::text FROM app.t", "783")
-		postgres.StageAll(t)
+		postgres.TakeAllForLarge(t)
 	}
 	table, err := insert(785)
 	table.Refused(err, "KEYCOLS")

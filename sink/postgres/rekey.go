@@ -11,7 +11,7 @@ import (
 
 // ChangeKey implements sqltarget.RekeyDialect. It looks for the new key first, as a duplicate would end the transaction.
 func (d *dialect) ChangeKey(ctx context.Context, conn *sql.Conn, b sink.Batch, c schema.RowChange) (moved bool, err error) {
-	w, err := d.writer(ctx, conn, b)
+	w, err := d.writer(ctx, conn, b, nil)
 	if err != nil {
 		return false, err
 	}

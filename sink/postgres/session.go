@@ -3,6 +3,7 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,8 +27,10 @@ var timeouts = [][2]string{
 // exactSettings keep the defaults of the server, the database and the role
 // from changing how a value is read or compared. Without row security, a
 // statement fails where a policy would hide rows from it.
-const exactSettings = `SET LOCAL extra_float_digits = 3; SET LOCAL datestyle = 'ISO, YMD'; SET LOCAL intervalstyle = iso_8601;
-	SET LOCAL timezone = 'UTC'; SET LOCAL array_nulls = on; SET LOCAL xmloption = content; SET LOCAL row_security = off`
+var exactSettings = []string{
+	"SET LOCAL extra_float_digits = 3", "SET LOCAL datestyle = 'ISO, YMD'", "SET LOCAL intervalstyle = iso_8601",
+	"SET LOCAL timezone = 'UTC'", "SET LOCAL array_nulls = on", "SET LOCAL xmloption = content", "SET LOCAL row_security = off",
+}
 
 // An Address is a URL that has been read.
 type Address struct {
@@ -55,7 +58,7 @@ func Parse(url string) (*Address, error) {
 	atLogIn["client_encoding"] = "UTF8"
 	atLogIn["standard_conforming_strings"] = "on"
 
-	settings := []string{exactSettings}
+	settings := append(slices.Clone(exactSettings), "SET LOCAL jit = off") // compiling our statements takes longer than it saves
 	for _, timeout := range timeouts {
 		name, usual := timeout[0], timeout[1]
 		settings = append(settings, "SET LOCAL "+name+" = "+sqltarget.Literal(cmp.Or(atLogIn[name], usual)))
@@ -66,7 +69,9 @@ func Parse(url string) (*Address, error) {
 
 // Begin returns the statements that start a transaction. Unless triggers are wanted, they
 // keep those, rules and foreign keys from acting in it, as soon as the user has the right.
-func (a *Address) Begin() string {
+func (a *Address) Begin() string { return strings.Join(a.begin(), "; ") }
+
+func (a *Address) begin() []string {
 	statements := append([]string{"BEGIN ISOLATION LEVEL READ COMMITTED"}, a.settings...)
 	scope := "SESSION" // each change of the role has the server plan all statements anew
 	if a.pooled {
@@ -76,7 +81,7 @@ func (a *Address) Begin() string {
 		statements = append(statements,
 			"DO $$ BEGIN SET "+scope+" session_replication_role = replica; EXCEPTION WHEN insufficient_privilege THEN NULL; END $$")
 	}
-	return strings.Join(statements, "; ")
+	return statements
 }
 
 // AllowForPooler has statements go without a name if a pooler answers at the

@@ -1,260 +1,150 @@
 package postgres
 
 import (
-	"bytes"
-	"context"
-	"database/sql"
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
-	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
 
-// A staged row has an op, a sink.Expectation, a mask of its unknown columns if it has any, and
-// values in the text columns c0, c1, …: the new ones, or a deleted key. Without
-// a key the old values follow. Being all text, one staging table serves every
-// table of about its width, whatever DDL they see.
+// A statement's changes are staged in arrays, which it reads as the rows of the query named
+// staged. Such a row has an op, a sink.Expectation, a mask of its unknown columns if it has any,
+// and values in the columns c0, c1, …: the new ones, or a deleted key. Without a key the old values follow.
 const (
 	stagedStore  = 's' // insert the row, or with a key replace it
 	stagedUpdate = 'u' // change the known columns of a row that must be there
 	stagedDelete = 'd'
 )
 
-// maxKeyless is the most columns whose old and new values fit the 1600 of a staging table.
-const maxKeyless = 784
+// stagedHead is how many arrays stand before those of the values.
+const stagedHead = 3
 
-// A writer holds what can be worked out once for a table's revision.
-type writer struct {
-	revision int64
-	def      *schema.Table
-	table    string
-	names    []string
-	types    []string // the real ones, unlimited
-	spellers []func(string) string
-	key      []int
+// maxStagedBytes keeps a statement's values far below the gigabyte that the server takes in one message.
+var maxStagedBytes = 64 << 20
 
-	partitioned bool
-
-	stage, createStage, copyStage string
+// plainTypes are those whose arrays are read as such, and whose values are equal if their texts are.
+var plainTypes = []string{
+	"smallint", "integer", "bigint", typeNumeric, "real", "double precision", "boolean",
+	typeText, typeVarchar, "bpchar", typeBytea, "uuid", "date", typeTimestamp, typeTimestampTZ,
 }
 
-func (d *dialect) writer(ctx context.Context, conn *sql.Conn, b sink.Batch) (*writer, error) {
-	if w := d.writers[b.Table.ID]; w != nil && w.revision == b.Revision && schema.Compare(w.def, b.Table).Empty() {
-		return w, nil
-	}
-	real, err := d.Describe(ctx, conn, b.Table.Name)
-	if err != nil {
-		return nil, err
-	}
-	w := &writer{revision: b.Revision, def: b.Table, table: d.Table(b.Table.Name), key: b.Table.KeyIndexes()}
-	if real == nil {
-		return nil, sink.Refuse("table %s does not exist; restore it with its rows", w.table)
-	}
-	for _, c := range b.Table.Columns {
-		column := real.Column(d.Column(c.Name))
-		if column == nil || column.Type != d.Type(c.Type) && !d.Holds(column.Type, c.Type) {
-			return nil, sink.Refuse("table %s needs a column %s of type %s", w.table, sqltarget.Quote(d.Column(c.Name)), d.Type(c.Type))
-		}
-		w.names = append(w.names, sqltarget.Quote(column.Name))
-		w.types = append(w.types, unlimited(column.Type))
-		w.spellers = append(w.spellers, spellerFor(column.Type, c.Type))
-	}
-
-	err = conn.QueryRowContext(ctx, `SELECT relkind = 'p' FROM pg_class WHERE oid = $1::text::regclass`, w.table).Scan(&w.partitioned)
-	if err != nil {
-		return nil, err
-	}
-
-	used := len(w.names)
+// stagedWidth returns how many values a staged row has.
+func (w *writer) stagedWidth() int {
 	if len(w.key) == 0 {
-		if used > maxKeyless {
-			return nil, sink.Refuse("table %s has no key and %d columns, and at most %d can be matched; "+
-				"name its key with KEYCOLS", w.table, used, maxKeyless)
-		}
-		used *= 2
+		return 2 * len(w.names)
 	}
-	width := (used + 31) / 32 * 32
-	w.stage = fmt.Sprintf("pg_temp._redoline_stage_%d", width)
-	w.createStage = fmt.Sprintf("CREATE TEMP TABLE IF NOT EXISTS %s (op \"char\", expects \"char\", mask text, %s) ON COMMIT DELETE ROWS",
-		w.stage, each(width, ", ", func(i int) string { return fmt.Sprintf("c%d text", i) }))
-	w.copyStage = fmt.Sprintf("COPY %s (op, expects, mask, %s) FROM STDIN",
-		w.stage, each(used, ", ", func(i int) string { return fmt.Sprintf("c%d", i) }))
-	d.writers[b.Table.ID] = w
-	return w, nil
+	return len(w.names)
 }
 
-// each joins the parts for 0 to n-1 that are not empty.
-func each(n int, separator string, part func(int) string) string {
-	var parts []string
-	for i := range n {
-		if p := part(i); p != "" {
-			parts = append(parts, p)
+// withStaged begins a statement. In a select list, unnest streams its arrays side by side, where in FROM it would store each first.
+func (w *writer) withStaged() string {
+	values := each(w.stagedWidth(), ", ", func(i int) string {
+		element := w.types[i%len(w.types)]
+		if !slices.Contains(plainTypes, element) {
+			element = typeText
 		}
-	}
-	return strings.Join(parts, separator)
-}
-
-func (d *dialect) Apply(ctx context.Context, conn *sql.Conn, b sink.Batch) (sink.Evidence, error) {
-	w, err := d.writer(ctx, conn, b)
-	if err != nil {
-		return sink.Evidence{}, err
-	}
-	s, err := w.encode(b)
-	if err != nil {
-		return sink.Evidence{}, err
-	}
-	apply := w.copied
-	if n := len(b.Changes); n > 0 && n <= maxInline {
-		apply = w.inline
-	}
-	var counts []int64
-	err = conn.Raw(func(driverConn any) error {
-		counts, err = apply(ctx, driverConn.(*stdlib.Conn).Conn(), s)
-		return err
+		return fmt.Sprintf("unnest($%d::%s[]) AS c%d", stagedHead+i+1, element, i)
 	})
-	switch {
-	case err != nil:
-		delete(d.writers, b.Table.ID) // the table may have been made anew
-		return sink.Evidence{}, err
-	case len(w.key) == 0 && counts[0] != s.updates+s.deletes[sink.ExpectsNothing]:
-		return sink.Evidence{}, sink.ErrNoMatch
-	case len(w.key) == 0:
-		return sink.Evidence{}, nil
-	case !b.Sparse && counts[0] != s.updates:
-		return sink.Evidence{}, sink.ErrNoRow
-	}
-	return s.evidence(counts[1:]), nil
+	return `WITH staged AS (SELECT unnest($1::"char"[]) AS op, unnest($2::"char"[]) AS expects, unnest($3::text[]) AS mask, ` + values + "), "
 }
 
-// copied applies a staged batch through the staging table.
-func (w *writer) copied(ctx context.Context, conn *pgx.Conn, s staged) (counts []int64, err error) {
-	pg := conn.PgConn()
-	// An earlier batch of this transaction may have left its rows.
-	if _, err := pg.Exec(ctx, w.createStage+"; DELETE FROM "+w.stage).ReadAll(); err != nil {
-		return nil, err
-	}
-	if _, err := pg.CopyFrom(ctx, bytes.NewReader(s.data), w.copyStage); err != nil {
-		return nil, err
-	}
-	return queryCounts(ctx, conn, w.statement(s), pgx.QueryExecModeExec) // planned anew, for this size of the staging table
-}
-
-// queryCounts returns the one row of a statement.
-func queryCounts(ctx context.Context, conn *pgx.Conn, statement string, args ...any) ([]int64, error) {
-	rows, _ := conn.Query(ctx, statement, args...) // its error comes with the rows
-	return pgx.CollectExactlyOneRow(rows, func(row pgx.CollectableRow) ([]int64, error) {
-		counts := make([]int64, len(row.FieldDescriptions()))
-		into := make([]any, len(counts))
-		for i := range counts {
-			into[i] = &counts[i]
-		}
-		return counts, row.Scan(into...)
-	})
-}
-
-func (w *writer) statement(s staged) string {
-	if len(w.key) == 0 {
-		return w.keyless(s)
-	}
-	return w.keyed(s)
-}
-
-// staged is a batch in COPY's text format.
+// staged is the changes that one statement applies.
 type staged struct {
-	data            []byte
+	arrays         []array
+	changes, bytes int
+
 	stores, deletes tally
 	updates         int64
-	// before is any before image, for the columns that all of them know.
-	before schema.Row
+	// before is any before image, for the columns that all of them know. nullBefore marks those that are NULL in one.
+	before     schema.Row
+	nullBefore []bool
 }
 
 // A tally counts changes by their expectation.
 type tally [len(sink.Expectations)]int64
 
-func (w *writer) encode(b sink.Batch) (s staged, err error) {
-	keyed := len(w.key) > 0
-	nulls := make(schema.Row, len(w.names))
-	s.data = make([]byte, 0, len(b.Changes)*16*len(w.names))
-	for i, c := range b.Changes {
-		expects := b.Expectation(i)
-		row, partial := c.After, slices.Contains(c.After, schema.Value{State: schema.Unknown})
-		switch {
-		case c.Op == schema.Delete:
-			s.data = append(s.data, stagedDelete)
-			s.deletes[expects]++
-			row = nulls
-			for _, i := range w.key {
-				row[i] = c.Before[i]
-			}
-		case partial, !keyed && c.Op == schema.Update:
-			s.data = append(s.data, stagedUpdate)
-			s.updates++
-		default:
-			s.data = append(s.data, stagedStore)
-			s.stores[expects]++
+func (s *staged) args() [][]byte {
+	args := make([][]byte, len(s.arrays))
+	for i := range s.arrays {
+		args[i] = s.arrays[i].literal()
+	}
+	return args
+}
+
+// stage takes a batch's changes from a place on, until it has enough for one statement.
+func (w *writer) stage(b sink.Batch, from int) (*staged, error) {
+	s := &staged{arrays: make([]array, stagedHead+w.stagedWidth())}
+	for i := from; i < len(b.Changes) && s.bytes < maxStagedBytes; i++ {
+		if err := w.stageChange(s, b.Changes[i], b.Expectation(i)); err != nil {
+			return nil, err
 		}
-		s.data = append(s.data, '\t', '0'+byte(expects), '\t')
-		if partial {
-			for _, v := range row {
-				s.data = append(s.data, '0'+byte(v.State))
-			}
-		}
-		s.data, err = w.appendRow(s.data, row)
-		if err == nil && !keyed {
-			old := nulls
-			if c.Before != nil {
-				old, s.before = c.Before, c.Before
-			}
-			s.data, err = w.appendRow(s.data, old)
-		}
-		if err != nil {
-			return s, err
-		}
-		s.data = append(s.data, '\n')
+		s.changes++
 	}
 	return s, nil
 }
 
-func (w *writer) appendRow(b []byte, row schema.Row) ([]byte, error) {
-	for i, v := range row {
-		b = append(b, '\t')
-		if v.State != schema.Known {
-			b = append(b, `\N`...)
+func isPartial(row schema.Row) bool { return slices.Contains(row, schema.Value{State: schema.Unknown}) }
+
+func (w *writer) stageChange(s *staged, c schema.RowChange, expects sink.Expectation) error {
+	keyed, partial := len(w.key) > 0, isPartial(c.After)
+	op, row := stagedStore, c.After
+	switch {
+	case c.Op == schema.Delete:
+		op, row = stagedDelete, make(schema.Row, len(w.names))
+		for _, i := range w.key {
+			row[i] = c.Before[i]
+		}
+		s.deletes[expects]++
+	case partial, !keyed && c.Op == schema.Update:
+		op = stagedUpdate
+		s.updates++
+	default:
+		s.stores[expects]++
+	}
+	var mask []byte
+	if partial {
+		for _, v := range row {
+			mask = append(mask, '0'+byte(v.State))
+		}
+	}
+	s.arrays[0].add(string(op))
+	s.arrays[1].add(string(rune('0' + expects)))
+	s.arrays[2].add(string(mask))
+	if err := w.stageRow(s, stagedHead, row); err != nil || keyed {
+		return err
+	}
+	s.noteBefore(c.Before)
+	return w.stageRow(s, stagedHead+len(w.names), c.Before)
+}
+
+func (s *staged) noteBefore(before schema.Row) {
+	if before == nil {
+		return
+	}
+	if s.before == nil {
+		s.before, s.nullBefore = before, make([]bool, len(before))
+	}
+	for i, v := range before {
+		s.nullBefore[i] = s.nullBefore[i] || v.State != schema.Known
+	}
+}
+
+// stageRow adds a row's values to the arrays from a place on. Those of a nil row are all NULL.
+func (w *writer) stageRow(s *staged, first int, row schema.Row) error {
+	const overhead = 8 // of an element in the server's array
+	for i := range w.names {
+		s.bytes += overhead
+		if row == nil || row[i].State != schema.Known {
+			s.arrays[first+i].addNull()
 			continue
 		}
-		text, err := w.spell(i, v.Text)
+		text, err := w.spell(i, row[i].Text)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		plain := 0
-		for j := range len(text) {
-			switch c := text[j]; c {
-			case '\\', '\t', '\n', '\r':
-				b = append(append(b, text[plain:j]...), '\\', copyEscapes[c])
-				plain = j + 1
-			}
-		}
-		b = append(b, text[plain:]...)
+		s.arrays[first+i].add(text)
+		s.bytes += len(text)
 	}
-	return b, nil
+	return nil
 }
-
-// spell returns a value as the input of its column's type.
-func (w *writer) spell(i int, text string) (string, error) {
-	if strings.IndexByte(text, 0) >= 0 {
-		return "", sink.Refuse("its value of %s has a NUL character, which PostgreSQL cannot store in text; "+
-			"correct it in the source, and skip the row", w.names[i])
-	}
-	if w.spellers[i] != nil {
-		return w.spellers[i](text), nil
-	}
-	return text, nil
-}
-
-var copyEscapes = [...]byte{'\t': 't', '\n': 'n', '\r': 'r', '\\': '\\'}

@@ -11,7 +11,7 @@ import (
 
 // Each of these takes a safeguard out of the product.
 var mutations = []mutation.Mutation{
-	{Name: "the sink's fence", File: "sink/internal/sqltarget/progress.go", Old: "err != nil || n == 1 {", New: "err != nil || n >= 0 {"},
+	{Name: "the sink's fence", File: "sink/postgres/fence.go", Old: "count(*) = cardinality($2)", New: "count(*) >= 0"},
 	{Name: "the source's fence", File: "source/internal/publish/publisher.go",
 		Old: "NewWriter(id,", New: "NewWriter(id+time.Now().String(),"},
 	{Name: "the barrier", File: "sink/barrier.go", Old: " && b.drained(e)", New: ""},

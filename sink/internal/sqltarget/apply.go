@@ -3,6 +3,7 @@ package sqltarget
 import (
 	"context"
 	"database/sql"
+	"slices"
 
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
@@ -28,20 +29,28 @@ func (d *Database) applyAll(ctx context.Context, conn *sql.Conn, batches []sink.
 	if err := d.guard(ctx, conn, batches); err != nil {
 		return err
 	}
-	a := applier{Dialect: d.Dialect, traits: d.Dialect.Traits(), ctx: ctx, conn: conn, cascading: map[cascade]bool{}}
-	evidence := make([]sink.Evidence, len(batches))
-	for i, b := range batches {
-		var err error
-		evidence[i], err = a.apply(b)
+	return d.applier(ctx, conn).applyAll(batches)
+}
+
+func (d *Database) applier(ctx context.Context, conn *sql.Conn) applier {
+	return applier{Dialect: d.Dialect, traits: d.Dialect.Traits(), ctx: ctx, conn: conn, cascading: map[cascade]bool{}}
+}
+
+// applyAll writes batches whose tables have been guarded, and tells their witnesses.
+func (a applier) applyAll(batches []sink.Batch) error {
+	evidence := make([]sink.Evidence, 0, len(batches))
+	for len(evidence) < len(batches) {
+		more, err := a.applySome(batches, len(evidence))
 		if err != nil {
-			return ofBatch(i, d.refusal(err))
+			return err
 		}
+		evidence = append(evidence, more...)
 	}
 	for i, b := range batches {
 		if b.Witness == nil {
 			continue
 		}
-		if err := b.Witness(ctx, evidence[i]); err != nil {
+		if err := b.Witness(a.ctx, evidence[i]); err != nil {
 			return err
 		}
 	}
@@ -54,6 +63,8 @@ type applier struct {
 	traits Traits
 	ctx    context.Context
 	conn   *sql.Conn
+	// shortcuts is for the Pipeliner.
+	shortcuts bool
 	// cascading holds the answers of the Cascader.
 	cascading map[cascade]bool
 }
@@ -63,19 +74,42 @@ type cascade struct {
 	op    schema.Op
 }
 
-func (a applier) apply(b sink.Batch) (sink.Evidence, error) {
-	if b.Rekeys {
-		return a.rekeyAll(b)
+// applySome writes the batch at a place, and as many after it as can go with it.
+func (a applier) applySome(batches []sink.Batch, first int) ([]sink.Evidence, error) {
+	rest := batches[first:]
+	if rest[0].Rekeys {
+		evidence, err := a.rekeyAll(rest[0])
+		return []sink.Evidence{evidence}, Blame(a.Dialect, first, err)
 	}
-	evidence, err := a.Apply(a.ctx, a.conn, b)
-	if err != nil || evidence.Deletes == 0 {
-		return evidence, err
+	evidence, err := a.applyPlain(rest, first)
+	if err != nil {
+		return nil, err
 	}
-	cascades, err := a.cascades(cascade{b.Table.Name, schema.Delete})
-	if cascades {
-		evidence.Deletes = 0
+	for i := range evidence {
+		if evidence[i].Deletes == 0 {
+			continue
+		}
+		cascades, err := a.cascades(cascade{rest[i].Table.Name, schema.Delete})
+		if err != nil {
+			return nil, Blame(a.Dialect, first+i, err)
+		}
+		if cascades {
+			evidence[i].Deletes = 0
+		}
 	}
-	return evidence, err
+	return evidence, nil
+}
+
+// applyPlain writes the first batch, which changes no key. A Pipeliner goes on to the next that does.
+func (a applier) applyPlain(batches []sink.Batch, first int) ([]sink.Evidence, error) {
+	if a.traits.Pipeliner == nil {
+		evidence, err := a.Apply(a.ctx, a.conn, batches[0])
+		return []sink.Evidence{evidence}, Blame(a.Dialect, first, err)
+	}
+	if end := slices.IndexFunc(batches, func(b sink.Batch) bool { return b.Rekeys }); end >= 0 {
+		batches = batches[:end]
+	}
+	return a.traits.Pipeliner.ApplyAll(a.ctx, a.conn, batches, first, a.shortcuts)
 }
 
 func (a applier) rekeyAll(b sink.Batch) (evidence sink.Evidence, err error) {

@@ -9,7 +9,6 @@ package sqltarget
 import (
 	"context"
 	"database/sql"
-	"errors"
 
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
@@ -80,24 +79,6 @@ func (d *Database) plan(ctx context.Context, conn *sql.Conn, c sink.Change) ([]s
 	return statements, d.refusal(err)
 }
 
-// refusal turns an error of the driver that concerns one table into a *sink.Refusal.
-func (d *Database) refusal(err error) error {
-	if _, ours := errors.AsType[*sink.Refusal](err); err == nil || ours {
-		return err
-	}
-	if r := d.Dialect.Refusal(err); r != nil {
-		return r
-	}
-	return err
-}
+func (d *Database) refusal(err error) error { return refusal(d.Dialect, err) }
 
-// fence turns a wait for a lock on the progress into ErrFenced, as another task is then at work.
-func (d *Database) fence(err error) error {
-	if err == nil {
-		return nil
-	}
-	if r := d.Dialect.Refusal(err); r != nil && r.Busy {
-		return sink.ErrFenced
-	}
-	return err
-}
+func (d *Database) fence(err error) error { return Fence(d.Dialect, err) }

@@ -53,7 +53,7 @@ func (d *Database) guard(ctx context.Context, conn *sql.Conn, batches []sink.Bat
 			continue
 		}
 		if err := g.Guard(ctx, conn, b.Table, deletes); err != nil {
-			return ofBatch(i, d.refusal(err))
+			return Blame(d.Dialect, i, err)
 		}
 		passed[use{b.Table.ID, deletes}] = true
 	}

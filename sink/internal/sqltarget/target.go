@@ -30,15 +30,22 @@ func (t *Target) as(owner string) sink.Target {
 // Transact runs work in a transaction. It works on the connection itself, so
 // that a dialect can reach its driver's bulk path.
 func (t *Target) Transact(ctx context.Context, work func(*sql.Conn) error) error {
+	return t.commit(ctx, func(conn *sql.Conn) error {
+		if _, err := conn.ExecContext(ctx, t.Begin); err != nil {
+			return err
+		}
+		return work(conn)
+	})
+}
+
+// commit ends the transaction that work begins.
+func (t *Target) commit(ctx context.Context, work func(*sql.Conn) error) error {
 	conn, err := t.DB.Conn(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	_, err = conn.ExecContext(ctx, t.Begin)
-	if err == nil {
-		err = work(conn)
-	}
+	err = work(conn)
 	if err == nil {
 		_, err = conn.ExecContext(ctx, "COMMIT")
 		err = t.refusal(err) // a deferred constraint fails only now
@@ -61,6 +68,9 @@ func (t *Target) Load(ctx context.Context) (sink.Progress, error) {
 
 // Write implements sink.Target.
 func (t *Target) Write(ctx context.Context, batches []sink.Batch, moves []sink.Move) error {
+	if p := t.Dialect.Traits().Pipeliner; p != nil {
+		return t.writePipelined(ctx, p, batches, moves)
+	}
 	return t.Transact(ctx, func(conn *sql.Conn) error {
 		if err := t.holdRevisions(ctx, conn, batches); err != nil {
 			return t.fence(err)
@@ -73,15 +83,10 @@ func (t *Target) Write(ctx context.Context, batches []sink.Batch, moves []sink.M
 }
 
 func (t *Target) holdRevisions(ctx context.Context, conn *sql.Conn, batches []sink.Batch) error {
-	held := map[int64]int64{}
-	for _, b := range batches {
-		if revision, ok := held[b.Table.ID]; ok && revision == b.Revision {
-			continue
-		}
-		if err := t.Progress.HoldRevision(ctx, conn, b.Table.ID, b.Revision); err != nil {
+	for _, r := range RevisionsOf(batches) {
+		if err := t.Progress.HoldRevision(ctx, conn, r.ID, r.Revision); err != nil {
 			return err
 		}
-		held[b.Table.ID] = b.Revision
 	}
 	return nil
 }

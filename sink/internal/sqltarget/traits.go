@@ -18,6 +18,10 @@ type Traits struct {
 	Prober       Prober
 	Reader       Reader
 
+	// Only the dialect of a Target can be this.
+
+	Pipeliner Pipeliner
+
 	// Only a StepDialect can be these.
 
 	Exclusive Exclusive
