@@ -55,7 +55,7 @@ func (f *foreignRecords) check(ctx context.Context) (err error) {
 }
 
 func (f *foreignRecords) anyAwaitsEvent() bool {
-	for _, q := range f.consumer.all() {
+	for _, q := range f.consumer.active() {
 		if len(q.records) == 0 || kafka.IsMarker(q.records[0]) {
 			continue
 		}

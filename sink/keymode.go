@@ -1,9 +1,12 @@
 package sink
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -13,8 +16,8 @@ import (
 	"github.com/redoline/redoline/sink/internal/phase"
 )
 
-// keyMode is the default consistency. Rows keep their order for each key, and no further. Each table is written
-// in transactions of its own, by any number of tasks, and the barrier keeps its events between the right rows.
+// keyMode is the default consistency. Rows keep their order for each key, and no further. Any number of tasks
+// write whatever rows they have ready, and the barrier keeps each table's events between the right rows.
 type keyMode struct {
 	progress *progress
 	consumer *consumer
@@ -26,6 +29,8 @@ type keyMode struct {
 
 	barrier *barrier
 	foreign *foreignRecords
+	// eventsSeenAt is the tables' version and count of changes at the last look at the events.
+	eventsSeenAt [2]int64
 	// aimed is set once it has heard of the goal.
 	aimed bool
 }
@@ -74,8 +79,13 @@ func (m *keyMode) reached(g *goal) bool {
 
 // applyEvents applies each event whose way is clear.
 func (m *keyMode) applyEvents(ctx context.Context) error {
+	tables := m.progress.tables
+	at := [2]int64{tables.Version(), tables.Changes()}
+	if !tables.AnyDue() && at == m.eventsSeenAt { // only paused tables have any
+		return nil
+	}
 	for e, isClear := range m.barrier.events() {
-		t := m.progress.tables.Get(e.TableID)
+		t := tables.Get(e.TableID)
 		if err := m.applier.apply(ctx, t, phase.EventWaits{Event: e}); err != nil {
 			return err
 		}
@@ -86,17 +96,18 @@ func (m *keyMode) applyEvents(ctx context.Context) error {
 			return err
 		}
 	}
+	m.eventsSeenAt = at
 	return nil
 }
 
-// applyRows writes, table by table, the rows that are not held up.
+// applyRows writes the rows that are not held up.
 func (m *keyMode) applyRows(ctx context.Context) error {
 	if m.held() {
 		return nil
 	}
 	ready := map[*phase.Table][]*kgo.Record{}
 	var markers []*kgo.Record // those that follow no row
-	for _, q := range m.consumer.all() {
+	for _, q := range m.consumer.active() {
 		t, records, problem := m.nextRows(q.records)
 		switch {
 		case problem != nil:
@@ -109,15 +120,30 @@ func (m *keyMode) applyRows(ctx context.Context) error {
 			ready[t] = append(ready[t], records...)
 		}
 	}
-	for t, records := range ready {
-		if err := m.writeTable(ctx, t, records); err != nil {
+	maps.DeleteFunc(ready, func(t *phase.Table, _ []*kgo.Record) bool { return !t.Writable(time.Now()) }) // blame may have paused it
+	w := newWriter(m.progress, m.rows.batcher, sharesOf(ready, markers))
+	for !w.done() && !m.held() {
+		if err := m.conclude(ctx, w, w.write(ctx)); err != nil {
 			return err
 		}
 	}
-	if m.held() {
-		return nil
+	return nil
+}
+
+// sharesOf puts the tables in the order of their ids. All tasks then take their locks in one order, and cannot deadlock.
+// A table that was locked at the last try comes after the others and alone, so that they do not fail with it.
+func sharesOf(ready map[*phase.Table][]*kgo.Record, markers []*kgo.Record) []share {
+	var together, alone []share
+	byID := func(a, b *phase.Table) int { return cmp.Compare(a.ID, b.ID) }
+	for _, t := range slices.SortedFunc(maps.Keys(ready), byID) {
+		if t.BusyUntil.IsZero() {
+			together = append(together, share{table: t, records: ready[t]})
+			continue
+		}
+		alone = append(alone, share{table: t, records: ready[t], alone: true})
+		t.BusyUntil = time.Time{}
 	}
-	return m.passOver(ctx, markers...)
+	return slices.Concat(together, []share{{records: markers}}, alone)
 }
 
 // nextRows returns the records at the head of a queue that belong to one table's present
@@ -173,52 +199,33 @@ func (m *keyMode) blame(ctx context.Context, r *kgo.Record, problem error) error
 	if !skip || err != nil {
 		return err
 	}
-	return m.passOver(ctx, r)
-}
-
-// passOver moves the offsets past some records, and stores no rows.
-func (m *keyMode) passOver(ctx context.Context, records ...*kgo.Record) error {
-	if len(records) == 0 {
-		return nil
-	}
-	return m.progress.write(ctx, nil, movesPast(records, m.progress.offsets))
-}
-
-// writeTable stores a table's records, as far as it can be written.
-func (m *keyMode) writeTable(ctx context.Context, t *phase.Table, records []*kgo.Record) error {
-	w := newTableWriter(m.progress.target, records, m.progress.offset)
-	defer func() {
-		for p, offset := range w.offsets {
-			m.progress.moved(p, offset)
-		}
-	}()
-	for !w.done() && t.Writable(time.Now()) && !m.held() {
-		t.BusyUntil = time.Time{}
-		b, err := m.rows.batcher(t)
-		if err == nil {
-			err = w.write(ctx, b)
-		}
-		if err := m.conclude(ctx, t, w, err); err != nil {
-			return err
-		}
-	}
-	return nil
+	return m.progress.write(ctx, nil, movesPast([]*kgo.Record{r}, m.progress.offsets))
 }
 
 // conclude deals with the outcome of a write, which has stored all before the writer's next record.
-func (m *keyMode) conclude(ctx context.Context, t *phase.Table, w *tableWriter, outcome error) error {
+func (m *keyMode) conclude(ctx context.Context, w *writer, outcome error) error {
 	refusal, refused := errors.AsType[*Refusal](outcome)
 	if !refused {
+		return outcome
+	}
+	t, r := w.next()
+	if t == nil {
 		return outcome
 	}
 	if refusal.Busy {
 		m.log.Warn("the table is locked in the target; trying again", "table", t.Name(), "in", busyWait, "error", outcome)
 		t.BusyUntil = time.Now().Add(busyWait)
+		w.leaveOut(t)
 		return nil
 	}
-	skip, err := m.rows.refuse(ctx, t, w.next(), outcome)
-	if !skip || err != nil {
+	skip, err := m.rows.refuse(ctx, t, r, outcome)
+	switch {
+	case err != nil:
 		return err
+	case skip:
+		return w.skip(ctx)
+	case !t.Writable(time.Now()):
+		w.leaveOut(t)
 	}
-	return w.skip(ctx)
+	return nil
 }

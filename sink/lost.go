@@ -40,12 +40,12 @@ func (g *gaps) bridgeAll(ctx context.Context) error {
 func (g *gaps) bridgeLost(ctx context.Context) error {
 	tables := g.progress.tables
 	topics := map[string]bool{}
-	for p, q := range g.consumer.all() {
+	for p, q := range g.consumer.active() {
 		if !q.lost || len(q.records) > 0 || q.lossCheckedAt == tables.Changes() {
 			continue
 		}
+		q.lossCheckedAt = tables.Changes()
 		if t := tables.UserOf(p.Topic); t == nil || t.Phase() != phase.Paused {
-			q.lossCheckedAt = tables.Changes()
 			topics[p.Topic] = true
 		}
 	}

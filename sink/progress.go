@@ -19,13 +19,15 @@ type progress struct {
 
 	tables  *phase.Tables
 	offsets map[Partition]int64
-	loaded  time.Time
+	// moved holds the partitions whose offsets the consumer group may not have.
+	moved  map[Partition]bool
+	loaded time.Time
 	// writes grows with each change that this task stores.
 	writes int64
 }
 
 func newProgress(c Config, target Target) *progress {
-	return &progress{target: target, prefix: c.Prefix, tables: phase.NewTables(c.Rules)}
+	return &progress{target: target, prefix: c.Prefix, tables: phase.NewTables(c.Rules), moved: map[Partition]bool{}}
 }
 
 func (p *progress) offset(partition Partition) int64 { return p.offsets[partition] }
@@ -63,6 +65,11 @@ func (p *progress) reload(ctx context.Context) error {
 	for partition, offset := range p.offsets {
 		if stored.Offsets[partition] < offset {
 			return errRewound
+		}
+	}
+	for partition, offset := range stored.Offsets {
+		if p.offsets[partition] != offset {
+			p.moved[partition] = true
 		}
 	}
 	p.offsets = stored.Offsets
@@ -166,15 +173,9 @@ func (p *progress) write(ctx context.Context, batches []Batch, moves []Move) err
 		return err
 	}
 	for _, m := range moves {
-		p.moved(m.Partition, m.To)
-	}
-	return nil
-}
-
-// moved notes an offset that this task has stored.
-func (p *progress) moved(partition Partition, offset int64) {
-	if p.offsets[partition] != offset {
-		p.offsets[partition] = offset
+		p.offsets[m.Partition] = m.To
+		p.moved[m.Partition] = true
 		p.writes++
 	}
+	return nil
 }

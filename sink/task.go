@@ -45,7 +45,7 @@ type step func(context.Context) error
 func newTask(c Config, target Target, own *ownTopics, claimant *claimant) *task {
 	control := controlWriter{client: own.client(), prefix: c.Prefix, sink: c.Name}
 	progress := newProgress(c, target)
-	consumer := newConsumer(progress.offset, c.Log)
+	consumer := newConsumer(progress, c.mode().pausesAll, c.Log)
 	name := newNameClaim(c, target.Traits(), own, control, claimant)
 	reports := newReporter(control, progress, c.mode().pausesAll)
 	owners := newTableOwners(c, target.Traits())
@@ -102,21 +102,20 @@ func (k *task) checkTables(ctx context.Context) error {
 // run takes turns until the task has finished or failed.
 func (k *task) run(ctx context.Context) error {
 	defer k.suspects.flush(ctx)
-	defer k.consumer.leave(ctx)
+	defer k.consumer.leave()
+	stopCommits := k.consumer.startCommits(ctx)
+	defer stopCommits()
 
-	began, committed := time.Now(), time.Now()
+	began, flushed := time.Now(), time.Now()
 	for {
 		fetches := k.consumer.poll(ctx)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		finished, err := k.turn(ctx, fetches)
-		if finished || time.Since(committed) > time.Second {
-			k.consumer.commitOffsets(ctx)
-			if err == nil {
-				err = k.flush(ctx, finished)
-			}
-			committed = time.Now()
+		if err == nil && (finished || time.Since(flushed) > time.Second) {
+			err = k.flush(ctx, finished)
+			flushed = time.Now()
 		}
 		if finished || err != nil {
 			return err
@@ -156,11 +155,12 @@ func (k *task) flush(ctx context.Context, all bool) error {
 func (k *task) turn(ctx context.Context, fetches kgo.Fetches) (finished bool, err error) {
 	k.consumer.mu.Lock()
 	defer k.consumer.mu.Unlock()
+	waited := k.waiting()
 	if err := cmp.Or(k.consumer.enqueue(fetches), k.own.poll()); err != nil {
 		return false, err
 	}
 	k.consumer.subscribe()
-	if k.waiting() && time.Since(k.progress.loaded) > reloadEvery {
+	if waited && time.Since(k.progress.loaded) > reloadEvery {
 		if err := k.progress.reload(ctx); err != nil {
 			return false, err
 		}
@@ -172,7 +172,7 @@ func (k *task) turn(ctx context.Context, fetches kgo.Fetches) (finished bool, er
 	} else if err != nil {
 		return false, err
 	}
-	k.consumer.throttle(k.consistency.needs)
+	k.consumer.settle(k.consistency.needs)
 
 	finished, err = k.finished(ctx)
 	if finished {
@@ -204,9 +204,17 @@ func (k *task) work(ctx context.Context) error {
 	}
 }
 
-// waiting reports whether anything is held up that another task could release.
+// waiting reports whether the last turn has left anything that another task could release.
+// A pause does not count, as the control topic tells of its end.
 func (k *task) waiting() bool {
-	return k.consumer.hasRecords() || len(k.progress.tables.Pending()) > 0 || k.consistency.waiting() || k.finish.begun()
+	tables := k.progress.tables
+	switch {
+	case k.finish.begun():
+		return true
+	case k.config.mode().pausesAll && tables.AnyPaused():
+		return false
+	}
+	return k.consumer.hasRecords() || tables.AnyDue() || k.consistency.waiting()
 }
 
 // finished reports whether the task has been told to finish, and all of its goal has been applied or waits for an operator.
@@ -254,7 +262,7 @@ func (k *task) takeControl(c *event.Control, offset int64) {
 	case c.Report == nil:
 	case !started: // later ones are ours, or those of tasks that know better
 		k.reports.take(c.TableID, *c.Report)
-	case k.config.mode().pausesAll:
+	case k.config.mode().pausesAll, c.Report.Pause == nil && k.progress.tables.Get(c.TableID).Phase() == phase.Paused:
 		k.requests.wake() // which has the states read again
 	}
 }

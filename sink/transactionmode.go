@@ -79,7 +79,7 @@ func (m *transactionMode) apply(ctx context.Context) error {
 func (m *transactionMode) try(ctx context.Context) (again bool, err error) {
 	tables, now := m.progress.tables, time.Now()
 	isBusy := func(t *phase.Table) bool { return now.Before(t.BusyUntil) }
-	if tables.AnyPaused() || tables.Find(isBusy) != nil {
+	if len(m.points.ahead) == 0 || tables.AnyPaused() || tables.Find(isBusy) != nil {
 		return false, nil
 	}
 	byPartition, reached := m.reach()
@@ -222,7 +222,7 @@ func (m *transactionMode) blame(ctx context.Context, r *kgo.Record, problem erro
 // checkSize pauses the sink if the records before the next point would not fit in memory.
 func (m *transactionMode) checkSize(ctx context.Context) error {
 	total, largest := 0, &queue{}
-	for p, q := range m.consumer.all() {
+	for p, q := range m.consumer.active() {
 		if !m.needs(p) {
 			continue
 		}

@@ -16,8 +16,8 @@ type Tables struct {
 	Stream string
 
 	byID map[int64]*Table
-	// paused holds the ids of those tables.
-	paused map[int64]bool
+	// paused holds the ids of those tables, and due those of the others that have pending events.
+	paused, due map[int64]bool
 	// pending holds the events that may not have taken effect, in order.
 	pending []*Event
 
@@ -30,7 +30,7 @@ type Tables struct {
 
 // NewTables returns those of a sink with some rules, before it has read anything.
 func NewTables(rules filter.Rules) *Tables {
-	return &Tables{byID: map[int64]*Table{}, paused: map[int64]bool{}, rules: rules}
+	return &Tables{byID: map[int64]*Table{}, paused: map[int64]bool{}, due: map[int64]bool{}, rules: rules}
 }
 
 // Get returns a table, which it adds if the id is new.
@@ -72,6 +72,9 @@ func (ts *Tables) UserOf(topic string) *Table {
 // AnyPaused reports whether a table is Paused.
 func (ts *Tables) AnyPaused() bool { return len(ts.paused) > 0 }
 
+// AnyDue reports whether a table that is not Paused has a pending event.
+func (ts *Tables) AnyDue() bool { return len(ts.due) > 0 }
+
 // Version returns that of the last event that has been added.
 func (ts *Tables) Version() int64 { return ts.version }
 
@@ -89,6 +92,7 @@ func (ts *Tables) Add(e *Event) *Table {
 	}
 	t.Pending = append(t.Pending, e)
 	ts.pending = append(ts.pending, e)
+	ts.index(t)
 	return t
 }
 
@@ -119,19 +123,27 @@ func (ts *Tables) Set(id, revision int64, s State) {
 	}
 
 	ts.changes++
-	if s.Phase() == Paused {
-		ts.paused[id] = true
-	} else {
-		delete(ts.paused, id)
+	ts.index(t)
+}
+
+// index brings the sets of ids up to date with a table.
+func (ts *Tables) index(t *Table) {
+	delete(ts.paused, t.ID)
+	delete(ts.due, t.ID)
+	switch {
+	case t.Phase() == Paused:
+		ts.paused[t.ID] = true
+	case len(t.Pending) > 0:
+		ts.due[t.ID] = true
 	}
 }
 
 // Abandon forgets a table's pending events, and a pause at them, as if they had not been added.
 func (ts *Tables) Abandon(t *Table) {
 	ts.pending = slices.DeleteFunc(ts.pending, func(e *Event) bool { return e.TableID == t.ID })
-	delete(ts.paused, t.ID)
 	t.Pending = nil
 	t.stored.Pause = nil
+	ts.index(t)
 }
 
 // NoteVerified takes in the tables that verify has proved equal.
