@@ -14,6 +14,7 @@ import (
 type applier struct {
 	config   *phase.Config
 	progress *progress
+	sideline *sideline
 	reports  *reporter
 	owners   *tableOwners
 	letters  deadLetterTopic
@@ -27,19 +28,31 @@ func (a *applier) apply(ctx context.Context, t *phase.Table, in phase.Input) err
 	return err
 }
 
+// applyAside is apply for an input that may lead to slow DDL. The sideline must admit the table, and may keep the decision for later.
+func (a *applier) applyAside(ctx context.Context, t *phase.Table, in phase.Input) error {
+	return a.sideline.start(t, a.progress.target, func(target Target) error {
+		_, err := a.decideIn(ctx, target, t, in)
+		return err
+	})
+}
+
 // decide is apply, and returns the last step of the decision. A SkipRow is left to the caller.
 func (a *applier) decide(ctx context.Context, t *phase.Table, in phase.Input) (phase.Step, error) {
+	return a.decideIn(ctx, a.progress.target, t, in)
+}
+
+func (a *applier) decideIn(ctx context.Context, target Target, t *phase.Table, in phase.Input) (phase.Step, error) {
 	decision := phase.Decide(a.config, a.progress.tables, t, in, time.Now())
-	return carryOut(ctx, decision, a.log, func(s phase.Step) (phase.Result, error) { return a.take(ctx, t, s) })
+	return carryOut(ctx, decision, a.log, func(s phase.Step) (phase.Result, error) { return a.take(ctx, target, t, s) })
 }
 
 // take takes one step of a decision on a table.
-func (a *applier) take(ctx context.Context, t *phase.Table, step phase.Step) (result phase.Result, err error) {
+func (a *applier) take(ctx context.Context, target Target, t *phase.Table, step phase.Step) (result phase.Result, err error) {
 	switch s := step.(type) {
 	case phase.Plan:
-		result.Statements, err = a.progress.target.Plan(ctx, changeOf(s.Change))
+		result.Statements, err = target.Plan(ctx, changeOf(s.Change))
 	case phase.Store:
-		err = a.store(ctx, s)
+		err = a.store(ctx, target, s)
 	case phase.Acquire:
 		result.Owner, err = a.owners.acquire(ctx, s)
 	case phase.TakeOver:
@@ -56,10 +69,10 @@ func (a *applier) take(ctx context.Context, t *phase.Table, step phase.Step) (re
 	return result, err
 }
 
-func (a *applier) store(ctx context.Context, s phase.Store) error {
+func (a *applier) store(ctx context.Context, target Target, s phase.Store) error {
 	t := a.progress.tables.Get(s.Table)
 	before := t.Report()
-	if err := a.progress.alter(ctx, s); err != nil {
+	if err := a.progress.alter(ctx, target, s); err != nil {
 		return err
 	}
 	return a.reports.stored(ctx, t, before)

@@ -89,10 +89,10 @@ func (m *keyMode) applyEvents(ctx context.Context) error {
 		if err := m.applier.apply(ctx, t, phase.EventWaits{Event: e}); err != nil {
 			return err
 		}
-		if !isClear || m.held() || time.Now().Before(t.BusyUntil) {
+		if !isClear || m.held() || time.Now().Before(t.BusyUntil) || !m.applier.sideline.admits(t) {
 			continue
 		}
-		if err := m.applier.apply(ctx, t, phase.NextEvent{}); err != nil {
+		if err := m.applier.applyAside(ctx, t, phase.NextEvent{}); err != nil {
 			return err
 		}
 	}

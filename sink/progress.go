@@ -152,17 +152,19 @@ func checkStream(prefix event.Prefix, known, stream string) error {
 		"as happens when REDOLINE_DATA_DIR is deleted or the source starts afresh; use an empty target", prefix))
 }
 
-// alter makes a change to a table, and gives it its next state.
-func (p *progress) alter(ctx context.Context, s phase.Store) error {
+// alter makes a change to a table, and gives it its next state. target is the task's, or stands for it.
+func (p *progress) alter(ctx context.Context, target Target, s phase.Store) error {
 	data, err := s.State.Encode()
 	if err != nil {
 		return err
 	}
 	next := TableState{ID: s.Table, Revision: s.Revision, Data: data}
-	if err := p.target.Alter(ctx, changeOf(s.Change), next); err != nil {
+	if err := target.Alter(ctx, changeOf(s.Change), next); err != nil {
 		return err
 	}
-	p.tables.Set(s.Table, s.Revision, s.State)
+	if p.tables.Get(s.Table).Revision < s.Revision { // or else a reload has seen it, or a later one
+		p.tables.Set(s.Table, s.Revision, s.State)
+	}
 	p.writes++
 	return nil
 }

@@ -54,7 +54,7 @@ func TestTheLastReportIsTrueWhenAnotherTaskEndsASnapshot(t *testing.T) {
 			store := func(task *applier, revision int64, data string) {
 				state, err := phase.Decode(data)
 				check(err)
-				check(task.store(t.Context(), phase.Store{Table: 1, Revision: revision, State: state}))
+				check(task.store(t.Context(), task.progress.target, phase.Store{Table: 1, Revision: revision, State: state}))
 				check(task.reports.confirm(t.Context()))
 			}
 			first, second := start(), start()

@@ -36,18 +36,32 @@ func (q *requests) answer(ctx context.Context) error {
 	if err := q.progress.reload(ctx); err != nil { // the pause may be another task's
 		return err
 	}
-	for t, waiting := range q.byTable {
-		for i, r := range waiting {
-			if r.Offset >= t.Answered() && !q.progress.tables.CanAnswer(t) {
-				return nil
-			}
-			if err := q.applier.apply(ctx, t, r); err != nil {
-				return err
-			}
-			q.byTable[t] = waiting[i+1:]
+	for t := range q.byTable {
+		if canAnswer, err := q.answerTable(ctx, t); !canAnswer || err != nil {
+			return err
 		}
-		delete(q.byTable, t)
 	}
 	q.due = false
 	return nil
+}
+
+// answerTable reports false if events have yet to be read. What has to wait for the sideline is left for the next wake.
+func (q *requests) answerTable(ctx context.Context, t *phase.Table) (canAnswer bool, err error) {
+	for _, r := range q.byTable[t] {
+		switch {
+		case r.Offset < t.Answered():
+			continue
+		case !q.progress.tables.CanAnswer(t):
+			return false, nil
+		case !q.applier.sideline.admits(t):
+			return true, nil
+		}
+		if err := q.applier.applyAside(ctx, t, r); err != nil {
+			return false, err
+		}
+	}
+	if q.applier.sideline.admits(t) { // a suspended decision may yet be fenced
+		delete(q.byTable, t)
+	}
+	return true, nil
 }

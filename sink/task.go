@@ -50,7 +50,7 @@ func newTask(c Config, target Target, own *ownTopics, claimant *claimant) *task 
 	reports := newReporter(control, progress, c.mode().pausesAll)
 	owners := newTableOwners(c, target.Traits())
 	applier := &applier{
-		config: c.decisionsFor(target), progress: progress, reports: reports, owners: owners,
+		config: c.decisionsFor(target), progress: progress, sideline: newSideline(c, target.Traits()), reports: reports, owners: owners,
 		letters: newDeadLetterTopic(c, own.client()), onDDL: c.OnDDL, log: c.Log,
 	}
 	return &task{
@@ -102,6 +102,7 @@ func (k *task) checkTables(ctx context.Context) error {
 // run takes turns until the task has finished or failed.
 func (k *task) run(ctx context.Context) error {
 	defer k.suspects.flush(ctx)
+	defer k.applier.sideline.close()
 	defer k.consumer.leave()
 	stopCommits := k.consumer.startCommits(ctx)
 	defer stopCommits()
@@ -185,7 +186,7 @@ func (k *task) turn(ctx context.Context, fetches kgo.Fetches) (finished bool, er
 func (k *task) work(ctx context.Context) error {
 	upkeep := []step{
 		k.reports.confirm, k.name.defend, k.checker.recheckWhenDue, k.checker.checkFilters,
-		k.suspects.reportDue, k.requests.answer, k.gaps.bridgeLost,
+		k.suspects.reportDue, k.resumeDDL, k.requests.answer, k.gaps.bridgeLost,
 	}
 	steps := slices.Concat(upkeep, k.consistency.steps())
 	for {
@@ -202,6 +203,15 @@ func (k *task) work(ctx context.Context) error {
 			return nil
 		}
 	}
+}
+
+// resumeDDL goes on with the decisions whose slow DDL has ended, and with the requests that have waited for those.
+func (k *task) resumeDDL(context.Context) error {
+	resumed, err := k.applier.sideline.resume()
+	if resumed {
+		k.requests.wake()
+	}
+	return err
 }
 
 // waiting reports whether the last turn has left anything that another task could release.
@@ -224,7 +234,7 @@ func (k *task) finished(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	hasRead := k.progress.tables.Version() >= goal.Version && k.own.next(k.config.Prefix.Control()) >= goal.control
-	return hasRead && k.consistency.reached(goal), nil
+	return hasRead && k.applier.sideline.idle() && k.consistency.reached(goal), nil
 }
 
 // takeEvent takes a record of the DDL topic.
