@@ -1,13 +1,17 @@
 package bench
 
 import (
-	"context"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -26,7 +30,7 @@ key.converter=org.apache.kafka.connect.json.JsonConverter
 key.converter.schemas.enable=false
 value.converter=org.apache.kafka.connect.json.JsonConverter
 value.converter.schemas.enable=false
-producer.batch.size=200000
+producer.batch.size=%d
 producer.linger.ms=10
 producer.compression.type=lz4
 `
@@ -41,17 +45,34 @@ database.dbname=%s
 topic.prefix=%s
 plugin.name=pgoutput
 publication.name=redoline
-slot.name=debezium
+slot.name=%s
 decimal.handling.mode=string
 max.batch.size=8192
 max.queue.size=32768
 poll.interval.ms=%d
-topic.creation.default.partitions=4
-topic.creation.default.replication.factor=1
 `
 
-func startDebezium(b *testing.B, from database, prefix string) *process {
+// startDebezium makes its topics and the target's tables for it, and starts its connector and a sink.
+func startDebezium(b *testing.B, from shop, to distantDatabase) pipeline {
+	prefix, tables := newTopics(b), map[string]*shopTable{}
+	for _, t := range from.tables {
+		tables[fmt.Sprint(prefix, ".shop.", t.name)] = t
+	}
+	created, err := kafkaAdmin(b).CreateTopics(b.Context(), debeziumPartitions, 1, nil, slices.Collect(maps.Keys(tables))...)
+	must(b, cmp.Or(err, created.Error()))
+	to.run(b, from.createTables())
+	connector := startConnector(b, from, string(prefix))
+	upsertFromDebezium(b, tables, connect(b, to.far.url))
+	return pipeline{from, to, []*process{connector}}
+}
+
+// debeziumPartitions is Redoline's default.
+const debeziumPartitions = 4
+
+func startConnector(b *testing.B, from shop, prefix string) *process {
 	const pollMillis = 20 // its default of 500 would decide the latency
+	// The producer's buffer of 32 MiB must hold a batch for each partition.
+	batchBytes := min(200_000, 32<<20/(debeziumPartitions*len(from.tables)))
 	u, err := url.Parse(from.url)
 	must(b, err)
 	password, _ := u.User.Password()
@@ -59,9 +80,10 @@ func startDebezium(b *testing.B, from database, prefix string) *process {
 	must(b, err)
 	command := []string{java, "-Xms256m", "-Xmx2g", "-XX:+UseG1GC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
 		"-cp", testcontainers.Debezium(b), "org.apache.kafka.connect.cli.ConnectStandalone"}
+	slot := strings.ToLower(prefix)
 	for _, text := range []string{
-		fmt.Sprintf(workerProperties, testcontainers.Kafka(b)[0]),
-		fmt.Sprintf(connectorProperties, u.Hostname(), u.Port(), u.User.Username(), password, u.Path[1:], prefix, pollMillis),
+		fmt.Sprintf(workerProperties, testcontainers.Kafka(b)[0], batchBytes),
+		fmt.Sprintf(connectorProperties, u.Hostname(), u.Port(), u.User.Username(), password, u.Path[1:], prefix, slot, pollMillis),
 	} {
 		path := filepath.Join(b.TempDir(), "bench.properties")
 		must(b, os.WriteFile(path, []byte(text), 0o600))
@@ -70,55 +92,66 @@ func startDebezium(b *testing.B, from database, prefix string) *process {
 	return start(b, nil, command...)
 }
 
-// upsertFromDebezium stands in for Debezium's JDBC sink until stop is called.
-func upsertFromDebezium(b *testing.B, prefix string, to database) (stop func()) {
+// upsertFromDebezium stands in for Debezium's JDBC sink until the benchmark ends. It takes the tables by their topics.
+func upsertFromDebezium(b *testing.B, tables map[string]*shopTable, to database) {
 	client, err := kgo.NewClient(
 		kgo.SeedBrokers(testcontainers.Kafka(b)...),
-		kgo.ConsumeTopics(prefix+".shop.orders"),
+		kgo.ConsumeTopics(slices.Collect(maps.Keys(tables))...),
 		kgo.MetadataMinAge(time.Second),
 	)
 	must(b, err)
-	to = connect(b, to.url)
-	to.run(b, createOrders)
-	ctx, cancel := context.WithCancel(b.Context())
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
+	ctx := b.Context()
+	var running sync.WaitGroup
+	running.Go(func() {
 		defer client.Close()
 		for ctx.Err() == nil {
-			all, err := debeziumWrites(client.PollRecords(ctx, 50_000).Records())
+			all, err := debeziumWrites(tables, client.PollRecords(ctx, 50_000).Records())
 			if err == nil && all != nil {
-				err = batchedUpserts(ctx, to.Conn, all)
+				err = upsertInBatches(ctx, to.Conn, all)
 			}
 			if err != nil && ctx.Err() == nil {
 				b.Error(err)
 				return
 			}
 		}
-	}()
-	stop = func() { cancel(); <-done }
-	b.Cleanup(stop)
-	return stop
+	})
+	b.Cleanup(running.Wait)
 }
 
-func debeziumWrites(records []*kgo.Record) (all []write, err error) {
-	type row struct {
-		ID, Customer, Items, Placed, Changed          int64
-		Total, Tax, Weight, State, City, Street, Note string
-	}
+func debeziumWrites(tables map[string]*shopTable, records []*kgo.Record) (all []tableWrite, err error) {
 	for _, r := range records {
-		var e struct{ Before, After *row }
-		if r.Value == nil {
+		if r.Value == nil { // the tombstone that follows a delete
 			continue
-		} else if err := json.Unmarshal(r.Value, &e); err != nil {
+		}
+		var e struct{ Before, After map[string]any }
+		if err := json.Unmarshal(r.Value, &e); err != nil {
 			return nil, err
 		}
-		if o := e.After; o == nil {
-			all = append(all, write{e.Before.ID})
-		} else {
-			all = append(all, write{o.ID, o.Customer, o.Items, o.Total, o.Tax, o.Weight, o.State, o.City, o.Street, o.Note,
-				time.UnixMilli(o.Placed).UTC(), time.UnixMicro(o.Changed).UTC()})
+		t := tables[r.Topic]
+		row, columns := e.After, t.columns
+		if row == nil {
+			row, columns = e.Before, t.columns[:t.keys]
 		}
+		values := make(write, len(columns))
+		for i, column := range columns {
+			values[i] = debeziumValue(t.types[i], row[column])
+		}
+		all = append(all, tableWrite{t, values})
 	}
 	return all, nil
+}
+
+// debeziumValue turns JSON's numbers into integers and times. The workloads have none that a float would round.
+func debeziumValue(columnType string, value any) any {
+	number, isNumber := value.(float64)
+	switch {
+	case !isNumber:
+		return value
+	case columnType == "timestamp(0)":
+		return time.UnixMilli(int64(number)).UTC()
+	case columnType == "timestamp(6)":
+		return time.UnixMicro(int64(number)).UTC()
+	default:
+		return int64(number)
+	}
 }

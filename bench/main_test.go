@@ -1,9 +1,11 @@
 package bench
 
 import (
+	"context"
 	"crypto/rand"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +19,12 @@ import (
 	"github.com/redoline/redoline/testcontainers"
 )
 
-func TestMain(m *testing.M) { os.Exit(testcontainers.Main(m)) }
+func TestMain(m *testing.M) {
+	buildFolder = filepath.Join(os.TempDir(), "redoline-bench-"+rand.Text()) // go build makes it
+	code := testcontainers.Main(m)
+	_ = os.RemoveAll(buildFolder)
+	os.Exit(code)
+}
 
 const rounds = 3
 
@@ -30,6 +37,13 @@ func (f figures) add(unit string, value float64) { f[unit] = append(f[unit], val
 
 func (f figures) median(unit string) float64 {
 	return slices.Sorted(slices.Values(f[unit]))[len(f[unit])/2]
+}
+
+// compare adds the ratio of one measure to another run's, unless that has not been made.
+func (f figures) compare(unit, name string, other figures) {
+	if other != nil {
+		f.add("x-"+name+"-"+unit, f.median(unit)/other.median(unit))
+	}
 }
 
 // report gives the medians.
@@ -50,6 +64,13 @@ func registry(b *testing.B) string {
 
 func newPrefix() event.Prefix { return event.Prefix("p" + rand.Text()[:8]) }
 
+// newTopics returns a prefix whose topics are deleted when the benchmark ends.
+func newTopics(b *testing.B) event.Prefix {
+	prefix := newPrefix()
+	b.Cleanup(func() { deleteTopics(b, prefix) })
+	return prefix
+}
+
 // A database is an empty one of PostgreSQL.
 type database struct {
 	*pgx.Conn
@@ -59,7 +80,10 @@ type database struct {
 func newDatabase(b *testing.B) database { return connect(b, testcontainers.Postgres(b)) }
 
 func connect(b *testing.B, url string) database {
-	conn, err := pgx.Connect(b.Context(), url)
+	config, err := pgx.ParseConfig(url)
+	must(b, err)
+	config.StatementCacheCapacity = 10_000 // several for each table
+	conn, err := pgx.ConnectConfig(b.Context(), config)
 	must(b, err)
 	b.Cleanup(func() { _ = conn.PgConn().Conn().Close() })
 	return database{conn, url}
@@ -69,6 +93,12 @@ func (d database) run(b *testing.B, statements string) {
 	b.Helper()
 	_, err := d.Exec(b.Context(), statements)
 	must(b, err)
+}
+
+// dropShop leaves the server nothing to vacuum or to flush during the next measure.
+func (d database) dropShop(b *testing.B) {
+	d.run(b, "DROP SCHEMA shop CASCADE")
+	d.run(b, "CHECKPOINT")
 }
 
 // digest sums up a table's rows, whatever their order.
@@ -94,10 +124,10 @@ func kafkaAdmin(b *testing.B) *kadm.Client {
 
 // deleteTopics relieves the broker of a prefix that is done with.
 func deleteTopics(b *testing.B, prefix event.Prefix) {
-	admin := kafkaAdmin(b)
-	topics, err := admin.ListTopics(b.Context())
+	ctx, admin := context.WithoutCancel(b.Context()), kafkaAdmin(b) // it may be a clean-up
+	topics, err := admin.ListTopics(ctx)
 	must(b, err)
 	names := slices.DeleteFunc(topics.Names(), func(name string) bool { return !strings.HasPrefix(name, string(prefix)) })
-	_, err = admin.DeleteTopics(b.Context(), names...)
+	_, err = admin.DeleteTopics(ctx, names...)
 	must(b, err)
 }

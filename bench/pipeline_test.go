@@ -2,132 +2,80 @@ package bench
 
 import (
 	"slices"
-	"sync"
 	"testing"
-	"time"
 
-	"github.com/jackc/pgx/v5"
-
+	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/testcontainers"
 )
 
-// Each round has a burst for the cost of a change, and then a steady load for the latency.
-const (
-	burstChanges  = 200_000
-	steadyChanges = 75_000
-	// A transaction of this many changes every tick makes 5,000 a second.
-	transactionChanges, tick = 50, 10 * time.Millisecond
-)
+// A shop is a source database with a workload's tables.
+type shop struct {
+	database
+	workload
+}
 
-// A contender is a running pipeline between two databases.
-type contender struct {
-	from, to database
+// newShop fills the tables with about that many rows.
+func newShop(b *testing.B, w workload, rows int) shop {
+	s := shop{newSource(b), w}
+	s.run(b, w.createTables()+"; CREATE PUBLICATION redoline FOR TABLES IN SCHEMA shop")
+	must(b, copyAndUpsertTables(b.Context(), s.Conn, w.firstRows(rows)))
+	s.run(b, "DISCARD TEMP")
+	return s
+}
+
+func (s shop) digest(b *testing.B) string { return s.contents(b, s.workload) }
+
+// commit writes transactions as fast as the disk allows.
+func (s shop) commit(b *testing.B, transactions [][]tableWrite) {
+	for _, transaction := range transactions {
+		must(b, upsertInBatches(b.Context(), s.Conn, transaction))
+	}
+}
+
+// commitInBulk writes the same changes in far fewer transactions, to save time.
+func (s shop) commitInBulk(b *testing.B, transactions [][]tableWrite) {
+	s.commit(b, slices.Collect(slices.Chunk(slices.Concat(transactions...), 500)))
+}
+
+// A pipeline runs from a shop through Apache Kafka into a distant database.
+type pipeline struct {
+	from shop
+	to   distantDatabase
 	// processes begins with the one that reads the source.
 	processes []*process
 }
 
-// BenchmarkBesideDebezium takes the same changes from PostgreSQL through Apache Kafka into PostgreSQL, by one pipeline and then the other.
-func BenchmarkBesideDebezium(b *testing.B) {
-	testcontainers.Debezium(b)
-	binary, all, f := build(b), writes(mixed((1+rounds)*(burstChanges+steadyChanges))), figures{}
-	for _, name := range []string{"debezium", "redoline"} {
-		c, prefix, stop := contender{from: newDatabase(b), to: newDatabase(b)}, newPrefix(), func() {}
-		c.from.run(b, createOrders+"; CREATE PUBLICATION redoline FOR TABLE shop.orders; "+
-			"INSERT INTO shop.orders VALUES (-1, 0, 0, 0, 0, 0, '', '', '', '', now(), now())")
-		if name == "debezium" {
-			c.processes, stop = []*process{startDebezium(b, c.from, string(prefix))}, upsertFromDebezium(b, string(prefix), c.to)
-		} else {
-			env := settings("SOURCE", c.from.url, "TABLES", "shop.*", "SINK", c.to.url, "KAFKA_BROKERS", testcontainers.Kafka(b)[0],
-				"REGISTRY_URL", registry(b), "PREFIX", string(prefix), "SINK_NAME", string(prefix))
-			c.processes = []*process{start(b, env, binary, "source"), start(b, env, binary, "sink")}
-		}
-		c.awaitEqual(b)
-		for round, changes := range slices.Collect(slices.Chunk(all, burstChanges+steadyChanges)) {
-			cpu, p99 := c.burst(b, changes[:burstChanges]), c.steady(b, changes[burstChanges:])
-			if round > 0 { // the first warms up
-				f.add(name+"-changes/cpu-s", burstChanges/cpu)
-				f.add(name+"-p99-ms", p99.Seconds()*1000)
-			}
-		}
-		var peak float64
-		for _, p := range c.processes {
-			peak += p.peakMiB()
-			p.stop()
-		}
-		f.add(name+"-MiB", peak)
-		stop()
-		c.from.run(b, "DROP TABLE shop.orders")
-		c.to.run(b, "DROP TABLE shop.orders; CHECKPOINT")
-		deleteTopics(b, prefix)
-	}
-	for _, unit := range []string{"changes/cpu-s", "p99-ms", "MiB"} {
-		f.add("x-"+unit, f.median("redoline-"+unit)/f.median("debezium-"+unit))
-	}
-	f.report(b)
+// A contender starts a pipeline, which ends with the benchmark.
+type contender func(b *testing.B, from shop, to distantDatabase) pipeline
+
+// awaitEqual returns once the target equals the source.
+func (p pipeline) awaitEqual(b *testing.B) {
+	b.Helper()
+	p.to.awaitCalm(b)
+	p.to.awaitContents(b, p.from.workload, p.from.digest(b), p.processes...)
 }
 
-func (c contender) awaitEqual(b *testing.B) {
-	for want, began := c.from.digest(b, "shop.orders"), time.Now(); ; time.Sleep(time.Second) {
-		var exists bool
-		must(b, c.to.QueryRow(b.Context(), "SELECT to_regclass('shop.orders') IS NOT NULL").Scan(&exists))
-		if exists && c.to.digest(b, "shop.orders") == want {
-			return
-		} else if b.Failed() || time.Since(began) > 3*time.Minute {
-			b.Fatalf("the target has not become equal to the source\n%s", c.processes[0].output())
-		}
+func (p pipeline) sourceCPU() float64 { return p.processes[0].cpu() }
+
+func (p pipeline) stop() {
+	for _, process := range p.processes {
+		process.stop()
 	}
 }
 
-// burst returns the CPU seconds that the source's connector spends on some changes.
-func (c contender) burst(b *testing.B, changes []write) float64 {
-	before := c.processes[0].cpu()
-	for some := range slices.Chunk(changes, transactionChanges) {
-		must(b, batchedUpserts(b.Context(), c.from.Conn, some))
-	}
-	c.awaitEqual(b)
-	return c.processes[0].cpu() - before
+// startRedoline starts a source task and a sink task, with the default settings.
+func startRedoline(b *testing.B, from shop, to distantDatabase) pipeline {
+	prefix := newTopics(b)
+	return pipeline{from, to, []*process{startSourceTask(b, prefix, from), startSinkTask(b, prefix, string(prefix), to)}}
 }
 
-// steady returns the 99th percentile of the time from a commit until a row of it can be read in the target.
-func (c contender) steady(b *testing.B, changes []write) time.Duration {
-	deleted := map[any]bool{}
-	for _, w := range changes {
-		deleted[w[0]] = len(w) == 1
-	}
-	var committed sync.Map
-	var writer sync.WaitGroup
-	count, began := len(changes)/transactionChanges, time.Now()
-	writer.Go(func() {
-		for i := range count {
-			time.Sleep(time.Until(began.Add(time.Duration(i) * tick)))
-			some := changes[i*transactionChanges:][:transactionChanges]
-			if err := batchedUpserts(b.Context(), c.from.Conn, some); err != nil {
-				b.Error(err)
-				return
-			}
-			inserts := some[:5] // as mixed makes them
-			committed.Store(inserts[slices.IndexFunc(inserts, func(w write) bool { return !deleted[w[0]] })][0], time.Now())
-		}
-		if took := time.Since(began); took > time.Duration(count)*tick*11/10 {
-			b.Errorf("the load took %v, so this machine cannot keep its rate", took)
-		}
-	})
-	var waits []time.Duration
-	for ; len(waits) < count && !b.Failed(); time.Sleep(5 * time.Millisecond) {
-		var ids []int64
-		for id := range committed.Range {
-			ids = append(ids, id.(int64))
-		}
-		rows, _ := c.to.Query(b.Context(), "SELECT id FROM shop.orders WHERE id = ANY ($1)", ids)
-		arrived, err := pgx.CollectRows(rows, pgx.RowTo[int64])
-		must(b, err)
-		for _, id := range arrived {
-			at, _ := committed.LoadAndDelete(id)
-			waits = append(waits, time.Since(at.(time.Time)))
-		}
-	}
-	writer.Wait()
-	c.awaitEqual(b)
-	slices.Sort(waits)
-	return waits[len(waits)*99/100]
+func startSourceTask(b *testing.B, prefix event.Prefix, from shop) *process {
+	env := settings("SOURCE", from.url, "TABLES", "shop.*",
+		"KAFKA_BROKERS", testcontainers.Kafka(b)[0], "REGISTRY_URL", registry(b), "PREFIX", string(prefix))
+	return start(b, env, build(b), "source")
+}
+
+func startSinkTask(b *testing.B, prefix event.Prefix, name string, to distantDatabase) *process {
+	env := settings("SINK", to.far.url, "SINK_NAME", name, "KAFKA_BROKERS", testcontainers.Kafka(b)[0], "PREFIX", string(prefix))
+	return start(b, env, build(b), "sink")
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -42,6 +43,15 @@ func (p *process) stop() {
 	<-p.ended
 }
 
+func (p *process) hasEnded() bool {
+	select {
+	case <-p.ended:
+		return true
+	default:
+		return false
+	}
+}
+
 func (p *process) output() string {
 	text, _ := os.ReadFile(p.log)
 	return string(text[max(0, len(text)-4000):])
@@ -54,12 +64,18 @@ func (p *process) proc(file, after string) string {
 	return rest
 }
 
+// cpuTick is the unit in which the kernel tells of CPU time, in seconds.
+const cpuTick = 0.01
+
 // cpu returns the seconds that it has used so far, on all threads.
 func (p *process) cpu() float64 {
+	if p.hasEnded() {
+		p.b.Fatalf("%s\n%s", p.cmd.ProcessState, p.output())
+	}
 	var user, system float64
 	_, err := fmt.Sscan(strings.Join(strings.Fields(p.proc("stat", ") "))[11:13], " "), &user, &system)
 	must(p.b, err)
-	return (user + system) / 100
+	return (user + system) * cpuTick
 }
 
 // peakMiB returns the most resident memory that it has had, or 0 once it has ended.
@@ -94,14 +110,23 @@ func measure(b *testing.B, env []string, command ...string) (c cost) {
 
 // build returns the path of the command, built as it is released.
 func build(b *testing.B) string {
-	path := filepath.Join(b.TempDir(), "redoline")
+	path, err := buildOnce()
+	must(b, err)
+	return path
+}
+
+// buildFolder lasts as long as the run.
+var buildFolder string
+
+var buildOnce = sync.OnceValues(func() (string, error) {
+	path := filepath.Join(buildFolder, "redoline")
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", path, "../cmd/redoline")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, out)
+		return "", fmt.Errorf("%w\n%s", err, out)
 	}
-	return path
-}
+	return path, nil
+})
 
 // settings turns pairs of a name and a value into variables.
 func settings(pairs ...string) (env []string) {

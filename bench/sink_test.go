@@ -3,11 +3,8 @@ package bench
 import (
 	"context"
 	"fmt"
-	"slices"
 	"testing"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/postgres"
@@ -54,37 +51,6 @@ func apply(b *testing.B, c sink.Config, d database, except string) time.Duration
 		}
 	}
 	return took
-}
-
-// BenchmarkPostgresSink sets a whole sink task beside two direct ways of writing the same changes.
-func BenchmarkPostgresSink(b *testing.B) {
-	const count, transaction = 1_000_000, 50_000
-	testcontainers.Postgres(b) // skip now, if at all
-	changes := mixed(count)
-	c, ready := publish(b, export(b, changes)), writes(changes)
-	baselines := map[string]func(context.Context, *pgx.Conn, []write) error{"upserts": batchedUpserts, "copy": copyAndUpsert}
-	f := figures{}
-	for range rounds {
-		replica := newDatabase(b)
-		took := apply(b, c, replica, "")
-		f.add("changes/s", count/took.Seconds())
-		for name, baseline := range baselines {
-			d := newDatabase(b)
-			d.run(b, createOrders+"; CHECKPOINT")
-			began := time.Now()
-			for some := range slices.Chunk(ready, transaction) {
-				must(b, baseline(b.Context(), d.Conn, some))
-			}
-			f.add(name+"-changes/s", count/time.Since(began).Seconds())
-			f.add("x-"+name, time.Since(began).Seconds()/took.Seconds())
-			if got, want := replica.digest(b, "shop.orders"), d.digest(b, "shop.orders"); got != want {
-				b.Fatalf("the sink has left %s, and the way %q %s", got, name, want)
-			}
-			d.run(b, "DROP TABLE shop.orders") // or it is vacuumed during the next
-		}
-		replica.run(b, "DROP TABLE shop.orders; CHECKPOINT")
-	}
-	f.report(b)
 }
 
 // BenchmarkOtherTablesAtADDL has one task catch up on ten tables, with and without a DDL on one of them half-way.

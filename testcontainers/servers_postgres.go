@@ -34,6 +34,18 @@ func Postgres18(tb testing.TB) string {
 	return newDatabase(tb, need(tb, postgres18Server))
 }
 
+// DurablePostgres is Postgres on a server that waits for the disk, and keeps the
+// time of each commit. Each name stands for a server of its own.
+func DurablePostgres(tb testing.TB, name string) string {
+	tb.Helper()
+	start, _ := durableServers.LoadOrStore(name, sync.OnceValues(func() (string, error) {
+		return startPostgres(postgresFolder, "--fsync=on", "--track_commit_timestamp=on", "--max_locks_per_transaction=256")
+	}))
+	return newDatabase(tb, need(tb, start.(func() (string, error))))
+}
+
+var durableServers sync.Map
+
 func wantsPostgres18() bool { return os.Getenv("REDOLINE_TEST_POSTGRES") == "18" }
 
 func newDatabase(tb testing.TB, base string) string {
@@ -71,7 +83,8 @@ var (
 	postgres18Server = sync.OnceValues(func() (string, error) { return startPostgres(postgres18Folder) })
 )
 
-func startPostgres(folder func() (string, error)) (string, error) {
+// startPostgres starts a server, whose options override the usual ones.
+func startPostgres(folder func() (string, error), options ...string) (string, error) {
 	bin, err := folder()
 	if err != nil {
 		return "", err
@@ -81,6 +94,7 @@ func startPostgres(folder func() (string, error)) (string, error) {
 		if err != nil {
 			return "", err
 		}
+		s.command = append(s.command, options...)
 		return url, s.start()
 	})
 }

@@ -33,6 +33,21 @@ func TestPostgresGivesEachCallerAnEmptyDatabase(t *testing.T) {
 	}
 }
 
+func TestDurablePostgresWaitsForTheDisk(t *testing.T) {
+	conn, err := pgx.Connect(t.Context(), DurablePostgres(t, "target"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close(t.Context())
+	for _, setting := range []string{"fsync", "synchronous_commit", "track_commit_timestamp"} {
+		var value string
+		err := conn.QueryRow(t.Context(), "SELECT current_setting($1)", setting).Scan(&value)
+		if err != nil || value != "on" {
+			t.Errorf("%s = %q, %v, want on", setting, value, err)
+		}
+	}
+}
+
 func TestKafkaHidesAbortedRecords(t *testing.T) {
 	topic := fmt.Sprint("smoke-", time.Now().UnixNano())
 	client, err := kgo.NewClient(kgo.SeedBrokers(Kafka(t)...), kgo.TransactionalID(topic),
