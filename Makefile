@@ -35,7 +35,7 @@ race-source:
 
 # The long run of docs/chaos.md. Needs "make tools" and PostgreSQL.
 chaos:
-	REDOLINE_TEST_REQUIRE=1 REDOLINE_TEST_CHAOS_FAULTS=500 REDOLINE_TEST_CHAOS_DDLS=200 \
+	REDOLINE_TEST_REQUIRE=1 REDOLINE_TEST_CHAOS_FAULTS=500 REDOLINE_TEST_CHAOS_DDLS=200 REDOLINE_TEST_CHAOS_TABLES=300 \
 		go test -count=1 -timeout 60m -v -run TestChaos ./testcontainers/chaos
 
 # Needs Docker, or the servers that docs/testing.md names.

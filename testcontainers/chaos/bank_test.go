@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,6 +16,8 @@ const (
 	openingBalance = 1000
 	// keptTransfers is how many stay before the oldest is deleted, with its entries.
 	keptTransfers = 40
+	// receipts is how many branches each transfer writes to.
+	receipts = 3
 )
 
 // The bank's tables in the source. JOURNAL has no key and is never emptied, so
@@ -42,10 +45,25 @@ type bank struct {
 	random    *rand.Rand
 	moved     [accounts]int
 	transfers int
+	// branches counts the tables in which a transfer may also leave a receipt.
+	branches int
+}
+
+// createBranch returns a branch's table. Every fifth has no key. None is emptied, like the journal.
+func createBranch(n int) string {
+	key := " PRIMARY KEY"
+	if n%5 == 0 {
+		key = ""
+	}
+	return fmt.Sprintf("CREATE TABLE bank.branch_%d (transfer NUMBER(9)%s, amount NUMBER(18))", n, key)
 }
 
 func (b *bank) open() error {
-	for _, statement := range bankTables {
+	statements := slices.Clone(bankTables)
+	for n := range b.branches {
+		statements = append(statements, createBranch(n))
+	}
+	for _, statement := range statements {
 		name := strings.Fields(statement)[2]
 		addLogging := "ALTER TABLE " + name + " ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS"
 		if err := cmp.Or(b.db.Exec("BANK", statement), b.db.Exec("BANK", addLogging)); err != nil {
@@ -83,6 +101,9 @@ func (b *bank) transfer(memos int) (err error) {
 	book(2*n+1, to, amount)
 	note(tx.Delete("BANK.ENTRIES", values("TRANSFER", n-keptTransfers)))
 	note(tx.Delete("BANK.TRANSFERS", values("ID", n-keptTransfers)))
+	for _, branch := range b.random.Perm(b.branches)[:min(b.branches, receipts)] {
+		note(0, tx.Insert(fmt.Sprint("BANK.BRANCH_", branch), values("TRANSFER", n, "AMOUNT", amount)))
+	}
 	note(0, tx.Insert("BANK.JOURNAL", values("TRANSFER", n)))
 	if err = cmp.Or(err, tx.Commit()); err != nil {
 		return err

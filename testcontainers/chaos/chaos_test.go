@@ -22,16 +22,16 @@ const (
 	allHitBy = 12
 )
 
-// A plan is the least that a run must go through.
-type plan struct{ seed, faults, ddls int64 }
+// A plan is the least that a run must go through. Its tables are the bank's branches.
+type plan struct{ seed, faults, ddls, tables int64 }
 
 func planOf(t *testing.T, p plan) plan {
-	for name, value := range map[string]*int64{"SEED": &p.seed, "FAULTS": &p.faults, "DDLS": &p.ddls} {
+	for name, value := range map[string]*int64{"SEED": &p.seed, "FAULTS": &p.faults, "DDLS": &p.ddls, "TABLES": &p.tables} {
 		name = "REDOLINE_TEST_CHAOS_" + name
 		if text := os.Getenv(name); text != "" {
 			var err error
 			*value, err = strconv.ParseInt(text, 10, 64)
-			if err != nil {
+			if err != nil || *value < 0 && value != &p.seed {
 				t.Fatalf("%s is %q; it must be a whole number", name, text)
 			}
 		}
@@ -40,7 +40,7 @@ func planOf(t *testing.T, p plan) plan {
 }
 
 func TestChaos(t *testing.T) {
-	p := planOf(t, plan{seed: 1, faults: 35, ddls: 10})
+	p := planOf(t, plan{seed: 1, faults: 35, ddls: 10, tables: 3})
 	t.Log("seed", p.seed)
 	figures, err := start(t, p.seed).play(p)
 	t.Log(figures)
@@ -60,6 +60,7 @@ func (r *run) play(p plan) (figures string, err error) {
 		}
 		return err
 	})
+	r.bank.branches = int(p.tables)
 	r.fail(r.bank.open())
 	r.background.Go(r.work)
 	r.background.Go(r.workOrigin)
@@ -111,6 +112,7 @@ func (r *run) play(p plan) (figures string, err error) {
 	}
 	figures = fmt.Sprintf("%d faults in %d volleys, %d DDL statements, %d transfers, %d records, %d right totals, in %v",
 		faults, volleys, ddls, r.bank.transfers, records, r.totals.Load(), time.Since(began).Round(time.Second))
+	figures += fmt.Sprintf("\n%d tables at the end", len(r.capturedTables()))
 	figures += fmt.Sprintf("\nfrom PostgreSQL: %d DDL statements, %d records", r.countDDL(originPrefix), originRecords)
 	for _, name := range slices.Sorted(maps.Keys(struck)) {
 		figures += fmt.Sprintf("\n%4d %s", struck[name], name)

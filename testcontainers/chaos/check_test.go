@@ -140,7 +140,7 @@ func (r *run) audit() {
 // awaitEqual waits until both targets equal the model. The workload must be stopped.
 func (r *run) awaitEqual() {
 	r.fail(r.load.Finish())
-	tables := slices.DeleteFunc(r.db.Tables(), func(t orasim.Table) bool { return t.Owner != "APP" && t.Owner != "BANK" })
+	tables := r.capturedTables()
 	for _, name := range []string{shared, whole} {
 		r.await("the sink "+name+" to equal the model", 500*time.Millisecond, func(ctx context.Context) error {
 			if _, err := r.journal(ctx, name); err != nil {
@@ -151,6 +151,10 @@ func (r *run) awaitEqual() {
 	}
 	r.awaitMirror()
 	r.await("the status", time.Second, r.healthy)
+}
+
+func (r *run) capturedTables() []orasim.Table {
+	return slices.DeleteFunc(r.db.Tables(), func(t orasim.Table) bool { return t.Owner != "APP" && t.Owner != "BANK" })
 }
 
 // countDDL returns how many statements on captured tables have reached Kafka.
