@@ -24,12 +24,12 @@ const (
 )
 
 // authorized lets only the token's bearer through. No browser adds that header by itself, so no other site can act.
-func (s *server) authorized(next http.HandlerFunc) http.HandlerFunc {
+func (s *server) authorized(whyOff string, next http.HandlerFunc) http.HandlerFunc {
 	want := sha256.Sum256([]byte("Bearer " + s.Token)) // hashes hide the length too
 	return func(w http.ResponseWriter, r *http.Request) {
 		switch got := sha256.Sum256([]byte(r.Header.Get("Authorization"))); {
 		case s.Token == "":
-			refuse(w, http.StatusForbidden, "this page is read-only; set REDOLINE_HTTP_TOKEN, or use redoline resume")
+			refuse(w, http.StatusForbidden, whyOff)
 		case subtle.ConstantTimeCompare(got[:], want[:]) != 1:
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			refuse(w, http.StatusUnauthorized, "that is not the token in REDOLINE_HTTP_TOKEN")

@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/stages"
 	"github.com/redoline/redoline/ops/status"
 )
 
@@ -19,10 +20,11 @@ type collector struct {
 	latest func() *picture
 }
 
-// handler serves them. A sample that Prometheus would refuse is logged, and the others are still served.
+// handler serves them, and the stages' times. A sample that Prometheus would refuse is logged, and the others are still served.
 func (c collector) handler(log *slog.Logger) http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(c)
+	prometheus.WrapRegistererWith(prometheus.Labels{"prefix": string(c.prefix)}, registry).MustRegister(stages.Collector())
 	options := promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}
 	if log != nil {
 		options.ErrorLog = slog.NewLogLogger(log.Handler(), slog.LevelWarn)

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redoline/redoline/internal/stages"
 	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/testcontainers"
 )
@@ -78,7 +79,16 @@ func TestOldFiguresAreNotPassedOffAsNew(t *testing.T) {
 	}
 }
 
+func TestStagesAreServedWhileKafkaCannotBeRead(t *testing.T) {
+	stages.SinkWrite.ObserveSince(time.Now())
+	got := newServer(Config{Pipeline: status.Pipeline{Prefix: "p"}}).get("/metrics").Body.String()
+	if !strings.Contains(got, "\n"+`redoline_stage_seconds_bucket{prefix="p",stage="sink_write",le="+Inf"} `) {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestRulesDashboardAndManualNameOnlyMetricsThatExist(t *testing.T) {
+	stages.SinkWrite.ObserveSince(time.Now())
 	served, name := troubledServer("").get("/metrics").Body.String(), regexp.MustCompile(`\bredoline_[a-z_]+`)
 	manual := read(t, "../../docs/monitoring.md")
 	paths := []string{shipped + "alerts.yml", shipped + "alerts_test.yml", shipped + "dashboard.json", "../../docs/monitoring.md"}
@@ -88,7 +98,7 @@ func TestRulesDashboardAndManualNameOnlyMetricsThatExist(t *testing.T) {
 			t.Errorf("%s names no metric", path)
 		}
 		for _, metric := range used {
-			if !strings.Contains(served, "\n"+metric+"{") {
+			if !strings.Contains(served, "\n"+metric+"{") && !strings.Contains(served, "\n"+metric+"_bucket{") {
 				t.Errorf("%s names %s, which is not served", path, metric)
 			}
 		}

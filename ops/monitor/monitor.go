@@ -1,6 +1,7 @@
-// Package monitor serves the status page, its JSON, the metrics and the probes.
+// Package monitor serves the status page, its JSON, the metrics, the probes and the profiles.
 //
-// It knows only what is on Kafka, so every task tells of the whole pipeline.
+// Its state is what is on Kafka, so every task tells of the whole pipeline.
+// Only the stages' times and the profiles are the process's own.
 // One view follows the topics, and no request but an action makes Kafka work.
 package monitor
 
@@ -33,7 +34,7 @@ var files embed.FS
 // Config configures a server.
 type Config struct {
 	Pipeline status.Pipeline
-	// Token is what an action must present. Without one, there are no actions.
+	// Token is what an action, or a request for a profile, must present. Without one, there are neither.
 	Token string
 	Log   *slog.Logger
 }
@@ -113,6 +114,12 @@ func (s *server) take(all []*status.Status, failure error) {
 	s.picture.Store(&next)
 }
 
+// These answer while no token is set.
+const (
+	actionsOff  = "this page is read-only; set REDOLINE_HTTP_TOKEN, or use redoline resume"
+	profilesOff = "profiles are off; set REDOLINE_HTTP_TOKEN"
+)
+
 func (s *server) routes() http.Handler {
 	page, _ := fs.Sub(files, "page") // it is embedded
 	mux := http.NewServeMux()
@@ -120,8 +127,9 @@ func (s *server) routes() http.Handler {
 	mux.HandleFunc("GET /api/status", s.status)
 	mux.HandleFunc("GET /api/charts", s.charts)
 	mux.HandleFunc("GET /api/history", s.history)
-	mux.HandleFunc("GET /api/token", s.authorized(acceptToken))
-	mux.HandleFunc("POST /api/actions", s.authorized(s.act))
+	mux.HandleFunc("GET /api/token", s.authorized(actionsOff, acceptToken))
+	mux.HandleFunc("POST /api/actions", s.authorized(actionsOff, s.act))
+	mux.HandleFunc("GET /debug/pprof/", s.authorized(profilesOff, profiles()))
 	mux.Handle("GET /metrics", collector{s.Pipeline.Prefix, s.picture.Load}.handler(s.Log))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
 	mux.HandleFunc("GET /readyz", s.ready)
