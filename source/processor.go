@@ -8,6 +8,7 @@ import (
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/retry"
+	"github.com/redoline/redoline/internal/stages"
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source/internal/catalog"
 	"github.com/redoline/redoline/source/internal/encode"
@@ -176,6 +177,10 @@ func (p *processor) latestCommit(tx Transaction) SCN {
 }
 
 func (p *processor) changes(ctx context.Context, tx Transaction) error {
+	if !tx.Again {
+		stages.SourceCommitToRead.ObserveSince(tx.Time)
+	}
+	defer stages.SourceEncode.ObserveSince(time.Now())
 	if p.split.resume(tx) {
 		p.rows.markUnsure() // the former task may have read a row of it from the table
 	}
