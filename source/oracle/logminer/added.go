@@ -12,12 +12,13 @@ import (
 type addedLogs struct {
 	session *oracle.Session
 	files   []string
-	from    source.SCN
+	// first is the first SCN of the first, as an online file holds one log after another.
+	first source.SCN
 }
 
-// start starts LogMiner. To see a current log's newer redo, that is all it takes.
-func (a *addedLogs) start(s *oracle.Session, files []string, from source.SCN) error {
-	if a.session != s || a.from != from || !slices.Equal(a.files, files) {
+// start starts LogMiner at an SCN. To see a current log's newer redo, that is all it takes.
+func (a *addedLogs) start(s *oracle.Session, files []string, first, from source.SCN) error {
+	if a.session != s || a.first != first || !slices.Equal(a.files, files) {
 		*a = addedLogs{}
 		for i, file := range files {
 			option := "NEW"
@@ -29,7 +30,7 @@ func (a *addedLogs) start(s *oracle.Session, files []string, from source.SCN) er
 				return addError{fmt.Errorf("add log %s: %w", file, err), i}
 			}
 		}
-		*a = addedLogs{s, files, from}
+		*a = addedLogs{s, files, first}
 	}
 	if err := s.Exec(`BEGIN SYS.DBMS_LOGMNR.START_LOGMNR(STARTSCN => :1, `+
 		`OPTIONS => SYS.DBMS_LOGMNR.DICT_FROM_ONLINE_CATALOG + SYS.DBMS_LOGMNR.NO_SQL_DELIMITER); END;`, int64(from)); err != nil {

@@ -16,6 +16,8 @@ type census struct {
 	// slots holds the slot of each, by its id.
 	slots map[string]slotNumber
 	locks lockList
+	// buffered are the transactions that had shown rows by then. Another may have been in a private strand, and not listed.
+	buffered map[*transaction]bool
 	// end is an SCN by which every other transaction from before oldest had ended.
 	end source.SCN
 }
@@ -30,18 +32,23 @@ func takeCensus(s *oracle.Session) (c census, err error) {
 		return c, err
 	}
 	c.begun = c.oldest
+	if err := c.list(s); err != nil {
+		return c, err
+	}
+	c.end, err = oradb.CurrentSCN(s)
+	return c, err
+}
+
+// list reads the slots, and lowers oldest to the beginning of each transaction.
+func (c *census) list(s *oracle.Session) error {
 	c.slots = map[string]slotNumber{}
-	err = s.Query(`SELECT START_SCN, RAWTOHEX(XID), XIDUSN, XIDSLOT FROM GV$TRANSACTION`, nil, func(r oracle.Row) error {
+	return s.Query(`SELECT START_SCN, RAWTOHEX(XID), XIDUSN, XIDSLOT FROM GV$TRANSACTION`, nil, func(r oracle.Row) error {
 		c.slots[slotID(r[1])] = slotNumber{r.Int(2), r.Int(3)}
 		if r.Int(0) > 0 { // 0 is bogus
 			c.oldest = min(c.oldest, source.SCN(r.Int(0)))
 		}
 		return nil
 	})
-	if err == nil {
-		c.end, err = oradb.CurrentSCN(s)
-	}
-	return c, err
 }
 
 // A transaction can end without a ROLLBACK in its own thread, as when its
@@ -71,10 +78,21 @@ func (m *merge) countOpen(catalog *oradb.Conn) error {
 		// A transaction that has let go of its locks meanwhile has its COMMIT up to here.
 		c.end, err = oradb.CurrentSCN(s)
 		if err == nil {
+			c.buffered = m.buffered()
 			m.census = &c
 		}
 		return err
 	})
+}
+
+func (m *merge) buffered() map[*transaction]bool {
+	buffered := map[*transaction]bool{}
+	for _, t := range m.threads {
+		for tx := range t.buffer.all() {
+			buffered[tx] = true
+		}
+	}
+	return buffered
 }
 
 // applyCensus uses the census that is waiting, once every commit up to its end has been passed on.
@@ -105,7 +123,7 @@ func (c *census) forgetDead(threads []*thread, log *slog.Logger) {
 
 // lacks reports whether a transaction had ended by the census. For one that is empty, its XID is proof enough.
 func (c *census) lacks(tx *transaction) bool {
-	if _, open := c.slots[tx.slot.id]; open {
+	if _, open := c.slots[tx.slot.id]; open || !c.buffered[tx] {
 		return false
 	}
 	if tx.isEmpty() && !tx.midPass {

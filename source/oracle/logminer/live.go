@@ -28,7 +28,7 @@ type Live struct {
 	Start source.SCN
 	// ArchiveOnly leaves the online logs alone, so a commit waits until its log is archived.
 	ArchiveOnly bool
-	// Poll is the pause between two looks at the current log. Zero means 250 ms.
+	// Poll is the pause after a look at the current log that found no commit. Zero means 250 ms.
 	Poll time.Duration
 	// Open transactions spill to SpillDir once they take MemoryBytes. Zero means the default.
 	SpillDir    string
@@ -51,7 +51,7 @@ func (l *Live) Read(ctx context.Context, position json.RawMessage, tables source
 		return err
 	}
 	defer src.close()
-	m := &miner{liveSource: src}
+	m := &miner{liveSource: src, pacer: pacer{interval: src.mining.poll}}
 	m.publish = steps.ByTable(func(tx source.Transaction) error { return retry.Permanent(publish(tx)) })
 	m.windows.onCommit = m.release
 	if err := m.start(position, l.Start); err != nil {

@@ -29,6 +29,8 @@ type liveRig struct {
 
 	tables  []*schema.Table
 	drawing bool
+	// walks counts the times that all the tables were gone through.
+	walks int
 
 	position json.RawMessage
 	// passed spells each transaction as its rows' IDs joined by +, after a * if it
@@ -129,7 +131,10 @@ func (r *liveRig) Object(id int64) *schema.Table {
 	return r.table(func(t *schema.Table) bool { return t.Storage.Objects[0] == id })
 }
 
-func (r *liveRig) Tables() iter.Seq[*schema.Table] { return slices.Values(r.tables) }
+func (r *liveRig) Tables() iter.Seq[*schema.Table] {
+	r.walks++
+	return slices.Values(r.tables)
+}
 
 func (r *liveRig) Stopped(*schema.Table) bool { return false }
 

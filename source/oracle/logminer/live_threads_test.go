@@ -166,6 +166,7 @@ type ledger struct {
 	count   int
 	counter *entry // holds the shared row
 	down    int    // the instance that is closed
+	alone   bool   // keeps the database at one instance
 	want    []string
 }
 
@@ -232,6 +233,7 @@ func (l *ledger) settle() {
 func (l *ledger) changeCluster() {
 	l.settle()
 	switch n := l.random.IntN(8); {
+	case l.alone:
 	case l.down != 0:
 		l.ok(l.db.Instance(l.down).Start())
 		l.down = 0
@@ -294,13 +296,18 @@ func (l *ledger) run(restarts int) {
 	}
 }
 
-func TestEveryCommitIsPassedOnceThroughFaultsRestartsAndARewind(t *testing.T) {
-	first, last := uint64(1), uint64(3)
+func testSeeds(t *testing.T) (first, last uint64) {
+	first, last = 1, 3
 	if text := os.Getenv("REDOLINE_TEST_SEEDS"); text != "" {
 		if _, err := fmt.Sscanf(text, "%d-%d", &first, &last); err != nil {
 			t.Fatalf("REDOLINE_TEST_SEEDS must be of the form 1-100: %v", err)
 		}
 	}
+	return first, last
+}
+
+func TestEveryCommitIsPassedOnceThroughFaultsRestartsAndARewind(t *testing.T) {
+	first, last := testSeeds(t)
 	for seed := first; seed <= last; seed++ {
 		opts := orasim.Options{Seed: int64(seed), Threads: 2, CDB: seed%2 == 0, SilentWhenIdle: seed%3 == 0, Faults: orasim.AllFaults()}
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {

@@ -26,6 +26,8 @@ type commit struct {
 	lastLog uint32
 	// elsewhere is set if they are in another thread than the COMMIT.
 	elsewhere bool
+	// missed is set if it stands in for commits that were not read.
+	missed bool
 }
 
 // A merge holds the threads, with their open and their waiting transactions, and decides whose commit goes next.
@@ -162,6 +164,17 @@ func (m *merge) through() source.SCN {
 		}
 	}
 	return through
+}
+
+// oldestOpen returns the first SCN of the oldest transaction in the buffers, or else that of the last look.
+func (m *merge) oldestOpen() source.SCN {
+	oldest := m.now.scn
+	for _, t := range m.threads {
+		for tx := range t.buffer.all() {
+			oldest = min(oldest, tx.firstSCN)
+		}
+	}
+	return oldest
 }
 
 // drained reports whether all that the threads have is read and passed on.

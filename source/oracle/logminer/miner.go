@@ -21,6 +21,7 @@ type miner struct {
 
 	orphans orphanWatch
 	health  healthWatch
+	pacer   pacer
 }
 
 // run mines until it fails.
@@ -34,12 +35,20 @@ func (m *miner) run() error {
 			return err
 		}
 		if caughtUp {
-			if err := m.mining.pause(); err != nil {
+			if err := m.pause(); err != nil {
 				return err
 			}
 		}
 		m.windows.recycle()
 	}
+}
+
+func (m *miner) pause() error {
+	oldest := m.merge.oldestOpen()
+	if listed := m.windows.oldestOpen; listed != 0 {
+		oldest = min(oldest, listed)
+	}
+	return retry.Sleep(m.mining.Ctx, m.pacer.pause(oldest))
 }
 
 // mine runs a round. The wait between tries grows only while they get nowhere.
@@ -62,6 +71,10 @@ func (m *miner) mine() (caughtUp bool, err error) {
 // called again.
 func (m *miner) round(s *oracle.Session) (caughtUp bool, err error) {
 	if err := m.merge.look(s, *m.db); err != nil {
+		return false, err
+	}
+	m.pacer.look(m.merge.now.scn)
+	if err := m.findOldestOpen(); err != nil {
 		return false, err
 	}
 	for {
@@ -89,6 +102,24 @@ func (m *miner) round(s *oracle.Session) (caughtUp bool, err error) {
 		return false, nil
 	}
 	return true, nil
+}
+
+// findOldestOpen lets passes be narrow, if one instance is open. With more, a transaction
+// can commit in another thread than its own, where no pass would miss its START.
+func (m *miner) findOldestOpen() error {
+	if m.merge.now.openThreads() != 1 || m.merge.isRewinding() || m.mining.archiveOnly {
+		m.windows.oldestOpen = 0
+		return nil
+	}
+	if m.pacer.isIdle() && m.windows.oldestOpen != 0 {
+		return nil
+	}
+	open := census{oldest: m.merge.now.scn}
+	if err := m.catalog.Do("looking at the open transactions", open.list); err != nil {
+		return err
+	}
+	m.windows.oldestOpen = open.oldest
+	return nil
 }
 
 // release passes on the commits whose turn has come.
@@ -126,7 +157,7 @@ func (m *miner) passOn(t *thread) error {
 		return nil
 	}
 	defer c.tx.discard()
-	if c.scn <= after || c.tx.isEmpty() && doubt == nil {
+	if c.scn <= after || c.tx.isEmpty() && doubt == nil && !c.missed {
 		return nil
 	}
 	m.merge.base.Highest = max(m.merge.base.Highest, c.scn)
@@ -138,6 +169,10 @@ func (m *miner) passOn(t *thread) error {
 	if doubt != nil {
 		tx.Changes = followedBy(tx.Changes, m.tails.largeValueProblems(c.scn, doubt))
 	}
+	if c.missed {
+		tx.Changes = followedBy(tx.Changes, missedCommitProblems(m.decoder.tables, c.scn))
+	}
+	m.pacer.hadCommits = true
 	if err := m.publish(tx); err != nil {
 		return fmt.Errorf("transaction %s, committed at SCN %d: %w", tx.ID, c.scn, err)
 	}

@@ -35,10 +35,17 @@ type pass struct {
 	isOld func(*record) bool
 	// unattributed holds the changes without an XID, if there are any.
 	unattributed *transaction
+
+	// narrow is set if it begins inside the thread's log.
+	narrow bool
+	// needsStarts is set if rows of a transaction that it meets may lie where it does not look.
+	needsStarts bool
+	// tally counts the new rows in a narrow pass, and the unchecked ones in a whole pass.
+	tally tally
 }
 
 // beginPass takes back what a pass that was cut has left, and the tails that this one will read again.
-func (w *windowReader) beginPass(t *thread, firstLog uint32) *pass {
+func (w *windowReader) beginPass(t *thread, firstLog uint32, narrow bool) *pass {
 	t.midPass = true
 	for tx := range t.buffer.all() {
 		if tx.isNew {
@@ -47,7 +54,15 @@ func (w *windowReader) beginPass(t *thread, firstLog uint32) *pass {
 			tx.beginPass(firstLog)
 		}
 	}
-	p := &pass{windows: w, thread: t, greatest: t.cursor, isPublished: t.safe.lookup()}
+	p := &pass{windows: w, thread: t, greatest: t.cursor, isPublished: t.safe.lookup(), narrow: narrow}
+	switch {
+	case narrow:
+		p.tally = tally{After: t.cursor, Through: address{sequence: t.next() + 1}}
+		p.needsStarts = true
+	case t.unchecked.covers(t.next()):
+		p.tally = tally{After: t.unchecked.After, Through: t.unchecked.Through}
+		p.needsStarts = t.unchecked.After.before(t.cursor)
+	}
 	if rewind := w.merge.base.Rewind; rewind != nil {
 		p.isOld = rewind.mark(t.number).lookup()
 	}
@@ -68,6 +83,9 @@ func (p *pass) condition(bind binder) string {
 	}
 	slices.SortFunc(open, func(a, b *transaction) int { return cmp.Compare(a.tail.scn, b.tail.scn) })
 	condition := `TRIM(RS_ID) > ` + bind(p.thread.cursor.String()) + ` OR OPERATION_CODE = 36`
+	if p.checks() {
+		condition += ` OR OPERATION_CODE IN (6, 7) AND TRIM(RS_ID) > ` + bind(p.tally.After.String())
+	}
 	for i, tx := range open {
 		if i == maxTailTerms {
 			return condition + ` OR SCN >= ` + bind(int64(tx.tail.scn))
@@ -76,6 +94,9 @@ func (p *pass) condition(bind binder) string {
 	}
 	return condition
 }
+
+// checks reports whether it counts again what narrow passes have read.
+func (p *pass) checks() bool { return !p.narrow && !p.tally.isEmpty() }
 
 // tailCondition goes by slot, as the rest of an XID may be unresolved.
 func tailCondition(tx *transaction, bind binder) string {
@@ -86,7 +107,21 @@ func (p *pass) read(s *oracle.Session) error {
 	if err := p.windows.conn.readContents(s, &p.windows.merge.now, p.condition, p.take); err != nil {
 		return fmt.Errorf("read log %d of thread %d: %w", p.thread.next(), p.thread.number, err)
 	}
+	missedStart := p.checks() && p.tally.Starts > p.thread.unchecked.Starts
+	if p.needsStarts && (missedStart || p.thread.hasTransactionWithoutStart()) {
+		return p.retreat()
+	}
 	return nil
+}
+
+// retreat has the next pass begin earlier than this one, which is to be cut with the error.
+func (p *pass) retreat() error {
+	if p.narrow {
+		p.thread.floors.retreat()
+	} else {
+		p.thread.restart()
+	}
+	return errBeganTooLate
 }
 
 func (p *pass) take(r *record) error {
@@ -95,6 +130,7 @@ func (p *pass) take(r *record) error {
 		return errReused
 	}
 	p.greatest = p.greatest.max(r.at)
+	p.tally.count(r)
 	isNew := t.cursor.before(r.at) || r.op == opRollback && r.at == address{}
 	if r.lacksXID() {
 		if isNew {
@@ -131,9 +167,13 @@ func (p *pass) wants(r *record) bool {
 // takeCommit takes a COMMIT with its transaction, which may be nil.
 func (p *pass) takeCommit(r *record, tx *transaction) error {
 	t := p.thread
-	if !p.wants(r) {
+	wanted, hasStart := p.wants(r), tx != nil && tx.hasStart
+	if !wanted || p.needsStarts && !hasStart {
 		if tx != nil {
 			tx.discard()
+		}
+		if wanted {
+			return p.retreat()
 		}
 		return nil
 	}
@@ -154,9 +194,29 @@ func (p *pass) end() {
 		tx.endPass()
 	}
 	p.holdUnattributed()
+	p.settleTally()
 	if t.cursor != p.greatest {
 		p.windows.merge.progress++
 	}
 	t.cursor = p.greatest
 	t.midPass = false
+}
+
+// settleTally adds what a narrow pass has read to the unchecked rows, or has a whole pass clear them.
+func (p *pass) settleTally() {
+	t := p.thread
+	if p.narrow && t.cursor != p.greatest {
+		p.tally.Through = p.greatest
+		t.unchecked.extend(p.tally)
+	}
+	if !p.checks() {
+		return
+	}
+	if missed := p.tally.Commits - t.unchecked.Commits; missed > 0 {
+		p.windows.conn.Log.Error("commits were missed, so every table is re-synced, and each pass now mines its whole log; please report this",
+			"commits", missed, "thread", t.number, "sequence", t.next())
+		p.windows.wholeOnly = true
+		t.holdResync(p.windows.merge.now.scn)
+	}
+	t.unchecked = tally{}
 }

@@ -35,6 +35,8 @@ type threadPosition struct {
 	// Dormant are transactions that have long been open, and had shown no change.
 	// They are named so that a restart does not need the logs in which they began.
 	Dormant []dormant `json:"dormant,omitempty"`
+	// Unchecked is what only narrow passes have read.
+	Unchecked tally `json:"unchecked,omitzero"`
 	published
 }
 

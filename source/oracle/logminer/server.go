@@ -43,6 +43,15 @@ func (now *status) thread(number int64) *threadStatus {
 	return nil
 }
 
+func (now *status) openThreads() (count int) {
+	for _, t := range now.threads {
+		if t.open {
+			count++
+		}
+	}
+	return count
+}
+
 // readStatus returns that of an incarnation, or for a zero one of the present.
 // It also checks that the database can still be mined.
 func readStatus(s *oracle.Session, srv oradb.Database, of identity) (status, error) {

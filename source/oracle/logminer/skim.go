@@ -33,7 +33,8 @@ func (c *miningConn) skimRange(now status, thread int64, first, last uint32, rea
 				onlineLogs = append(onlineLogs, sequence)
 			}
 		}
-		if err := new(addedLogs).start(s, files, logs[first].firstSCN); err != nil {
+		from := logs[first].firstSCN
+		if err := new(addedLogs).start(s, files, from, from); err != nil {
 			return err
 		}
 		err = read(s)

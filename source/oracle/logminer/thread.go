@@ -19,6 +19,9 @@ type thread struct {
 
 	// cursor is the greatest address of the last pass that ran to its end, or the beginning of the next log.
 	cursor address
+	// floors are where a narrow pass can begin, and unchecked is what only such passes have read.
+	floors    floors
+	unchecked tally
 	// midPass is set from the beginning of a pass until one has run to its end.
 	midPass bool
 	// passed is an SCN up to which all its commits have been read.
@@ -44,7 +47,12 @@ type thread struct {
 // next returns the sequence of the log to read. All before it have been read to their end.
 func (t *thread) next() uint32 { return t.cursor.sequence }
 
-func (t *thread) leaveLog() { t.cursor = address{sequence: t.next() + 1} }
+func (t *thread) leaveLog() {
+	if t.unchecked.covers(t.next()) { // the log is gone
+		t.unchecked = tally{}
+	}
+	t.cursor = address{sequence: t.next() + 1}
+}
 
 // lastRead returns the sequence of the last log of which anything has been read.
 func (t *thread) lastRead() uint32 {
@@ -78,6 +86,10 @@ func (t *thread) advance() {
 	}
 	t.safe.advance(t.cursor)
 	t.safe.Restart = t.cursor
+	t.safe.Unchecked = t.unchecked
+	if !t.unchecked.isEmpty() && t.unchecked.After.before(t.cursor) {
+		t.safe.Restart = t.unchecked.After
+	}
 	t.safe.Dormant = nil
 	for tx := range t.buffer.all() {
 		if (tx.stale || tx.dormant) && tx.isEmpty() {
@@ -96,18 +108,29 @@ func (t *thread) advance() {
 func (m *merge) track(p threadPosition) *thread {
 	p.published = p.done()
 	p.Commits = slices.Clip(p.Commits)
-	t := &thread{threadStatus: threadStatus{number: p.Thread}, cursor: p.Restart, safe: p}
+	t := &thread{threadStatus: threadStatus{number: p.Thread}, safe: p}
 	t.buffer.store = m.store
-	for _, d := range p.Dormant {
+	t.restart()
+	m.threads = append(m.threads, t)
+	slices.SortFunc(m.threads, func(a, b *thread) int { return cmp.Compare(a.number, b.number) })
+	return t
+}
+
+// restart forgets the open transactions, and sets the cursor to the position.
+func (t *thread) restart() {
+	for tx := range t.buffer.all() {
+		t.buffer.drop(tx)
+	}
+	t.cursor = t.safe.Restart
+	t.unchecked = t.safe.Unchecked
+	t.floors = floors{}
+	for _, d := range t.safe.Dormant {
 		start := record{op: opStart, xid: d.XID, container: d.Container, scn: d.SCN}
 		tx := t.buffer.begin(&start)
 		tx.startReading(&start, address{sequence: d.Log})
 		tx.after = t.cursor
 		tx.isNew, tx.stale, tx.dormant = false, true, true
 	}
-	m.threads = append(m.threads, t)
-	slices.SortFunc(m.threads, func(a, b *thread) int { return cmp.Compare(a.number, b.number) })
-	return t
 }
 
 // hasTailIn reports whether the next pass needs a log for an open transaction's last statement.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/redoline/redoline/internal/oracle"
+	"github.com/redoline/redoline/source"
 )
 
 // A window is one pass of LogMiner over a thread's next log, from the cursor to
@@ -27,6 +28,12 @@ type windowReader struct {
 	onCommit func() error
 	// maxHeld is how many commits of one thread may wait for the others.
 	maxHeld int
+
+	// oldestOpen is an SCN before which, by GV$TRANSACTION, no transaction began that
+	// was open after the last look, or has begun since. While it is 0, passes are whole.
+	oldestOpen source.SCN
+	// wholeOnly is set once narrow passes have missed a commit.
+	wholeOnly bool
 
 	added addedLogs
 	// count is that of the session's windows.
@@ -58,7 +65,16 @@ func (w *windowReader) read(s *oracle.Session, t *thread) (caughtUp bool, err er
 		return true, nil
 	}
 	t.atEnd = false
+	if w.oldestOpen == 0 || w.wholeOnly {
+		t.floors = floors{}
+	}
 	caughtUp, err = w.readNextLog(s, t)
+	if errors.Is(err, errBeganTooLate) {
+		return false, nil
+	}
+	if err != nil {
+		t.floors = floors{}
+	}
 	if errors.Is(err, errFull) {
 		return false, nil
 	} else if err != nil {
@@ -112,10 +128,11 @@ func (w *windowReader) readLog(s *oracle.Session, t *thread, logs redoLogs) (cau
 		firstLog--
 	}
 	w.count++
-	if err := w.added.start(s, files, logs[firstLog].firstSCN); err != nil {
+	from := t.startSCN(logs[firstLog], log)
+	if err := w.added.start(s, files, logs[firstLog].firstSCN, from); err != nil {
 		return false, err
 	}
-	pass := w.beginPass(t, firstLog)
+	pass := w.beginPass(t, firstLog, from > log.firstSCN)
 	if err := pass.read(s); err != nil {
 		return false, err
 	}
@@ -134,6 +151,7 @@ func (w *windowReader) readLog(s *oracle.Session, t *thread, logs redoLogs) (cau
 		t.leaveLog()
 	case current:
 		t.passed = max(t.passed, t.written)
+		t.floors.add(min(w.oldestOpen, t.passed+1))
 		t.logs = logs
 		t.atEnd = true
 		if !t.open {

@@ -46,6 +46,11 @@ type Options struct {
 	// SilentWhenIdle leaves a thread's LAST_REDO_SCN at its last record. Otherwise
 	// that keeps up with the clock, as if the database's own jobs wrote all the time.
 	SilentWhenIdle bool
+	// UnlistedStrands leaves a transaction out of GV$TRANSACTION while its redo is in a
+	// private strand. No source shows that, and none rules it out.
+	UnlistedStrands bool
+	// RecordPadding is the bytes of undo and index entries that go with each record. A log holds 20,000 records.
+	RecordPadding int
 	// HostOffset is the zone of SYSDATE and of the redo's timestamps, and
 	// DBOffset is DBTIMEZONE, both east of UTC.
 	HostOffset, DBOffset time.Duration
@@ -66,6 +71,9 @@ type DB struct {
 	catalogs         []*catalog // the root, or the only one, comes first
 
 	charset, nationalCharset string
+	unlistedStrands          bool
+	recordPadding            int
+	traffic                  trafficMeter
 
 	mu       sync.Mutex
 	outbound outbound
@@ -107,6 +115,8 @@ func New(opts Options) *DB {
 		dbZone:          time.FixedZone("", int(opts.DBOffset.Seconds())),
 		charset:         opts.Charset,
 		nationalCharset: opts.NationalCharset,
+		unlistedStrands: opts.UnlistedStrands,
+		recordPadding:   opts.RecordPadding,
 		faults:          opts.Faults,
 		redoDice:        newDice(opts.Seed, 1),
 		sessionDice:     newDice(opts.Seed, 2),

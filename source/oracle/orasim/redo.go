@@ -24,6 +24,7 @@ type record struct {
 	thread  int
 	segment segment
 	rowID   string
+	size    int // in bytes
 
 	// A change to a user's row is kept as values, since how it reads depends
 	// on the session and the catalog at the time of mining.
@@ -52,6 +53,9 @@ func (a address) String() string {
 }
 
 const strandCapacity = 12
+
+// A record takes so many bytes, and so many more for each value.
+const recordSize, fieldSize = 0x68, 0x14
 
 // log writes records that share one SCN and one address.
 func (tx *Tx) log(records ...*record) {
@@ -91,6 +95,9 @@ func (tx *Tx) store(records []*record) {
 
 // flush moves a private strand into the log. Later redo goes there directly.
 func (tx *Tx) flush() {
+	if tx.delayed {
+		return
+	}
 	log := tx.thread.current()
 	if len(tx.strand) > 0 && tx.strand[0][0].scn < log.highest {
 		tx.db.fired.PrivateStrands++
@@ -140,6 +147,10 @@ func (db *DB) nextSCN() int64 {
 }
 
 func (db *DB) append(l *redoLog, records []*record) {
+	for _, r := range records {
+		r.size = recordSize + fieldSize*(len(r.set)+len(r.where)) + db.recordPadding
+		db.traffic.written.Add(int64(r.size))
+	}
 	at := db.place(l, records)
 	rsID := at.String()
 	for i, r := range records {
@@ -155,9 +166,9 @@ func (db *DB) append(l *redoLog, records []*record) {
 
 // extend makes room for a record at the log's end, and returns its address.
 func (l *redoLog) extend(r *record) address {
-	const blockSize, blockHeader, recordSize, fieldSize = 512, 0x10, 0x68, 0x14
+	const blockSize, blockHeader = 512, 0x10
 	at := l.end
-	used := l.end.offset - blockHeader + recordSize + fieldSize*(len(r.set)+len(r.where))
+	used := l.end.offset - blockHeader + r.size
 	l.end.block += used / (blockSize - blockHeader)
 	l.end.offset = blockHeader + used%(blockSize-blockHeader)
 	return at

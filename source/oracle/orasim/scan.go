@@ -13,7 +13,8 @@ import (
 type contentScan struct {
 	session *session
 	files   []logFile
-	next    int // a record of files[0]
+	next    int  // a record of files[0]
+	reached bool // set from the first record at or above STARTSCN on
 	end     int64
 	keep    func(query.Row) bool
 	row     content
@@ -117,6 +118,8 @@ func (c *contentScan) advance() error {
 	if records := c.files[0].records; c.next < len(records) {
 		r := records[c.next]
 		c.next++
+		c.reached = c.reached || r.scn >= c.row.lens.startSCN
+		c.session.db.traffic.scan(r, c.reached)
 		if r.scn >= c.row.lens.startSCN && r.scn <= c.end {
 			c.due = c.order.next(c.due, r)
 		}

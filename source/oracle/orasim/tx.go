@@ -29,6 +29,7 @@ type Tx struct {
 	prepared bool
 	lastSCN  int64
 	private  bool
+	delayed  bool
 	strand   [][]*record
 	current  *rowStatement
 	hidesXID bool
@@ -89,6 +90,18 @@ func (tx *Tx) RollbackTo(name string) error {
 
 // HideXID says whether the transaction's changes from now on show an XID of zeros.
 func (tx *Tx) HideXID(hidden bool) { tx.hidesXID = hidden }
+
+// DelayRedo keeps all that the transaction logs, even its COMMIT, in a private strand until
+// release is called. It must come before the first change, and no log may switch meanwhile.
+func (tx *Tx) DelayRedo() (release func()) {
+	tx.delayed = true
+	return func() {
+		tx.db.mu.Lock()
+		defer tx.db.mu.Unlock()
+		tx.delayed = false
+		tx.flush()
+	}
+}
 
 // Commit makes the changes part of the model, and puts their redo in the log.
 func (tx *Tx) Commit() error {
@@ -151,7 +164,7 @@ func (tx *Tx) start(user string, private bool) {
 	}
 	tx.slot = tx.db.takeSlot(tx.catalog)
 	tx.origin = &origin{catalog: tx.catalog, xid: tx.slot.xid, user: cmp.Or(tx.user, user)}
-	tx.private = private
+	tx.private = private || tx.delayed
 	tx.db.open = append(tx.db.open, tx)
 	tx.log(&record{op: opStart, text: "set transaction read write"})
 	tx.origin.startSCN = tx.lastSCN

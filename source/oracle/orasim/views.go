@@ -209,7 +209,7 @@ func (s *session) sees(c *catalog) bool { return !s.inPDB() || c == s.catalog }
 func (s *session) transactions() []query.Tuple {
 	var rows []query.Tuple
 	for _, tx := range s.db.open {
-		if s.sees(tx.catalog) {
+		if s.sees(tx.catalog) && (!tx.private || !s.db.unlistedStrands) {
 			xid := tx.origin.xid
 			rows = append(rows, query.Tuple{
 				tx.origin.startSCN, xid.bytes(), tx.catalog.id, tx.thread.instanceID(), int64(xid.segment), int64(xid.slot),

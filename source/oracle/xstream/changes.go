@@ -27,6 +27,7 @@ func (s *stream) changes(yield func(untangle.Change, error) bool) {
 			return
 		case l.command == cmdCommit, l.flags&sequence != 0, s.isForeign(l):
 		case l.command == cmdDDL:
+			s.covering = nil
 			if !release() {
 				return
 			}

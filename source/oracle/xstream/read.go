@@ -47,6 +47,8 @@ type stream struct {
 	foundAt source.SCN
 	// leftOut holds the problems of the tables that the server's rules have left out since, until those are stopped.
 	leftOut map[schema.Name]error
+	// covering are rules that leave out no table. A DDL or a discovery sets that to nil.
+	covering *serverRules
 }
 
 // detachGrace is how long Read waits for a call to the library, which cannot be cancelled.
@@ -166,6 +168,7 @@ func (s *stream) introduce() error {
 		return nil
 	}
 	return s.pass(source.Transaction{SCN: s.position.SCN, Changes: func(yield func(source.Change, error) bool) {
+		s.covering = nil
 		for i := range found {
 			if !yield(source.Change{Found: &found[i]}, nil) {
 				return

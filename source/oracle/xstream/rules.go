@@ -2,6 +2,7 @@ package xstream
 
 import (
 	"fmt"
+	"maps"
 
 	"github.com/redoline/redoline/internal/oracle"
 	"github.com/redoline/redoline/schema"
@@ -41,6 +42,10 @@ func readRules(s *oracle.Session, server, capture string) (serverRules, error) {
 	return rules, err
 }
 
+func (r serverRules) equal(other serverRules) bool {
+	return maps.Equal(r.sent, other.sent) && maps.Equal(r.captured, other.captured) && maps.Equal(r.negative, other.negative)
+}
+
 // problem returns why a table's rows or its DDL would never arrive, or nil.
 func (r serverRules) problem(table schema.Name) error {
 	switch {
@@ -68,9 +73,15 @@ func (r serverRules) check(found []source.Found) {
 
 // noteLeftOut holds the tables that the latest rules leave out. Their rows stay missing even if the rules are put back.
 func (s *stream) noteLeftOut() {
+	rules := s.status.rules
+	if s.covering != nil && s.covering.equal(rules) {
+		return
+	}
+	s.covering = &rules
 	for t := range s.tables.Tables() {
-		if problem := s.status.rules.problem(t.Name); problem != nil {
+		if problem := rules.problem(t.Name); problem != nil {
 			s.leftOut[t.Name] = problem
+			s.covering = nil
 		}
 	}
 }

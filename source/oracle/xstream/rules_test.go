@@ -1,9 +1,12 @@
 package xstream
 
 import (
+	"iter"
 	"strings"
 	"testing"
 
+	"github.com/redoline/redoline/schema"
+	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
@@ -42,5 +45,42 @@ func TestATableThatTheRulesComeToLeaveOutIsStopped(t *testing.T) {
 			}
 			t.Error("no event stops the table")
 		})
+	}
+}
+
+// A countingCatalog counts the times that all its tables are gone through.
+type countingCatalog struct {
+	source.Catalog
+	walks int
+}
+
+func (c *countingCatalog) Tables() iter.Seq[*schema.Table] {
+	c.walks++
+	return c.Catalog.Tables()
+}
+
+func TestTheRulesAreAppliedAgainOnlyAfterAChange(t *testing.T) {
+	w := newWorld(t, orasim.Options{}, "APP", "HR")
+	w.server.ShowNegativeRule("HR", "PEOPLE")
+	c := w.started()
+	catalog := &countingCatalog{Catalog: c.catalog}
+	c.catalog = catalog
+	looks := 0
+	h, err := c.until(func(tx passed) bool {
+		if tx.Health == nil {
+			return strings.Contains(tx.String(), "a negative rule")
+		}
+		looks++
+		if looks == 10 {
+			if catalog.walks > 2 {
+				t.Errorf("ten idle looks went through the tables %d times, want 2 at most", catalog.walks)
+			}
+			w.ddl(w.db.CreateTable("HR.PEOPLE", keyed))
+		}
+		return looks > 200
+	})
+	check(t, err)
+	if got := h.String(); !strings.Contains(got, "PEOPLE: a negative rule") {
+		t.Errorf("the reader gave %q, want the new table stopped", got)
 	}
 }
