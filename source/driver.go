@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/report"
@@ -41,6 +42,8 @@ type Options struct {
 	MemoryBytes int64
 	// ArchiveOnly keeps a reader from the logs that are still being written.
 	ArchiveOnly bool
+	// Poll is how long LogMiner waits after a pass that found no commit. Zero means the default.
+	Poll time.Duration
 	// ReplaySchema is a script that defines the tables of a source that has no catalog.
 	ReplaySchema string
 }

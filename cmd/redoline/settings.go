@@ -30,6 +30,7 @@ type settings struct {
 	Snapshot          string `env:"SNAPSHOT" envDefault:"initial" choices:"initial never"`
 	Start             string `env:"START" envDefault:"latest"`
 	ArchiveOnly       bool   `env:"ARCHIVE_ONLY" envDefault:"false"`
+	PollMS            int    `env:"POLL_MS" envDefault:"250" range:"10 3000"`
 	MemoryMB          int    `env:"MEMORY_MB" envDefault:"64" range:"1 1000000"`
 	DriftCheckMinutes int    `env:"DRIFT_CHECK_MINUTES" envDefault:"60" range:"0 1000000"`
 	EmitTruncate      bool   `env:"EMIT_TRUNCATE" envDefault:"false"`

@@ -58,6 +58,7 @@ func (s *settings) sourceOptions() source.Options {
 		SpillDir:     s.spillDir(),
 		MemoryBytes:  int64(s.MemoryMB) << 20,
 		ArchiveOnly:  s.ArchiveOnly,
+		Poll:         time.Duration(s.PollMS) * time.Millisecond,
 		ReplaySchema: s.ReplaySchema,
 	}
 }

@@ -45,7 +45,7 @@ func openLogMiner(o source.Options, dial Dialer) (*source.Database, error) {
 		return nil, usage.Errorf("REDOLINE_SOURCE: %w", err)
 	}
 	reader := &logminer.Live{
-		Connector: connector, PDB: pdb, Tables: o.Tables(), Start: o.Start, ArchiveOnly: o.ArchiveOnly,
+		Connector: connector, PDB: pdb, Tables: o.Tables(), Start: o.Start, ArchiveOnly: o.ArchiveOnly, Poll: o.Poll,
 		SpillDir: o.SpillDir, MemoryBytes: o.MemoryBytes, Log: o.Task.Log,
 	}
 	return liveDatabase(o, reader, oracheck.Source{Connector: connector, PDB: pdb})
