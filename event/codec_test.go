@@ -207,3 +207,19 @@ func TestKeysArePartitionedAsInJava(t *testing.T) {
 		}
 	}
 }
+
+func TestARecordKeepsNothingOfTheOneThatItIsEncodedOver(t *testing.T) {
+	c := codecOf(t, "id NUMBER(9) PRIMARY KEY, v VARCHAR2(99)")
+	flagged, tombstone := insertOf("1", strings.Repeat("x", 99)), insertOf("22", "")
+	flagged.Again, flagged.Unsure = true, true
+	tombstone.RowChange = schema.RowChange{Op: Tombstone, Before: tombstone.After}
+	spare := &kgo.Record{}
+	for i, row := range []*Row{insertOf("7", "a"), flagged, insertOf("333", "b"), tombstone, flagged} {
+		want, _ := c.Encode(row, int64(i))
+		got, err := c.EncodeOver(spare, row, int64(i))
+		if err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("row %d gives %+v, %v; want %+v", i, got, err, want)
+		}
+		got.Offset, got.Timestamp = 9, time.Now()
+	}
+}

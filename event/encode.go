@@ -25,6 +25,11 @@ const (
 // Tombstone takes its key from Before. An error names the column whose value
 // its field cannot carry exactly.
 func (c *Codec) Encode(row *Row, sequence int64) (*kgo.Record, error) {
+	return c.EncodeOver(&kgo.Record{}, row, sequence)
+}
+
+// EncodeOver is Encode, but reuses the memory of a record that it has returned before, or of an empty one.
+func (c *Codec) EncodeOver(r *kgo.Record, row *Row, sequence int64) (*kgo.Record, error) {
 	b := strconv.AppendInt(c.scratch[:0], sequence, 10)
 	keyStart := len(b)
 
@@ -49,9 +54,11 @@ func (c *Codec) Encode(row *Row, sequence int64) (*kgo.Record, error) {
 	}
 	c.scratch = b
 
-	b = slices.Clone(b) // one allocation for the sequence, key and value
-	r := &kgo.Record{Topic: c.encoding.Topic}
-	r.Headers = append(make([]kgo.RecordHeader, 0, len(c.headers)+1), c.headers...)
+	// The sequence and the key lie in the value's spare capacity.
+	value := append(slices.Grow(r.Value[:0], len(b)), b[valueStart:]...)
+	b = append(value[len(value):], b[:valueStart]...)
+	headers := slices.Grow(r.Headers[:0], len(c.headers)+1)
+	*r = kgo.Record{Topic: c.encoding.Topic, Headers: append(headers, c.headers...)}
 	r.Headers = append(r.Headers, kgo.RecordHeader{Key: headerSequence, Value: b[:keyStart]})
 	r.Headers = appendFlag(r.Headers, headerAgain, row.Again)
 	r.Headers = appendFlag(r.Headers, headerUnsure, row.Unsure)
@@ -61,7 +68,7 @@ func (c *Codec) Encode(row *Row, sequence int64) (*kgo.Record, error) {
 		r.Partition = int32(c.partitioner.Partition(r, c.encoding.Partitions))
 	}
 	if row.Op != Tombstone {
-		r.Value = b[valueStart:]
+		r.Value = value
 		r.Headers = c.appendUnknown(r.Headers, headerUnknownBefore, row.Before)
 		r.Headers = c.appendUnknown(r.Headers, headerUnknown, row.After)
 		c.addSpecial(r, headerSpecialBefore, row.Before)

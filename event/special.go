@@ -32,11 +32,22 @@ var endOfMicros = time.UnixMicro(math.MaxInt64)
 
 // lacks reports whether a text is a special value that the field's Avro type does not have.
 func (s *step) lacks(text string) bool {
-	if s.wire != wireLong && s.wire != wireDecimal && s.wire != wireMicros || !s.Holds.IsSpecial(text) {
+	if !s.mayLack(text) || !s.Holds.IsSpecial(text) {
 		return false
 	}
 	at, finite := s.Holds.ParseLateTime(text)
 	return !finite || !at.Before(endOfMicros)
+}
+
+// mayLack rules out at a glance a number that ends in a digit, and a time whose year has four.
+func (s *step) mayLack(text string) bool {
+	switch s.wire {
+	case wireLong, wireDecimal:
+		return text != "" && text[len(text)-1] > '9'
+	case wireMicros:
+		return len(text) > 4 && text[4] != '-'
+	}
+	return false
 }
 
 // appendStandIn writes the field of a value that it lacks: the least or greatest long for an infinite time, and otherwise null.

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -25,9 +24,13 @@ func (t Type) KeepsScale() bool { return t.Precision == 0 && t.IsNumeric() }
 
 // withLimits fills in Precision and Scale from the Name of a numeric that is too wide for a NUMBER.
 func (t Type) withLimits() Type {
-	if t.KeepsScale() {
-		_, _ = fmt.Sscanf(t.Name, "numeric(%d,%d)", &t.Precision, &t.Scale) // it may have none
+	limits, limited := strings.CutPrefix(t.Name, "numeric(")
+	if !limited || !t.KeepsScale() {
+		return t
 	}
+	precision, scale, _ := strings.Cut(strings.TrimSuffix(limits, ")"), ",")
+	t.Precision, _ = strconv.Atoi(precision)
+	t.Scale, _ = strconv.Atoi(scale)
 	return t
 }
 

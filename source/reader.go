@@ -80,6 +80,8 @@ type Transaction struct {
 	// Changes are drawn one by one, and the Catalog reflects each before the
 	// next is drawn. A transaction without Changes only moves the position.
 	Changes iter.Seq2[Change, error]
+	// Expected names tables that the Changes will probably introduce. Their topics are then made together, which is faster.
+	Expected []schema.Name
 	// Steps lets a huge transaction be published in parts. Without it, the transaction is held in memory whole.
 	Steps Steps
 

@@ -236,6 +236,7 @@ func (t *term) publish(ctx context.Context, tx Transaction) error {
 			return err
 		}
 	}
+	t.topics.CreateAhead(ctx, tx.Expected)
 	if err := p.process(ctx, tx); err != nil {
 		return err
 	}

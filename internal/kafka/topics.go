@@ -104,7 +104,8 @@ func TryCreating(ctx context.Context, client *kgo.Client, spec Spec) error {
 
 type creator func(context.Context, int32, int16, map[string]*string, ...string) (kadm.CreateTopicResponses, error)
 
-func (s Spec) create(ctx context.Context, request creator) error {
+// send asks for some topics with the Spec's settings.
+func (s Spec) send(ctx context.Context, request creator, names ...string) (kadm.CreateTopicResponses, error) {
 	configs := map[string]*string{}
 	for name, value := range s.Config {
 		configs[name] = &value
@@ -113,7 +114,11 @@ func (s Spec) create(ctx context.Context, request creator) error {
 	if replicas == 0 {
 		replicas = -1 // the brokers' default
 	}
-	responses, err := request(ctx, int32(s.Partitions), replicas, configs, s.Name)
+	return request(ctx, int32(s.Partitions), replicas, configs, names...)
+}
+
+func (s Spec) create(ctx context.Context, request creator) error {
+	responses, err := s.send(ctx, request, s.Name)
 	if r := responses[s.Name]; err == nil && r.Err != nil {
 		err = fmt.Errorf("%w (%s)", r.Err, r.ErrMessage)
 	}

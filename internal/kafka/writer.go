@@ -28,6 +28,8 @@ type Writer struct {
 	client  *kgo.Client
 	// committed holds, for each topic that Commit has written to, the offset after its last record.
 	committed map[string]int64
+	// early holds the records that the last Begin was given for Commit.
+	early []*kgo.Record
 }
 
 // NewWriter returns a Writer, which must be closed. It does not connect yet. Each record names its partition.
@@ -69,11 +71,13 @@ func (w *Writer) Fence(ctx context.Context) error {
 }
 
 // Begin opens a transaction and writes its rows, which then have their offsets.
-func (w *Writer) Begin(ctx context.Context, rows []*kgo.Record) error {
+// It may be given some of Commit's records early, to be sent with the rows.
+func (w *Writer) Begin(ctx context.Context, rows []*kgo.Record, early ...*kgo.Record) error {
 	if err := w.client.BeginTransaction(); err != nil {
 		return err
 	}
-	return w.client.ProduceSync(ctx, rows...).FirstErr()
+	w.early = early
+	return w.client.ProduceSync(ctx, slices.Concat(rows, early)...).FirstErr()
 }
 
 // Commit writes the transaction's records for topics of one partition, and commits it.
@@ -84,13 +88,16 @@ func (w *Writer) Commit(ctx context.Context, records []*kgo.Record) error {
 	if err := w.client.EndTransaction(ctx, kgo.TryCommit); err != nil {
 		return err
 	}
-	for _, r := range records {
+	for _, r := range slices.Concat(w.early, records) {
 		w.committed[r.Topic] = r.Offset + 1
 	}
 	return nil
 }
 
-// AwaitVisible returns once readers see all that was given to Commit.
+// Abort takes back what Begin has written.
+func (w *Writer) Abort(ctx context.Context) error { return w.client.EndTransaction(ctx, kgo.TryAbort) }
+
+// AwaitVisible returns once readers see all that has been committed.
 func (w *Writer) AwaitVisible(ctx context.Context) error {
 	for topic, end := range w.committed {
 		if err := w.cluster.AwaitEnd(ctx, topic, end); err != nil {

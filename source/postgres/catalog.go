@@ -274,26 +274,37 @@ func (t *table) addColumn(a attribute, typ schema.Type) {
 
 func anyTable(uint32, schema.Name) bool { return true }
 
-// readPresent is read, in a transaction of its own, and with the types of the tables' columns.
+// readPresent is readAt, in a transaction of its own.
 func (cr *catalogReader) readPresent(ctx context.Context, ids []uint32, wanted tableFilter, earlier *catalog) (c *catalog, err error) {
 	err = cr.db.present(ctx, func(tx pgx.Tx, s snapshot) error {
-		c, err = cr.read(ctx, tx, ids, wanted, earlier)
-		if err != nil {
-			return err
-		}
-		c.snapshot = s
-		c.entries, err = readEntries(ctx, tx)
-		if err != nil {
-			return err
-		}
-		c.types, err = readUserTypes(ctx, tx, c.typesInUse())
+		c, err = cr.readAt(ctx, tx, s, ids, wanted, earlier)
 		return err
 	})
 	return c, err
 }
 
+// readAt is read, for a transaction with a snapshot, and with the types of the tables' columns.
+func (cr *catalogReader) readAt(
+	ctx context.Context, tx pgx.Tx, s snapshot, ids []uint32, wanted tableFilter, earlier *catalog,
+) (*catalog, error) {
+	c, err := cr.read(ctx, tx, ids, wanted, earlier)
+	if err != nil {
+		return nil, err
+	}
+	c.snapshot = s
+	c.entries, err = readEntries(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	c.types, err = readUserTypes(ctx, tx, c.typesInUse())
+	return c, err
+}
+
 // differsFrom reports whether there has been DDL since an earlier catalog, which may be nil.
 func (c *catalog) differsFrom(earlier *catalog) bool {
+	if c == earlier {
+		return false
+	}
 	return earlier == nil || !maps.Equal(c.tables, earlier.tables) || !maps.Equal(c.types.stamps(), earlier.types.stamps())
 }
 

@@ -1,9 +1,11 @@
 package postgres
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"net"
 	"strings"
 	"sync/atomic"
@@ -12,6 +14,7 @@ import (
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/redoline/redoline/schema"
@@ -77,6 +80,9 @@ func (d *database) replicate(ctx context.Context) (*pgconn.PgConn, error) {
 	config := d.pool.Config().ConnConfig.Config.Copy()
 	config.RuntimeParams["replication"] = "database"
 	config.RuntimeParams["lock_timeout"] = "0" // a new slot waits for the open transactions, and holds up nobody
+	config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
+		return pgproto3.NewFrontend(bufio.NewReaderSize(r, 2*lumpBytes), w)
+	}
 	config.AfterConnect = withoutTimeouts(d.prepareStream)
 	return pgconn.ConnectConfig(ctx, config)
 }

@@ -52,6 +52,12 @@ func stopConverting(ctx context.Context, conn *pgconn.PgConn) error {
 	return conn.Exec(ctx, "SET client_encoding = "+rawBytes).Close()
 }
 
+// needsConverting reports whether a session gets text in an encoding other than UTF-8.
+func needsConverting(conn *pgconn.PgConn) bool {
+	encoding := conn.ParameterStatus("server_encoding")
+	return encoding != "UTF8" && encoding != rawBytes && conn.ParameterStatus("client_encoding") == rawBytes
+}
+
 func isASCII(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
 }
@@ -61,10 +67,10 @@ type transcoder struct{ wire *wire }
 
 // toUTF8 converts the stream's text as the server does. It fails only if the context ends.
 func (tc transcoder) toUTF8(ctx context.Context, text string) (string, error) {
-	encoding := tc.wire.conn.ParameterStatus("server_encoding")
-	if encoding == "UTF8" || encoding == rawBytes || isASCII(text) || tc.wire.conn.ParameterStatus("client_encoding") != rawBytes {
+	if !tc.wire.converts || isASCII(text) {
 		return text, nil
 	}
+	encoding := tc.wire.conn.ParameterStatus("server_encoding")
 	var converted strings.Builder
 	for text != "" {
 		size := min(characterSize(encoding, text[0]), len(text))

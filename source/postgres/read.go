@@ -121,6 +121,7 @@ func (s *stream) look(ctx context.Context) error {
 		s.published = now
 		tx := source.Transaction{
 			SCN: before(s.wire.from.Next), Through: before(v.through()), Health: s.health(v), Urgent: s.surveyor.isRequested(),
+			Expected: s.settler.expected(v),
 		}
 		return s.publish(tx, func() error { return s.settle(ctx, v) })
 	}
@@ -149,10 +150,6 @@ var errEnded = errors.New("no more changes are wanted")
 // publish passes on a transaction, whose changes work makes. Its position is known once those have been drawn.
 func (s *stream) publish(tx source.Transaction, work func() error) error {
 	after := new(position)
-	tx.Connector, tx.Database = "postgresql", s.wire.from.Database
-	tx.Position = after
-	tx.Stored = func() { s.wire.feedback.store(after.logPlace) }
-	tx.Urgent = tx.Urgent || s.db.synchronous.Load()
 	numbers := &stepNumbers{wire: s.wire}
 	tx.Steps = numbers
 	tx.Changes = s.untangled(numbers, func(yield func(source.Change, error) bool) {
@@ -160,14 +157,28 @@ func (s *stream) publish(tx source.Transaction, work func() error) error {
 		if err := work(); err != nil && !errors.Is(err, errEnded) {
 			yield(source.Change{}, err)
 		}
-		s.at.logPlace = s.wire.from
-		*after = s.at
+		*after = s.advance()
 	})
-	return s.send(tx)
+	return s.sendWith(tx, after)
 }
 
 func (s *stream) publishPosition() error {
-	return s.publish(source.Transaction{SCN: before(s.wire.from.Next)}, func() error { return nil })
+	return s.sendWith(source.Transaction{SCN: before(s.wire.from.Next)}, new(s.advance()))
+}
+
+// advance moves the position to where the wire is.
+func (s *stream) advance() position {
+	s.at.logPlace = s.wire.from
+	return s.at
+}
+
+// sendWith passes on a transaction with the position after it.
+func (s *stream) sendWith(tx source.Transaction, after *position) error {
+	tx.Connector, tx.Database = "postgresql", s.wire.from.Database
+	tx.Position = after
+	tx.Stored = func() { s.wire.feedback.store(after.logPlace) }
+	tx.Urgent = tx.Urgent || s.db.synchronous.Load()
+	return s.send(tx)
 }
 
 func (s *stream) transaction(ctx context.Context, message []byte) error {

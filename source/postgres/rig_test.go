@@ -65,6 +65,9 @@ type watched struct {
 func (w watched) Read(ctx context.Context, from json.RawMessage, tables source.Catalog, publish func(source.Transaction) error) error {
 	return w.Reader.Read(ctx, from, tables, func(tx source.Transaction) error {
 		changes := tx.Changes
+		if changes == nil {
+			return publish(tx)
+		}
 		tx.Changes = func(yield func(source.Change, error) bool) {
 			changes(func(c source.Change, err error) bool { w.see(c); return yield(c, err) })
 		}

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -226,7 +225,7 @@ func rangeQuery(t *schema.Table, name string, columns []string, keys source.Rang
 // decodeRow copies a result's values, all into one string.
 func decodeRow(t *schema.Table, values [][]byte) (row schema.Row, err error) {
 	row = make(schema.Row, len(t.Columns))
-	all := string(slices.Concat(values...))
+	all := joined(values)
 	for i, v := range values {
 		if v == nil {
 			continue
@@ -238,6 +237,19 @@ func decodeRow(t *schema.Table, values [][]byte) (row schema.Row, err error) {
 		all = all[len(v):]
 	}
 	return row, nil
+}
+
+func joined(values [][]byte) string {
+	size := 0
+	for _, v := range values {
+		size += len(v)
+	}
+	var all strings.Builder
+	all.Grow(size)
+	for _, v := range values {
+		all.Write(v)
+	}
+	return all.String()
 }
 
 // hopeless marks the errors that will not pass.

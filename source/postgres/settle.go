@@ -36,6 +36,31 @@ func (st *settler) settle(ctx context.Context, v *survey) error {
 	}
 	types := v.types.stamps()
 	calm := !st.surveyed.Skipped && maps.Equal(types, st.surveyed.Types)
+	if !calm || !st.agreesWith(v) {
+		if err := st.settleTables(ctx, v, calm); err != nil {
+			return err
+		}
+	}
+	newest := max(st.surveyed.Newest, v.newest)
+	*st.surveyed = surveyed{Horizon: v.oldest, Newest: newest, Tables: st.surveyed.Tables, Types: types, Entries: entries}
+	return nil
+}
+
+// agreesWith reports whether a survey has just the tables that were settled last, and nothing has become of any since.
+func (st *settler) agreesWith(v *survey) bool {
+	if st.settled == nil || len(st.settled) != len(v.tables) || len(st.surveyed.Tables) != len(v.tables) {
+		return false
+	}
+	for now, t := range st.settled {
+		if v.tables[now.oid] != now || st.captured.table(now.oid) != t || st.surveyed.Tables[now.oid] != now.stamp {
+			return false
+		}
+	}
+	return true
+}
+
+// settleTables goes through those of a survey. If it is calm, only one that has changed itself needs a look.
+func (st *settler) settleTables(ctx context.Context, v *survey, calm bool) error {
 	stamps, settled := map[uint32]stamp{}, map[*table]*schema.Table{}
 	for _, now := range v.inOrder() {
 		was := st.surveyed.Tables[now.oid]
@@ -49,9 +74,19 @@ func (st *settler) settle(ctx context.Context, v *survey) error {
 			settled[now] = t
 		}
 	}
-	*st.surveyed = surveyed{Horizon: v.oldest, Newest: max(st.surveyed.Newest, v.newest), Tables: stamps, Types: types, Entries: entries}
+	st.surveyed.Tables = stamps
 	st.settled = settled
 	return nil
+}
+
+// expected returns the tables that a survey will probably introduce.
+func (st *settler) expected(v *survey) (names []schema.Name) {
+	for oid, now := range v.tables {
+		if st.settled[now] == nil && now.problem == nil && st.captured.table(oid) == nil && st.listed.Match(now.def.Name) {
+			names = append(names, now.def.Name)
+		}
+	}
+	return names
 }
 
 // nextStamp returns the stamp with which a table's next span begins.

@@ -3,8 +3,11 @@ package postgres
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/internal/retry"
@@ -21,6 +24,8 @@ const surveying = "reading PostgreSQL's catalog"
 // A survey is the captured tables and those that should be, before a place in the log.
 type survey struct {
 	*catalog
+	// captured holds the ids of the tables that were captured when it began.
+	captured []uint32
 	// began is a place in the log from before it was read, and at one from after.
 	began, at lsn
 	// withOldRows holds the tables that have another file than at the last survey, but rows from before that.
@@ -55,6 +60,8 @@ type surveyor struct {
 
 	// last is the catalog that was settled last.
 	last *catalog
+	// lastCaptured is the captured of its survey.
+	lastCaptured []uint32
 	// inquiries holds the last on each table since the survey began.
 	inquiries map[uint32]inquiry
 }
@@ -69,6 +76,7 @@ func (s *surveyor) abandon() {
 // markSettled ends the wait of a survey.
 func (s *surveyor) markSettled(v *survey) {
 	s.last = v.catalog
+	s.lastCaptured = v.captured
 	s.pending = nil
 	if v.through() >= s.requested {
 		s.requested = 0
@@ -117,19 +125,18 @@ func (s *surveyor) begin(ctx context.Context, captured source.Catalog, previous 
 	case <-s.db.wanted:
 	default:
 	}
-	isCaptured := map[uint32]bool{}
+	var oids []uint32
 	for t := range captured.Tables() {
-		isCaptured[oidOf(t)] = true
+		oids = append(oids, oidOf(t))
 	}
-	wanted := func(oid uint32, n schema.Name) bool { return isCaptured[oid] || s.listed.Match(n) }
 	result := make(chan survey, 1)
-	last := s.last
+	last, sameTables := s.last, slices.Equal(oids, s.lastCaptured)
 	s.underWay = result
 	s.inquiries = map[uint32]inquiry{}
 	s.background.Go(func() {
-		var v survey
+		v := survey{captured: oids}
 		began := time.Now()
-		v.err = s.take(ctx, &v, wanted, previous, last)
+		v.err = s.take(ctx, &v, previous, last, sameTables)
 		v.took = time.Since(began)
 		result <- v
 	})
@@ -162,9 +169,18 @@ func (s *surveyor) isOvertaken(v *survey) bool {
 	return false
 }
 
+// wanted picks the tables that are captured or listed.
+func (s *surveyor) wanted(captured []uint32) tableFilter {
+	isCaptured := make(map[uint32]bool, len(captured))
+	for _, oid := range captured {
+		isCaptured[oid] = true
+	}
+	return func(oid uint32, n schema.Name) bool { return isCaptured[oid] || s.listed.Match(n) }
+}
+
 // take fills in a survey. It runs in the background, so it uses none of the fields that change.
-// previous and last are of the survey before.
-func (s *surveyor) take(ctx context.Context, v *survey, wanted tableFilter, previous surveyed, last *catalog) (err error) {
+// previous and last are of the survey before, and sameTables is set if that began with the same ones captured.
+func (s *surveyor) take(ctx context.Context, v *survey, previous surveyed, last *catalog, sameTables bool) (err error) {
 	if err := s.db.pool.QueryRow(ctx, `SELECT pg_current_wal_insert_lsn()::text`).Scan(&v.began); err != nil {
 		return err
 	}
@@ -172,7 +188,14 @@ func (s *surveyor) take(ctx context.Context, v *survey, wanted tableFilter, prev
 	if err != nil {
 		return err
 	}
-	v.catalog, err = s.catalogs.readPresent(ctx, nil, wanted, last)
+	err = s.db.present(ctx, func(tx pgx.Tx, at snapshot) (err error) {
+		if last != nil && sameTables && at.equals(last.snapshot) {
+			v.catalog = last
+			return nil
+		}
+		v.catalog, err = s.catalogs.readAt(ctx, tx, at, nil, s.wanted(v.captured), last)
+		return err
+	})
 	if err != nil {
 		return err
 	}

@@ -137,7 +137,9 @@ func TestTheSlotFollowsWhatKafkaHasStored(t *testing.T) {
 	defer cancel()
 	running.Go(func() {
 		_ = reader.Read(ctx, nil, noTables{}, func(tx source.Transaction) error {
-			for range tx.Changes { //nolint:revive // drawing them is all
+			if tx.Changes != nil {
+				for range tx.Changes { //nolint:revive // drawing them is all
+				}
 			}
 			select {
 			case passed <- tx:

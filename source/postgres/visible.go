@@ -24,6 +24,11 @@ func (s snapshot) sees(xid uint32) bool {
 	return s.next != 0 && int32(xid-s.next) < 0 && !slices.Contains(s.running, xid)
 }
 
+// equals reports whether no transaction has ended between two snapshots.
+func (s snapshot) equals(other snapshot) bool {
+	return s.next == other.next && slices.Equal(s.running, other.running)
+}
+
 // passed holds the transactions that have been streamed, and that no query has seen yet.
 type passed struct {
 	mu     sync.Mutex

@@ -36,7 +36,10 @@ type wire struct {
 	told  time.Time
 	quiet int
 	// ahead holds what has been received before its turn.
-	ahead backlog
+	ahead  backlog
+	intake intake
+	// converts is set if the session's text is not in UTF-8.
+	converts bool
 
 	// open is set between a begin and its commit. step counts its changes, of which those up to done are left out.
 	open       bool
@@ -99,6 +102,8 @@ func (w *wire) connect(ctx context.Context) (err error) {
 	w.step = 0
 	w.quiet = 0
 	w.told = time.Time{}
+	w.intake = intake{}
+	w.converts = needsConverting(w.conn)
 	return w.conn.Conn().SetReadDeadline(time.Now().Add(tick))
 }
 
@@ -130,6 +135,7 @@ func (w *wire) read(ctx context.Context) (frame, error) {
 		return frame{}, w.tick(ctx)
 	}
 	w.quiet = 0
+	w.intake.frames++
 	if err != nil || f.message != nil {
 		return f, err
 	}
@@ -144,6 +150,9 @@ func (w *wire) tick(ctx context.Context) error {
 	w.quiet++
 	if w.quiet > silence {
 		return errors.New("the server does not answer")
+	}
+	if bytes, changed := w.intake.tick(); changed {
+		setLowWater(w.conn.Conn(), bytes)
 	}
 	if time.Since(w.told) > 5*time.Second {
 		if err := w.tell(true); err != nil {

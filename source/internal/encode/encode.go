@@ -111,7 +111,7 @@ func (e *Encoder) AddSteps(envelope event.Row, steps ...schema.RowChange) error 
 	for i, step := range steps {
 		envelope.RowChange = step
 		envelope.OmitUnloggedBefore(e.table.Shape)
-		record, err := e.codec.Encode(&envelope, e.outbox.NextSequence()+int64(i))
+		record, err := e.codec.EncodeOver(publish.SpareRecord(), &envelope, e.outbox.NextSequence()+int64(i))
 		if err != nil {
 			return err
 		}

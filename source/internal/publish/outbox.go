@@ -71,7 +71,7 @@ func (o *Outbox) AddEvent(e *event.DDL) {
 // NextSequence returns the sequence number that the next record must have.
 func (o *Outbox) NextSequence() int64 { return o.Checkpoint.Sequence + 1 }
 
-// AddRows adds records that take so many bytes together.
+// AddRows adds records that take so many bytes together. The Publisher reuses them once they are committed.
 func (o *Outbox) AddRows(records []*kgo.Record, bytes int) {
 	for _, r := range records {
 		o.batch.Items = append(o.batch.Items, Item{Row: r})
@@ -112,6 +112,17 @@ func (o *Outbox) Flush(ctx context.Context) error {
 	batch.Checkpoint = o.Checkpoint
 	o.batch = Batch{}
 	return o.send(ctx, batch)
+}
+
+// rows returns the records among its items.
+func (b *Batch) rows() []*kgo.Record {
+	rows := make([]*kgo.Record, 0, len(b.Items))
+	for _, item := range b.Items {
+		if item.Row != nil {
+			rows = append(rows, item.Row)
+		}
+	}
+	return rows
 }
 
 // merge adds a later batch, whose checkpoint covers both.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -15,7 +14,6 @@ import (
 	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/source/internal/chain"
-	"github.com/redoline/redoline/source/internal/life"
 )
 
 const (
@@ -50,10 +48,6 @@ type Publisher struct {
 	writer *kafka.Writer
 	queue  chan Batch
 	room   *semaphore.Weighted
-	// The rest is Run's. ends and chain are as of the last commit.
-	chain     chain.Chain
-	ends      kafka.Ends
-	ddlSchema int
 }
 
 // Open takes the transactional id. That fences a former task, and settles the transaction that it left open.
@@ -76,7 +70,6 @@ func Open(ctx context.Context, c Config) (*Publisher, error) {
 		writer: writer,
 		queue:  make(chan Batch, 1<<13),
 		room:   semaphore.NewWeighted(queueBytes),
-		ends:   kafka.Ends{},
 	}, nil
 }
 
@@ -106,10 +99,7 @@ func (p *Publisher) AwaitVisible(ctx context.Context) error { return p.writer.Aw
 
 // Run publishes until the queue is drained. It takes the Ends of the last checkpoint, and the id of the DDL events' schema.
 func (p *Publisher) Run(ctx context.Context, ends kafka.Ends, ddlSchema int) error {
-	p.ddlSchema = ddlSchema
-	for topic := range ends {
-		p.ends[topic] = ends.Cite(topic)
-	}
+	c := p.newCommitter(ends, ddlSchema)
 	draining, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	stopGrace := context.AfterFunc(ctx, func() { time.AfterFunc(shutdownGrace, cancel) })
@@ -117,116 +107,43 @@ func (p *Publisher) Run(ctx context.Context, ends kafka.Ends, ddlSchema int) err
 
 	var last Checkpoint
 	var unstored bool
+	var pace pace
 	var lastCommit time.Time
 	for batch := range p.queue {
-		time.Sleep(time.Until(lastCommit.Add(markerWait)))
-		for batch.bytes < BatchBytes && len(p.queue) > 0 {
-			batch.merge(<-p.queue)
-		}
 		last = batch.Checkpoint
 		unstored = len(batch.Items) == 0 && !batch.urgent && time.Since(lastCommit) < p.config.Interval
 		if unstored {
 			continue
 		}
-		if err := p.commit(draining, batch); err != nil {
+		if !batch.urgent {
+			time.Sleep(time.Until(pace.next()))
+		}
+		time.Sleep(time.Until(lastCommit.Add(markerWait)))
+		for batch.bytes < BatchBytes && len(p.queue) > 0 {
+			batch.merge(<-p.queue)
+		}
+		last = batch.Checkpoint
+		pace.begin(time.Now(), len(batch.Items))
+		if err := c.commit(draining, batch); err != nil {
 			return kafka.Advise(fmt.Errorf("publish to Kafka: %w", err))
 		}
 		p.room.Release(int64(batch.bytes))
 		lastCommit = time.Now()
 	}
-	if !unstored && !p.chain.EndsInDelta() {
+	if !unstored && !c.chain.EndsInDelta() {
 		return nil
 	}
-	p.chain = chain.Chain{} // an earlier release can go on from an image
-	return p.commit(draining, Batch{Checkpoint: last})
+	c.chain = chain.Chain{} // an earlier release can go on from an image
+	return c.commit(draining, Batch{Checkpoint: last})
 }
 
-// commit writes one Kafka transaction. After an error it is left open, for the
-// next holder of the transactional id to settle.
-func (p *Publisher) commit(ctx context.Context, b Batch) error {
-	defer retry.Note(ctx, publishing, nil)
-	stopTimer := noteDelay(ctx)
-	defer stopTimer()
-	if err := p.Topics.checkFirstUse(ctx, b.Items); err != nil {
-		return err
+func (p *Publisher) newCommitter(ends kafka.Ends, ddlSchema int) *committer {
+	c := &committer{config: p.config, writer: p.writer, topics: p.Topics, ddlSchema: ddlSchema, ends: kafka.Ends{}}
+	c.forecast.next = map[kafka.Partition]int64{}
+	for topic := range ends {
+		c.ends[topic] = ends.Cite(topic)
 	}
-	rows := make([]*kgo.Record, 0, len(b.Items))
-	for _, item := range b.Items {
-		if item.Row != nil {
-			rows = append(rows, item.Row)
-		}
-	}
-	if err := p.writer.Begin(ctx, rows); err != nil {
-		return err
-	}
-
-	// The rows have their offsets now, which the DDL events and the checkpoint cite.
-	end, err := p.conclude(b)
-	if err != nil {
-		return retry.Permanent(err)
-	}
-	if err := p.writer.Commit(ctx, end.records); err != nil {
-		return err
-	}
-	maps.Copy(p.ends, end.moved)
-	if !p.config.WholeCheckpoints {
-		p.chain = end.chain
-	}
-	retry.Note(ctx, Task, nil)
-	if b.Checkpoint.Stored != nil {
-		b.Checkpoint.Stored()
-	}
-	return nil
-}
-
-// A conclusion is the records that cite a batch's rows: its DDL events and its checkpoint.
-type conclusion struct {
-	records []*kgo.Record
-	// moved and chain are what the Publisher goes on with, once those are committed.
-	moved kafka.Ends
-	chain chain.Chain
-}
-
-// conclude returns that of a batch whose rows have their offsets.
-func (p *Publisher) conclude(b Batch) (conclusion, error) {
-	moves := kafka.NewMoves(p.ends)
-	events, err := p.eventRecords(b.Items, moves)
-	if err != nil {
-		return conclusion{}, err
-	}
-	draft := chain.Draft{Checkpoint: b.Checkpoint.Checkpoint, Moved: moves.To, ReaderPosition: b.Checkpoint.ReaderPosition}
-	draft.Time = time.Now().UTC()
-	draft.Ends = p.ends
-	longer, checkpoint, err := p.chain.Append(p.config.Prefix, draft)
-	return conclusion{records: append(events, checkpoint), moved: moves.To, chain: longer}, err
-}
-
-// eventRecords moves the ends past the written rows, and has each event cite the rows before it.
-func (p *Publisher) eventRecords(items []Item, moves kafka.Moves) ([]*kgo.Record, error) {
-	var records []*kgo.Record
-	for _, item := range items {
-		if row := item.Row; row != nil {
-			if !moves.Advance(row) {
-				return nil, fmt.Errorf("%w; start afresh under another REDOLINE_PREFIX", errRowsLost(moves.To, kafka.PartitionOf(row)))
-			}
-			continue
-		}
-		e := item.DDL
-		e.Offsets = moves.Cite(e.Topic)
-		for i, rows := range e.Depends {
-			e.Depends[i].Offsets = moves.Cite(rows.Topic)
-		}
-		record, err := e.Record(p.config.Prefix, p.ddlSchema)
-		if err != nil {
-			return nil, err
-		}
-		records = append(records, record)
-	}
-	return records, nil
-}
-
-func errRowsLost(ends kafka.Ends, p kafka.Partition) error {
-	return fmt.Errorf("topic %s had rows up to offset %d of partition %d, but %w", p.Topic, ends.Of(p)-1, p.Index, life.ErrTopicLost)
+	return c
 }
 
 // Task and publishing are the names under which outages are reported.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/retry"
+	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/source/internal/life"
 )
 
@@ -100,13 +101,41 @@ func (t *Topics) Ensure(ctx context.Context, name string) (kafka.Topic, error) {
 	return topic, err
 }
 
+// CreateAhead makes the topics of several tables at once. It leaves any trouble for Ensure to meet.
+func (t *Topics) CreateAhead(ctx context.Context, tables []schema.Name) {
+	var names []string
+	for _, table := range tables {
+		name := t.config.Prefix.Table(table)
+		if _, known := t.known.Get(name); !known && t.lost[name] == nil {
+			names = append(names, name)
+		}
+	}
+	if len(names) < 2 {
+		return
+	}
+	for name, topic := range kafka.CreateTableTopics(ctx, t.client, names, t.config.Partitions) {
+		t.known.Set(name, topic)
+	}
+}
+
 // MayHaveChanged reports whether the topics have been surveyed, or one has got more partitions, since the last call.
 func (t *Topics) MayHaveChanged() bool { return t.changed.Swap(false) }
 
-// Watch looks at the topics until ctx ends, or one is no longer the same.
+// watchedAtOnce is how many topics are looked at in each interval, besides our own.
+const watchedAtOnce = 200
+
+// Watch looks at the topics in turn until ctx ends, or one is no longer the same.
 func (t *Topics) Watch(ctx context.Context) error {
+	prefix := t.config.Prefix
+	own := []string{prefix.DDL(), prefix.Checkpoint(), prefix.Control()}
+	var waiting []string
 	for retry.Sleep(ctx, t.config.Interval) == nil {
-		names := t.known.Names()
+		if len(waiting) == 0 {
+			waiting = slices.DeleteFunc(t.known.Names(), func(name string) bool { return slices.Contains(own, name) })
+		}
+		turn := min(watchedAtOnce, len(waiting))
+		names := slices.Concat(own, waiting[:turn])
+		waiting = waiting[turn:]
 		now, err := kafka.List(ctx, t.client, names...)
 		if err != nil {
 			continue // publishing meets the same trouble, and tells of it
@@ -157,8 +186,9 @@ func errDeleted(topic string) error { return fmt.Errorf("topic %s has been delet
 // write to. From then on the producer itself refuses another of the same name.
 func (t *Topics) checkFirstUse(ctx context.Context, items []Item) error {
 	var fresh []string
+	ddl := t.config.Prefix.DDL()
 	for _, item := range items {
-		name := t.config.Prefix.DDL()
+		name := ddl
 		if item.Row != nil {
 			name = item.Row.Topic
 		}

@@ -81,6 +81,8 @@ func (s *keyedScan) advance(ctx context.Context, w Watermark) (outcome, error) {
 			}
 			return outcome{failure: failure}, nil
 		}
+		s.learnSize(b)
+		s.readOn(ctx) // while this one is encoded
 		s.batches = s.batches[1:]
 		s.budget.reserved -= b.reserved
 		result, err := s.publish(ctx, b, w)
@@ -88,11 +90,16 @@ func (s *keyedScan) advance(ctx context.Context, w Watermark) (outcome, error) {
 			return result, err
 		}
 	}
+	s.readOn(ctx)
+	return outcome{}, nil
+}
+
+// readOn begins another batch, if it may.
+func (s *keyedScan) readOn(ctx context.Context) {
 	after, ok := s.nextStart()
 	if ok && time.Now().After(s.pace.notBefore) && s.budget.allowsRows() && s.budget.hasMemory() {
 		s.start(ctx, after)
 	}
-	return outcome{}, nil
 }
 
 // nextStart returns the key after which another batch can begin, if one can.
@@ -121,7 +128,7 @@ func (s *keyedScan) start(ctx context.Context, after scan.Key) {
 	b.job = pool.StartRead(ctx, db, func(ctx context.Context) error {
 		err := pool.Query(ctx, func() (err error) {
 			if needsEstimate {
-				b.estimate, _ = db.Estimate(ctx, def) // it is only shown
+				b.estimate, _ = db.Estimate(ctx, def) // it is only a hint
 			}
 			b.scn, err = db.Now(ctx)
 			return err
@@ -141,6 +148,11 @@ func (s *keyedScan) plan() *chunkBatch {
 		b = &chunkBatch{chunkRows: s.pace.chunkRows, count: limits.Sessions, reserved: limits.Sessions * chunkBytes}
 	}
 	b.chunkRows = min(b.chunkRows, limits.ChunkRows)
+	if rows := s.pace.rowsLeft; rows > 0 && rows < b.chunkRows*b.count { // it leaves the memory to other tables
+		b.chunkRows = min(b.chunkRows, rows)
+		b.count = (rows + b.chunkRows - 1) / b.chunkRows
+		b.reserved = min(b.reserved, b.chunkRows*b.count*s.pace.rowBytes)
+	}
 	if limits.RowsPerSecond > 0 {
 		b.chunkRows = max(1, min(b.chunkRows, limits.RowsPerSecond/b.count))
 	}
@@ -190,7 +202,6 @@ func (s *keyedScan) publish(ctx context.Context, b *chunkBatch, w Watermark) (ou
 	if err != nil {
 		return outcome{}, err
 	}
-	s.learnSize(b)
 	key := s.table.Keyed.KeyIndexes()
 	changed := b.overlay.fold(key)
 	for _, c := range b.chunks {
@@ -217,8 +228,13 @@ func (s *keyedScan) learnSize(b *chunkBatch) {
 		bytes += c.bytes
 	}
 	s.budget.spend(rows - b.chunkRows*b.count)
-	rowBytes := 1 + bytes/(1+rows)
-	s.pace.chunkRows = max(1, min(16*b.chunkRows, chunkBytes/rowBytes))
+	s.pace.rowBytes = 1 + bytes/(1+rows)
+	s.pace.chunkRows = max(1, min(16*b.chunkRows, chunkBytes/s.pace.rowBytes))
+
+	progress := s.progress().get()
+	read := progress.Rows + int64(rows)
+	estimated := cmp.Or(b.estimate, progress.Estimate) - read
+	s.pace.rowsLeft = int(max(2*estimated, 4*read)) // the estimate may be missing, or far too low
 }
 
 // encode adds the chunk's rows as later changes have left them. Its error is the table's problem.

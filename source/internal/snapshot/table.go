@@ -50,8 +50,9 @@ type tableCopy struct {
 
 // A pace is what one try at a table leaves for the next.
 type pace struct {
-	// chunkRows is how many rows fit a chunk, once some have been seen.
-	chunkRows int
+	// chunkRows is how many rows fit a chunk, once some have been seen. rowBytes is the
+	// memory that one takes, and rowsLeft a generous guess at how many are yet to be read.
+	chunkRows, rowBytes, rowsLeft int
 	// failures counts the tries since the last that published rows for good.
 	failures  int
 	notBefore time.Time
