@@ -16,6 +16,7 @@ type Stage string
 const (
 	SourceCommitToRead  Stage = "source_commit_to_read"
 	SourceEncode        Stage = "source_encode"
+	SourceQueue         Stage = "source_queue"
 	SourcePublish       Stage = "source_publish"
 	SinkPublishToFetch  Stage = "sink_publish_to_fetch"
 	SinkDecode          Stage = "sink_decode"

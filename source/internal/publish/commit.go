@@ -10,6 +10,7 @@ import (
 
 	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/retry"
+	"github.com/redoline/redoline/internal/stages"
 	"github.com/redoline/redoline/source/internal/chain"
 	"github.com/redoline/redoline/source/internal/life"
 )
@@ -38,6 +39,8 @@ type conclusion struct {
 // commit writes one Kafka transaction. After an error it is left open, for the
 // next holder of the transactional id to settle.
 func (c *committer) commit(ctx context.Context, b Batch) error {
+	stages.SourceQueue.ObserveSince(b.queued)
+	defer stages.SourcePublish.ObserveSince(time.Now())
 	defer retry.Note(ctx, publishing, nil)
 	stopTimer := noteDelay(ctx)
 	defer stopTimer()

@@ -9,6 +9,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -26,6 +27,8 @@ type Batch struct {
 	bytes int
 	// urgent is true if the checkpoint is to be stored at once, even without items.
 	urgent bool
+	// queued is when the Publisher was given it.
+	queued time.Time
 }
 
 // An Item is a row's record, or a DDL event that still lacks its Offsets.

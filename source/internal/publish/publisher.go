@@ -78,6 +78,7 @@ func (p *Publisher) Close() { p.writer.Close() }
 
 // Enqueue waits until the queue has room for a batch.
 func (p *Publisher) Enqueue(ctx context.Context, b Batch) error {
+	b.queued = time.Now()
 	b.bytes = min(b.bytes, queueBytes)
 	if err := p.room.Acquire(ctx, int64(b.bytes)); err != nil {
 		return err
