@@ -13,6 +13,9 @@ import (
 // rowGroupBytes bounds the rows that are held in memory while a file is written.
 const rowGroupBytes = 64 << 20
 
+// rowsAtOnce is how many the library is given together, as it visits each column for each call.
+const rowsAtOnce = 64
+
 // inOrder is a group whose fields are not sorted by name.
 type inOrder struct {
 	parquet.Group
@@ -58,19 +61,18 @@ func writeParquet(w io.Writer, fields []field, rows iter.Seq[[]byte]) error {
 		}
 	}
 	file := parquet.NewWriter(w, append(options, parquet.NewSchema("change", root))...)
-	values, held := []parquet.Row{make(parquet.Row, len(fields))}, 0
+	var waiting []parquet.Row
+	values, held := make([]parquet.Value, rowsAtOnce*len(fields)), 0
 	for row := range rows {
 		held += len(row)
-		for i := range fields {
-			present := int(row[0] >> 1)
-			var v parquet.Value
-			row = row[1:]
-			if present == 1 {
-				v, row = fields[i].cutValue(row)
-			}
-			values[0][i] = v.Level(0, present, i)
+		next := values[len(waiting)*len(fields):][:len(fields)]
+		cutRow(next, fields, row)
+		waiting = append(waiting, next)
+		if len(waiting) < rowsAtOnce && held < rowGroupBytes {
+			continue
 		}
-		_, err := file.WriteRows(values)
+		_, err := file.WriteRows(waiting)
+		waiting = waiting[:0]
 		if err == nil && held >= rowGroupBytes {
 			held, err = 0, file.Flush()
 		}
@@ -78,7 +80,23 @@ func writeParquet(w io.Writer, fields []field, rows iter.Seq[[]byte]) error {
 			return err
 		}
 	}
+	if _, err := file.WriteRows(waiting); err != nil {
+		return err
+	}
 	return file.Close()
+}
+
+// cutRow fills values from a row in Avro's encoding, whose bytes they share.
+func cutRow(values parquet.Row, fields []field, row []byte) {
+	for i := range fields {
+		present := int(row[0] >> 1)
+		var v parquet.Value
+		row = row[1:]
+		if present == 1 {
+			v, row = fields[i].cutValue(row)
+		}
+		values[i] = v.Level(0, present, i)
+	}
 }
 
 // cutValue is the reverse of appendAvro.
