@@ -24,10 +24,8 @@ func (t *target) Write(ctx context.Context, batches []sink.Batch, moves []sink.M
 		if err := progress.Move(ctx, tx, moves); err != nil {
 			return err
 		}
-		for _, r := range runs {
-			if err := progress.HoldRevision(ctx, tx, r.table.ID, r.revision); err != nil {
-				return err
-			}
+		if err := progress.HoldRevisions(ctx, tx, batches); err != nil {
+			return err
 		}
 		for _, r := range runs {
 			if err := t.append(ctx, tx, r); err != nil {

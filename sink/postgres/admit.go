@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 
-	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
 )
@@ -20,11 +19,7 @@ func (d *dialect) Admit(ctx context.Context, conn *sql.Conn, owner string, batch
 	d.hold(owner, batches)
 	d.move(owner, moves)
 
-	firsts := firstOfEachTable(batches)
-	tables := make([]*schema.Table, len(firsts))
-	for i, first := range firsts {
-		tables[i] = batches[first].Table
-	}
+	tables, firsts := sqltarget.TablesOf(batches)
 	d.guard(tables, func(i int, err error) error { return sqltarget.Blame(d, firsts[i], err) })
 	d.pinPlans(!d.firesTriggers)
 
@@ -39,18 +34,6 @@ func (d *dialect) Admit(ctx context.Context, conn *sql.Conn, owner string, batch
 		return nil
 	}
 	return d.pipeline.send(ctx, conn)
-}
-
-// firstOfEachTable returns the place of each table's first batch.
-func firstOfEachTable(batches []sink.Batch) (places []int) {
-	seen := map[int64]bool{}
-	for i, b := range batches {
-		if !seen[b.Table.ID] {
-			places = append(places, i)
-		}
-		seen[b.Table.ID] = true
-	}
-	return places
 }
 
 // A pinned plan is made once for its statement, as planning takes longer than a few changes do.

@@ -1,6 +1,7 @@
 package redis
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -8,6 +9,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink/redis/internal/redisdb"
@@ -122,15 +125,36 @@ func (t *target) definitionKey(table string) string { return t.keys.About("table
 
 func (t *target) rowsKey(table string) string { return t.keys.About("rows", table) }
 
-func (t *target) find(ctx context.Context, table string) (f found, err error) {
+func (t *target) find(ctx context.Context, table string) (found, error) {
 	pipe := t.client.Pipeline()
-	fields, rows := pipe.HGetAll(ctx, t.definitionKey(table)), pipe.ZCard(ctx, t.rowsKey(table))
+	l := t.lookUp(ctx, pipe, table)
 	if _, err := pipe.Exec(ctx); err != nil {
+		return found{}, judge(err)
+	}
+	return l.result()
+}
+
+// A lookup is a pipeline's commands that find a table.
+type lookup struct {
+	key    string
+	fields *redis.MapStringStringCmd
+	rows   *redis.IntCmd
+}
+
+func (t *target) lookUp(ctx context.Context, pipe redis.Pipeliner, table string) lookup {
+	key := t.definitionKey(table)
+	return lookup{key, pipe.HGetAll(ctx, key), pipe.ZCard(ctx, t.rowsKey(table))}
+}
+
+// result is for when the pipeline has run.
+func (l lookup) result() (f found, err error) {
+	fields, rows := l.fields, l.rows
+	if err := cmp.Or(fields.Err(), rows.Err()); err != nil {
 		return f, judge(err)
 	}
 	f = found{text: fields.Val()["definition"], journal: fields.Val()["journal"], filled: rows.Val() > 0}
 	if f.text != "" && (json.Unmarshal([]byte(f.text), &f.definition) != nil || !f.sound()) {
-		return f, errFormat(t.definitionKey(table))
+		return f, errFormat(l.key)
 	}
 	return f, nil
 }

@@ -21,12 +21,16 @@ func (t *target) Write(ctx context.Context, batches []sink.Batch, moves []sink.M
 	}
 	expectations := c
 
+	lookups, err := t.lookUpAll(ctx, batches)
+	if err != nil {
+		return err
+	}
 	tables := map[string]*writer{}
 	for i, b := range batches {
 		name := t.Name(b.Table.Name)
 		var err error
 		if tables[name] == nil {
-			tables[name], err = t.writer(ctx, &c, name)
+			tables[name], err = t.writer(ctx, &c, name, lookups[name])
 		}
 		if err == nil {
 			c.add(opBatch, t.rowsKey(name), i)
@@ -44,6 +48,22 @@ func (t *target) Write(ctx context.Context, batches []sink.Batch, moves []sink.M
 	return t.commitRows(ctx, &c, batches)
 }
 
+// lookUpAll looks for the tables of some batches in one round trip. An error that concerns one table is left in its lookup.
+func (t *target) lookUpAll(ctx context.Context, batches []sink.Batch) (map[string]lookup, error) {
+	pipe, lookups := t.client.Pipeline(), map[string]lookup{}
+	for _, b := range batches {
+		name := t.Name(b.Table.Name)
+		if _, seen := lookups[name]; !seen {
+			lookups[name] = t.lookUp(ctx, pipe, name)
+		}
+	}
+	_, err := pipe.Exec(ctx)
+	if err = judge(err); isRefusal(err) {
+		return lookups, nil
+	}
+	return lookups, err
+}
+
 // A writer adds one table's batches to a commit.
 type writer struct {
 	*target
@@ -55,8 +75,8 @@ type writer struct {
 	taken map[string]bool
 }
 
-func (t *target) writer(ctx context.Context, c *commit, table string) (*writer, error) {
-	f, err := t.find(ctx, table)
+func (t *target) writer(ctx context.Context, c *commit, table string, l lookup) (*writer, error) {
+	f, err := l.result()
 	switch {
 	case err != nil:
 		return nil, err

@@ -39,7 +39,8 @@ const ofTable = " WHERE table_schema = ? AND table_name = ? "
 
 type realColumn struct {
 	sqltarget.RealColumn
-	comment string
+	position int
+	comment  string
 	// stamped is set by ON UPDATE CURRENT_TIMESTAMP.
 	stamped bool
 }
@@ -47,19 +48,35 @@ type realColumn struct {
 // displayWidth is the 20 of MariaDB's bigint(20), which limits nothing.
 var displayWidth = regexp.MustCompile(`^([a-z]*int)\(\d+\)`)
 
-func (d *dialect) columns(ctx context.Context, conn *sql.Conn, table schema.Name) (all []realColumn, err error) {
-	err = sqltarget.Each(ctx, conn, func(rows *sql.Rows) error {
+func (d *dialect) columns(ctx context.Context, conn *sql.Conn, table schema.Name) ([]realColumn, error) {
+	all, err := d.columnsOfEach(ctx, conn, []schema.Name{table})
+	return all[0], err
+}
+
+// columnsOfEach has a SELECT for each table, as MariaDB looks a table up by its exact name only if the condition gives just that.
+func (d *dialect) columnsOfEach(ctx context.Context, conn *sql.Conn, tables []schema.Name) ([][]realColumn, error) {
+	const query = `SELECT ?, ordinal_position, column_name, column_type, collation_name, is_nullable = 'NO', column_comment,
+		lower(extra) LIKE '%on update%' FROM information_schema.columns` + ofTable
+	var args []any
+	for i, table := range tables {
+		args = append(args, i, d.Column(table.Owner), d.Column(table.Table))
+	}
+	all := make([][]realColumn, len(tables))
+	err := sqltarget.Each(ctx, conn, func(rows *sql.Rows) error {
+		var table int
 		var c realColumn
 		var collation sql.NullString
-		err := rows.Scan(&c.Name, &c.Type, &collation, &c.NotNull, &c.comment, &c.stamped)
+		err := rows.Scan(&table, &c.position, &c.Name, &c.Type, &collation, &c.NotNull, &c.comment, &c.stamped)
 		c.Name, c.Type = d.Column(c.Name), displayWidth.ReplaceAllString(c.Type, "$1")
 		if collation.Valid {
 			c.Type += collate + collation.String
 		}
-		all = append(all, c)
+		all[table] = append(all[table], c)
 		return err
-	}, `SELECT column_name, column_type, collation_name, is_nullable = 'NO', column_comment, lower(extra) LIKE '%on update%'
-		FROM information_schema.columns`+ofTable+`ORDER BY ordinal_position`, d.Column(table.Owner), d.Column(table.Table))
+	}, sqltarget.Repeat(query, " UNION ALL ", len(tables)), args...)
+	for _, columns := range all {
+		slices.SortFunc(columns, func(a, b realColumn) int { return a.position - b.position })
+	}
 	return all, err
 }
 

@@ -3,6 +3,8 @@ package mysqltarget
 import (
 	"context"
 	"database/sql"
+	"slices"
+	"strings"
 
 	"github.com/redoline/redoline/schema"
 	"github.com/redoline/redoline/sink/internal/sqltarget"
@@ -10,16 +12,46 @@ import (
 
 const dropTrigger = "the server cannot suppress it, so drop it"
 
+// maxGuarded is how many tables one query looks at. The server opens temporary tables for each.
+const maxGuarded = 50
+
 // Guard implements sqltarget.Guard. Cascades need no look, as the session has foreign_key_checks off.
 func (d *dialect) Guard(ctx context.Context, conn *sql.Conn, t *schema.Table, _ bool) error {
-	columns, err := d.columns(ctx, conn, t.Name)
-	if err != nil || len(columns) == 0 { // the write will say that the table is missing
+	return d.guard(ctx, conn, []*schema.Table{t})
+}
+
+// GuardAll implements sqltarget.ListGuard.
+func (d *dialect) GuardAll(ctx context.Context, conn *sql.Conn, tables []*schema.Table) error {
+	for some := range slices.Chunk(tables, maxGuarded) {
+		if err := d.guard(ctx, conn, some); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *dialect) guard(ctx context.Context, conn *sql.Conn, tables []*schema.Table) error {
+	names := make([]schema.Name, len(tables))
+	for i, t := range tables {
+		names[i] = t.Name
+	}
+	columns, err := d.columnsOfEach(ctx, conn, names)
+	if err != nil {
 		return err
 	}
-	if err := d.checkCollations(t, columns); err != nil || d.firesTriggers {
-		return err
+	var present []*schema.Table // the write will say that the others are missing
+	for i, t := range tables {
+		if err := d.checkCollations(t, columns[i]); err != nil {
+			return err
+		}
+		if len(columns[i]) > 0 {
+			present = append(present, t)
+		}
 	}
-	return d.checkTriggers(ctx, conn, t)
+	if d.firesTriggers || len(present) == 0 {
+		return nil
+	}
+	return d.checkTriggers(ctx, conn, present)
 }
 
 func (d *dialect) checkCollations(t *schema.Table, columns []realColumn) error {
@@ -44,20 +76,28 @@ const maySeeTriggers = `VERSION() LIKE '%MariaDB%' OR CURRENT_USER() IN (
 	SELECT REPLACE(grantee, '''', '') FROM information_schema.user_privileges WHERE privilege_type = 'TRIGGER' UNION ALL
 	SELECT REPLACE(grantee, '''', '') FROM information_schema.schema_privileges WHERE privilege_type = 'TRIGGER' AND ? LIKE table_schema)`
 
-// checkTriggers names the table in its query too. That takes the lock which keeps new triggers away until the commit.
-func (d *dialect) checkTriggers(ctx context.Context, conn *sql.Conn, t *schema.Table) error {
-	database, table := d.Column(t.Name.Owner), d.Table(t.Name)
-	var trigger sql.NullString
-	var visible bool
-	err := conn.QueryRowContext(ctx, `SELECT (SELECT min(trigger_name) FROM information_schema.triggers
-		WHERE event_object_schema = ? AND event_object_table = ?),
-		(`+maySeeTriggers+`) AND NOT EXISTS (SELECT 1 FROM `+table+` WHERE FALSE)`,
-		database, d.Column(t.Name.Table), database).Scan(&trigger, &visible)
-	d.triggersHidden[t.ID] = !visible
-	if err != nil || !trigger.Valid {
-		return err
+// checkTriggers names each table in its query too. That takes the lock which keeps new triggers away until the commit.
+func (d *dialect) checkTriggers(ctx context.Context, conn *sql.Conn, tables []*schema.Table) error {
+	var selects []string
+	var args []any
+	for i, t := range tables {
+		selects = append(selects, `SELECT ?, (SELECT min(trigger_name) FROM information_schema.triggers
+			WHERE event_object_schema = ? AND event_object_table = ?),
+			(`+maySeeTriggers+`) AND NOT EXISTS (SELECT 1 FROM `+d.Table(t.Name)+` WHERE FALSE)`)
+		database := d.Column(t.Name.Owner)
+		args = append(args, i, database, d.Column(t.Name.Table), database)
 	}
-	return sqltarget.WouldFire(table, "the trigger "+quote(trigger.String), dropTrigger)
+	return sqltarget.Each(ctx, conn, func(rows *sql.Rows) error {
+		var i int
+		var trigger sql.NullString
+		var visible bool
+		err := rows.Scan(&i, &trigger, &visible)
+		d.triggersHidden[tables[i].ID] = !visible
+		if err != nil || !trigger.Valid {
+			return err
+		}
+		return sqltarget.WouldFire(d.Table(tables[i].Name), "the trigger "+quote(trigger.String), dropTrigger)
+	}, strings.Join(selects, " UNION ALL "), args...)
 }
 
 // watch runs a write, and refuses it afterwards if it has fired a trigger that

@@ -1,9 +1,11 @@
 package mysqltarget
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"database/sql"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -142,22 +144,53 @@ func (b batch) scan(olds []schema.Row, matches map[string]*match) error {
 	}, "SELECT "+selected+" FROM "+b.table+" WHERE "+condition, args...)
 }
 
-// narrow returns a condition that each wanted row meets, on as many columns as
-// one statement takes. It keeps other rows off the network, and can use an index.
+// narrow returns a condition that each wanted row meets. It keeps other rows off
+// the network, and can use an index. If not all columns fit, the indexed ones come first.
 func (b batch) narrow(olds []schema.Row) (condition string, args []any, err error) {
-	const enough = 8
-	conditions, bytes := []string{"TRUE"}, 0
-	for i, first := range olds[0] {
-		c := b.columns[i]
-		if first.State == schema.Unknown || c.real.isLarge() || len(conditions) > enough {
-			continue
+	var places []int
+	for i, v := range olds[0] {
+		if v.State != schema.Unknown && !b.columns[i].real.isLarge() {
+			places = append(places, i)
 		}
+	}
+	conditions, args, err := b.conditionsOn(places, olds)
+	if err == nil && len(conditions) < len(places) {
+		err = b.sortByIndexes(places)
+		if err == nil {
+			conditions, args, err = b.conditionsOn(places, olds)
+		}
+	}
+	return strings.Join(append([]string{"TRUE"}, conditions...), " AND "), args, err
+}
+
+// sortByIndexes puts the columns first that lead an index, then those that are second in one, and so on.
+func (b batch) sortByIndexes(places []int) error {
+	ranks := map[string]int{}
+	err := sqltarget.Each(b.ctx, b.conn, func(rows *sql.Rows) error {
+		var name sql.NullString // an index may be on an expression
+		var rank int
+		err := rows.Scan(&name, &rank)
+		ranks[quote(b.dialect.Column(name.String))] = rank
+		return err
+	}, `SELECT column_name, min(seq_in_index) FROM information_schema.statistics`+ofTable+`GROUP BY column_name`,
+		b.dialect.Column(b.def.Name.Owner), b.dialect.Column(b.def.Name.Table))
+	rank := func(i int) int { return cmp.Or(ranks[b.columns[i].name], math.MaxInt) }
+	slices.SortStableFunc(places, func(i, j int) int { return cmp.Compare(rank(i), rank(j)) })
+	return err
+}
+
+// conditionsOn returns one for each of some columns, as far as one statement takes them.
+func (b batch) conditionsOn(places []int, olds []schema.Row) (conditions []string, args []any, err error) {
+	const enough = 8
+	bytes := 0
+	for _, i := range places[:min(len(places), enough)] {
+		c := b.columns[i]
 		seen, before := map[schema.Value]bool{}, len(args)
 		for _, row := range olds {
 			if v := row[i]; !seen[v] && v.State == schema.Known {
 				arg, err := c.bind(v)
 				if err != nil {
-					return "", nil, err
+					return nil, nil, err
 				}
 				args = append(args, arg)
 				bytes += size(arg)
@@ -170,12 +203,12 @@ func (b batch) narrow(olds []schema.Row) (condition string, args []any, err erro
 		}
 		var either []string
 		if n := len(args) - before; n > 0 {
-			either = append(either, c.name+" IN ("+repeat(c.operand(), ", ", n)+")")
+			either = append(either, c.name+" IN ("+sqltarget.Repeat(c.operand(), ", ", n)+")")
 		}
 		if seen[schema.Value{}] {
 			either = append(either, c.name+" IS NULL")
 		}
 		conditions = append(conditions, "("+strings.Join(either, " OR ")+")")
 	}
-	return strings.Join(conditions, " AND "), args, nil
+	return conditions, args, nil
 }

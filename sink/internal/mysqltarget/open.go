@@ -58,7 +58,7 @@ func Open(ctx context.Context, f Flavor, url, owner string) (*sqltarget.Stepwise
 	}
 	progress := sqltarget.Progress{
 		Owner: owner, Tables: quote(home) + "." + tablesTable, Offsets: quote(home) + "." + offsetsTable,
-		Syntax: sqltarget.Syntax{ShareLock: "LOCK IN SHARE MODE", IsDuplicate: isDuplicate},
+		Syntax: sqltarget.Syntax{ShareLock: "LOCK IN SHARE MODE", Lists: true, IsDuplicate: isDuplicate},
 	}
 	return sqltarget.NewStepwise(db, d, progress, quote(home)+"."+journalTable), nil
 }
@@ -158,7 +158,7 @@ type dialect struct {
 func (d *dialect) Traits() sqltarget.Traits {
 	return sqltarget.Traits{
 		Target:  sink.Traits{Rekeys: true},
-		Rekeyer: d, Cascader: d, Guard: d, Indexer: d, IndexChecker: d, Reader: d, Locator: d,
+		Rekeyer: d, Cascader: d, Guard: d, ListGuard: d, Indexer: d, IndexChecker: d, Reader: d, Locator: d,
 	}
 }
 

@@ -243,17 +243,14 @@ func (b batch) bind(row schema.Row, i int) (any, error) {
 	return c.bind(v)
 }
 
-func repeat(part, separator string, n int) string {
-	return strings.Repeat(part+separator, n-1) + part
-}
-
 // hasKey returns the condition that a row has one of n keys.
 func (b batch) hasKey(n int) string {
 	if c := b.columns[b.key[0]]; len(b.keyArgs) == 1 {
-		return c.name + " IN (" + repeat(c.operand(), ", ", n) + ")"
+		return c.name + " IN (" + sqltarget.Repeat(c.operand(), ", ", n) + ")"
 	}
 	equal := list(b.key, " AND ", func(i int) string { return b.columns[i].name + " = " + b.columns[i].operand() })
-	return repeat(equal+list(b.padded, "", func(i int) string { return " AND LENGTH(" + b.columns[i].name + ") = LENGTH(?)" }), " OR ", n)
+	equal += list(b.padded, "", func(i int) string { return " AND LENGTH(" + b.columns[i].name + ") = LENGTH(?)" })
+	return sqltarget.Repeat(equal, " OR ", n)
 }
 
 // store upserts rows that have the same unknown columns, and counts those that were there. If any
@@ -299,11 +296,11 @@ func (b batch) upsert(rows []schema.Row) (found int64, err error) {
 		}
 	}
 	head := fmt.Sprintf("INSERT INTO %s (%s) VALUES ", b.table, list(b.columns, ", ", func(c column) string { return c.name }))
-	values := "(" + repeat("?", ",", len(all)) + ")"
+	values := "(" + sqltarget.Repeat("?", ",", len(all)) + ")"
 	err = b.inChunks(rows, all, func(n int, args []any) error {
 		counter := newCounter()
 		tail := fmt.Sprintf(" ON DUPLICATE KEY UPDATE %s = IF(%s, %[1]s, NULL)", first, counter.counting(same))
-		result, err := b.exec(head+repeat(values, ",", n)+tail+others, args)
+		result, err := b.exec(head+sqltarget.Repeat(values, ",", n)+tail+others, args)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package sqltarget
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -16,6 +17,12 @@ type Guard interface {
 	// or merge the table's rows. deletes is false if none are about to be deleted.
 	// It is called in each transaction, so that it finds what was added since the last.
 	Guard(ctx context.Context, conn *sql.Conn, table *schema.Table, deletes bool) error
+}
+
+// A ListGuard is a Guard that can look at many tables in the round trips of one.
+type ListGuard interface {
+	// GuardAll is Guard for several tables, which may all have rows deleted. Its error need not say which is at fault.
+	GuardAll(ctx context.Context, conn *sql.Conn, tables []*schema.Table) error
 }
 
 // Unfit returns a sink.Unfit.
@@ -38,6 +45,32 @@ func WouldMerge(table, column, collation, remedy string) error {
 
 // guard asks the dialect about each table of some batches, before any is written.
 func (d *Database) guard(ctx context.Context, conn *sql.Conn, batches []sink.Batch) error {
+	g := d.Dialect.Traits().ListGuard
+	if g == nil {
+		return d.guardEach(ctx, conn, batches)
+	}
+	tables, _ := TablesOf(batches)
+	err := g.GuardAll(ctx, conn, tables)
+	if err == nil || len(tables) == 1 {
+		return Blame(d.Dialect, 0, err)
+	}
+	// The error may have ended the transaction, so the Write fails even if each table passes now.
+	return cmp.Or(d.guardEach(ctx, conn, batches), d.refusal(err))
+}
+
+// TablesOf returns the tables of some batches, and the place of each one's first batch.
+func TablesOf(batches []sink.Batch) (tables []*schema.Table, firsts []int) {
+	seen := map[int64]bool{}
+	for i, b := range batches {
+		if !seen[b.Table.ID] {
+			tables, firsts = append(tables, b.Table), append(firsts, i)
+		}
+		seen[b.Table.ID] = true
+	}
+	return tables, firsts
+}
+
+func (d *Database) guardEach(ctx context.Context, conn *sql.Conn, batches []sink.Batch) error {
 	g := d.Dialect.Traits().Guard
 	if g == nil {
 		return nil

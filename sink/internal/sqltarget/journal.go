@@ -23,7 +23,6 @@ package sqltarget
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -207,30 +206,32 @@ func (s session) halt(e *entry, refusal *sink.Refusal) error {
 // admit checks that the batches' tables can be written, and keeps them so until
 // the commit. If one is being changed, it returns that entry with ErrFenced.
 func (s session) admit(batches []sink.Batch) (*entry, error) {
-	// Tasks that lock in one order cannot deadlock.
-	batches = slices.SortedStableFunc(slices.Values(batches), func(a, b sink.Batch) int { return cmp.Compare(a.Table.ID, b.Table.ID) })
-	for i, b := range batches {
-		if i > 0 && b.Table.ID == batches[i-1].Table.ID && b.Revision == batches[i-1].Revision {
-			continue
-		}
-		if err := s.Progress.HoldRevision(s.ctx, s.conn, b.Table.ID, b.Revision); err != nil {
-			return nil, err
-		}
-		e, err := s.entry(b.Table.ID)
+	if len(batches) == 0 {
+		return nil, nil
+	}
+	if err := s.Progress.HoldRevisions(s.ctx, s.conn, batches); err != nil {
+		return nil, err
+	}
+	entries, err := s.entries("") // there are seldom any
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range entries {
+		i := slices.IndexFunc(batches, func(b sink.Batch) bool { return b.Table.ID == e.Next.ID })
 		switch {
-		case e == nil:
+		case i < 0:
 		case !e.Halted:
 			return e, sink.ErrFenced
-		case b.Revision < e.Next.Revision: // nothing has been decided since the refusal
+		case batches[i].Revision < e.Next.Revision: // nothing has been decided since the refusal
 			err = e.halfDone()
 		default:
-			err = s.checkResolved(e, b.Table)
+			err = s.checkResolved(e, batches[i].Table)
 			if err == nil {
 				err = s.forget(e)
 			}
 		}
 		if err != nil {
-			return nil, err
+			return nil, Blame(s.dialect, i, s.fence(err))
 		}
 	}
 	return nil, nil

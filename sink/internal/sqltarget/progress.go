@@ -40,6 +40,8 @@ type Syntax struct {
 	// ShareLock ends a SELECT that must keep its rows from changing. FOR UPDATE
 	// will do, at the price that tasks write to a table in turn.
 	ShareLock string
+	// Lists has a Write name many tables or partitions in one statement, which saves round trips.
+	Lists bool
 
 	// One of the rest says how an INSERT learns that its key is taken.
 
@@ -75,13 +77,17 @@ func (s Syntax) longText(text string) (operand string, arg any) {
 
 // compareAndSet runs a statement that must find or add one row.
 func (s Syntax) compareAndSet(ctx context.Context, q Querier, table, statement string, args ...any) error {
+	return s.compareAndSetAll(ctx, q, 1, table, statement, args)
+}
+
+func (s Syntax) compareAndSetAll(ctx context.Context, q Querier, rows int, table, statement string, args []any) error {
 	result, err := q.ExecContext(ctx, s.spell(table, statement), args...)
 	if err != nil && s.IsDuplicate != nil && s.IsDuplicate(err) {
 		return sink.ErrFenced
 	} else if err != nil {
 		return err
 	}
-	if n, err := result.RowsAffected(); err != nil || n == 1 {
+	if n, err := result.RowsAffected(); err != nil || n == int64(rows) {
 		return err
 	}
 	return sink.ErrFenced
@@ -172,9 +178,18 @@ func (p Progress) Sum(ctx context.Context, q Querier) (total int64, err error) {
 	return total, nil
 }
 
-// HoldRevision checks that a table has a revision, and keeps it so until the commit.
-func (p Progress) HoldRevision(ctx context.Context, q Querier, id, revision int64) error {
-	return p.checkRevision(ctx, q, id, revision, p.ShareLock)
+// HoldRevisions checks that each batch names its table's revision, and keeps those so until the commit.
+func (p Progress) HoldRevisions(ctx context.Context, q Querier, batches []sink.Batch) error {
+	wanted := RevisionsOf(batches)
+	if p.Lists {
+		return p.holdListed(ctx, q, wanted)
+	}
+	for _, w := range wanted {
+		if err := p.checkRevision(ctx, q, w.ID, w.Revision, p.ShareLock); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // checkRevision returns ErrFenced unless the table has that revision, which is 0 before its first state. lock ends the query.
@@ -206,6 +221,13 @@ func (p Progress) StoreState(ctx context.Context, q Querier, next sink.TableStat
 
 // Move moves the offsets.
 func (p Progress) Move(ctx context.Context, q Querier, moves []sink.Move) error {
+	if p.Lists {
+		return p.moveListed(ctx, q, moves)
+	}
+	return p.moveEach(ctx, q, moves)
+}
+
+func (p Progress) moveEach(ctx context.Context, q Querier, moves []sink.Move) error {
 	for _, m := range moves {
 		if err := p.moveOne(ctx, q, m); err != nil {
 			return err

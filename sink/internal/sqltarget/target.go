@@ -72,7 +72,7 @@ func (t *Target) Write(ctx context.Context, batches []sink.Batch, moves []sink.M
 		return t.writePipelined(ctx, p, batches, moves)
 	}
 	return t.Transact(ctx, func(conn *sql.Conn) error {
-		if err := t.holdRevisions(ctx, conn, batches); err != nil {
+		if err := t.Progress.HoldRevisions(ctx, conn, batches); err != nil {
 			return t.fence(err)
 		}
 		if err := t.Progress.Move(ctx, conn, moves); err != nil {
@@ -80,15 +80,6 @@ func (t *Target) Write(ctx context.Context, batches []sink.Batch, moves []sink.M
 		}
 		return t.applyAll(ctx, conn, batches)
 	})
-}
-
-func (t *Target) holdRevisions(ctx context.Context, conn *sql.Conn, batches []sink.Batch) error {
-	for _, r := range RevisionsOf(batches) {
-		if err := t.Progress.HoldRevision(ctx, conn, r.ID, r.Revision); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Plan implements sink.Target.

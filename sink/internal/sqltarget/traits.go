@@ -16,6 +16,7 @@ type Traits struct {
 	IndexChecker IndexChecker
 	Orderer      Orderer
 	Prober       Prober
+	ListGuard    ListGuard
 	Reader       Reader
 
 	// Only the dialect of a Target can be this.
