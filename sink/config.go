@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"time"
@@ -39,6 +40,8 @@ type Config struct {
 	DeadLetters bool
 	// NUL, if set, stands in for each NUL character in text.
 	NUL string
+	// MemoryBytes is what the records that a task has fetched are to take: by default 64 MiB.
+	MemoryBytes int
 
 	// Finish, once closed, makes the task apply all that it can of what is on
 	// Kafka by then, and return.
@@ -69,6 +72,8 @@ const (
 
 // Owner returns the name under which a target keeps the sink's progress.
 func (c Config) Owner() string { return string(c.Prefix) + "/" + c.Name }
+
+func (c Config) budget() budget { return budget(cmp.Or(c.MemoryBytes, defaultMemory)) }
 
 func (c Config) cluster() kafka.Cluster { return kafka.NewCluster(c.Brokers, c.Kafka) }
 

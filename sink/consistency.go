@@ -17,7 +17,9 @@ type consistency interface {
 type mode struct {
 	// pausesAll is set if any table's pause holds up the others, and oneTask if one task takes all partitions.
 	pausesAll, oneTask bool
-	start              func(modeParts) consistency
+	// resumesOften is set if partitions wait for each other, so that a resumed one must be fetched soon.
+	resumesOften bool
+	start        func(modeParts) consistency
 }
 
 // modeParts are those of a task that a consistency works with.
@@ -33,7 +35,7 @@ type modeParts struct {
 func (c Config) mode() mode {
 	if c.Transactional {
 		start := func(parts modeParts) consistency { return startTransactionMode(c, parts) }
-		return mode{pausesAll: true, oneTask: true, start: start}
+		return mode{pausesAll: true, oneTask: true, resumesOften: true, start: start}
 	}
 	start := func(parts modeParts) consistency { return startKeyMode(c, parts) }
 	return mode{pausesAll: c.PauseSink, start: start}

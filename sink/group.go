@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,17 +19,25 @@ import (
 const (
 	// pollWait is how long the task waits for rows before it looks for DDL and requests.
 	pollWait = 25 * time.Millisecond
-	// maxWaitingBytes is how much of a partition that is held up is read ahead.
-	maxWaitingBytes = 256 << 10
+	// maxPausedBytes is how much of a paused table's partition is read ahead.
+	maxPausedBytes = 256 << 10
 )
 
 // A consumer is a task's member of the sink's group. It queues the records of its share of the tables' topics.
 type consumer struct {
 	log    *slog.Logger
+	budget budget
 	client *kgo.Client
-	// topics holds those that are wanted, and fresh those of them that are yet to be subscribed to.
-	topics map[string]bool
+	// topics holds the partitions of those that are wanted, and fresh those of them that are yet to be subscribed to.
+	topics map[string]int
 	fresh  []string
+	// widened is set if one has gained partitions that the client may not know of.
+	widened bool
+	// paced is set if the client's intervals grow with joinedWith, the number of topics at its start.
+	paced      bool
+	joinedWith int
+	// lastBusy is when it last got rows or a new topic.
+	lastBusy time.Time
 
 	// mu guards the queues and the target's offsets from the group's callbacks and commits.
 	// The task holds it through each turn, so no partition is revoked under a write.
@@ -35,8 +45,11 @@ type consumer struct {
 	*queues
 }
 
-func newConsumer(progress *progress, pausesAll bool, log *slog.Logger) *consumer {
-	return &consumer{log: log, topics: map[string]bool{}, queues: newQueues(progress, pausesAll)}
+func newConsumer(c Config, progress *progress) *consumer {
+	mode := c.mode()
+	return &consumer{
+		log: c.Log, budget: c.budget(), topics: map[string]int{}, paced: !mode.resumesOften, queues: newQueues(progress, mode.pausesAll),
+	}
 }
 
 // join joins the group. With oneTask, one member gets all the partitions.
@@ -48,6 +61,12 @@ func (c *consumer) join(config Config, oneTask bool) (err error) {
 		kgo.OnPartitionsRevoked(c.revoked),
 		kgo.OnPartitionsLost(c.revoked),
 	)
+	sizer := &fetchSizer{share: c.budget.fetch()}
+	options = append(options, sizer.options()...)
+	c.joinedWith = len(c.topics)
+	if c.paced {
+		options = append(options, paceFor(c.joinedWith)...)
+	}
 	if config.InstanceID != "" {
 		// Only the leader watches for added partitions, and one that comes back under its
 		// name starts no rebalance, so it asks for one. From a follower that changes nothing.
@@ -59,10 +78,18 @@ func (c *consumer) join(config Config, oneTask bool) (err error) {
 		options = append(options, kgo.Balancers(allToOne{kgo.RangeBalancer()}))
 	}
 	c.client, err = config.cluster().Client(options...)
+	sizer.attach(c.client)
+	c.fresh = slices.Collect(maps.Keys(c.topics))
 	return err
 }
 
-func (c *consumer) leave() { c.client.CloseAllowingRebalance() }
+// leave leaves the group, and forgets all that has been fetched.
+func (c *consumer) leave() {
+	c.client.CloseAllowingRebalance()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.queues = newQueues(c.progress, c.pausesAll)
+}
 
 // assigned starts each new partition at the target's offset, not the group's.
 // That may be stale by now; the first write then finds out.
@@ -90,17 +117,24 @@ func (c *consumer) revoked(_ context.Context, client *kgo.Client, revoked map[st
 	client.ResumeFetchPartitions(revoked)
 }
 
-// want notes that a topic has rows which are still to be read.
-func (c *consumer) want(topic string) {
-	if !c.topics[topic] {
-		c.topics[topic] = true
+// want notes that so many partitions of a topic have rows which are still to be read.
+func (c *consumer) want(topic string, partitions int) {
+	known, wanted := c.topics[topic]
+	if !wanted {
 		c.fresh = append(c.fresh, topic)
+		c.lastBusy = time.Now()
 	}
+	c.widened = c.widened || wanted && partitions > known
+	c.topics[topic] = max(known, partitions)
 }
 
 func (c *consumer) subscribe() {
 	c.client.AddConsumeTopics(c.fresh...)
+	if c.widened {
+		c.client.ForceMetadataRefresh()
+	}
 	c.fresh = nil
+	c.widened = false
 }
 
 // poll waits a moment for records, which must then be enqueued.
@@ -126,16 +160,22 @@ func (c *consumer) enqueue(fetches kgo.Fetches) (err error) {
 		}
 		if q != nil {
 			c.push(q, f.Records)
+			c.lastBusy = time.Now()
 		}
 	})
 	return err
 }
 
-// settle ends a turn. It stops fetching the partitions that are held up, but for those that are needed, and resumes the others.
+// settle ends a turn. It stops fetching the partitions that are held up and have their share of memory, unless they are needed.
 func (c *consumer) settle(needed func(Partition) bool) {
 	pause, resume := map[string][]int32{}, map[string][]int32{}
+	var held int
+	for _, q := range c.active() {
+		held += q.bytes + len(q.records)*recordOverhead
+	}
+	overBudget := held > c.budget.held()
 	for p, q := range c.active() {
-		full := q.bytes > maxWaitingBytes && !needed(p)
+		full := len(q.records) > 0 && (overBudget || q.bytes > maxPausedBytes && c.isPaused(q.records[0])) && !needed(p)
 		switch {
 		case full == q.throttled:
 		case full:

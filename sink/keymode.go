@@ -121,7 +121,7 @@ func (m *keyMode) applyRows(ctx context.Context) error {
 		}
 	}
 	maps.DeleteFunc(ready, func(t *phase.Table, _ []*kgo.Record) bool { return !t.Writable(time.Now()) }) // blame may have paused it
-	w := newWriter(m.progress, m.rows.batcher, sharesOf(ready, markers))
+	w := newWriter(m.progress, m.rows.batcher, sharesOf(ready, markers), m.consumer.budget.write())
 	for !w.done() && !m.held() {
 		if err := m.conclude(ctx, w, w.write(ctx)); err != nil {
 			return err

@@ -32,7 +32,7 @@ var errMoved = errors.New("offsets have moved past rows that Kafka no longer has
 
 // bridgeAll looks at every topic, before any is fetched.
 func (g *gaps) bridgeAll(ctx context.Context) error {
-	_, err := g.bridge(ctx, g.consumer.topics)
+	_, err := g.bridge(ctx, slices.Collect(maps.Keys(g.consumer.topics)))
 	return err
 }
 
@@ -49,19 +49,19 @@ func (g *gaps) bridgeLost(ctx context.Context) error {
 			topics[p.Topic] = true
 		}
 	}
-	moved, err := g.bridge(ctx, topics)
+	moved, err := g.bridge(ctx, slices.Collect(maps.Keys(topics)))
 	if moved && err == nil {
 		return errMoved
 	}
 	return err
 }
 
-// bridge deals with the rows that the keys of topics have lost, and reports whether it has moved an offset.
-func (g *gaps) bridge(ctx context.Context, topics map[string]bool) (moved bool, err error) {
+// bridge deals with the rows that some topics have lost, and reports whether it has moved an offset.
+func (g *gaps) bridge(ctx context.Context, topics []string) (moved bool, err error) {
 	if len(topics) == 0 {
 		return false, nil
 	}
-	starts, err := kadm.NewClient(g.own.client()).ListStartOffsets(ctx, slices.Collect(maps.Keys(topics))...)
+	starts, err := kadm.NewClient(g.own.client()).ListStartOffsets(ctx, topics...)
 	if err != nil {
 		return false, fmt.Errorf("list the topics' offsets: %w", err)
 	}

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/redoline/redoline/filter"
 	"github.com/redoline/redoline/sink/internal/phase"
 )
 
@@ -43,13 +42,8 @@ type coroutine struct {
 	err    error
 }
 
-func newSideline(c Config, target Traits) *sideline {
-	s := &sideline{reopen: target.Reopen, log: c.Log, suspended: map[*phase.Table]*coroutine{}}
-	atStart := func(c filter.Command) bool { return !c.OnExit }
-	if slices.ContainsFunc(c.Rules.Commands(), atStart) { // a SQLEXEC may have set up the session for DDL
-		s.reopen = nil
-	}
-	return s
+func newSideline(target Traits, log *slog.Logger) *sideline {
+	return &sideline{reopen: target.Reopen, log: log, suspended: map[*phase.Table]*coroutine{}}
 }
 
 func (s *sideline) idle() bool { return len(s.suspended) == 0 }

@@ -45,12 +45,12 @@ type step func(context.Context) error
 func newTask(c Config, target Target, own *ownTopics, claimant *claimant) *task {
 	control := controlWriter{client: own.client(), prefix: c.Prefix, sink: c.Name}
 	progress := newProgress(c, target)
-	consumer := newConsumer(progress, c.mode().pausesAll, c.Log)
+	consumer := newConsumer(c, progress)
 	name := newNameClaim(c, target.Traits(), own, control, claimant)
 	reports := newReporter(control, progress, c.mode().pausesAll)
 	owners := newTableOwners(c, target.Traits())
 	applier := &applier{
-		config: c.decisionsFor(target), progress: progress, sideline: newSideline(c, target.Traits()), reports: reports, owners: owners,
+		config: c.decisionsFor(target), progress: progress, sideline: newSideline(target.Traits(), c.Log), reports: reports, owners: owners,
 		letters: newDeadLetterTopic(c, own.client()), onDDL: c.OnDDL, log: c.Log,
 	}
 	return &task{
@@ -63,7 +63,7 @@ func newTask(c Config, target Target, own *ownTopics, claimant *claimant) *task 
 	}
 }
 
-// start catches up with the target and the sink's own topics, checks that they agree, and joins the group.
+// start catches up with the target and the sink's own topics, and checks that they agree.
 func (k *task) start(ctx context.Context) error {
 	c := k.config
 	if err := k.progress.reload(ctx); err != nil {
@@ -80,10 +80,9 @@ func (k *task) start(ctx context.Context) error {
 	}
 	k.checker.schedule(0)
 
-	mode := c.mode()
 	rows := &rowApplier{applier: k.applier, projections: newProjections(c, k.applier.config), suspects: k.suspects}
-	k.consistency = mode.start(modeParts{progress: k.progress, own: k.own, consumer: k.consumer, applier: k.applier, rows: rows})
-	return k.consumer.join(c, mode.oneTask || k.applier.config.Relay)
+	k.consistency = c.mode().start(modeParts{progress: k.progress, own: k.own, consumer: k.consumer, applier: k.applier, rows: rows})
+	return nil
 }
 
 // checkTables has each table compared with the rules and the target, and makes up for a report that was never sent.
@@ -103,6 +102,18 @@ func (k *task) checkTables(ctx context.Context) error {
 func (k *task) run(ctx context.Context) error {
 	defer k.suspects.flush(ctx)
 	defer k.applier.sideline.close()
+	err := errOutgrown
+	for errors.Is(err, errOutgrown) {
+		err = k.runInGroup(ctx)
+	}
+	return err
+}
+
+// runInGroup is run for one membership of the group.
+func (k *task) runInGroup(ctx context.Context) error {
+	if err := k.consumer.join(k.config, k.config.mode().oneTask || k.applier.config.Relay); err != nil {
+		return err
+	}
 	defer k.consumer.leave()
 	stopCommits := k.consumer.startCommits(ctx)
 	defer stopCommits()
@@ -120,6 +131,9 @@ func (k *task) run(ctx context.Context) error {
 		}
 		if finished || err != nil {
 			return err
+		}
+		if k.consumer.outgrown() && !k.progress.tables.AnyDue() {
+			return errOutgrown
 		}
 		if time.Since(began) > 2*time.Second { // time enough to have tried what failed before
 			retry.Note(ctx, taskName, nil)
@@ -248,7 +262,7 @@ func (k *task) takeEvent(r *kgo.Record) error {
 		return err
 	}
 	if e.Encoding != nil && e.Version >= t.Version() {
-		k.consumer.want(e.Encoding.Topic)
+		k.consumer.want(e.Encoding.Topic, e.Encoding.Partitions)
 	}
 	return nil
 }

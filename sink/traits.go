@@ -30,6 +30,10 @@ type Traits struct {
 	// Rekeys is set if it can change a row's key in place, which its foreign keys tell from a delete and an insert.
 	Rekeys bool
 
+	// Inert is set if no trigger or cascade acts on what it writes, and it refuses a row that breaks a unique key.
+	// The order of a Write's changes to different rows then cannot alter what is stored, so a Transactional sink folds them.
+	Inert bool
+
 	// KeepsScale is set if it may tell 19.90 from 19.9, and yet find the row of one
 	// by the other. Any other target is given numbers without their needless zeros,
 	// since it may keep them as text, where a key must always be spelled alike.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -17,14 +18,16 @@ import (
 
 const (
 	// enoughRecords is how many it takes to stop adding the source's transactions to one of the target.
-	enoughRecords = 5000
+	enoughRecords = maxWriteRecords
+	// foldAgainAfter is how long changes stay in their order after the target has refused a folded transaction.
+	foldAgainAfter = time.Minute
 	// maxTransactionBytes bounds the records before the next consistent point, which are all in memory at once.
 	maxTransactionBytes = 512 << 20
 )
 
 // transactionMode is the consistency of a Transactional sink. It goes from one consistent point to a later one.
-// All rows between them are one transaction of the target, in the source's order. DDL, which the source commits
-// by itself too, ends such a transaction early. Any table's pause holds up all.
+// All rows between them are one transaction of the target, in the source's order unless that is Inert. DDL, which
+// the source commits by itself too, ends such a transaction early. Any table's pause holds up all.
 type transactionMode struct {
 	progress *progress
 	consumer *consumer
@@ -37,6 +40,8 @@ type transactionMode struct {
 	// singly is set after a refusal, and skipped holds the places of the records to leave out.
 	singly  bool
 	skipped map[string]bool
+	// foldRefused is when the target last refused a folded transaction.
+	foldRefused time.Time
 }
 
 func startTransactionMode(c Config, parts modeParts) *transactionMode {
@@ -105,6 +110,9 @@ func (m *transactionMode) try(ctx context.Context) (again bool, err error) {
 		if at := m.progress.offset(p); ddl == nil && point.next > at {
 			tx.moves = append(tx.moves, Move{Partition: p, From: at, To: point.next})
 		}
+		if m.traits.Inert && !m.singly && now.Sub(m.foldRefused) > foldAgainAfter {
+			return m.writeFolded(ctx, tx)
+		}
 		return m.write(ctx, tx)
 	case ddl != nil:
 		return false, m.applier.apply(ctx, tables.Get(ddl.TableID), phase.NextEvent{})
@@ -115,15 +123,25 @@ func (m *transactionMode) try(ctx context.Context) (again bool, err error) {
 
 // reach returns how many of the points ahead the next transaction can cover, and their records.
 func (m *transactionMode) reach() (byPartition [][]*kgo.Record, reached int) {
-	for i, point := range m.points.ahead {
-		records, total, complete := m.points.gather(point)
-		if !complete || i > 0 && (total > enoughRecords || m.singly) {
-			break
+	// Each point covers all that an earlier one does, so the last that fits can be found by halves.
+	reached = sort.Search(len(m.points.ahead), func(i int) bool {
+		records, total, complete := m.points.gather(m.points.ahead[i])
+		if !complete || i > 0 && (total > enoughRecords || m.singly || bytesOf(records) > m.consumer.budget.write()) {
+			return true
 		}
 		byPartition = records
-		reached = i + 1
-	}
+		return false
+	})
 	return byPartition, reached
+}
+
+func bytesOf(byPartition [][]*kgo.Record) (bytes int) {
+	for _, records := range byPartition {
+		for _, r := range records {
+			bytes += len(r.Value)
+		}
+	}
+	return bytes
 }
 
 // A transaction is one of the target, on its way to a point. limit is the sequence at which it ends: the point's, or an earlier event's.
@@ -158,6 +176,22 @@ func (m *transactionMode) collect(tx *transaction, records []*kgo.Record, now ti
 		tx.moves = append(tx.moves, move)
 	}
 	return nil, nil
+}
+
+// writeFolded stores a transaction with one change for each key. If that is refused, it has the changes tried again in their order.
+func (m *transactionMode) writeFolded(ctx context.Context, tx transaction) (again bool, err error) {
+	batches, err := foldTransaction(tx.rows, m.rows, m.traits.Rekeys)
+	if err == nil {
+		err = m.progress.write(ctx, batches, tx.moves)
+	}
+	if _, refused := errors.AsType[*Refusal](err); refused {
+		m.foldRefused = time.Now()
+		return true, nil
+	}
+	if err == nil {
+		clear(m.skipped)
+	}
+	return false, err
 }
 
 // write stores a transaction. Like changes that follow each other share a batch.

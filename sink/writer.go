@@ -43,11 +43,11 @@ type writer struct {
 	portions []portion
 }
 
-func newWriter(progress *progress, batcherOf func(*phase.Table) (batcher, error), shares []share) *writer {
-	return &writer{progress: progress, batcherOf: batcherOf, portions: portionsOf(shares)}
+func newWriter(progress *progress, batcherOf func(*phase.Table) (batcher, error), shares []share, maxBytes int) *writer {
+	return &writer{progress: progress, batcherOf: batcherOf, portions: portionsOf(shares, maxBytes)}
 }
 
-func portionsOf(shares []share) (portions []portion) {
+func portionsOf(shares []share, maxBytes int) (portions []portion) {
 	var open []share
 	var records, bytes int
 	end := func() {
@@ -62,14 +62,14 @@ func portionsOf(shares []share) (portions []portion) {
 		}
 		for rest := s.records; len(rest) > 0; {
 			n := 0
-			for n < len(rest) && records < maxWriteRecords && bytes < maxWriteBytes {
+			for n < len(rest) && records < maxWriteRecords && bytes < maxBytes {
 				bytes += len(rest[n].Value)
 				records++
 				n++
 			}
 			open = append(open, share{table: s.table, records: rest[:n]})
 			rest = rest[n:]
-			if s.alone || records == maxWriteRecords || bytes >= maxWriteBytes || len(open) == maxWriteTables {
+			if s.alone || records == maxWriteRecords || bytes >= maxBytes || len(open) == maxWriteTables {
 				end()
 			}
 		}
@@ -164,6 +164,10 @@ func (w *writer) write(ctx context.Context) error {
 
 // narrow splits the first portion after its error, and reports whether that can tell any more.
 func (w *writer) narrow(d *decoded, err error) bool {
+	if shares := w.portions[0].shares; len(shares) > 1 && lacksRoomForLocks(err) {
+		w.portions = slices.Replace(w.portions, 0, 1, halve(shares)...)
+		return true
+	}
 	refusal, refused := errors.AsType[*Refusal](err)
 	if !refused {
 		return false
@@ -188,13 +192,27 @@ func (w *writer) narrow(d *decoded, err error) bool {
 	return true
 }
 
+// lacksRoomForLocks knows the SQLSTATE of a full lock table. Tables with many partitions can fill it together, though none does alone.
+func lacksRoomForLocks(err error) bool {
+	const outOfMemory = "53200"
+	e, ok := errors.AsType[interface {
+		error
+		SQLState() string
+	}](err)
+	return ok && e.SQLState() == outOfMemory
+}
+
 // splitTables puts a suspect table last and alone. It halves the others, as not every target can tell which it has refused.
-func splitTables(shares []share, suspect int) (parts []portion) {
+func splitTables(shares []share, suspect int) []portion {
 	others := slices.Concat(shares[:suspect], shares[suspect+1:])
-	for half := range slices.Chunk(others, (len(others)+1)/2) {
+	return append(halve(others), portion{shares: []share{shares[suspect]}})
+}
+
+func halve(shares []share) (parts []portion) {
+	for half := range slices.Chunk(shares, (len(shares)+1)/2) {
 		parts = append(parts, portion{shares: half})
 	}
-	return append(parts, portion{shares: []share{shares[suspect]}})
+	return parts
 }
 
 func splitRecords(s share) []portion {

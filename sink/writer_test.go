@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redoline/redoline/sink/internal/phase"
@@ -19,7 +20,7 @@ type picky struct {
 	Target
 	topic   string
 	bad     int64
-	refusal *Refusal
+	refusal error
 	writes  []string
 }
 
@@ -56,7 +57,7 @@ func writerOf(target Target, count int64, topics ...string) *writer {
 	}
 	progress := newProgress(Config{}, target)
 	progress.offsets = map[Partition]int64{}
-	return newWriter(progress, func(*phase.Table) (batcher, error) { return batcher{}, nil }, shares)
+	return newWriter(progress, func(*phase.Table) (batcher, error) { return batcher{}, nil }, shares, maxWriteBytes)
 }
 
 func TestAWriterStoresAllBeforeTheRecordAtFault(t *testing.T) {
@@ -86,12 +87,13 @@ func TestTablesShareATransactionAndTroubleStopsOnlyOne(t *testing.T) {
 	const all = "a0-2,b0-2,c0-2,d0-2"
 	tests := []struct {
 		name, topic string
-		refusal     *Refusal
+		refusal     error
 		want        string
 	}{
 		{"no trouble", "", nil, all},
 		{"a bad row", "a", &Refusal{}, "!" + all + " b0-2,c0-2 d0-2 !a0-2 a0-1 !a1-2"},
 		{"a bad row that is laid to another table", "c", &Refusal{}, "!" + all + " !b0-2,c0-2 !c0-2 c0-1 !c1-2 b0-2 d0-2 a0-2"},
+		{"no room for locks", "d", &pgconn.PgError{Code: "53200"}, "!" + all + " a0-2,b0-2 !c0-2,d0-2 c0-2 !d0-2"},
 		{"a lock is waited for once", "a", &Refusal{Busy: true}, "!" + all + " b0-2,c0-2 d0-2"},
 		{"a lock that is laid to another table", "d", &Refusal{Busy: true}, "!" + all + " b0-2,c0-2 !d0-2 a0-2"},
 	}

@@ -78,7 +78,7 @@ type dialect struct{ firesTriggers bool }
 
 func (d dialect) Traits() sqltarget.Traits {
 	return sqltarget.Traits{
-		Target:  sink.Traits{Rekeys: true},
+		Target:  sink.Traits{Rekeys: true, Inert: !d.firesTriggers},
 		Rekeyer: d, Guard: d, Indexer: d, Orderer: d, Reader: d,
 	}
 }
