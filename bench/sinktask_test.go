@@ -105,26 +105,26 @@ func runLoneSink(b *testing.B) bool {
 	return true
 }
 
-// BenchmarkIdleSink compares the CPU time of an idle sink with 2,000 tables, which came while it ran, to that with 10.
+// BenchmarkIdleSink compares the CPU time of an idle sink with 2,000 tables to that with 10.
 func BenchmarkIdleSink(b *testing.B) {
 	if runLoneSink(b) {
 		return
 	}
-	const settle, window = 15 * time.Second, 60 * time.Second
+	const settle, window = 5 * time.Second, 60 * time.Second
 	var sinks []*process
 	var wake []func()
 	for _, tables := range []int{10, 2000} {
 		d := newDatabase(b)
 		s := newLoneSink(b, d)
 		env, command := s.command(b)
+		s.publish(b, notebook{tables: tables, rows: tables})
 		p := start(b, env, command...)
-		fill := func(each int) {
-			s.publish(b, notebook{tables: tables, rows: each * tables})
-			awaitNotes(b, d, p, tables-1, each)
-		}
-		fill(1)
+		awaitNotes(b, d, p, tables-1, 1)
 		sinks = append(sinks, p)
-		wake = append(wake, func() { fill(2) })
+		wake = append(wake, func() {
+			s.publish(b, notebook{tables: tables, rows: tables + 1})
+			awaitNotes(b, d, p, 0, 2)
+		})
 	}
 	time.Sleep(settle)
 	few, many := sinks[0].cpu(), sinks[1].cpu()

@@ -103,6 +103,7 @@ func (s *settings) sinkConfig() sink.Config {
 		PauseSink:     s.PauseScope == "sink",
 		DeadLetters:   s.OnBadRow == "dead-letter",
 		NUL:           s.NULReplacement,
+		MemoryBytes:   s.MemoryMB << 20,
 		Address:       sink.Address(s.Sink),
 		Replaces:      s.SinkReplaces,
 		SharedTables:  s.shared,
