@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/retry"
 )
 
@@ -54,6 +55,15 @@ func (c Cluster) AwaitEnd(ctx context.Context, topic string, offset int64) error
 			return err
 		}
 	}
+}
+
+// HistoryRange returns all that can be read now of the DDL topic, which must still have its first record.
+func (c Cluster) HistoryRange(ctx context.Context, p event.Prefix) (Range, error) {
+	all, err := c.committed(ctx, p.DDL())
+	if err != nil {
+		return Range{}, err
+	}
+	return all, CheckHistoryStart(p, all.From)
 }
 
 // committed returns all that can be read now of a topic of one partition. A missing topic is empty.

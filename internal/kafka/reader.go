@@ -68,6 +68,8 @@ type Reader struct {
 	places map[Partition]*place
 	// unfinished counts the places that are not finished.
 	unfinished int
+	// toPause holds the partitions that have been finished since the last poll.
+	toPause map[string][]int32
 }
 
 // A place is how far a Range has been read.
@@ -84,7 +86,7 @@ func (c Cluster) NewReader(opts ...kgo.Opt) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{client: client, places: map[Partition]*place{}}, nil
+	return &Reader{client: client, places: map[Partition]*place{}, toPause: map[string][]int32{}}, nil
 }
 
 // Client returns the Reader's own, for any request but a poll.
@@ -119,7 +121,15 @@ func (r *Reader) Finish(p Partition) {
 	}
 	r.places[p].finished = true
 	r.unfinished--
-	r.client.PauseFetchPartitions(map[string][]int32{p.Topic: {p.Index}})
+	r.toPause[p.Topic] = append(r.toPause[p.Topic], p.Index)
+}
+
+// pauseFinished does so in one call, as each copies all that is paused.
+func (r *Reader) pauseFinished() {
+	if len(r.toPause) > 0 {
+		r.client.PauseFetchPartitions(r.toPause)
+		clear(r.toPause)
+	}
 }
 
 // Finished reports whether nothing is left to read of a partition.
@@ -163,11 +173,13 @@ func (r *Reader) CatchUp(ctx context.Context, topic string, end int64, visit Vis
 
 // Poll waits for some records, and visits them.
 func (r *Reader) Poll(ctx context.Context, visit Visitor) error {
+	r.pauseFinished()
 	return r.take(r.client.PollFetches(ctx), visit)
 }
 
 // PollNow visits the records that have arrived, and waits for none.
 func (r *Reader) PollNow(visit Visitor) error {
+	r.pauseFinished()
 	return r.take(r.client.PollFetches(nil), visit) //nolint:staticcheck // nil asks not to wait
 }
 

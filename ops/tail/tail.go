@@ -61,9 +61,11 @@ type merger struct {
 
 	// history ends at the last checkpoint that was read.
 	history schemahistory.Log
-	wanted  map[int64]bool // by table id
-	topics  map[string]bool
-	next    map[kafka.Partition]int64
+	// ahead holds the events that have been read beyond it.
+	ahead  []*event.DDL
+	wanted map[int64]bool // by table id
+	topics map[string]bool
+	next   map[kafka.Partition]int64
 
 	// pending holds what has been read, until all that comes before it has.
 	pending []entry
@@ -85,30 +87,27 @@ func (m *merger) catchUp(ctx context.Context) error {
 			return err
 		}
 	}
-	if len(m.topics) > 0 {
-		if err := m.readRows(ctx, checkpoint.Ends); err != nil {
-			return err
-		}
+	if err := m.readRows(ctx, checkpoint.Ends); err != nil {
+		return err
 	}
 	return m.flush(math.MaxInt64)
 }
 
 // readHistory takes the new events up to a version. Later ones only tell which tables are wanted.
 func (m *merger) readHistory(ctx context.Context, upTo int64) error {
-	events, err := m.cluster.History(ctx, m.prefix)
+	unread, err := m.cluster.HistoryRange(ctx, m.prefix)
 	if err != nil {
 		return err
 	}
-	for _, e := range events {
-		isName := func(spelling string) bool { return status.IsCalled(spelling, e.Name) }
-		if len(m.spellings) == 0 || slices.ContainsFunc(m.spellings, isName) {
-			m.wanted[e.TableID] = true
-		}
+	unread.From = m.next[unread.Partition]
+	if err := m.cluster.Read(ctx, kafka.VisitDDL(m.lookAhead), unread); err != nil {
+		return err
 	}
-	for _, e := range events {
-		if e.Version <= m.history.Version() || e.Version > upTo {
-			continue
-		}
+	m.next[unread.Partition] = unread.End
+
+	for len(m.ahead) > 0 && m.ahead[0].Version <= upTo {
+		e := m.ahead[0]
+		m.ahead = m.ahead[1:]
 		m.history.Add(e)
 		m.pending = append(m.pending, entry{Header: event.Header{Table: e.TableID, Version: e.Version, Sequence: e.Sequence}})
 		if m.wanted[e.TableID] && e.Encoding != nil {
@@ -118,26 +117,41 @@ func (m *merger) readHistory(ctx context.Context, upTo int64) error {
 	return nil
 }
 
+func (m *merger) lookAhead(e *event.DDL) {
+	m.ahead = append(m.ahead, e)
+	isName := func(spelling string) bool { return status.IsCalled(spelling, e.Name) }
+	if len(m.spellings) == 0 || slices.ContainsFunc(m.spellings, isName) {
+		m.wanted[e.TableID] = true
+	}
+}
+
 // readRows reads the wanted topics up to their ends, and meanwhile writes what it can.
 func (m *merger) readRows(ctx context.Context, ends kafka.Ends) error {
+	topics := m.topicsWithNews(ends)
+	if len(topics) == 0 {
+		return nil
+	}
 	reader, err := m.cluster.NewReader()
 	if err != nil {
 		return err
 	}
 	defer reader.Close()
-	starts, err := kadm.NewClient(reader.Client()).ListStartOffsets(ctx, slices.Collect(maps.Keys(m.topics))...)
+	starts, err := kadm.NewClient(reader.Client()).ListStartOffsets(ctx, topics...)
 	if err != nil {
 		return fmt.Errorf("list the topics' offsets: %w", err)
 	}
 	reached := map[kafka.Partition]int64{} // the last sequence number of each unfinished partition
+	var ranges []kafka.Range
 	starts.Each(func(start kadm.ListedOffset) {
 		if start.Err != nil {
 			return
 		}
 		p := kafka.Partition{Topic: start.Topic, Index: start.Partition}
-		reader.Add(kafka.Range{Partition: p, From: max(m.next[p], start.Offset), End: ends.Of(p)})
+		m.next[p] = max(m.next[p], start.Offset)
+		ranges = append(ranges, kafka.Range{Partition: p, From: m.next[p], End: ends.Of(p)})
 		reached[p] = 0
 	})
+	reader.Add(ranges...)
 	take := func(r *kgo.Record) error {
 		h, err := event.ReadHeader(r)
 		if err != nil {
@@ -163,6 +177,19 @@ func (m *merger) readRows(ctx context.Context, ends kafka.Ends) error {
 	return nil
 }
 
+// topicsWithNews returns the wanted topics that have rows which have not been read.
+func (m *merger) topicsWithNews(ends kafka.Ends) (topics []string) {
+	for topic := range m.topics {
+		for i, end := range ends[topic] {
+			if m.next[kafka.Partition{Topic: topic, Index: int32(i)}] < end {
+				topics = append(topics, topic)
+				break
+			}
+		}
+	}
+	return topics
+}
+
 // lowestOf returns the sequence number that every partition has reached.
 func lowestOf(reached map[kafka.Partition]int64) int64 {
 	lowest := int64(math.MaxInt64)
@@ -175,14 +202,16 @@ func lowestOf(reached map[kafka.Partition]int64) int64 {
 // pauseLeaders fetches only the partitions near the slowest, which bounds what is pending.
 func pauseLeaders(client *kgo.Client, reached map[kafka.Partition]int64, lowest int64) {
 	const maxLead = 100_000
+	leaders, others := map[string][]int32{}, map[string][]int32{}
 	for p, sequence := range reached {
-		one := map[string][]int32{p.Topic: {p.Index}}
 		if sequence > lowest+maxLead {
-			client.PauseFetchPartitions(one)
+			leaders[p.Topic] = append(leaders[p.Topic], p.Index)
 		} else {
-			client.ResumeFetchPartitions(one)
+			others[p.Topic] = append(others[p.Topic], p.Index)
 		}
 	}
+	client.PauseFetchPartitions(leaders)
+	client.ResumeFetchPartitions(others)
 }
 
 // flush writes the pending entries up to a sequence number.
