@@ -7,12 +7,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/catalogimage"
 	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/internal/retry"
 	"github.com/redoline/redoline/internal/schemahistory"
@@ -61,13 +63,18 @@ func serve(ctx context.Context, c Config, r Reader) error {
 		defer stopReading()
 		return watchRegistry(reading, registry, c.idleInterval())
 	})
+	images := newImager(c, stored.checkpoint.Version)
+	watchers.Go(func() error {
+		images.run(reading, c.idleInterval())
+		return nil
+	})
 	ends := stored.checkpoint.Ends
 	publishing.Go(func() error {
 		defer stopReading()
 		return publisher.Run(ctx, ends, ddlSchema)
 	})
 
-	t := newTerm(c, r, publisher, registry, stored)
+	t := newTerm(c, r, publisher, registry, stored, images)
 	readErr, termErr := t.read(reading)
 	stopReading()
 	t.close()
@@ -78,6 +85,7 @@ func serve(ctx context.Context, c Config, r Reader) error {
 	if err := publisher.AwaitVisible(ctx); err != nil {
 		return err
 	}
+	images.saveIfDue(ctx)
 	return retry.Permanent(readErr)
 }
 
@@ -95,18 +103,18 @@ func watchRegistry(ctx context.Context, registry *schemaregistry.Client, interva
 // storedState is where the last term left off.
 type storedState struct {
 	checkpoint event.Checkpoint
-	history    []*event.DDL
+	// history is whole for a rewind. Otherwise it may lack the events that are superseded.
+	history []*event.DDL
+	// backlog holds the orders that wait, and inbox has read up to them.
+	backlog []order
+	inbox   *inbox
 }
 
-// load reads the checkpoint and history, and checks that the topics agree with them.
+// load reads the checkpoint, orders and history, and checks that the topics agree with them.
 // Former tasks must be fenced by now, or one of them could still add to both.
 func load(ctx context.Context, c Config, topics *publish.Topics) (*storedState, error) {
 	cluster := c.cluster()
 	checkpoint, err := cluster.LastCheckpoint(ctx, c.Prefix)
-	if err != nil {
-		return nil, err
-	}
-	history, err := cluster.History(ctx, c.Prefix)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +124,16 @@ func load(ctx context.Context, c Config, topics *publish.Topics) (*storedState, 
 	if string(checkpoint.Position) == "null" {
 		checkpoint.Position = nil
 	}
-	folded := schemahistory.Fold(history)
+	stored := &storedState{checkpoint: *checkpoint, inbox: newInbox(c)}
+	stored.backlog, err = stored.inbox.backlog(ctx, checkpoint.Answered)
+	if err != nil {
+		return nil, err
+	}
+	stored.history, err = readHistory(ctx, c, stored.rewinds())
+	if err != nil {
+		return nil, err
+	}
+	folded := schemahistory.Fold(stored.history)
 	if folded.Version() != checkpoint.Version {
 		return nil, retry.Permanent(fmt.Errorf("%s ends at version %d but %s at version %d, so one has lost records; "+
 			"restore it, or start afresh under another REDOLINE_PREFIX",
@@ -135,7 +152,20 @@ func load(ctx context.Context, c Config, topics *publish.Topics) (*storedState, 
 	for topic := range folded.Topics() {
 		specs = append(specs, cluster.TableTopic(topic, c.Partitions))
 	}
-	return &storedState{*checkpoint, history}, topics.Survey(ctx, specs, checkpoint.Ends)
+	return stored, topics.Survey(ctx, specs, checkpoint.Ends)
+}
+
+// rewinds reports whether a rewind is under way or ordered.
+func (s *storedState) rewinds() bool {
+	return s.checkpoint.Rewind != nil || slices.ContainsFunc(s.backlog, func(o order) bool { return o.Action == event.ActionRewind })
+}
+
+func readHistory(ctx context.Context, c Config, whole bool) ([]*event.DDL, error) {
+	if whole {
+		return c.cluster().History(ctx, c.Prefix)
+	}
+	image, err := catalogimage.Read(ctx, c.cluster(), c.Prefix)
+	return image.History(), err
 }
 
 // A term feeds a processor from the reader. Between two transactions, it obeys
@@ -148,8 +178,9 @@ type term struct {
 	inbox     *inbox
 	listening sync.WaitGroup
 	orders    *orderQueue
-	// mover is set until the reader starts.
-	mover *mover
+	// backlog and mover are set until the reader starts.
+	backlog []order
+	mover   *mover
 
 	// The rest is idle unless the source has a Scanner.
 	hasScanner bool
@@ -159,16 +190,18 @@ type term struct {
 	watermark  snapshot.Watermark
 }
 
-func newTerm(c Config, r Reader, publisher *publish.Publisher, registry *schemaregistry.Client, stored *storedState) *term {
+func newTerm(
+	c Config, r Reader, publisher *publish.Publisher, registry *schemaregistry.Client, stored *storedState, images *imager,
+) *term {
 	hasScanner := c.Scanner != nil
 	pool := scan.NewPool(c.Snapshots.WithDefaults().Sessions)
 	p := newProcessor(c, surroundings{
 		dialect: r.Dialect(), source: life.Source{CanSnapshot: hasScanner}, scanner: c.Scanner, pool: pool,
-		topic: publisher.Topics.Ensure, registry: registry, send: publisher.Enqueue,
+		topic: publisher.Topics.Ensure, registry: registry, send: images.watch(publisher.Enqueue),
 	}, stored.checkpoint, stored.history)
 	everyCheck := recurringJob{interval: c.DriftCheck}
 	return &term{
-		reader: r, processor: p, topics: publisher.Topics, inbox: newInbox(c),
+		reader: r, processor: p, topics: publisher.Topics, inbox: stored.inbox, backlog: stored.backlog,
 		orders: &orderQueue{
 			tables: p.tables, journal: p.journal, outbox: p.outbox, snapshots: p.snapshots, canSnapshot: hasScanner, log: c.Log,
 		},
@@ -206,15 +239,12 @@ func (t *term) read(ctx context.Context) (readErr, termErr error) {
 // start obeys the orders that wait, starts to listen for more, and returns the position to read from.
 func (t *term) start(ctx context.Context) (json.RawMessage, error) {
 	outbox := t.processor.outbox
-	backlog, err := t.inbox.backlog(ctx, outbox.Checkpoint.Answered)
-	if err != nil {
-		return nil, err
-	}
+	backlog := t.backlog
 	if err := t.orders.obeyBacklog(ctx, backlog, t.mover); err != nil {
 		return nil, err
 	}
 	t.processor.rewind.resume(t.mover.history)
-	t.mover = nil
+	t.backlog, t.mover = nil, nil
 	t.listening.Go(func() { t.inbox.listen(ctx) })
 
 	position := outbox.Checkpoint.Position

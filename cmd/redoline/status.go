@@ -47,14 +47,14 @@ about a table that is paused, stopped or suspect. With a table, show its DDL his
 			return err
 		}
 		if len(args) == 1 {
-			return showHistory(out, *asJSON, current, args[0])
+			return showHistory(ctx, out, *asJSON, current, args[0])
 		}
 		return show(out, *asJSON, current, current.Text(style), current.Healthy())
 	})
 	return c
 }
 
-func showHistory(out io.Writer, asJSON bool, current *status.Status, name string) error {
+func showHistory(ctx context.Context, out io.Writer, asJSON bool, current *status.Status, name string) error {
 	tables, err := current.Find(name)
 	if err != nil {
 		return err
@@ -66,8 +66,12 @@ func showHistory(out io.Writer, asJSON bool, current *status.Status, name string
 	var all []withHistory
 	var texts []string
 	for _, t := range tables {
-		all = append(all, withHistory{t, t.History()})
-		texts = append(texts, t.HistoryText())
+		history, err := current.History(ctx, t.ID)
+		if err != nil {
+			return err
+		}
+		all = append(all, withHistory{t, history})
+		texts = append(texts, t.HistoryText(history))
 	}
 	return show(out, asJSON, all, strings.Join(texts, "\n"), (&status.Status{Tables: tables}).Healthy())
 }

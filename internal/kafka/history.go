@@ -8,11 +8,8 @@ import (
 
 // History returns every DDL event that is committed now, oldest first.
 func (c Cluster) History(ctx context.Context, p event.Prefix) ([]*event.DDL, error) {
-	all, err := c.committed(ctx, p.DDL())
+	all, err := c.HistoryRange(ctx, p)
 	if err != nil {
-		return nil, err
-	}
-	if err := CheckHistoryStart(p, all.From); err != nil {
 		return nil, err
 	}
 	var history []*event.DDL

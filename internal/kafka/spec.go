@@ -42,6 +42,8 @@ const (
 	keepsRecent keeping = iota
 	keepsLast
 	keepsAll
+	// keepsNothing is that of a topic whose records can be made again.
+	keepsNothing
 )
 
 // OwnTopics returns a prefix's DDL, checkpoint and control topics.
@@ -56,6 +58,11 @@ func (c Cluster) OwnTopics(p event.Prefix) []Spec {
 		c.ownTopic(p.Checkpoint(), keepsLast, compactedAfter(max(rows, checkpointRetention.Milliseconds()))),
 		c.ownTopic(p.Control(), keepsAll, forEver),
 	}
+}
+
+// CatalogTopic returns the topic of a prefix's images of the catalog, which tasks can do without.
+func (c Cluster) CatalogTopic(p event.Prefix) Spec {
+	return c.ownTopic(string(p)+".catalog", keepsNothing, compactedAfter(time.Hour.Milliseconds()))
 }
 
 // compactedAfter returns the settings of a topic that keeps superseded records for so

@@ -44,6 +44,8 @@ func (p Plan) checkTopics(ctx context.Context, checker *kafkacheck.Checker, tabl
 	for _, spec := range cluster.OwnTopics(prefix) {
 		checker.Topics(ctx, spec.Name, report.Failed, "it has one partition, and loses nothing", spec)
 	}
+	images := cluster.CatalogTopic(prefix)
+	checker.Topics(ctx, images.Name, report.Warning, "it keeps starts quick after much DDL", images)
 	var specs []kafka.Spec
 	for _, e := range tables {
 		if e.Encoding != nil {

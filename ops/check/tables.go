@@ -11,6 +11,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/filter"
+	"github.com/redoline/redoline/internal/catalogimage"
 	"github.com/redoline/redoline/internal/embedded"
 	"github.com/redoline/redoline/internal/report"
 	"github.com/redoline/redoline/internal/schemahistory"
@@ -133,9 +134,9 @@ func (p Plan) history(ctx context.Context) *schemahistory.Tables {
 	}
 	ctx, cancel := context.WithTimeout(ctx, min(p.Limit, report.Patience))
 	defer cancel()
-	events, _ := p.cluster().History(ctx, p.Source.Prefix)
-	for _, e := range events {
-		tables.Add(e)
+	image, _ := catalogimage.Read(ctx, p.cluster(), p.Source.Prefix)
+	for _, e := range image.Events {
+		tables.Add(e.DDL)
 	}
 	return &tables
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/catalogimage"
 	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/ops/status"
 	"github.com/redoline/redoline/schema"
@@ -96,7 +97,8 @@ func (r *Receipt) await(ctx context.Context, p status.Pipeline) error {
 
 // checkTakesOrders fails if the history shows that no source could obey.
 func checkTakesOrders(ctx context.Context, p status.Pipeline) error {
-	history, _ := p.Cluster().History(ctx, p.Prefix) // in doubt the source answers for itself
+	image, _ := catalogimage.Read(ctx, p.Cluster(), p.Prefix) // in doubt the source answers for itself
+	history := image.Events
 	switch {
 	case len(history) == 0, history[len(history)-1].Backfills:
 		return nil

@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -11,8 +12,12 @@ import (
 	"github.com/redoline/redoline/ops/status"
 )
 
-// shownChanges is how much of a table's history one answer holds.
-const shownChanges = 50
+const (
+	// shownChanges is how much of a table's history one answer holds.
+	shownChanges = 50
+	// historyLimit ends a request's reading of the DDL topic. The next goes on from there.
+	historyLimit = 20 * time.Second
+)
 
 func reply(w http.ResponseWriter, code int, body any) {
 	w.Header().Set("Content-Type", "application/json")
@@ -70,7 +75,13 @@ func (s *server) history(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusNotFound, "table must be the id of a table in /api/status")
 		return
 	}
-	changes := table.History()
+	ctx, cancel := context.WithTimeout(r.Context(), historyLimit)
+	defer cancel()
+	changes, err := p.sinks[0].History(ctx, id)
+	if err != nil {
+		refuse(w, http.StatusServiceUnavailable, "the history could not be read from Kafka; try again: %v", err)
+		return
+	}
 	if query.Has("before") {
 		before, err := strconv.ParseInt(query.Get("before"), 10, 64)
 		if err != nil {

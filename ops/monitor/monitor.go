@@ -2,7 +2,7 @@
 //
 // Its state is what is on Kafka, so every task tells of the whole pipeline.
 // Only the stages' times and the profiles are the process's own.
-// One view follows the topics, and no request but an action makes Kafka work.
+// One view follows the topics, and only an action or a table's history makes Kafka work.
 package monitor
 
 import (

@@ -15,8 +15,6 @@ import (
 // A fold is what the DDL and control topics add up to.
 type fold struct {
 	tables schemahistory.Tables
-	// changes holds each table's events in short, by its id.
-	changes map[int64][]Change
 
 	// reports holds the last on each table, by sink.
 	reports map[string]map[int64]*event.Report
@@ -31,17 +29,13 @@ type fold struct {
 
 func newFold() *fold {
 	return &fold{
-		changes: map[int64][]Change{},
 		reports: map[string]map[int64]*event.Report{},
 		ignored: map[sinkTable][]string{},
 		audits:  audits{},
 	}
 }
 
-func (f *fold) takeDDL(e *event.DDL) {
-	f.tables.Add(e)
-	f.changes[e.TableID] = appendChange(f.changes[e.TableID], e)
-}
+func (f *fold) takeDDL(e *event.DDL) { f.tables.Add(e) }
 
 func (f *fold) takeControl(c *event.Control, offset int64) {
 	showsSink := c.Report != nil || c.Outage != nil || c.Evidence != nil || c.Verification != nil
@@ -122,7 +116,6 @@ func (f *fold) sourceTable(e *event.DDL) *Table {
 		Gone:    e.After == nil,
 		Keyless: e.After != nil && len(e.After.Key) == 0,
 		names:   f.tables.Names(e.TableID),
-		history: f.changes[e.TableID],
 	}
 	switch {
 	case e.Kind == event.Dropped:

@@ -1,10 +1,15 @@
 package status
 
 import (
+	"context"
 	"slices"
+	"sync"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/kafka"
 	"github.com/redoline/redoline/schema"
 )
 
@@ -32,8 +37,45 @@ type Column struct {
 	Definition string `json:"definition"`
 }
 
-// History returns the DDL events of a table, oldest first. The caller must not modify them.
-func (t Table) History() []Change { return slices.Clip(t.history) }
+// History returns the DDL events of a table, oldest first, which the caller must not modify. The first
+// call reads the whole DDL topic. Later ones, on any Status of the same Watch, read only what it has gained.
+func (s *Status) History(ctx context.Context, id int64) ([]Change, error) {
+	return s.histories.of(ctx, id, s.historyEnd)
+}
+
+// histories holds the events that have been read so far, in short. It is safe for concurrent use.
+type histories struct {
+	pipeline Pipeline
+
+	mu sync.Mutex
+	// next is the offset up to which the DDL topic has been read.
+	next    int64
+	byTable map[int64][]Change
+}
+
+func newHistories(p Pipeline) *histories {
+	return &histories{pipeline: p, byTable: map[int64][]Change{}}
+}
+
+// of returns a table's, once the topic has been read up to an offset.
+func (h *histories) of(ctx context.Context, id, end int64) ([]Change, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	take := func(r *kgo.Record) error {
+		e, err := kafka.DecodeDDL(r)
+		if err != nil {
+			return err
+		}
+		h.byTable[e.TableID] = appendChange(h.byTable[e.TableID], e)
+		h.next = r.Offset + 1
+		return nil
+	}
+	if err := h.pipeline.Cluster().Read(ctx, take, kafka.Between(h.pipeline.Prefix.DDL(), h.next, end)); err != nil {
+		return nil, err
+	}
+	h.next = max(h.next, end) // the range may end in a marker
+	return slices.Clip(h.byTable[id]), nil
+}
 
 // appendChange adds an event to the history of its table.
 func appendChange(history []Change, e *event.DDL) []Change {

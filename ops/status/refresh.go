@@ -102,7 +102,7 @@ func (v *view) statusOf(ctx context.Context, g sinkGroup) (*Status, error) {
 		Sink: g.name, SinkSeen: g.seen, SinkTasks: g.tasks,
 		SCN: c.SCN, Checkpointed: c.Time, Events: c.Sequence, Rewind: c.Rewind, Health: c.Health,
 		Outages: v.fold.outagesOf(g.name), Decisions: v.fold.decisionsOf(g.name, c), Unreadable: v.fold.unreadable,
-		Tables: []Table{},
+		Tables: []Table{}, histories: v.histories, historyEnd: v.next[v.pipeline.Prefix.DDL()],
 	}
 	letters := v.pipeline.Prefix.DeadLetters(g.name)
 	ends, err := kafka.ListOffsets(ctx, kadm.NewClient(v.client).ListEndOffsets, letters)

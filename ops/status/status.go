@@ -36,6 +36,10 @@ type Status struct {
 	// Decisions are the latest that concern the source or this sink, oldest first.
 	Decisions  []Decision       `json:"decisions,omitempty"`
 	Unreadable kafka.Unreadable `json:"unreadable,omitzero"`
+
+	histories *histories
+	// historyEnd is where the DDL topic ended.
+	historyEnd int64
 }
 
 // An Outage is a task's work that keeps failing, and is being tried again.
@@ -101,7 +105,6 @@ type Table struct {
 
 	names    []schema.Name // all that it has had
 	answered int64
-	history  []Change
 }
 
 // HasAnswered reports whether the sink has dealt with the request on the table at an offset of the control topic.

@@ -11,13 +11,13 @@ import (
 )
 
 // HistoryText returns a table's DDL events, each with the columns that it changed.
-func (t Table) HistoryText() string {
+func (t Table) HistoryText(history []Change) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s is %s.\n", t.Name, t.State)
 	if !t.Verified.IsZero() {
 		fmt.Fprintf(&b, "It was last proved equal at %s.\n", t.Verified.Format(time.RFC3339))
 	}
-	for _, c := range t.history {
+	for _, c := range history {
 		fmt.Fprintf(&b, "\nVersion %d: %s, at SCN %d", c.Version, c.Kind, c.SCN)
 		if !c.Time.IsZero() {
 			b.WriteString(", " + c.Time.Format(time.RFC3339))

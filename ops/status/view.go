@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/catalogimage"
 	"github.com/redoline/redoline/internal/kafka"
 )
 
@@ -21,6 +22,7 @@ type view struct {
 
 	checkpoint *event.Checkpoint
 	fold       *fold
+	histories  *histories
 	lag        *lagMeter
 }
 
@@ -35,6 +37,7 @@ func (v *view) reset() {
 	v.next = map[string]int64{}
 	v.checkpoint = &event.Checkpoint{}
 	v.fold = newFold()
+	v.histories = newHistories(v.pipeline)
 	v.lag = newLagMeter(v.pipeline.Cluster())
 }
 
@@ -80,8 +83,26 @@ func (v *view) catchUp(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if v.next[ddl] == 0 && ends[ddl] > catalogimage.MinSaving {
+		if err := v.takeImage(ctx); err != nil {
+			return err
+		}
+	}
 	v.next[control] = max(v.next[control], starts[control])
 	return v.read(ctx, kafka.Between(ddl, v.next[ddl], ends[ddl]), kafka.Between(control, v.next[control], ends[control]))
+}
+
+// takeImage folds the image of the catalog, in place of the events that it stands for.
+func (v *view) takeImage(ctx context.Context) error {
+	image, err := catalogimage.Load(ctx, v.pipeline.Cluster(), v.pipeline.Prefix)
+	if err != nil {
+		return err
+	}
+	for _, e := range image.Events {
+		v.fold.takeDDL(e.DDL)
+	}
+	v.next[v.pipeline.Prefix.DDL()] = image.Next()
+	return nil
 }
 
 func (v *view) readCheckpoint(ctx context.Context) error {
