@@ -44,10 +44,10 @@ test-live:
 	test -z "$$REDOLINE_TEST_DB2_URL" || go test -tags 'live db2' -timeout 60m -run Live ./source/db2
 	go test -tags 'live xstream' -timeout 60m -run Live ./source/oracle/xstream
 
-# The figures of docs/performance.md. BENCH=Debezium narrows it. Needs PostgreSQL.
+# The figures of docs/performance.md. BENCH=Streaming narrows it. Needs PostgreSQL.
 BENCH ?= .
 bench: $(TOOLS)/kafka/installed $(TOOLS)/debezium/installed
-	REDOLINE_TEST_REQUIRE=1 go test -p 1 -timeout 2h -run '^$$' -bench '$(BENCH)' -benchtime 1x ./source/oracle/logminer ./bench
+	REDOLINE_TEST_REQUIRE=1 go test -p 1 -timeout 2h -run '^$$' -bench '$(BENCH)' -benchtime 1x $(TESTFLAGS) ./source/oracle/logminer ./bench
 
 lint: $(TOOLS)/conda/installed
 	$(TOOLS)/conda/bin/golangci-lint run --allow-parallel-runners $(PACKAGES)
