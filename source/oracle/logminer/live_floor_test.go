@@ -3,6 +3,7 @@ package logminer
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +11,26 @@ import (
 	"github.com/redoline/redoline/source"
 	"github.com/redoline/redoline/source/oracle/orasim"
 )
+
+// overlap inserts rows from several sessions in turn, and switches logs in the middle and at the end.
+func (r *liveRig) overlap(rows, sessions, rowsPerCommit int, pause time.Duration) {
+	open := make([]*orasim.Tx, sessions)
+	for id := range rows {
+		time.Sleep(pause)
+		session := id % sessions
+		if open[session] == nil {
+			open[session] = r.db.Begin()
+		}
+		r.add(open[session], id)
+		if (id/sessions+session)%rowsPerCommit == 0 || id >= rows-sessions {
+			r.ok(open[session].Commit())
+			open[session] = nil
+		}
+		if id%(rows/2) == rows/2-1 {
+			r.db.SwitchLog()
+		}
+	}
+}
 
 func TestACaughtUpReaderMinesLittleMoreThanIsWritten(t *testing.T) {
 	strands := orasim.Faults{PrivateStrands: true, InterleavedStrands: true, LowCommits: true}
@@ -28,24 +49,7 @@ func TestACaughtUpReaderMinesLittleMoreThanIsWritten(t *testing.T) {
 				const rows = 4000
 				r.live.Poll = 0
 				r.catchUp()
-				go func() {
-					open := make([]*orasim.Tx, tt.sessions)
-					for id := range rows {
-						time.Sleep(tt.pause)
-						session := id % tt.sessions
-						if open[session] == nil {
-							open[session] = r.db.Begin()
-						}
-						r.add(open[session], id)
-						if (id/tt.sessions+session)%tt.rows == 0 || id >= rows-tt.sessions {
-							r.ok(open[session].Commit())
-							open[session] = nil
-						}
-						if id%(rows/2) == rows/2-1 {
-							r.db.SwitchLog()
-						}
-					}
-				}()
+				go r.overlap(rows, tt.sessions, tt.rows, tt.pause)
 				r.readFor(rows*tt.pause + time.Second)
 				passed := strings.ReplaceAll(strings.Join(r.passed[2:], " "), "+", " ") // after two discoveries
 				if got := len(strings.Fields(passed)); got != rows {
@@ -109,20 +113,26 @@ func TestACommitBelowTheFloorLeadsToAResync(t *testing.T) {
 			r.createDocs()
 			late := r.db.Begin()
 			release := late.DelayRedo()
+			var before orasim.Traffic
 			r.playWithRestart(restartAt, []func(){
 				func() { r.ok(r.add(late, 1).Commit()) },
 				func() { r.commit(1, 2) },
 				func() { r.commit(1, 3) },
 				func() { release(); r.commit(1, 4) },
 				func() { r.db.SwitchLog() },
-				func() { r.commit(1, 5) },
+				func() { before = r.db.Traffic(); r.commit(1, 5) },
+				func() { r.commit(1, 6) },
 			})
-			r.expectRows("2 3 4 re-sync:DOCS+re-sync:T 5")
+			r.expectRows("2 3 4 re-sync:DOCS+re-sync:T 5 6")
+			after := r.db.Traffic()
+			if whole, want := after.Mined-before.Mined == after.Read-before.Read, restartAt < 5; whole != want {
+				t.Errorf("with a restart at step %d, that the later passes were whole is %t, want %t", restartAt, whole, want)
+			}
 		})
 	}
 }
 
-func TestNarrowPassesLoseNothingThroughFaultsAndRestarts(t *testing.T) {
+func TestNarrowPassesLoseNothingThroughFaultsRestartsAndARewind(t *testing.T) {
 	first, last := testSeeds(t)
 	for seed := first; seed <= last; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
@@ -132,8 +142,21 @@ func TestNarrowPassesLoseNothingThroughFaultsAndRestarts(t *testing.T) {
 			withLiveRig(t, orasim.Options{Seed: int64(seed), Faults: faults, UnlistedStrands: true}, func(r *liveRig) {
 				l := newLedger(r, rand.New(rand.NewPCG(seed, 1)))
 				l.alone = true
+				since := r.scn()
 				r.catchUp()
-				l.run(10)
+				l.run(8)
+
+				old := slices.DeleteFunc(slices.Clone(r.passed), func(text string) bool { return text == "found" })
+				r.ok(r.rewind(since))
+				l.run(5)
+				l.settle()
+				r.catchUp()
+				l.check("*", old)
+
+				l.run(2)
+				l.settle()
+				r.db.Failover()
+				l.run(2)
 				l.settle()
 				r.db.SwitchLog()
 				r.catchUp()

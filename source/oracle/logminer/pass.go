@@ -213,7 +213,7 @@ func (p *pass) settleTally() {
 		return
 	}
 	if missed := p.tally.Commits - t.unchecked.Commits; missed > 0 {
-		p.windows.conn.Log.Error("commits were missed, so every table is re-synced, and each pass now mines its whole log; please report this",
+		p.windows.conn.Log.Error("commits were missed, so every table is re-synced, and all passes are whole; please report this",
 			"commits", missed, "thread", t.number, "sequence", t.next())
 		p.windows.wholeOnly = true
 		t.holdResync(p.windows.merge.now.scn)
