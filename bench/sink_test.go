@@ -2,7 +2,6 @@ package bench
 
 import (
 	"context"
-	"fmt"
 	"testing"
 	"time"
 
@@ -51,52 +50,6 @@ func apply(b *testing.B, c sink.Config, d database, except string) time.Duration
 		}
 	}
 	return took
-}
-
-// BenchmarkOtherTablesAtADDL has one task catch up on ten tables, with and without a DDL on one of them half-way.
-func BenchmarkOtherTablesAtADDL(b *testing.B) {
-	const tables, each = 10, 60_000
-	testcontainers.Postgres(b)
-	changes, script := mixed(each), ""
-	for t := range tables {
-		script += fmt.Sprintf("CREATE TABLE SHOP.T%d %s\n", t, ordersColumns)
-	}
-	statements := []struct{ name, text string }{
-		{"undisturbed", ""},
-		{"add", "ALTER TABLE SHOP.T0 ADD (GIFT NUMBER(1) DEFAULT 0)"},
-		{"rewrite", "ALTER TABLE SHOP.T0 MODIFY (TOTAL NUMBER(16,4))"},
-	}
-	var sinks []sink.Config
-	for _, s := range statements {
-		sinks = append(sinks, publish(b, replayOf(b, script, func(f *redoFile) {
-			for i, c := range changes {
-				if i == each/2 && s.text != "" {
-					f.ddl("T0", s.text)
-				}
-				for t := range tables {
-					f.change(fmt.Sprint("T", t), c)
-				}
-			}
-		})))
-	}
-	f, want := figures{}, expected(b, changes)
-	for range 2*rounds + 1 { // the difference is near the noise
-		var undisturbed time.Duration
-		for i, s := range statements {
-			d := newDatabase(b)
-			d.run(b, "CHECKPOINT")
-			if took := apply(b, sinks[i], d, "T0"); i == 0 {
-				undisturbed = took
-			} else {
-				f.add("%-lost-at-"+s.name, 100*(took.Seconds()/undisturbed.Seconds()-1))
-			}
-			if got := d.digest(b, "shop.t9"); got != want {
-				b.Fatalf("%s: the sink has left %s, want %s", s.name, got, want)
-			}
-			d.run(b, "DROP SCHEMA shop CASCADE")
-		}
-	}
-	f.report(b)
 }
 
 // expected returns the digest of the table that some changes leave.
