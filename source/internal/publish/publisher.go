@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// queueBytes is how far the reader may run ahead of Kafka.
-	queueBytes = 4 * BatchBytes
+	// queueBytes is how far the reader may run ahead of Kafka: one commit is prepared while another is made.
+	queueBytes = 2 * BatchBytes
 	// markerWait lets the broker finish a commit. A write that comes sooner is put off for 20 ms.
 	markerWait = 2 * time.Millisecond
 	// shutdownGrace is how long the queue may take to drain when the task stops.

@@ -209,6 +209,7 @@ func (s *keyedScan) publish(ctx context.Context, b *chunkBatch, w Watermark) (ou
 			return stopped(b.scn, problem), nil
 		}
 		s.progress().add(len(c.rows), c.upTo, b.estimate, s.pace)
+		c.rows = nil // the flush may wait long
 		s.pace.failures = 0
 		if c.upTo == nil {
 			return outcome{done: true, scn: b.scn}, nil
