@@ -32,7 +32,8 @@ const hazardQuery = `WITH
 				tgenabled::text, current_user::text
 			FROM (SELECT id AS part UNION ALL SELECT relid FROM pg_partition_tree(id) WHERE relhassubclass) parts,
 			LATERAL (SELECT * FROM pg_trigger WHERE tgrelid = part AND tgenabled = ANY ((TABLE firing)::"char"[]) OFFSET 0) t
-			WHERE (relhastriggers OR relhassubclass) AND (NOT tgisinternal OR tgfoid::regproc::text ~ 'RI_FKey_(cascade|setnull|setdefault)_')
+			WHERE (relhastriggers OR relhassubclass)
+				AND (NOT tgisinternal OR tgfoid::regproc::text ~ 'RI_FKey_(cascade|setnull|setdefault)_')
 			ORDER BY tgisinternal)
 		UNION ALL SELECT 'rule', rulename::text, ev_enabled::text, current_user::text FROM pg_rewrite
 			WHERE relhasrules AND ev_class = id AND ev_enabled = ANY ((TABLE firing)::"char"[])
@@ -90,7 +91,8 @@ func (d *dialect) guard(tables []*schema.Table, blame func(int, error) error) {
 	}
 	var place int
 	d.pipeline.add(step{
-		statement: failAtHazard, args: [][]byte{names.literal(), keys.literal(), columns.literal(), strconv.AppendBool(nil, d.firesTriggers)},
+		statement: failAtHazard,
+		args:      [][]byte{names.literal(), keys.literal(), columns.literal(), strconv.AppendBool(nil, d.firesTriggers)},
 		read: func(rows pgx.Rows) error {
 			var h hazard
 			if err := rows.Scan(&place, &h.kind, &h.name, &h.detail, &h.user, nil); err != nil {

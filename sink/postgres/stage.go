@@ -46,7 +46,8 @@ func (w *writer) withStaged() string {
 		}
 		return fmt.Sprintf("unnest($%d::%s[]) AS c%d", stagedHead+i+1, element, i)
 	})
-	return `WITH staged AS (SELECT unnest($1::"char"[]) AS op, unnest($2::"char"[]) AS expects, unnest($3::text[]) AS mask, ` + values + "), "
+	const head = `unnest($1::"char"[]) AS op, unnest($2::"char"[]) AS expects, unnest($3::text[]) AS mask`
+	return "WITH staged AS (SELECT " + head + ", " + values + "), "
 }
 
 // staged is the changes that one statement applies.
