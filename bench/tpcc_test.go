@@ -26,11 +26,13 @@ type tpccTables struct {
 func tpcc() workload {
 	t := tpccTables{
 		warehouse: newShopTable("warehouse", 1, "w bigint, ytd numeric(12,2), name varchar(10), "+addressColumns),
-		district:  newShopTable("district", 2, "w bigint, d bigint, next_order integer, ytd numeric(12,2), name varchar(10), "+addressColumns),
+		district: newShopTable("district", 2, "w bigint, d bigint, next_order integer, ytd numeric(12,2), "+
+			"name varchar(10), "+addressColumns),
 		customer: newShopTable("customer", 3, "w bigint, d bigint, c bigint, balance numeric(12,2), payments integer, "+
 			"since timestamp(6), first varchar(16), last varchar(16), phone varchar(16), data varchar(500), "+addressColumns),
-		history: newShopTable("history", 1, "id bigint, w integer, d integer, c integer, paid timestamp(6), amount numeric(6,2), data varchar(24)"),
-		order:   newShopTable("orders", 3, "w bigint, d bigint, o bigint, c integer, entered timestamp(6), carrier integer, lines integer"),
+		history: newShopTable("history", 1, "id bigint, w integer, d integer, c integer, paid timestamp(6), "+
+			"amount numeric(6,2), data varchar(24)"),
+		order: newShopTable("orders", 3, "w bigint, d bigint, o bigint, c integer, entered timestamp(6), carrier integer, lines integer"),
 		orderLine: newShopTable("order_line", 4, "w bigint, d bigint, o bigint, line bigint, item integer, "+
 			"delivered timestamp(6), quantity integer, amount numeric(6,2), info varchar(24)"),
 		newOrder: newShopTable("new_order", 3, "w bigint, d bigint, o bigint, entered timestamp(6)"),
@@ -137,7 +139,8 @@ func (t *terminal) deliver(w int64) (rows []tableWrite) {
 func (t *terminal) orderRows(o tpccOrder, carrier, delivered any) []tableWrite {
 	rows := []tableWrite{{t.order, write{o.w, o.d, o.id, o.customer, tpccTime(o.id), carrier, int64(len(o.items))}}}
 	for line, i := range o.items {
-		rows = append(rows, tableWrite{t.orderLine, write{o.w, o.d, o.id, int64(line), i, delivered, 1 + i%10, inCents(i % 99_999), letters(i, 24)}})
+		values := write{o.w, o.d, o.id, int64(line), i, delivered, 1 + i%10, inCents(i % 99_999), letters(i, 24)}
+		rows = append(rows, tableWrite{t.orderLine, values})
 	}
 	return rows
 }
