@@ -41,6 +41,8 @@ type Batch struct {
 	// Rekeys is set only for a target with that trait. Each change is then an update that
 	// alters the key, and they must be applied in their order.
 	Rekeys bool
+
+	oldest oldestCommit
 }
 
 // Expectation returns that of the change at a place.

@@ -73,6 +73,7 @@ func (b *batcher) batches(records []*kgo.Record) ([]Batch, error) {
 		}
 		sparse = sparse || row.Again
 		scn = max(scn, row.Source.CommitSCN)
+		f.oldest.addRow(&row)
 		joins := b.rekeys && isAsLogged(&row) && i == 0 && len(records) == rekeyRecords
 		if joins {
 			err = b.joinInsert(&row, records[rekeyRecords-1])
@@ -127,6 +128,7 @@ func (b *batcher) finish(f *folder, sparse bool, scn int64) []Batch {
 	batches := f.finish()
 	witness := b.witness
 	for i := range batches {
+		batches[i].oldest = f.oldest
 		batches[i].Sparse = sparse && len(b.projection.table.Key) > 0
 		if witness == nil {
 			continue

@@ -33,6 +33,8 @@ type folder struct {
 	// contradictions counts the changes that expected otherwise than an earlier one has left their row.
 	contradictions Evidence
 	done           []Batch
+
+	oldest oldestCommit
 }
 
 func newFolder(t *schema.Table, revision int64, hasOthers bool, size int) *folder {

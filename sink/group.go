@@ -159,6 +159,7 @@ func (c *consumer) enqueue(fetches kgo.Fetches) (err error) {
 			err = fmt.Errorf("read %s, partition %d: %w", f.Topic, f.Partition, f.Err)
 		}
 		if q != nil {
+			observeFetch(f.Records)
 			c.push(q, f.Records)
 			c.lastBusy = time.Now()
 		}

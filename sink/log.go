@@ -39,6 +39,7 @@ func (b *batcher) addEntry(batch *Batch, s sequenced) error {
 		return &Refusal{Reason: "it belongs to a snapshot, which a copy cannot take up again; run redoline snapshot"}
 	}
 	batch.Sparse = batch.Sparse || row.Again
+	batch.oldest.addRow(&row)
 
 	p, c := b.projection, row.RowChange
 	if row.Op != event.Truncate {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/redoline/redoline/event"
 	"github.com/redoline/redoline/internal/retry"
+	"github.com/redoline/redoline/internal/stages"
 	"github.com/redoline/redoline/sink/internal/phase"
 )
 
@@ -159,9 +160,11 @@ func (p *progress) alter(ctx context.Context, target Target, s phase.Store) erro
 		return err
 	}
 	next := TableState{ID: s.Table, Revision: s.Revision, Data: data}
+	began := time.Now()
 	if err := target.Alter(ctx, changeOf(s.Change), next); err != nil {
 		return err
 	}
+	stages.SinkDDL.ObserveSince(began)
 	if p.tables.Get(s.Table).Revision < s.Revision { // or else a reload has seen it, or a later one
 		p.tables.Set(s.Table, s.Revision, s.State)
 	}
@@ -171,9 +174,11 @@ func (p *progress) alter(ctx context.Context, target Target, s phase.Store) erro
 
 // write stores batches and moves offsets.
 func (p *progress) write(ctx context.Context, batches []Batch, moves []Move) error {
+	began := time.Now()
 	if err := p.target.Write(ctx, batches, moves); err != nil {
 		return err
 	}
+	observeWrite(began, batches)
 	for _, m := range moves {
 		p.offsets[m.Partition] = m.To
 		p.moved[m.Partition] = true

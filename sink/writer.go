@@ -5,9 +5,11 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/redoline/redoline/internal/stages"
 	"github.com/redoline/redoline/sink/internal/phase"
 )
 
@@ -97,6 +99,7 @@ type decoded struct {
 }
 
 func (w *writer) decode(p portion) *decoded {
+	defer stages.SinkDecode.ObserveSince(time.Now())
 	d := &decoded{}
 	for i, s := range p.shares {
 		batches, err := w.batchesOf(s)
