@@ -6,15 +6,19 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/internal/catalogimage"
 	"github.com/redoline/redoline/internal/kafka"
+	"github.com/redoline/redoline/sink/internal/phase"
 )
 
-// ownTopics follows those of Redoline's own topics that every task reads whole.
+// ownTopics follows those of Redoline's own topics that every task reads.
 type ownTopics struct {
 	cluster  kafka.Cluster
 	prefix   event.Prefix
 	reader   *kafka.Reader
 	visitors map[string]kafka.Visitor
+	// rulesHide is set if the sink's rules hide columns or rows.
+	rulesHide bool
 }
 
 func openOwnTopics(c Config) (*ownTopics, error) {
@@ -22,7 +26,9 @@ func openOwnTopics(c Config) (*ownTopics, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &ownTopics{cluster: c.cluster(), prefix: c.Prefix, reader: reader, visitors: map[string]kafka.Visitor{}}, nil
+	return &ownTopics{
+		cluster: c.cluster(), prefix: c.Prefix, reader: reader, visitors: map[string]kafka.Visitor{}, rulesHide: c.Rules.Hides(),
+	}, nil
 }
 
 func (o *ownTopics) close() { o.reader.Close() }
@@ -31,11 +37,21 @@ func (o *ownTopics) close() { o.reader.Close() }
 func (o *ownTopics) client() *kgo.Client { return o.reader.Client() }
 
 // readHistory starts to follow the DDL and control topics, and reads what they hold.
-func (o *ownTopics) readHistory(ctx context.Context, visitDDL, visitControl kafka.Visitor) error {
+// Of the events before those that the tables' states are at, it may leave some out.
+func (o *ownTopics) readHistory(ctx context.Context, tables *phase.Tables, visitDDL, visitControl kafka.Visitor) error {
 	if err := kafka.EnsureOwnTopics(ctx, o.client(), o.prefix); err != nil {
 		return err
 	}
-	o.follow(o.prefix.DDL(), 0, visitDDL)
+	image, err := o.imageFor(ctx, tables)
+	if err != nil {
+		return err
+	}
+	for _, e := range image.Events {
+		if err := visitDDL(e.Record); err != nil {
+			return err
+		}
+	}
+	o.follow(o.prefix.DDL(), image.Next(), visitDDL)
 	o.follow(o.prefix.Control(), 0, visitControl)
 	for _, topic := range []string{o.prefix.DDL(), o.prefix.Control()} {
 		end, err := o.cluster.End(ctx, topic)
@@ -47,6 +63,15 @@ func (o *ownTopics) readHistory(ctx context.Context, visitDDL, visitControl kafk
 		}
 	}
 	return nil
+}
+
+// imageFor returns as much of the catalog's image as lacks nothing that the tables need.
+func (o *ownTopics) imageFor(ctx context.Context, tables *phase.Tables) (catalogimage.Image, error) {
+	image, err := catalogimage.Load(ctx, o.cluster, o.prefix)
+	if err != nil || image.OmitsColumns && o.rulesHide { // what they have hidden once stays hidden in other tables
+		return catalogimage.Image{}, err
+	}
+	return image.For(func(id int64) int64 { return tables.Get(id).Version() }), nil
 }
 
 // follow has a topic's records visited from an offset on, by each later poll and catchUp.

@@ -70,7 +70,7 @@ func (k *task) start(ctx context.Context) error {
 		return err
 	}
 	takeControl := kafka.VisitControls(k.takeControl, kafka.WarnUnreadable(c.Log))
-	if err := k.own.readHistory(ctx, k.takeEvent, takeControl); err != nil {
+	if err := k.own.readHistory(ctx, k.progress.tables, k.takeEvent, takeControl); err != nil {
 		return err
 	}
 	for _, step := range []step{k.name.claim, k.checker.checkOwners, k.checkTables, k.gaps.bridgeAll} {
