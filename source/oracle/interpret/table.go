@@ -96,12 +96,11 @@ func (n namedTable) create(ctx context.Context, s statement) error {
 }
 
 // createdAsFound returns the definition of a new table whose statement is unclear. found may be nil.
+// The table may have come with rows, even if it has none by now.
 func (n namedTable) createdAsFound(name schema.Name, found *source.Found, unclear error) (after *schema.Table, problem error) {
 	switch {
 	case found == nil:
 		return &schema.Table{Name: name}, source.Undescribed(unclear)
-	case found.Empty:
-		return found.Table, nil
 	case n.tables.CanSnapshot: // its logging is yet to be checked
 		return found.Table, source.Undescribed(source.ErrHasRows)
 	}

@@ -26,18 +26,6 @@ func (c *liveCatalog) describe(r *record) (*source.Found, error) {
 	if now == nil {
 		return nil, err
 	}
-	found := &source.Found{Table: now}
-	err = c.Do("looking for rows", func(s *oracle.Session) error {
-		rows, err := s.All(`SELECT 1 FROM ` + oracle.Quote(now.Name.Owner) + `.` + oracle.Quote(now.Name.Table) + ` WHERE ROWNUM = 1`)
-		found.Filled, found.Empty = len(rows) > 0, len(rows) == 0
-		if oracle.Code(err) == 942 {
-			return nil // it has just been dropped or renamed, as the redo will show
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
 	later, complete, err := c.laterDDL(r)
 	if !complete {
 		return nil, err
@@ -52,7 +40,7 @@ func (c *liveCatalog) describe(r *record) (*source.Found, error) {
 		}
 	}
 	c.db.CountInCharacters(now)
-	return found, nil
+	return &source.Found{Table: now}, nil
 }
 
 func withoutPrimaryKey(t *schema.Table) {

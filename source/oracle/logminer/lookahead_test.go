@@ -18,11 +18,11 @@ func TestTheCatalogDescribesAStatementOnlyIfNoLaterOneHasChangedTheTable(t *test
 		later func(r *liveRig, run func(string))
 		want  string
 	}{
-		{"nothing follows", func(*liveRig, func(string)) {}, "1 columns, key [], empty"},
-		{"a row", func(_ *liveRig, run func(string)) { run("") }, "1 columns, key [], filled"},
-		{"a comment", func(_ *liveRig, run func(string)) { run("COMMENT ON TABLE U IS 'x'") }, "1 columns, key [], empty"},
-		{"a primary key", func(_ *liveRig, run func(string)) { run("ALTER TABLE U ADD PRIMARY KEY (A)") }, "1 columns, key [], empty"},
-		{"another table's column", func(_ *liveRig, run func(string)) { run("ALTER TABLE T ADD (B NUMBER)") }, "1 columns, key [], empty"},
+		{"nothing follows", func(*liveRig, func(string)) {}, "1 columns, key []"},
+		{"a row", func(_ *liveRig, run func(string)) { run("") }, "1 columns, key []"},
+		{"a comment", func(_ *liveRig, run func(string)) { run("COMMENT ON TABLE U IS 'x'") }, "1 columns, key []"},
+		{"a primary key", func(_ *liveRig, run func(string)) { run("ALTER TABLE U ADD PRIMARY KEY (A)") }, "1 columns, key []"},
+		{"another table's column", func(_ *liveRig, run func(string)) { run("ALTER TABLE T ADD (B NUMBER)") }, "1 columns, key []"},
 		{"a column", func(_ *liveRig, run func(string)) { run(addColumn) }, "unknown"},
 		{"a column, some logs later", func(r *liveRig, run func(string)) {
 			r.retire()
@@ -86,8 +86,7 @@ func describeAtCreate(r *liveRig) string {
 		found, err := d.Describe()
 		got = "unknown"
 		if found != nil {
-			rows := map[bool]string{true: "empty", false: "filled"}[found.Empty]
-			got = fmt.Sprintf("%d columns, key %v, %s", len(found.Table.Columns), found.Table.Key, rows)
+			got = fmt.Sprintf("%d columns, key %v", len(found.Table.Columns), found.Table.Key)
 		}
 		r.ok(err)
 	}

@@ -136,14 +136,8 @@ func (s *stream) describe(name schema.Name, object int64) (*source.Found, error)
 	if now == nil || now.Name != name {
 		return nil, err
 	}
-	found := &source.Found{Table: now}
 	var scn source.SCN
-	err = s.catalog.Do("looking for rows", func(session *oracle.Session) error {
-		rows, err := session.All(`SELECT 1 FROM ` + oracle.Quote(name.Owner) + `.` + oracle.Quote(name.Table) + ` WHERE ROWNUM = 1`)
-		if err != nil && oracle.Code(err) != 942 { // it may just have been dropped or renamed, as the stream will show
-			return err
-		}
-		found.Filled, found.Empty = len(rows) > 0, len(rows) == 0 && err == nil
+	err = s.catalog.Do("reading the current SCN", func(session *oracle.Session) (err error) {
 		scn, err = oradb.CurrentSCN(session)
 		return err
 	})
@@ -159,5 +153,5 @@ func (s *stream) describe(name schema.Name, object int64) (*source.Found, error)
 		}
 	}
 	s.db.CountInCharacters(now)
-	return found, nil
+	return &source.Found{Table: now}, nil
 }

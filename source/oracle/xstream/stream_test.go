@@ -248,7 +248,7 @@ func TestANewTableIsToldFromItsLaterNamesakes(t *testing.T) {
 		if d := change.DDL; d != nil && strings.HasPrefix(d.Text, "CREATE") {
 			found, err := d.Describe()
 			check(t, err)
-			objects, described = append(objects, d.Object), append(described, found != nil && found.Empty)
+			objects, described = append(objects, d.Object), append(described, found != nil)
 		}
 	}
 	c.read()
