@@ -74,7 +74,8 @@ func TestTransactionModeStartsBetweenTwoImages(t *testing.T) {
 			r.tune = func(c *sink.Config) { c.Transactional = true }
 			longer, ended := make(chan script), make(chan error, 1)
 			c := source.Config{
-				Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: "p", Partitions: 3, Log: r.log, WholeCheckpoints: whole,
+				Brokers: r.servers.Brokers, RegistryURL: r.servers.RegistryURL, Prefix: "p", Partitions: 3, Log: r.log,
+				WholeCheckpoints: whole,
 			}
 			go func() { ended <- source.Run(t.Context(), c, fed{longer: longer}) }()
 			r.feed(longer, manyTables()+keyedPair)

@@ -29,7 +29,7 @@ func (s *server) authorized(whyOff string, next http.HandlerFunc) http.HandlerFu
 	return func(w http.ResponseWriter, r *http.Request) {
 		switch got := sha256.Sum256([]byte(r.Header.Get("Authorization"))); {
 		case s.Token == "":
-			refuse(w, http.StatusForbidden, whyOff)
+			refuse(w, http.StatusForbidden, "%s", whyOff)
 		case subtle.ConstantTimeCompare(got[:], want[:]) != 1:
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			refuse(w, http.StatusUnauthorized, "that is not the token in REDOLINE_HTTP_TOKEN")
