@@ -33,6 +33,17 @@ import (
 type breaker struct {
 	open    atomic.Bool
 	refused atomic.Int32
+	// pollEvery is set if the server is also asked at that interval, whether or not anything has failed.
+	pollEvery time.Duration
+}
+
+// retries returns how many of the attempts that it has turned down in so long were not polls.
+func (b *breaker) retries(lasted time.Duration) int {
+	attempts := int(b.refused.Load())
+	if b.pollEvery == 0 {
+		return attempts
+	}
+	return attempts - int(lasted/b.pollEvery)
 }
 
 func (b *breaker) pass() error {
@@ -113,6 +124,7 @@ func outageOfTheRegistry(s *simScene, b *breaker) (driver.Connector, func()) {
 	}))
 	s.Cleanup(front.Close)
 	s.tune = func(p *pipeline.Pipeline) { p.Source.RegistryURL = front.URL }
+	b.pollEvery = simIdleCheckpoint // to see that it still has the schemas
 	return s.db, func() {
 		s.awaitStatus("Outage since", "in the source on", "schema registry", "503 Service Unavailable")
 	}
@@ -181,7 +193,8 @@ func (o outage) rideOut(t *testing.T) {
 	s.insert("APP.OTHER", 1)
 	await()
 	// Without backoff there would be 50 a second.
-	if n, lasted := b.refused.Load(), time.Since(began); float64(n) > 20+5*lasted.Seconds() {
+	lasted := time.Since(began)
+	if n := b.retries(lasted); float64(n) > 20+5*lasted.Seconds() {
 		t.Errorf("there were %d attempts in %v", n, lasted)
 	}
 	b.open.Store(false)

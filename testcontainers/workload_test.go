@@ -97,7 +97,7 @@ func (s simSetup) run(ctx context.Context, connector driver.Connector, log *slog
 	p := pipeline.Pipeline{
 		Source: source.Config{
 			Brokers: s.Brokers, RegistryURL: servers.RegistryURL, Prefix: s.Prefix, Partitions: 3,
-			Tables: tables, SkipSnapshot: s.SkipSnapshot, IdleCheckpoint: 200 * time.Millisecond, Log: log,
+			Tables: tables, SkipSnapshot: s.SkipSnapshot, IdleCheckpoint: simIdleCheckpoint, Log: log,
 			Scanner: flashback.New(connector, s.PDB), Snapshots: source.SnapshotLimits{Sessions: 2, ChunkRows: 7, Dir: s.Dir},
 		},
 		Reader: &logminer.Live{Connector: connector, PDB: s.PDB, Tables: tables, Poll: 20 * time.Millisecond, Log: log},
@@ -111,6 +111,8 @@ func (s simSetup) run(ctx context.Context, connector driver.Connector, log *slog
 	}
 	return p.Run(ctx)
 }
+
+const simIdleCheckpoint = 200 * time.Millisecond
 
 // start runs the pipeline in this process until stop is called.
 func (s simSetup) start(t *testing.T, connector driver.Connector) (stop func()) {
