@@ -73,8 +73,12 @@ func (s *keyedScan) close() {
 func (s *keyedScan) progress() progress { return progressOf(s.table, s.config.Outbox) }
 
 func (s *keyedScan) advance(ctx context.Context, w Watermark) (outcome, error) {
-	for len(s.batches) > 0 && s.batches[0].job.Ready(w.SCN) {
+	// Those that are begun here wait for the next call, or a quick database could keep the log from being read.
+	for range len(s.batches) {
 		b := s.batches[0]
+		if !b.job.Ready(w.SCN) {
+			break
+		}
 		if failure := b.overlay.failure(b.job); failure != nil {
 			if errors.Is(failure, scan.ErrTooLarge) {
 				s.pace.chunkRows = max(1, b.chunkRows/8)
