@@ -15,8 +15,9 @@ import (
 func TestAFurtherTableAddsOnlyTheRoundTripsOfItsRows(t *testing.T) {
 	trips := map[int]int{}
 	for _, tables := range []int{1, 6} {
+		url := testcontainers.MariaDB(t) // without a server, this skips the comparison too
 		t.Run(fmt.Sprint(tables), func(t *testing.T) {
-			trips[tables] = targettest.RoundTrips(t, testcontainers.MariaDB(t), mysql.Open, tables)
+			trips[tables] = targettest.RoundTrips(t, url, mysql.Open, tables)
 		})
 	}
 	const each = 2 // the upsert, and its warnings
