@@ -17,8 +17,9 @@ import (
 	"github.com/redoline/redoline/source/oracle/orasim"
 )
 
-// A redoLoad is 2,000 rows a second, from sessions that overlap.
+// A redoLoad comes from sessions that overlap. At 2,000 rows a second, a log is full in under 10 seconds.
 type redoLoad struct {
+	perSecond      int
 	sessions, rows int // of each transaction
 	faults         orasim.Faults
 }
@@ -28,8 +29,12 @@ type redoLoad struct {
 // pass's STARTSCN on. "read" is what it would be if Oracle read each log from its beginning to get there.
 func BenchmarkRedoScanned(b *testing.B) {
 	strands := orasim.Faults{PrivateStrands: true, InterleavedStrands: true, LowCommits: true}
-	b.Run("8-sessions", func(b *testing.B) { benchmarkRedoScanned(b, redoLoad{sessions: 8, rows: 10, faults: strands}) })
-	b.Run("50-sessions", func(b *testing.B) { benchmarkRedoScanned(b, redoLoad{sessions: 50, rows: 4, faults: strands}) })
+	run := func(name string, load redoLoad) {
+		b.Run(name, func(b *testing.B) { benchmarkRedoScanned(b, load) })
+	}
+	run("8-sessions", redoLoad{perSecond: 2000, sessions: 8, rows: 10, faults: strands})
+	run("50-sessions", redoLoad{perSecond: 2000, sessions: 50, rows: 4, faults: strands})
+	run("slow", redoLoad{perSecond: 250, sessions: 8, rows: 10, faults: strands})
 }
 
 func benchmarkRedoScanned(b *testing.B, load redoLoad) {
@@ -40,7 +45,7 @@ func benchmarkRedoScanned(b *testing.B, load redoLoad) {
 	tables, err := filter.ParseTables("APP.*")
 	must(b, err)
 
-	ctx, stop := context.WithTimeout(b.Context(), 3*time.Minute) // which only ends a run that has gone wrong
+	ctx, stop := context.WithTimeout(b.Context(), 10*time.Minute) // which only ends a run that has gone wrong
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer stop()
@@ -84,7 +89,7 @@ func (load redoLoad) write(b *testing.B, db *orasim.DB, watch *commitWatch, byte
 	sessions := make([]session, load.sessions)
 	began := time.Now()
 	for id := 0; db.Traffic().Written < bytes && !b.Failed(); id++ {
-		time.Sleep(time.Until(began.Add(time.Duration(id) * time.Second / 2000)))
+		time.Sleep(time.Until(began.Add(time.Duration(id) * time.Second / time.Duration(load.perSecond))))
 		number := id % load.sessions
 		s := &sessions[number]
 		if s.tx == nil {

@@ -2,6 +2,7 @@ package logminer
 
 import (
 	"errors"
+	"time"
 
 	"github.com/redoline/redoline/source"
 )
@@ -14,19 +15,26 @@ import (
 //   - It is cut if it meets another transaction without its START. The next one
 //     begins at an earlier floor, or is whole.
 //   - What narrow passes have read is unchecked until a whole pass has counted it
-//     again, at the latest when the log is full. See tally.
+//     again, when the log is full or the floors have expired. See tally.
 
 var errBeganTooLate = errors.New("a pass began after the start of a transaction")
 
 // maxFloors is how many of a thread's floors are remembered.
 const maxFloors = 32
 
+// floorsLifetime is the longest time from one whole pass to the next, and so how long a missed commit goes unnoticed.
+const floorsLifetime = 10 * time.Second
+
 // floors are those that a thread's last passes have left, oldest first.
 type floors struct {
 	scns []source.SCN
 	// retreats counts the passes that have been cut since the last one was added.
 	retreats int
+	// since is when the first was added, which a whole pass has left.
+	since time.Time
 }
+
+func (f *floors) haveExpired() bool { return time.Since(f.since) >= floorsLifetime }
 
 // last returns 0 if there is none.
 func (f *floors) last() source.SCN {
@@ -38,6 +46,9 @@ func (f *floors) last() source.SCN {
 
 func (f *floors) add(scn source.SCN) {
 	f.retreats = 0
+	if len(f.scns) == 0 {
+		f.since = time.Now()
+	}
 	if scn != f.last() {
 		f.scns = append(f.scns, scn)
 	}

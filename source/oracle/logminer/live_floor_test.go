@@ -57,8 +57,9 @@ func TestACaughtUpReaderMinesLittleMoreThanIsWritten(t *testing.T) {
 				}
 				traffic := r.db.Traffic()
 				r.Logf("%+v", traffic)
-				if traffic.Mined > 3*traffic.Written {
-					r.Errorf("mined %d bytes of %d, want at most three times as many", traffic.Mined, traffic.Written)
+				recounts := int64(rows / 2 * tt.pause / floorsLifetime) // in each log, and each over half of it on average
+				if limit := 3*traffic.Written + recounts*traffic.Written/2; traffic.Mined > limit {
+					r.Errorf("mined %d bytes of %d, want at most %d", traffic.Mined, traffic.Written, limit)
 				}
 			})
 		})
@@ -130,6 +131,27 @@ func TestACommitBelowTheFloorLeadsToAResync(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestACommitBelowTheFloorIsNoticedWithoutALogSwitch(t *testing.T) {
+	withLiveRig(t, orasim.Options{}, func(r *liveRig) {
+		late := r.db.Begin()
+		release := late.DelayRedo()
+		r.catchUp()
+		const step = 2 * time.Second
+		go func() {
+			r.ok(r.add(late, 1).Commit())
+			for id := 2; id <= 4; id++ {
+				time.Sleep(step)
+				if id == 4 {
+					release()
+				}
+				r.commit(1, id)
+			}
+		}()
+		r.readFor(3*step + 12*time.Second)
+		r.expectRows("2 3 4 re-sync:T")
+	})
 }
 
 func TestNarrowPassesLoseNothingThroughFaultsRestartsAndARewind(t *testing.T) {

@@ -228,6 +228,7 @@ func TestOnlyTheLastStatementOfAnOpenTransactionIsReadAgain(t *testing.T) {
 	for _, open := range []int{1, 3 * maxTailTerms} {
 		withLiveRig(t, orasim.Options{}, func(r *liveRig) {
 			const rows, looks = 50, 10
+			r.live.Poll = floorsLifetime / (2 * looks) // a whole pass would fetch the START rows too
 			tap := r.countStatements()
 			var txs []*orasim.Tx
 			var counts []int

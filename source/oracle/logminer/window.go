@@ -65,7 +65,7 @@ func (w *windowReader) read(s *oracle.Session, t *thread) (caughtUp bool, err er
 		return true, nil
 	}
 	t.atEnd = false
-	if w.oldestOpen == 0 || w.wholeOnly {
+	if w.oldestOpen == 0 || w.wholeOnly || t.floors.haveExpired() {
 		t.floors = floors{}
 	}
 	caughtUp, err = w.readNextLog(s, t)
