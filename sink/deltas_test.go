@@ -58,10 +58,12 @@ func (r *rig) endsInDelta(prefix event.Prefix) (isDelta bool) {
 	return isDelta
 }
 
+var longName = strings.Repeat("x", 100)
+
 // manyTables returns steps after which checkpoints are too large to be written whole each time.
 func manyTables() (steps string) {
 	for i := range 40 {
-		steps += fmt.Sprintf("CREATE TABLE %s%d (id NUMBER(9) PRIMARY KEY)\n+ %[1]s%[2]d 1\n", strings.Repeat("x", 100), i)
+		steps += fmt.Sprintf("CREATE TABLE %s%d (id NUMBER(9) PRIMARY KEY)\n+ %[1]s%[2]d 1\n", longName, i)
 	}
 	return steps
 }
@@ -84,6 +86,9 @@ func TestTransactionModeStartsBetweenTwoImages(t *testing.T) {
 			r.feed(longer, "+ b 2 2")
 			r.feed(longer, "+ a 3\nALTER TABLE a ADD v NUMBER(9)")
 			r.play("= a id v: 1 -, 2 -, 3 -\n= b id v: 1 1, 2 2")
+			if !r.endsInDelta("p") { // an image may just have been due
+				r.feed(longer, "+ "+longName+"0 2")
+			}
 			if r.endsInDelta("p") == whole {
 				t.Error("the last checkpoint is of the other kind")
 			}
