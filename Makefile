@@ -4,22 +4,30 @@ TOOLS := .tools
 PINS := testcontainers/testdata/tools
 
 # The slowest go first. "./..." leaves out folders whose names start with a dot.
-PACKAGES ?= ./testcontainers ./sink ./testcontainers/upgrade ./... ./.ci/testreport
+PACKAGES ?= ./testcontainers ./cmd/redoline ./sink ./testcontainers/upgrade ./source/oracle/... ./... ./.ci/testreport
 TESTFLAGS ?=
 # For each package. It only ends one that hangs.
 TIMEOUT := 25m
 HAS_ODBC := $(CC) -E -include sql.h - </dev/null >/dev/null 2>&1
 
-.PHONY: build test race race-source chaos test-live bench lint tools
+.PHONY: build test test-plain test-tagged race race-source chaos test-live bench lint tools
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o redoline ./cmd/redoline
 
 # Needs only Go. Tests that need more are skipped, and listed at the end.
 test:
-	@go run ./.ci/testreport -timeout $(TIMEOUT) -p 3 $(TESTFLAGS) $(PACKAGES)
-	@go run ./.ci/testreport -timeout $(TIMEOUT) -tags xstream $(TESTFLAGS) ./source/oracle/xstream/...
-	@if $(HAS_ODBC); then go run ./.ci/testreport -timeout $(TIMEOUT) -tags db2 $(TESTFLAGS) ./source/db2; \
+	@$(MAKE) --no-print-directory --keep-going --jobs 2 test-plain test-tagged
+
+# The tests make much garbage and keep little, so a lazier collector saves a tenth of their CPU.
+TEST := GOGC=300 go run ./.ci/testreport -timeout $(TIMEOUT) -parallel 3
+
+test-plain:
+	@$(TEST) -p 3 $(TESTFLAGS) $(PACKAGES)
+
+test-tagged:
+	@$(TEST) -tags xstream $(TESTFLAGS) ./source/oracle/xstream/...
+	@if $(HAS_ODBC); then $(TEST) -tags db2 $(TESTFLAGS) ./source/db2; \
 	else echo 'skipped: the Db2 source, which needs a C compiler and unixodbc-dev'; test -z "$$REDOLINE_TEST_REQUIRE"; fi
 
 # The packages in which goroutines share state. Needs a C compiler.

@@ -28,7 +28,7 @@ var redolineBinary = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	stopAtExit(func() { _ = os.RemoveAll(dir) })
-	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", dir, command).CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", dir, command).CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build %s: %w\n%s", command, err, out)
 	}
 	return filepath.Join(dir, "redoline"), nil

@@ -96,6 +96,7 @@ func (want caseTables) check(t *testing.T, address, owner string) {
 }
 
 func TestEachShapeOfRedoGivesItsRows(t *testing.T) {
+	t.Parallel()
 	var cases map[string]struct {
 		Tables  caseTables `json:"tables"`
 		MayStop bool       `json:"a_replay_may_stop"`
@@ -127,6 +128,7 @@ func TestEachShapeOfRedoGivesItsRows(t *testing.T) {
 }
 
 func TestRecordedRedoGivesItsRows(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"12c-add-column", "19c-blob-backslash", "19c-xml"} {
 		dir := recordedRedo + name + "/"
 		for route, settings := range map[string]func(*testing.T) cli{

@@ -16,6 +16,7 @@ func checking(t *testing.T, sink, columns string) cli {
 }
 
 func TestCheckReportsANameThatATargetCannotHold(t *testing.T) {
+	t.Parallel()
 	for _, tt := range []struct {
 		name, column, want string
 		sink               func(*testing.T) string
@@ -42,6 +43,7 @@ func TestCheckReportsANameThatATargetCannotHold(t *testing.T) {
 }
 
 func TestCheckPrintsTheRightsThatRedisNeeds(t *testing.T) {
+	t.Parallel()
 	address := strings.TrimPrefix(Redis(t), "redis://")
 	admin := redis.NewClient(&redis.Options{Addr: address})
 	defer admin.Close()

@@ -34,6 +34,7 @@ func hasLines(t *testing.T, report string, texts ...string) {
 }
 
 func TestCheckPrintsWhatTheManualShows(t *testing.T) {
+	t.Parallel()
 	db := orasim.New(orasim.Options{CDB: true})
 	for _, text := range []string{"CREATE TABLE orders (id NUMBER PRIMARY KEY)", "CREATE TABLE audit_log (line VARCHAR2(80))",
 		"ALTER TABLE audit_log ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS"} {
@@ -54,6 +55,7 @@ func TestCheckPrintsWhatTheManualShows(t *testing.T) {
 }
 
 func TestCheckOfAnOracleTarget(t *testing.T) {
+	t.Parallel()
 	from, to := newStudio(t, orasim.Options{}), orasim.New(orasim.Options{})
 	to.Prepare(orasim.Setup{Withheld: []string{"ALTER ANY TABLE"}})
 	simulated := oracletarget.Driver(func(string) (driver.Connector, string, error) { return to, "", nil })
@@ -72,6 +74,7 @@ func TestCheckOfAnOracleTarget(t *testing.T) {
 }
 
 func TestCheckPrintsTheGrantsThatATargetNeeds(t *testing.T) {
+	t.Parallel()
 	for kind, tt := range map[string]struct{ createUser, forTriggers, ours string }{
 		"postgres": {`CREATE USER checked PASSWORD 'hunter2'`, "GRANT SET ON PARAMETER session_replication_role",
 			`SELECT count(*) FROM pg_namespace WHERE nspname IN ('redoline', 'app')`},
@@ -125,6 +128,7 @@ func TestCheckPrintsTheGrantsThatATargetNeeds(t *testing.T) {
 }
 
 func TestCheckOfKafkaAndTheRegistry(t *testing.T) {
+	t.Parallel()
 	servers, err := embedded.Open(t.Context(), embedded.Options{Dir: t.TempDir(), Registry: true})
 	recordOK(t, err)
 	defer servers.Close()

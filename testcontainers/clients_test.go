@@ -44,6 +44,7 @@ func clientOutput(t *testing.T, program string, args ...string) []string {
 }
 
 func TestOtherClientsFollowEveryKindOfDDL(t *testing.T) {
+	t.Parallel()
 	script, err := os.ReadFile("testdata/clients/ddl.txt")
 	if err != nil {
 		t.Fatal(err)

@@ -16,6 +16,7 @@ import (
 )
 
 func TestOwnTopicsOnABrokerThatCompactsSoon(t *testing.T) {
+	t.Parallel()
 	const setting = "log.cleaner.max.compaction.lag.ms"
 	client, err := kafka.At(Kafka(t)).Client()
 	recordOK(t, err)

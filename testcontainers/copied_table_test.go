@@ -4,6 +4,7 @@ import "testing"
 
 // That a table is empty when the source looks at it does not show that it was created so.
 func TestATableMadeByAQueryMayHaveHadRowsThoughItIsEmptyNow(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	defer s.checkNoEvidence(s.ops.Brokers)
 	s.insert("APP.T", 1)

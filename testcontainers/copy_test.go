@@ -76,6 +76,7 @@ func (s *simScene) writeCopy(registry, rules string, transactional bool) (stop f
 
 // TestACopyCarriesSnapshotsAndRewinds runs the workload with all that it can do, and compares what a sink of the copy makes of it.
 func TestACopyCarriesSnapshotsAndRewinds(t *testing.T) {
+	t.Parallel()
 	for _, seed := range simSeeds(t, 2) {
 		rules, transactional := []string{"", "PASSTHRU"}[seed%2], seed%4 > 1
 		t.Run(fmt.Sprintf("rules=%s/transactional=%t/seed=%d", rules, transactional, seed), func(t *testing.T) {
@@ -132,6 +133,7 @@ func (s *simScene) awaitEqualAt(target string, sinks ...status.Pipeline) {
 
 // TestASinkOfACopyGetsASnapshotThroughIt has a new sink come after Kafka has deleted the copy's first rows.
 func TestASinkOfACopyGetsASnapshotThroughIt(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	s.start(t, s.db)
 	s.awaitSynced()

@@ -6,6 +6,7 @@ import (
 )
 
 func TestRowsThatShareDeferredKeysEndEqualToTheModel(t *testing.T) {
+	t.Parallel()
 	for _, seed := range simSeeds(t, 2) {
 		t.Run("seed="+strconv.FormatInt(seed, 10), func(t *testing.T) {
 			r := newSimRun(t, seed, "sqlite")

@@ -12,6 +12,7 @@ import (
 // TestPostgresEndsEqualUnderRandomDDL has the binary replicate a live database whose
 // structure changes, within transactions and while Redoline is down. Plain SQL is the judge.
 func TestPostgresEndsEqualUnderRandomDDL(t *testing.T) {
+	t.Parallel()
 	servers := []struct {
 		name     string
 		database func(testing.TB) string

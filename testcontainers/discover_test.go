@@ -45,6 +45,7 @@ func looksForRows(query string) bool {
 }
 
 func TestAStartGoesOnWhereItLostItsConnection(t *testing.T) {
+	t.Parallel()
 	const tables, lostEvery = 30, 10
 	s := newSimScene(t)
 	for i := range tables - 2 {
@@ -64,6 +65,7 @@ func TestAStartGoesOnWhereItLostItsConnection(t *testing.T) {
 }
 
 func TestACatalogThatKeepsChangingDoesNotHoldUpAStart(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	s.tune = func(p *pipeline.Pipeline) { p.Sink.Policy.DropTable = sink.Drop }
 	s.script("altered: ; renamed: ; dropped: ; swapped: ; twin: ; delete from twin")
@@ -91,6 +93,7 @@ func TestACatalogThatKeepsChangingDoesNotHoldUpAStart(t *testing.T) {
 }
 
 func TestATableThatVanishesWithoutAStatementIsStopped(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	s.tune = func(p *pipeline.Pipeline) { p.Source.DriftCheck = 1 }
 	s.start(t, s.db)
@@ -100,6 +103,7 @@ func TestATableThatVanishesWithoutAStatementIsStopped(t *testing.T) {
 }
 
 func TestATableThatAppearsWithoutAStatementIsCaptured(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	s.tune = func(p *pipeline.Pipeline) { p.Source.DriftCheck = 1 }
 	s.start(t, s.db)

@@ -31,6 +31,7 @@ type simChild struct {
 // TestKilledTwiceInARow kills the whole pipeline under load, and again as soon
 // as it has begun to publish anew.
 func TestKilledTwiceInARow(t *testing.T) {
+	t.Parallel()
 	if text := os.Getenv(simChildVariable); text != "" {
 		runSimChild(t, text)
 		return

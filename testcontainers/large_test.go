@@ -26,6 +26,7 @@ func (s *simSetup) spillAtOnce() string {
 }
 
 func TestWorkloadsEndEqualWhenEverythingSpills(t *testing.T) {
+	t.Parallel()
 	for _, seed := range simSeeds(t, 2) {
 		t.Run("seed="+strconv.FormatInt(seed, 10), func(t *testing.T) {
 			r := newSimRun(t, 1000+seed, "sqlite")
@@ -48,6 +49,7 @@ func TestWorkloadsEndEqualWhenEverythingSpills(t *testing.T) {
 
 // Half the rows are mined by name, and half as raw bytes after the table and a column have been renamed and another added.
 func TestLargeValuesInAnotherCharacterSet(t *testing.T) {
+	t.Parallel()
 	for charset, text := range map[string]string{"WE8MSWIN1252": "€é'", "JA16SJIS": "表ｱ'"} {
 		t.Run(charset, func(t *testing.T) {
 			must := func(_ any, err error) {

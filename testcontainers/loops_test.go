@@ -89,6 +89,7 @@ func faultySite(t *testing.T, seed int64) *site {
 }
 
 func TestATwoWayPairDeliversEachChangeOnce(t *testing.T) {
+	t.Parallel()
 	for _, seed := range simSeeds(t, 1) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			const rules = "DDL INCLUDE MAPPED | TABLE app.*;"
@@ -119,6 +120,7 @@ func TestATwoWayPairDeliversEachChangeOnce(t *testing.T) {
 }
 
 func TestAnEchoPausesNeitherSideOfAPair(t *testing.T) {
+	t.Parallel()
 	const drop = ", POLICY (ON_DROP_TABLE = DROP);"
 	a, b := newSite(t, orasim.Options{}), newSite(t, orasim.Options{})
 	there := newLink(t, a, b, "TABLE app.*;", "MAP app.*, TARGET copy.*"+drop)
@@ -146,6 +148,7 @@ func TestAnEchoPausesNeitherSideOfAPair(t *testing.T) {
 }
 
 func TestACascadeDeliversEachChangeOnce(t *testing.T) {
+	t.Parallel()
 	for _, seed := range simSeeds(t, 1) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			const rules = "DDL INCLUDE MAPPED | TABLE app.*;"

@@ -168,6 +168,7 @@ func outageOfKafka(s *simScene, b *breaker) (driver.Connector, func()) {
 }
 
 func TestAnOutageShowsAndLosesNothing(t *testing.T) {
+	t.Parallel()
 	var all sync.WaitGroup // they mostly wait, so more can run at once than t.Parallel would let
 	for name, o := range map[string]outage{
 		"source": outageOfTheSource, "target": outageOfTheTarget, "registry": outageOfTheRegistry,

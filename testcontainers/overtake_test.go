@@ -28,6 +28,7 @@ func (s *slowScanner) Scan(ctx context.Context, t *schema.Table, scn source.SCN,
 }
 
 func TestWhatHappensWhileRowsAreReadIsNotUndone(t *testing.T) {
+	t.Parallel()
 	change := func(s *simScene) error {
 		tx := s.db.Begin()
 		_, updated := tx.Update("APP.B", orasim.Values{"V": "new"}, orasim.Values{"ID": "1"})

@@ -10,6 +10,7 @@ import (
 )
 
 func TestWorkloadsOnAChangingClusterEndEqualToTheModel(t *testing.T) {
+	t.Parallel()
 	for _, seed := range simSeeds(t, 2) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			r := &simRun{T: t, simSetup: simSetup{Dir: t.TempDir(), Target: simTarget(t, "sqlite"), Tables: "APP.*", Prefix: "redoline"}}

@@ -49,6 +49,7 @@ func (s *simScene) since(events int) string {
 }
 
 func TestRowsThatVanishWithoutRedoLeaveTheTarget(t *testing.T) {
+	t.Parallel()
 	cascading := func(child, parent string) string {
 		return child + ": , foreign key (v) references " + parent + " on delete cascade;"
 	}
@@ -116,6 +117,7 @@ func TestRowsThatVanishWithoutRedoLeaveTheTarget(t *testing.T) {
 }
 
 func TestWhatTheStatementLeavesUnsaidIsFollowed(t *testing.T) {
+	t.Parallel()
 	short := orasim.Column{Name: "K", Type: orasim.Char(4).InChars()}
 	long := orasim.Column{Name: "K", Type: orasim.Char(8).InChars()}
 	create := func(s *simScene) {
@@ -178,6 +180,7 @@ func notNullName(t *testing.T, in *orasim.DB, table, column string) (name string
 }
 
 func TestAWildcardPassesOverSpecialTables(t *testing.T) {
+	t.Parallel()
 	special := func(n string) string {
 		return "create global temporary table g" + n + " (id number); " +
 			"create table e" + n + " (id number) organization external (location ('f'));" +
@@ -204,6 +207,7 @@ func TestAWildcardPassesOverSpecialTables(t *testing.T) {
 }
 
 func TestAnUnreadableTableHoldsUpOnlyItself(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	s.script("denied: ; broken: ")
 	s.fill("APP.T", 3)
@@ -217,6 +221,7 @@ func TestAnUnreadableTableHoldsUpOnlyItself(t *testing.T) {
 }
 
 func TestACascadeFromBeforeTheCaptureIsNotUndoneByARewind(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	s.script("create user x identified by x; x.p: ; c: , foreign key (v) references x.p on delete cascade")
 	from := s.db.SCN()
@@ -232,6 +237,7 @@ func TestACascadeFromBeforeTheCaptureIsNotUndoneByARewind(t *testing.T) {
 }
 
 func TestAnOracleTargetIsToldWhatTheStatementLeavesUnsaid(t *testing.T) {
+	t.Parallel()
 	l := newLink(t, newSite(t, orasim.Options{}), newSite(t, orasim.Options{}), "TABLE app.*;", "")
 	l.to.as("APP", "CREATE TABLE shifts_generated_names (id NUMBER PRIMARY KEY)")
 	l.catchUp()
@@ -246,6 +252,7 @@ func TestAnOracleTargetIsToldWhatTheStatementLeavesUnsaid(t *testing.T) {
 }
 
 func TestATableThatWasRedefinedOutOfADroppedTablespaceGoesOn(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	s.script("create tablespace one; b: | tablespace one")
 	stop := s.start(t, s.db)

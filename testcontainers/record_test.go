@@ -63,6 +63,7 @@ func recordedRun(t *testing.T, seed int64) *simRun {
 }
 
 func TestARecordingOfAWholeWorkloadReplaysToTheModel(t *testing.T) {
+	t.Parallel()
 	for _, seed := range simSeeds(t, 1) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			r := recordedRun(t, seed)
@@ -75,6 +76,7 @@ func TestARecordingOfAWholeWorkloadReplaysToTheModel(t *testing.T) {
 }
 
 func TestARecordingTakesATargetOnFromWhereAPipelineLeftIt(t *testing.T) {
+	t.Parallel()
 	for _, seed := range simSeeds(t, 1) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			r := recordedRun(t, seed)
@@ -158,6 +160,7 @@ func (s *studio) refuses(r *logminer.Recording, parts ...string) {
 }
 
 func TestARecordingHoldsJustTheRangeOfTheCapturedTables(t *testing.T) {
+	t.Parallel()
 	s := newStudio(t, orasim.Options{})
 	from := s.exec(`INSERT INTO t (id, v) VALUES (1, 'too early')`)
 	to := s.exec(`INSERT INTO t (id, v) VALUES (2, 'wanted')`, `INSERT INTO other.t (id, v) VALUES (3, 'foreign')`,
@@ -186,6 +189,7 @@ func TestARecordingHoldsJustTheRangeOfTheCapturedTables(t *testing.T) {
 }
 
 func TestARecordingIsRefusedRatherThanWrong(t *testing.T) {
+	t.Parallel()
 	s := newStudio(t, orasim.Options{})
 	from := s.exec()
 	to := s.exec(`INSERT INTO t (id, v) VALUES (1, 'a')`)
@@ -208,6 +212,7 @@ func TestARecordingIsRefusedRatherThanWrong(t *testing.T) {
 }
 
 func TestARecordingNeedsNoDatabaseToBeRead(t *testing.T) {
+	t.Parallel()
 	s := newStudio(t, orasim.Options{Charset: "WE8MSWIN1252"})
 	from := s.exec()
 	s.exec(`INSERT INTO t (id, v) VALUES (1, 'café €')`, `ALTER TABLE t ADD w DATE`, `INSERT INTO t (id, v) VALUES (2, '"NOTE"')`,

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAHiddenColumnThatTakesAListedNameReachesNoTarget(t *testing.T) {
+	t.Parallel()
 	tests := []struct {
 		name       string
 		side       filter.Side

@@ -108,12 +108,14 @@ func (want expectedRows) check(t *testing.T, address string) {
 }
 
 func TestReplayOfEveryTypeIntoSQLite(t *testing.T) {
+	t.Parallel()
 	want, c := expectedOfTypes(t), embeddedCLI(t).with(replayOfTypes)
 	c.run(t, 0, "run")
 	want.check(t, c["SINK"])
 }
 
 func TestReplayOfEveryTypeThroughKafkaIntoPostgres(t *testing.T) {
+	t.Parallel()
 	want := expectedOfTypes(t)
 	t.Run("in one process", func(t *testing.T) {
 		c := kafkaCLI(t).with(replayOfTypes).with(cli{"SINK": Postgres(t)})
@@ -131,6 +133,7 @@ func TestReplayOfEveryTypeThroughKafkaIntoPostgres(t *testing.T) {
 }
 
 func TestASecondReplayResumes(t *testing.T) {
+	t.Parallel()
 	want, c := expectedOfTypes(t), embeddedCLI(t).with(replayOfTypes)
 	redo := readTypesData(t, "redo.csv")
 	replayOf := func(text string) cli { return c.with(cli{"SOURCE": "replay:" + scratchFile(t, text)}) }

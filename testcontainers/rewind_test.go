@@ -34,6 +34,7 @@ func (s *simScene) snapshots() (names string) {
 }
 
 func TestARewindCrossesDDLAndRepeatsNone(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	defer s.checkNoEvidence(s.ops.Brokers)
 	s.start(t, s.db)
@@ -68,6 +69,7 @@ func TestARewindCrossesDDLAndRepeatsNone(t *testing.T) {
 
 // The last DDL makes LogMiner give the old rows' columns by position.
 func TestARewindAfterARedefinitionReadsTheNewLayout(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	defer s.checkNoEvidence(s.ops.Brokers)
 	s.Tables = "APP.T"
@@ -100,6 +102,7 @@ func TestARewindAfterARedefinitionReadsTheNewLayout(t *testing.T) {
 }
 
 func TestARewindReadsOnlyNewTablesByDefault(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	defer s.checkNoEvidence(s.ops.Brokers)
 	s.Tables, s.SkipSnapshot = "APP.OTHER", true
@@ -122,6 +125,7 @@ func TestARewindReadsOnlyNewTablesByDefault(t *testing.T) {
 }
 
 func TestWhatCannotBeReadAgainIsResynced(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	defer s.checkNoEvidence(s.ops.Brokers)
 	stop := s.start(t, s.db)
@@ -156,6 +160,7 @@ func TestWhatCannotBeReadAgainIsResynced(t *testing.T) {
 }
 
 func TestACutOverAtAnSCN(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	defer s.checkNoEvidence(s.ops.Brokers)
 	s.insert("APP.T", 1)

@@ -78,6 +78,7 @@ func unsignedToken(subject string, life time.Duration) string {
 }
 
 func TestASecureCluster(t *testing.T) {
+	t.Parallel()
 	k := startSecureKafka(t)
 	base := cli{
 		"KAFKA_BROKERS":     k.sasl,
@@ -214,6 +215,7 @@ func TestASecureCluster(t *testing.T) {
 }
 
 func TestASecureRegistry(t *testing.T) {
+	t.Parallel()
 	authority, registry := newIdentity(t, "authority", nil), httputil.NewSingleHostReverseProxy(openRegistry(t))
 	client := newIdentity(t, "client", authority)
 	base := embeddedCLI(t).with(ordersReplay(t, "a")).with(cli{
@@ -240,6 +242,7 @@ func TestASecureRegistry(t *testing.T) {
 }
 
 func TestTheLimitOnRecordsCanBeSet(t *testing.T) {
+	t.Parallel()
 	c := ordersReplay(t, strings.Repeat("x", 9<<20))
 	hasLines(t, embeddedCLI(t).with(c).run(t, 3, "run"), "raise REDOLINE_MAX_RECORD_MB")
 	c = embeddedCLI(t).with(c).with(cli{"MAX_RECORD_MB": "10"})

@@ -20,6 +20,7 @@ import (
 // TestSnapshotsAndRewindsEndEqualToTheModel is the workload with all that it can
 // do, on tables that have rows, with two threads, and under an erratic operator.
 func TestSnapshotsAndRewindsEndEqualToTheModel(t *testing.T) {
+	t.Parallel()
 	fired := map[string]int{}
 	for _, seed := range simSeeds(t, 4) {
 		kind := []string{"sqlite", "postgres", "sqlite", "mysql", "sqlite"}[seed%5]
@@ -105,6 +106,7 @@ func (s *simScene) byHand(statement string) {
 }
 
 func TestASnapshotShowsItsProgressAndResumesWhereItWas(t *testing.T) {
+	t.Parallel()
 	const rows = 300
 	s := newSimScene(t)
 	s.fill("APP.T", rows)
@@ -128,6 +130,7 @@ func TestASnapshotShowsItsProgressAndResumesWhereItWas(t *testing.T) {
 }
 
 func TestABackfillIsForOneSink(t *testing.T) {
+	t.Parallel()
 	for _, key := range []string{"primary key", ""} {
 		t.Run("key="+key, func(t *testing.T) {
 			s := newSimScene(t)
@@ -161,6 +164,7 @@ func TestABackfillIsForOneSink(t *testing.T) {
 }
 
 func TestWhatTheLogDoesNotShowIsSnapshotted(t *testing.T) {
+	t.Parallel()
 	spec := orasim.Spec{
 		Columns: []orasim.Column{{Name: "ID", Type: orasim.AnyNumber}, {Name: "V", Type: orasim.Varchar2(99)}},
 		Keys:    []orasim.Key{{Columns: []string{"ID"}}}, Logging: orasim.AllColumns,
@@ -280,6 +284,7 @@ func (s *simScene) loseTarget() {
 
 // The source is stopped meanwhile, so the catalog no longer shows what the redo was written under.
 func TestAChangeWithoutAStatementIsNoticedFromWhatFollows(t *testing.T) {
+	t.Parallel()
 	w := orasim.Column{Name: "W", Type: orasim.Varchar2(99)}
 	silently := func(s *simScene, change func() (string, error)) {
 		s.must(nil, s.db.WithoutRedo(func() error { _, err := change(); return err }))
@@ -326,6 +331,7 @@ func TestAChangeWithoutAStatementIsNoticedFromWhatFollows(t *testing.T) {
 }
 
 func TestWhatChangedWhileTheSourceWasStoppedIsSnapshotted(t *testing.T) {
+	t.Parallel()
 	tests := []struct {
 		name  string
 		cause func(*simScene)
@@ -379,6 +385,7 @@ func TestWhatChangedWhileTheSourceWasStoppedIsSnapshotted(t *testing.T) {
 }
 
 func TestASnapshotEmptiesNoTableUnasked(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	s.fill("APP.T", 3)
 	s.byHand("CREATE TABLE app_t (id PRIMARY KEY, v TEXT); INSERT INTO app_t VALUES (7, 'old')")

@@ -11,6 +11,7 @@ import (
 )
 
 func TestATransactionOpenAtTheFirstStartArrivesWhole(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	tx := s.db.Begin()
 	s.must(nil, tx.Insert("APP.T", orasim.Values{"ID": "1"}))
@@ -24,6 +25,7 @@ func TestATransactionOpenAtTheFirstStartArrivesWhole(t *testing.T) {
 }
 
 func TestFilledTargetsCanBeAdopted(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	s.insert("APP.T", 1)
 	s.byHand(`CREATE TABLE app_t (id PRIMARY KEY, v TEXT); INSERT INTO app_t VALUES (1, 'x')`)
@@ -38,6 +40,7 @@ func TestFilledTargetsCanBeAdopted(t *testing.T) {
 }
 
 func TestWhatCannotBeCarriedStopsOneTable(t *testing.T) {
+	t.Parallel()
 	tests := []struct {
 		name  string
 		cause func(*simScene)
@@ -67,6 +70,7 @@ func TestWhatCannotBeCarriedStopsOneTable(t *testing.T) {
 }
 
 func TestTheSourceEndsRatherThanSkipRedo(t *testing.T) {
+	t.Parallel()
 	loseLog := func(stillListed bool) func(*simScene) {
 		return func(s *simScene) {
 			s.db.SwitchLog()
@@ -107,6 +111,7 @@ func TestTheSourceEndsRatherThanSkipRedo(t *testing.T) {
 }
 
 func TestAStandbyTakesOver(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	stopFirst := s.start(t, s.db)
 	s.awaitCopy()

@@ -96,6 +96,7 @@ func TestAddedPartitionsAreUsedBehindABarrier(t *testing.T) {
 }
 
 func TestATopicMadeAnewStopsItsTable(t *testing.T) {
+	t.Parallel()
 	for _, when := range []string{"running", "stopped"} {
 		t.Run("while "+when, func(t *testing.T) {
 			t.Parallel()
@@ -125,6 +126,7 @@ func TestATopicMadeAnewStopsItsTable(t *testing.T) {
 }
 
 func TestOwnTopicsMadeAnewEndTheSource(t *testing.T) {
+	t.Parallel()
 	for topic, want := range map[string]string{
 		"redoline.ddl":        "so one has lost records",
 		"redoline.checkpoint": "so one has lost records",
@@ -176,6 +178,7 @@ func (s *simScene) awaitNoOutage() {
 }
 
 func TestADDLTopicWithFiniteRetentionIsRefused(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	s.must(s.kafkaAdmin().CreateTopic(t.Context(), 1, 1, map[string]*string{"retention.ms": new("604800000")}, s.Prefix.DDL()))
 	s.awaitFailure("--alter --topic redoline.ddl --add-config cleanup.policy=delete,retention.ms=-1,retention.bytes=-1")

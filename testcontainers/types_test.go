@@ -48,6 +48,7 @@ func (s *verifyScene) wantUndisturbed() {
 }
 
 func TestBooleansJSONAndVectorsArrive(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []string{"sqlite", "postgres", "mysql", "oracle"} {
 		t.Run(kind, func(t *testing.T) {
 			s := newVerifyScene(t, kind)
@@ -70,6 +71,7 @@ func TestBooleansJSONAndVectorsArrive(t *testing.T) {
 }
 
 func TestOnlyAnUnsupportedRowStopsATable(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	s.must(s.db.AddColumn("APP.T", orasim.Column{Name: "B", Type: orasim.Boolean.Unsupported()}))
 	s.put(orasim.Values{"ID": "1", "B": "1"})
@@ -83,6 +85,7 @@ func TestOnlyAnUnsupportedRowStopsATable(t *testing.T) {
 }
 
 func TestAColumnThatIsLeftOutNeverStopsItsTable(t *testing.T) {
+	t.Parallel()
 	for _, key := range []string{"primary key", ""} {
 		t.Run("key="+key, func(t *testing.T) {
 			s := newVerifyScene(t, "sqlite")
@@ -107,6 +110,7 @@ func TestAColumnThatIsLeftOutNeverStopsItsTable(t *testing.T) {
 }
 
 func TestAWhereReadsAColumnThatIsLeftOutAndMissingFromTheRedo(t *testing.T) {
+	t.Parallel()
 	s := newVerifyScene(t, "sqlite")
 	s.setRules(filter.Source, "TABLE app.t, COLS (id), WHERE (b = TRUE);")
 	s.sql("create table t (id number(9) primary key, b boolean)",
@@ -121,6 +125,7 @@ func TestAWhereReadsAColumnThatIsLeftOutAndMissingFromTheRedo(t *testing.T) {
 }
 
 func TestATableWithAColumnThatCannotBeCarriedComesBackWithoutIt(t *testing.T) {
+	t.Parallel()
 	s := newVerifyScene(t, "sqlite")
 	s.sql("create table t (id number(9) primary key)", "insert into t (id) values (1)")
 	stop := s.start(t, s.db)
@@ -136,6 +141,7 @@ func TestATableWithAColumnThatCannotBeCarriedComesBackWithoutIt(t *testing.T) {
 }
 
 func TestTheYearZeroStopsItsTableUntilItIsCorrected(t *testing.T) {
+	t.Parallel()
 	for _, path := range []string{"snapshot", "literal", "raw bytes"} {
 		t.Run(path, func(t *testing.T) {
 			s := newSimScene(t)
@@ -162,6 +168,7 @@ func TestTheYearZeroStopsItsTableUntilItIsCorrected(t *testing.T) {
 }
 
 func TestADateInTheYearZeroCanBeCorrectedWhileItsTableStreams(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	s.must(s.db.AddColumn("APP.T", orasim.Column{Name: "D", Type: orasim.Date}))
 	s.put(orasim.Values{"ID": "1", "D": inYearZero})
@@ -210,6 +217,7 @@ func withFormerTypes(c source.Change) source.Change {
 }
 
 func TestATableThatTheFirstReleaseStoppedForItsTypesComesBack(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []string{"sqlite", "postgres"} {
 		t.Run(kind, func(t *testing.T) {
 			s := newVerifyScene(t, kind)

@@ -35,6 +35,7 @@ func updateWhere(tx *orasim.Tx, table string, id int, set orasim.Values) error {
 
 // One statement that sets two long values looks like two that set one each.
 func TestARollbackOfUnknownExtentHasItsRowReadAgain(t *testing.T) {
+	t.Parallel()
 	kept, undone := strings.Repeat("kept ", 1000), strings.Repeat("undone ", 1000)
 	for key, resyncs := range map[string]bool{"primary key": false, "": true} {
 		t.Run("key="+key, func(t *testing.T) {
@@ -67,6 +68,7 @@ func TestARollbackOfUnknownExtentHasItsRowReadAgain(t *testing.T) {
 }
 
 func TestUndoRowsThatComeAsUnsupported(t *testing.T) {
+	t.Parallel()
 	const rows = 60
 	s := newSimScene(t)
 	defer s.checkNoEvidence(s.ops.Brokers)
@@ -111,6 +113,7 @@ func TestUndoRowsThatComeAsUnsupported(t *testing.T) {
 
 // A row that is older than a column with a default logs NULL for it, and so does a row that holds NULL.
 func TestEqualRowsThatTheRedoCannotTellApart(t *testing.T) {
+	t.Parallel()
 	for _, policy := range []sink.Choice{sink.Follow, sink.Pause} {
 		t.Run(string(policy), func(t *testing.T) {
 			s := newSimScene(t)
@@ -139,6 +142,7 @@ func TestEqualRowsThatTheRedoCannotTellApart(t *testing.T) {
 
 // A snapshot brings the rows that are there, and removes none that the stream has sent since it began.
 func TestADoubtedDeleteIsPublishedWhileASnapshotIsDue(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	defer s.checkNoEvidence(s.ops.Brokers)
 	s.script("p: | partition by range (id) (partition low values less than (10), partition high values less than (maxvalue))")
@@ -164,6 +168,7 @@ func TestADoubtedDeleteIsPublishedWhileASnapshotIsDue(t *testing.T) {
 
 // The rows of a partition that has gone since cannot be traced, and a retype may rest on them.
 func TestARetypeAfterRowsOfAnUnknownSegmentStartsAResync(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	defer s.checkNoEvidence(s.ops.Brokers)
 	s.script("create table p (id number(9) primary key, v number(9), supplemental log data (all) columns) " +

@@ -27,6 +27,7 @@ func (s *simScene) snapshotsBegun() map[string]int {
 }
 
 func TestRowsOfANoLoggingLoadAreReadFromTheTable(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	s.must(nil, s.db.ShowNoLogging("APP.T"))
 	s.must(nil, s.db.Exec("APP", "create tablespace aside"))
@@ -49,6 +50,7 @@ func TestRowsOfANoLoggingLoadAreReadFromTheTable(t *testing.T) {
 }
 
 func TestANoLoggingLoadIsFoundAtAStartThoughTheTableIsLoggedAgain(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	stop := s.start(t, s.db)
 	s.awaitSynced()
@@ -63,6 +65,7 @@ func TestANoLoggingLoadIsFoundAtAStartThoughTheTableIsLoggedAgain(t *testing.T) 
 
 // SQL*Loader's UNRECOVERABLE leaves the table's own setting alone.
 func TestAnUnrecoverableLoadIntoALoggedTableIsFound(t *testing.T) {
+	t.Parallel()
 	s := newSimScene(t)
 	s.must(nil, s.db.ShowNoLogging("APP.OTHER")) // which would explain the load
 	stop := s.start(t, s.db)

@@ -25,6 +25,7 @@ import (
 //	= APP T (ID): 1, 2         check an owner's tables in the target
 //	? pattern                  check that redoline status matches
 func TestDDLFromOracleToOracle(t *testing.T) {
+	t.Parallel()
 	text, err := os.ReadFile("testdata/verbatim.txt")
 	if err != nil {
 		t.Fatal(err)

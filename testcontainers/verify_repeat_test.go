@@ -153,6 +153,7 @@ func (s *verifyScene) loseRows() {
 }
 
 func TestARepeatedVerifyMendsATableThatIsPausedAtAMissingRow(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []string{"sqlite", "postgres", "mysql", "oracle"} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()

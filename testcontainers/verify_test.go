@@ -15,6 +15,7 @@ import (
 
 // REDOLINE_TEST_VERIFY_ROWS sets the size of the table.
 func TestVerifyFindsAndRepairsThreeRowsUnderLoad(t *testing.T) {
+	t.Parallel()
 	rows := 500
 	if text := os.Getenv("REDOLINE_TEST_VERIFY_ROWS"); text != "" {
 		var err error

@@ -251,6 +251,7 @@ func simSeeds(t *testing.T, few int64) (seeds []int64) {
 }
 
 func TestWorkloadsEndEqualToTheModel(t *testing.T) {
+	t.Parallel()
 	fired := map[string]int{}
 	for _, seed := range simSeeds(t, 6) {
 		for _, kind := range []string{"sqlite", "postgres", "mysql"} {
