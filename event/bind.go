@@ -26,11 +26,11 @@ func bind(s avro.Schema, t reflect.Type) binding {
 	}
 	switch s.Type() {
 	case avro.Boolean:
-		return func(r *reader, v reflect.Value) { v.SetBool(r.in.ReadBool()) }
+		return func(r *reader, v reflect.Value) { v.SetBool(r.boolean()) }
 	case avro.String:
-		return func(r *reader, v reflect.Value) { v.SetString(validText(r.appendBytes(nil))) }
+		return func(r *reader, v reflect.Value) { v.SetString(validText(r.bytes())) }
 	default:
-		return func(r *reader, v reflect.Value) { v.SetInt(r.in.ReadLong()) }
+		return func(r *reader, v reflect.Value) { v.SetInt(r.long()) }
 	}
 }
 
@@ -57,7 +57,7 @@ func bindArray(items avro.Schema, slice reflect.Type) binding {
 	read := bind(items, slice.Elem())
 	return func(r *reader, v reflect.Value) {
 		for n := r.count(); n > 0; n = r.count() {
-			for ; n > 0 && r.in.Error == nil; n-- {
+			for ; n > 0 && r.err == nil; n-- {
 				last := v.Len()
 				if last == v.Cap() {
 					v.Grow(min(n, trustedCount))

@@ -88,7 +88,6 @@ func NewCodec(p Prefix, t *schema.Table, e *Encoding) (*Codec, error) {
 	number := func(n int64) []byte { return strconv.AppendInt(nil, n, 10) }
 	c := &Codec{
 		prefix: p, table: t, encoding: e,
-		reader:      newReader(),
 		partitioner: kgo.StickyKeyPartitioner(nil).ForTopic(e.Topic), // the Java client's
 		headers: []kgo.RecordHeader{
 			{Key: headerFormat, Value: number(format)},

@@ -162,11 +162,11 @@ func ReadDDL(r *kgo.Record) (*DDL, error) {
 }
 
 func readDDL(value []byte) (*DDL, error) {
-	in := newReader()
+	var in reader
 	if _, err := in.open(value); err != nil {
 		return nil, err
 	}
-	if err := checkFormat("the DDL event", int(in.in.ReadLong())); err != nil {
+	if err := checkFormat("the DDL event", int(in.long())); err != nil {
 		return nil, err
 	}
 	var d DDL

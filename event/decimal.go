@@ -51,7 +51,7 @@ func appendDecimal(b []byte, text string, scale int) ([]byte, error) {
 
 func modulus(size int) *big.Int { return new(big.Int).Lsh(big.NewInt(1), uint(8*size)) }
 
-// appendDecimalText is the reverse of appendDecimal. raw may lie in b's spare capacity.
+// appendDecimalText is the reverse of appendDecimal.
 func appendDecimalText(b, raw []byte, scale int) ([]byte, error) {
 	var buf [24]byte
 	var digits []byte

@@ -34,9 +34,9 @@ func (c *Codec) Decode(r *kgo.Record) (Row, error) {
 	row.Before = c.readImage()
 	row.After = c.readImage()
 	c.readStrings(8) // the source's fields before its ts_ms
-	row.Source.Time = fromMillis(in.in.ReadLong())
+	row.Source.Time = fromMillis(in.long())
 	c.readStrings(3) // those after it, and op
-	row.Published = fromMillis(in.in.ReadLong())
+	row.Published = fromMillis(in.long())
 	if err := in.close(); err != nil {
 		return Row{}, err
 	}
@@ -122,7 +122,7 @@ func fromMillis(ms int64) time.Time {
 
 func (c *Codec) readStrings(n int) {
 	for range n {
-		c.scratch = c.reader.appendBytes(c.scratch)
+		c.scratch = append(c.scratch, c.reader.bytes()...)
 		c.ends = append(c.ends, len(c.scratch))
 	}
 }
@@ -151,22 +151,22 @@ func (c *Codec) readImage() schema.Row {
 func (s *step) appendText(b []byte, r *reader) []byte {
 	switch s.wire {
 	case wireLong:
-		return strconv.AppendInt(b, r.in.ReadLong(), 10)
+		return strconv.AppendInt(b, r.long(), 10)
 	case wireDecimal:
-		text, err := appendDecimalText(b, r.appendBytes(b)[len(b):], s.Holds.Scale)
+		text, err := appendDecimalText(b, r.bytes(), s.Holds.Scale)
 		if err != nil {
 			r.fail(err)
 			return b
 		}
 		return text
 	case wireFloat:
-		return append(b, s.Holds.FormatFloat(float64(r.in.ReadFloat()))...)
+		return append(b, s.Holds.FormatFloat(float64(r.float()))...)
 	case wireDouble:
-		return append(b, s.Holds.FormatFloat(r.in.ReadDouble())...)
+		return append(b, s.Holds.FormatFloat(r.double())...)
 	case wireMicros:
-		return s.Holds.AppendTime(b, time.UnixMicro(r.in.ReadLong()).UTC())
+		return s.Holds.AppendTime(b, time.UnixMicro(r.long()).UTC())
 	case wireBytes:
-		return hex.AppendEncode(b, r.appendBytes(nil))
+		return hex.AppendEncode(b, r.bytes())
 	}
-	return r.appendBytes(b)
+	return append(b, r.bytes()...)
 }
