@@ -183,15 +183,20 @@ func readTables(ctx context.Context, tx pgx.Tx, p publication, ids []uint32, wan
 		t.placedBy = append(t.placedBy, p.changedBy)
 		t.Place = digest(t.placedBy)
 		t.mark = fmt.Sprint(t.mark, t.shapeMark, t.stamp, t.alteredBy, t.filtered, t.readable, t.publishedIfLogged, ancestors[t.oid])
-		t.def = &schema.Table{Name: name, Storage: schema.Storage{Objects: []int64{int64(t.oid)}, LastColumn: t.Width}}
+		t.begin(name)
 		t.def.Storage.Details.Ancestors = ancestors[t.oid]
-		t.changedBy = map[int]uint32{}
-		t.fills = map[int]schema.Value{}
-		t.userTypes = map[int]uint32{}
 		all = append(all, &t)
 		return nil
 	})
 	return all, err
+}
+
+// begin gives it a definition, to which the columns are yet to be added.
+func (t *table) begin(name schema.Name) {
+	t.def = &schema.Table{Name: name, Storage: schema.Storage{Objects: []int64{int64(t.oid)}, LastColumn: t.Width}}
+	t.changedBy = map[int]uint32{}
+	t.fills = map[int]schema.Value{}
+	t.userTypes = map[int]uint32{}
 }
 
 // suspendMembership takes an unlogged table out of the publication, which sends nothing of it whatever its entries say.
@@ -270,6 +275,19 @@ func (t *table) addColumn(a attribute, typ schema.Type) {
 		fill = unknown
 	}
 	t.fills[a.Number] = fill
+}
+
+// readShape returns a table with only its name, file and columns, at a fraction of the cost of read.
+func (cr *catalogReader) readShape(ctx context.Context, tx pgx.Tx, oid uint32) (*table, error) {
+	const query = `SELECT n.nspname, c.relname, c.relfilenode FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+		WHERE c.oid = $1 AND c.relkind = 'r'`
+	t := &table{oid: oid}
+	var name schema.Name
+	if err := tx.QueryRow(ctx, query, oid).Scan(&name.Owner, &name.Table, &t.File); err != nil {
+		return nil, err
+	}
+	t.begin(name)
+	return t, cr.readColumns(ctx, tx, &catalog{tables: map[uint32]*table{oid: t}}, []uint32{oid})
 }
 
 func anyTable(uint32, schema.Name) bool { return true }

@@ -147,13 +147,11 @@ var errAltered = errors.New("the table has been altered or dropped meanwhile")
 
 // lock keeps DDL off a table, and returns what it and t's columns are called.
 func (s scanner) lock(ctx context.Context, tx pgx.Tx, t *schema.Table) (name string, columns []string, err error) {
-	c, err := s.catalogs.read(ctx, tx, []uint32{oidOf(t)}, anyTable, nil)
-	if err != nil {
-		return "", nil, err
-	}
-	now := c.tables[oidOf(t)]
-	if now == nil {
+	now, err := s.catalogs.readShape(ctx, tx, oidOf(t))
+	if errors.Is(err, pgx.ErrNoRows) {
 		return "", nil, errAltered
+	} else if err != nil {
+		return "", nil, fmt.Errorf("read the catalog: %w", err)
 	}
 	for _, column := range t.Columns {
 		i := now.def.Index(column.Slot)
