@@ -42,7 +42,7 @@ func BenchmarkReplayIntoSQLite(b *testing.B) {
 // loadSQLite times a load of a twin of the replica's table, with the sink's settings, and checks that both are equal.
 func loadSQLite(b *testing.B, replica string, rows [][]any) time.Duration {
 	const transaction = 50_000
-	db, err := sql.Open("sqlite", replica+"?_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)")
+	db, err := sql.Open("sqlite", replica+"?_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=cache_size(-32768)")
 	must(b, err)
 	defer db.Close()
 	var create string

@@ -43,7 +43,7 @@ func BenchmarkSQLiteTarget(b *testing.B) {
 	besideBulkPath(b, func(b *testing.B, l backlog) (bySink, direct time.Duration) {
 		path := filepath.Join(b.TempDir(), "out.db")
 		bySink = l.applyTo(b, "sqlite:"+path)
-		db, err := sql.Open("sqlite", path+"?_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)")
+		db, err := sql.Open("sqlite", path+"?_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=cache_size(-32768)")
 		must(b, err)
 		defer db.Close()
 		return bySink, sqlBulkPath{

@@ -17,6 +17,8 @@ func (b *batcher) entries(records []*kgo.Record) ([]Batch, error) {
 	sortBySequence(rows)
 
 	batch := Batch{Table: b.projection.table, Revision: b.revision, Sparse: b.filling}
+	batch.Changes = make([]schema.RowChange, 0, len(rows))
+	batch.Origins = make([]Origin, 0, len(rows))
 	for _, row := range rows {
 		if err := b.addEntry(&batch, row); err != nil {
 			return nil, err

@@ -77,15 +77,21 @@ func (f *field) appendDecimal(b []byte, text string) ([]byte, error) {
 	if len(fraction) > f.scale || !f.typ.Holds(text) {
 		return nil, errInexact
 	}
+	b = binary.AppendVarint(b, decimalBytes)
+	digits := whole + fraction + strings.Repeat("0", f.scale-len(fraction))
+	if n, err := strconv.ParseInt(digits, 10, 64); err == nil {
+		b = binary.BigEndian.AppendUint64(b, uint64(n>>63)) // the sign
+		return binary.BigEndian.AppendUint64(b, uint64(n)), nil
+	}
 	var n big.Int
-	if _, ok := n.SetString(whole+fraction+strings.Repeat("0", f.scale-len(fraction)), 10); !ok {
+	if _, ok := n.SetString(digits, 10); !ok {
 		return nil, errInexact
 	}
 	if n.Sign() < 0 {
 		n.Add(&n, decimalRange)
 	}
 	var raw [decimalBytes]byte
-	return append(binary.AppendVarint(b, decimalBytes), n.FillBytes(raw[:])...), nil
+	return append(b, n.FillBytes(raw[:])...), nil
 }
 
 type object = map[string]any

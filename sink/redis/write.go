@@ -73,6 +73,8 @@ type writer struct {
 	// added and taken are what the commit does to a table without a key. added goes by group, then key.
 	added map[string]map[string]row
 	taken map[string]bool
+	// names holds the fields of the batch in hand, as arguments. To make one of a string allocates.
+	names []any
 }
 
 func (t *target) writer(ctx context.Context, c *commit, table string, l lookup) (*writer, error) {
@@ -86,7 +88,7 @@ func (t *target) writer(ctx context.Context, c *commit, table string, l lookup) 
 		return nil, errNoTable(table)
 	}
 	t.expectTable(c, table, f)
-	return &writer{t, f.definition, table, c, map[string]map[string]row{}, map[string]bool{}}, nil
+	return &writer{t, f.definition, table, c, map[string]map[string]row{}, map[string]bool{}, nil}, nil
 }
 
 func (w *writer) write(ctx context.Context, b sink.Batch) error {
@@ -112,6 +114,11 @@ func (w *writer) write(ctx context.Context, b sink.Batch) error {
 	}
 
 	places := b.Table.KeyIndexes()
+	w.to.args = slices.Grow(w.to.args, len(b.Changes)*(3+2*len(columns)))
+	w.names = w.names[:0]
+	for _, c := range columns {
+		w.names = append(w.names, c.Name)
+	}
 	awaiting := awaitNothing
 	for i, c := range b.Changes {
 		if next := awaited(c.Op, b.Expectation(i)); next != awaiting {
@@ -158,10 +165,10 @@ func (w *writer) writeKeyed(op string, columns []column, places []int, image sch
 	for i, v := range image {
 		switch v.State {
 		case schema.Null:
-			nulls = append(nulls, columns[i].Name)
+			nulls = append(nulls, w.names[i])
 		case schema.Known:
 			value, err := columns[i].stored(v.Text)
-			args, failed = append(args, columns[i].Name, value), cmp.Or(failed, err)
+			args, failed = append(args, w.names[i], value), cmp.Or(failed, err)
 		}
 	}
 	args[0] = len(args) - 1

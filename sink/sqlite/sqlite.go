@@ -52,6 +52,7 @@ func Open(ctx context.Context, path, owner string) (sink.Target, error) {
 	}
 	// In WAL mode a power cut may lose the last commits, but their progress goes with them.
 	options := url.Values{"_pragma": {"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(NORMAL)", "foreign_keys(0)"}}
+	options.Add("_pragma", "cache_size(-32768)") // in KiB: the default is less than one Write touches
 	db, err := sql.Open("sqlite", "file:"+url.PathEscape(path)+"?"+options.Encode())
 	if err != nil {
 		return nil, err
