@@ -66,7 +66,7 @@ func (n naming) secure(p proposal, next func(proposal) Decision) Decision {
 func (n naming) vacate(name string, p proposal, next func(proposal) Decision) Decision {
 	at := n.at
 	holder := at.all.Find(func(other *Table) bool {
-		return other != at.table && other.stored.Target != nil && at.TargetName(other.stored.Target.Name) == name
+		return other != at.table && other.stored.Target != nil && other.nameInTarget(at.TargetName) == name
 	})
 	if holder == nil {
 		return next(p)

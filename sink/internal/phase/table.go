@@ -34,6 +34,21 @@ type Table struct {
 	BusyUntil time.Time
 	// Verified is when the last verify began that found the table equal.
 	Verified time.Time
+
+	// spelled is the last answer of nameInTarget, which is asked of every table for each new one.
+	spelled struct {
+		of   *schema.Table
+		name string
+	}
+}
+
+// nameInTarget spells the name of the state's Target, which must be set.
+func (t *Table) nameInTarget(spell func(schema.Name) string) string {
+	if t.spelled.of != t.stored.Target {
+		t.spelled.of = t.stored.Target
+		t.spelled.name = spell(t.stored.Target.Name)
+	}
+	return t.spelled.name
 }
 
 // Name returns the source's name of the table.
