@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync/atomic"
+	"sync"
 	"testing"
 	"time"
 
@@ -225,4 +226,31 @@ func TestARepairSurvivesARestartAndKeepsLaterChanges(t *testing.T) {
 	s.spoil("INSERT INTO app.t VALUES ('one', 'x')")
 	s.verify(true, "APP.T differs …", ` extra ID="one"`,
 		" not repaired: the source refused: a key's value of ID is no NUMBER", " to fill it anew: …")
+}
+
+func TestVerifyReadsQuietTablesAtOnePoint(t *testing.T) {
+	t.Parallel()
+	s := newVerifyScene(t, "sqlite")
+	for _, table := range []string{"APP.A", "APP.B", "APP.C"} {
+		s.create(table, orasim.AllColumns)
+		s.fill(table, 3)
+	}
+	s.start(t, s.db)
+	s.settle()
+
+	// While the first table is read, the target gets a row of the last.
+	var once sync.Once
+	s.adjust = func(c *verify.Config) {
+		c.Scanner = hookedScanner{c.Scanner, func(context.Context, source.Range) error {
+			once.Do(func() {
+				s.insert("APP.C", 4)
+				s.awaitCopy()
+			})
+			return nil
+		}}
+	}
+	tables := s.verify(false, "APP.A equal …", "APP.B equal …", "APP.C equal … 4 rows").Tables
+	if a, b, c := tables[0].SCN, tables[1].SCN, tables[2].SCN; a != b || c <= b {
+		t.Errorf("the tables were read at the SCNs %d, %d and %d, want a later one only for the last", a, b, c)
+	}
 }

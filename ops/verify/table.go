@@ -73,10 +73,13 @@ func (v *verifier) compareNow(ctx context.Context, t *Table, goal *event.Checkpo
 		if err != nil || behind || t.Result != "" {
 			return err
 		}
-		return v.compareAt(ctx, m, t, s)
+		return v.compareAt(ctx, m, t, s, goal)
 	})
 	if err != nil && errors.Is(context.Cause(ctx), errAltered) {
 		err = errAltered
+	}
+	if err != nil || behind { // it may be broken, and must not be held through a wait
+		v.leavePoint()
 	}
 	return s, behind, err
 }
@@ -138,7 +141,7 @@ func (v *verifier) judge(t *Table, s subject, goal *event.Checkpoint) (behind bo
 }
 
 // compareAt compares the target at a moment with the source at a consistent point after it.
-func (v *verifier) compareAt(ctx context.Context, m sink.Moment, t *Table, s subject) error {
+func (v *verifier) compareAt(ctx context.Context, m sink.Moment, t *Table, s subject, goal *event.Checkpoint) error {
 	whole := cmp.Or(s.last.Whole, s.last.After)
 	binding, err := v.SourceRules.In(s.last.Container).Bind(whole)
 	if err != nil || !schema.Compare(s.last.After, binding.Table).Empty() {
@@ -148,21 +151,13 @@ func (v *verifier) compareAt(ctx context.Context, m sink.Moment, t *Table, s sub
 	if err != nil {
 		return err
 	}
-	scanner, point := v.Scanner, v.consistentPoint
-	if p, ok := scanner.(source.Pinner); ok {
-		scanner, err = p.Pin(ctx)
-		if err != nil {
-			return err
-		}
-		defer scanner.Close()
-		point = func(ctx context.Context) (int64, *event.Checkpoint, error) { return v.pinnedPoint(ctx, scanner) }
-	}
-	scn, checkpoint, err := point(ctx)
+	estimate, _ := v.Scanner.Estimate(ctx, whole) // without it there are fewer buckets
+	at, err := v.pointFor(ctx, s, estimate, goal)
 	if err != nil {
 		return err
 	}
 	normalize := newNormalizer(s, rows)
-	inFlight, err := v.inFlight(ctx, s, scn, checkpoint, normalize)
+	inFlight, err := v.inFlight(ctx, s, at.scn, at.checkpoint, normalize)
 	if err != nil {
 		return err
 	}
@@ -171,12 +166,11 @@ func (v *verifier) compareAt(ctx context.Context, m sink.Moment, t *Table, s sub
 		return err
 	}
 
-	c := comparison{table: s.Table, keeps: s.Keeps || keptByHand}
-	c.estimate, _ = v.Scanner.Estimate(ctx, whole) // without it there are fewer buckets
+	c := comparison{table: s.Table, keeps: s.Keeps || keptByHand, estimate: estimate}
 	c.progress = func(stage string, rows int64) { v.Progress(Progress{t.Name.String() + ": " + stage, rows, c.estimate}) }
 	c.source = func(ctx context.Context, visit func(schema.Row)) error {
 		take := s.fromSource(binding, func(row schema.Row) { visit(normalize(row)) })
-		return source.UnderRule(scanner, binding).Scan(ctx, whole, source.SCN(scn), source.Range{}, take)
+		return source.UnderRule(at.scanner, binding).Scan(ctx, whole, source.SCN(at.scn), source.Range{}, take)
 	}
 	c.target = func(ctx context.Context, visit func(schema.Row, int)) error {
 		overlay := inFlight.overlay(visit)
@@ -191,7 +185,7 @@ func (v *verifier) compareAt(ctx context.Context, m sink.Moment, t *Table, s sub
 		return nil
 	}
 
-	t.SCN = scn
+	t.SCN = at.scn
 	t.version = s.Version
 	t.byKey = s.repairsByKey()
 	t.deletes = s.takesDeletes()

@@ -71,6 +71,8 @@ type verifier struct {
 	cluster  kafka.Cluster
 	history  *history
 	follower status.Follower
+	// point is the last that a table of this round was read at, or nil.
+	point *point
 
 	// needsResults makes it an error if the results cannot be stored, and not a warning.
 	needsResults bool
@@ -210,6 +212,7 @@ func (v *verifier) compareAll(ctx context.Context, tables []*Table, goal *event.
 
 // compareEach tries each table once, and returns those that it had the time for.
 func (v *verifier) compareEach(ctx context.Context, tables []*Table, goal *event.Checkpoint) ([]*Table, error) {
+	defer v.leavePoint()
 	began := time.Now()
 	for i, t := range tables {
 		if v.roundLimit > 0 && time.Since(began) > v.roundLimit && t.Result == "" {
