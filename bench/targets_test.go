@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -73,13 +74,24 @@ func (l backlog) folded() (transactions [][]tableChanges) {
 // A rowClock times a sink from its first row to its last, without its DDL.
 type rowClock struct {
 	sink.Target
+	*rowTimes
+}
+
+// rowTimes are shared by the connections of a task.
+type rowTimes struct {
+	mu        sync.Mutex
 	began     time.Time
 	ddl, took time.Duration
 }
 
 func (c *rowClock) Traits() sink.Traits {
 	traits := c.Target.Traits()
-	traits.Reopen = nil // DDL beside the rows could not be taken out of their time
+	if reopen := traits.Reopen; reopen != nil {
+		traits.Reopen = func(ctx context.Context) (sink.Target, error) {
+			other, err := reopen(ctx)
+			return laneClock{other, c.rowTimes}, err
+		}
+	}
 	if flush := traits.Flush; flush != nil {
 		traits.Flush = func(ctx context.Context, all bool) error {
 			defer c.stop()
@@ -89,19 +101,43 @@ func (c *rowClock) Traits() sink.Traits {
 	return traits
 }
 
-func (c *rowClock) stop() { c.took = time.Since(c.began) - c.ddl }
+func (t *rowTimes) start() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.began.IsZero() {
+		t.began, t.ddl = time.Now(), 0
+	}
+}
 
-func (c *rowClock) Write(ctx context.Context, batches []sink.Batch, moves []sink.Move) error {
+func (t *rowTimes) stop() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.took = time.Since(t.began) - t.ddl
+}
+
+func (t *rowTimes) leaveOut(began time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.ddl += time.Since(began)
+}
+
+// A laneClock times the rows on another connection. The DDL there may run beside rows, and so is not left out.
+type laneClock struct {
+	sink.Target
+	*rowTimes
+}
+
+func (c laneClock) Write(ctx context.Context, batches []sink.Batch, moves []sink.Move) error {
 	if len(batches) > 0 {
-		if c.began.IsZero() {
-			c.began, c.ddl = time.Now(), 0
-		}
+		c.start()
 		defer c.stop()
 	}
 	return c.Target.Write(ctx, batches, moves)
 }
 
-func (c *rowClock) leaveOut(began time.Time) { c.ddl += time.Since(began) }
+func (c *rowClock) Write(ctx context.Context, batches []sink.Batch, moves []sink.Move) error {
+	return laneClock(*c).Write(ctx, batches, moves)
+}
 
 func (c *rowClock) Plan(ctx context.Context, change sink.Change) ([]string, error) {
 	defer c.leaveOut(time.Now())
@@ -120,7 +156,7 @@ func (l backlog) applyTo(b *testing.B, url string) time.Duration {
 	target, err := driver.Open(b.Context(), url, "bench")
 	must(b, err)
 	defer target.Close()
-	clock, config := &rowClock{Target: target}, l.config
+	clock, config := &rowClock{target, &rowTimes{}}, l.config
 	config.Name = string(newPrefix())
 	must(b, sink.Run(b.Context(), config, clock))
 	return clock.took

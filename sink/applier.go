@@ -36,6 +36,17 @@ func (a *applier) applyAside(ctx context.Context, t *phase.Table, in phase.Input
 	})
 }
 
+// applyAbreast applies the next event of those among some tables that need nothing unusual. The sideline must admit them.
+func (a *applier) applyAbreast(ctx context.Context, tables []*phase.Table) error {
+	if len(tables) < minAbreast {
+		return nil
+	}
+	return a.sideline.abreast(tables, a.progress.target, func(t *phase.Table, target Target) error {
+		_, err := a.decideIn(ctx, target, t, phase.NextEvent{})
+		return err
+	})
+}
+
 // decide is apply, and returns the last step of the decision. A SkipRow is left to the caller.
 func (a *applier) decide(ctx context.Context, t *phase.Table, in phase.Input) (phase.Step, error) {
 	return a.decideIn(ctx, a.progress.target, t, in)

@@ -27,6 +27,7 @@ type keyMode struct {
 	// pausesAll is set if any table's pause holds up the others.
 	pausesAll bool
 
+	lanes   *lanes
 	barrier *barrier
 	foreign *foreignRecords
 	// eventsSeenAt is the tables' version and count of changes at the last look at the events.
@@ -40,6 +41,7 @@ func startKeyMode(c Config, parts modeParts) *keyMode {
 	return &keyMode{
 		progress: parts.progress, consumer: parts.consumer, applier: parts.applier, rows: parts.rows, log: c.Log,
 		pausesAll: c.PauseSink,
+		lanes:     newLanes(c, parts),
 		barrier:   &barrier{progress: parts.progress, keepsStatements: target.Verbatim || target.Relay},
 		foreign:   &foreignRecords{cluster: c.cluster(), prefix: c.Prefix, tables: parts.progress.tables, consumer: parts.consumer},
 	}
@@ -84,12 +86,15 @@ func (m *keyMode) applyEvents(ctx context.Context) error {
 	if !tables.AnyDue() && at == m.eventsSeenAt { // only paused tables have any
 		return nil
 	}
+	if err := m.applier.applyAbreast(ctx, m.abreastRun()); err != nil {
+		return err
+	}
 	for e, isClear := range m.barrier.events() {
 		t := tables.Get(e.TableID)
 		if err := m.applier.apply(ctx, t, phase.EventWaits{Event: e}); err != nil {
 			return err
 		}
-		if !isClear || m.held() || time.Now().Before(t.BusyUntil) || !m.applier.sideline.admits(t) {
+		if !isClear || !m.mayAlter(t) {
 			continue
 		}
 		if err := m.applier.applyAside(ctx, t, phase.NextEvent{}); err != nil {
@@ -100,10 +105,49 @@ func (m *keyMode) applyEvents(ctx context.Context) error {
 	return nil
 }
 
+func (m *keyMode) mayAlter(t *phase.Table) bool {
+	return !m.held() && !time.Now().Before(t.BusyUntil) && m.applier.sideline.admits(t)
+}
+
+// abreastRun returns the tables whose events can go abreast, up to the first event that cannot.
+func (m *keyMode) abreastRun() (tables []*phase.Table) {
+	if m.pausesAll { // no event may follow one that pauses
+		return nil
+	}
+	for e, isClear := range m.barrier.events() {
+		t := m.progress.tables.Get(e.TableID)
+		switch {
+		case !goesAbreast(e) && t.Phase() != phase.Paused:
+			return tables
+		case isClear && m.mayAlter(t) && t.Phase() != phase.Paused:
+			tables = append(tables, t)
+		}
+	}
+	return tables
+}
+
 // applyRows writes the rows that are not held up.
 func (m *keyMode) applyRows(ctx context.Context) error {
+	shares, err := m.readyShares(ctx)
+	if err == nil && !m.held() && m.lanes.write(ctx, shares) {
+		shares, err = m.readyShares(ctx) // what they have left
+	}
+	if err != nil {
+		return err
+	}
+	w := newWriter(m.progress, m.rows.batcher, shares, m.consumer.budget.write())
+	for !w.done() && !m.held() {
+		if err := m.conclude(ctx, w, w.write(ctx)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readyShares returns the records that can be written now.
+func (m *keyMode) readyShares(ctx context.Context) ([]share, error) {
 	if m.held() {
-		return nil
+		return nil, nil
 	}
 	ready := map[*phase.Table][]*kgo.Record{}
 	var markers []*kgo.Record // those that follow no row
@@ -112,7 +156,7 @@ func (m *keyMode) applyRows(ctx context.Context) error {
 		switch {
 		case problem != nil:
 			if err := m.blame(ctx, q.records[0], problem); err != nil {
-				return err
+				return nil, err
 			}
 		case t == nil:
 			markers = append(markers, records...)
@@ -121,13 +165,7 @@ func (m *keyMode) applyRows(ctx context.Context) error {
 		}
 	}
 	maps.DeleteFunc(ready, func(t *phase.Table, _ []*kgo.Record) bool { return !t.Writable(time.Now()) }) // blame may have paused it
-	w := newWriter(m.progress, m.rows.batcher, sharesOf(ready, markers), m.consumer.budget.write())
-	for !w.done() && !m.held() {
-		if err := m.conclude(ctx, w, w.write(ctx)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return sharesOf(ready, markers), nil
 }
 
 // sharesOf puts the tables in the order of their ids. All tasks then take their locks in one order, and cannot deadlock.

@@ -180,9 +180,31 @@ func (p *progress) write(ctx context.Context, batches []Batch, moves []Move) err
 	}
 	observeWrite(began, batches)
 	for _, m := range moves {
-		p.offsets[m.Partition] = m.To
-		p.moved[m.Partition] = true
-		p.writes++
+		p.move(m.Partition, m.To)
 	}
 	return nil
+}
+
+func (p *progress) move(partition Partition, to int64) {
+	p.offsets[partition] = to
+	p.moved[partition] = true
+	p.writes++
+}
+
+// fork returns a progress of just the partitions of some shares, for another goroutine to write. It is yet to get its target.
+func (p *progress) fork(shares []share) *progress {
+	fork := &progress{offsets: map[Partition]int64{}, moved: map[Partition]bool{}}
+	for _, s := range shares {
+		for _, m := range movesPast(s.records, p.offsets) {
+			fork.offsets[m.Partition] = m.From
+		}
+	}
+	return fork
+}
+
+// join takes in what a fork has written.
+func (p *progress) join(fork *progress) {
+	for partition := range fork.moved {
+		p.move(partition, fork.offsets[partition])
+	}
 }

@@ -34,6 +34,8 @@ type Traits struct {
 	// The order of a Write's changes to different rows then cannot alter what is stored, so a Transactional sink folds them.
 	Inert bool
 
+	// WritesAbreast lets a task write a backlog through several of Reopen's targets at once, each with other partitions.
+	WritesAbreast bool
 	// KeepsScale is set if it may tell 19.90 from 19.9, and yet find the row of one
 	// by the other. Any other target is given numbers without their needless zeros,
 	// since it may keep them as text, where a key must always be spelled alike.
@@ -61,7 +63,7 @@ type Traits struct {
 	As func(owner string) Target
 
 	// Reopen is for a target that can write some tables while another is altered. It opens the
-	// target once more, as a second task would. The result runs slow DDL, and must be closed.
+	// target once more, as a second task would. The result must be closed.
 	Reopen func(ctx context.Context) (Target, error)
 
 	// Sum adds up all revisions and offsets. That tells, at less cost than a Load, whether the progress has changed.

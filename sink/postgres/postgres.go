@@ -113,7 +113,7 @@ func newDialect(a *Address) *dialect {
 
 func (d *dialect) Traits() sqltarget.Traits {
 	return sqltarget.Traits{
-		Target:  sink.Traits{Rekeys: true, KeepsScale: true, Inert: !d.firesTriggers},
+		Target:  sink.Traits{Rekeys: true, KeepsScale: true, Inert: !d.firesTriggers, WritesAbreast: !d.firesTriggers},
 		Rekeyer: d, Cascader: d, Guard: d, Indexer: d, Reader: d, Pipeliner: d,
 	}
 }

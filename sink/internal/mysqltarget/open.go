@@ -157,7 +157,7 @@ type dialect struct {
 
 func (d *dialect) Traits() sqltarget.Traits {
 	return sqltarget.Traits{
-		Target:  sink.Traits{Rekeys: true},
+		Target:  sink.Traits{Rekeys: true, WritesAbreast: !d.firesTriggers},
 		Rekeyer: d, Cascader: d, Guard: d, ListGuard: d, Indexer: d, IndexChecker: d, Reader: d, Locator: d,
 	}
 }
