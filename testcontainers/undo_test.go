@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/redoline/redoline/event"
+	"github.com/redoline/redoline/ops/control"
 	"github.com/redoline/redoline/ops/pipeline"
 	"github.com/redoline/redoline/ops/tail"
 	"github.com/redoline/redoline/sink"
@@ -111,7 +113,23 @@ func TestUndoRowsThatComeAsUnsupported(t *testing.T) {
 	}
 }
 
-// A row that is older than a column with a default logs NULL for it, and so does a row that holds NULL.
+// addEqualRows gives the table K two rows with the same old image. A row that is
+// older than a column with a default logs NULL for it, and so does a row that holds NULL.
+func (s *simScene) addEqualRows() {
+	s.must(s.db.AddColumn("APP.K", orasim.Column{Name: "E", Type: orasim.Varchar2(3), Default: "d"}))
+	s.commit(func(tx *orasim.Tx) error {
+		return errors.Join(tx.Insert("APP.K", orasim.Values{"A": "1"}), tx.Insert("APP.K", orasim.Values{"A": "1", "E": ""}))
+	})
+	s.awaitCopy("K")
+}
+
+func (s *simScene) deleteAnEqualRow() {
+	s.commit(func(tx *orasim.Tx) error {
+		_, err := tx.Delete("APP.K", orasim.Values{"E": ""})
+		return err
+	})
+}
+
 func TestEqualRowsThatTheRedoCannotTellApart(t *testing.T) {
 	t.Parallel()
 	for _, policy := range []sink.Choice{sink.Follow, sink.Pause} {
@@ -122,15 +140,8 @@ func TestEqualRowsThatTheRedoCannotTellApart(t *testing.T) {
 			s.define("K", "a number")
 			s.start(t, s.db)
 			s.awaitSynced()
-			s.must(s.db.AddColumn("APP.K", orasim.Column{Name: "E", Type: orasim.Varchar2(3), Default: "d"}))
-			s.commit(func(tx *orasim.Tx) error {
-				return errors.Join(tx.Insert("APP.K", orasim.Values{"A": "1"}), tx.Insert("APP.K", orasim.Values{"A": "1", "E": ""}))
-			})
-			s.awaitCopy("K")
-			s.commit(func(tx *orasim.Tx) error {
-				_, err := tx.Delete("APP.K", orasim.Values{"E": ""})
-				return err
-			})
+			s.addEqualRows()
+			s.deleteAnEqualRow()
 			if policy == sink.Pause {
 				s.awaitStatus("APP.K is paused", "--snapshot")
 				return
@@ -184,4 +195,40 @@ func TestARetypeAfterRowsOfAnUnknownSegmentStartsAResync(t *testing.T) {
 	s.start(t, s.db)
 	s.awaitSynced()
 	s.awaitCopy("P")
+}
+
+// No re-sync can come for a table that has been dropped since.
+func TestEqualRowsOfADroppedTableDoNotHoldUpItsDrop(t *testing.T) {
+	t.Parallel()
+	for policy, want := range map[sink.Choice]string{
+		sink.Drop:   "dropped",
+		sink.Wait:   "APP.K was dropped before it was complete",
+		sink.Detach: "APP.K is paused",
+	} {
+		t.Run(string(policy), func(t *testing.T) {
+			s := newSimScene(t)
+			s.tune = func(p *pipeline.Pipeline) { p.Sink.Policy.DropTable = policy }
+			s.define("K", "a number")
+			s.start(t, s.db)
+			s.awaitSynced()
+			s.addEqualRows()
+			s.must(control.Send(t.Context(), s.ops, control.Request{Table: "K", Action: event.ActionPause, By: "test"}))
+			s.awaitStatus("APP.K is paused")
+			s.deleteAnEqualRow()
+			s.script("drop table k")
+			s.awaitThrough()
+			s.must(control.Send(t.Context(), s.ops, control.Request{Table: "K", Action: event.ActionRetry, By: "test"}))
+			if policy == sink.Detach {
+				s.awaitStatus(want, "--skip-row")
+				return
+			}
+			s.awaitStatus(want)
+			if policy == sink.Wait {
+				s.script("flashback table k to before drop")
+			} else {
+				s.define("K", "b number")
+			}
+			s.awaitCopy("K")
+		})
+	}
 }

@@ -147,6 +147,8 @@ func (t *Table) addSink(sink string, r *event.Report) {
 		t.State = Detached
 	case (r.Filling || r.Awaiting != 0) && t.State == Streaming:
 		t.State = Syncing
+	case (r.Filling || r.Awaiting != 0) && t.State == Dropped:
+		t.Incomplete = true
 	case r.Unmapped && (t.State == Streaming || t.State == Syncing):
 		t.State = Unmapped
 	}

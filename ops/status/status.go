@@ -102,6 +102,8 @@ type Table struct {
 	// Gone is set if the source has no such table now, whatever the State. Keyless is set if it has one without a key.
 	Gone    bool `json:"-"`
 	Keyless bool `json:"-"`
+	// Incomplete is set if it is Dropped, and the target keeps it without the snapshot that it needed.
+	Incomplete bool `json:"incomplete,omitempty"`
 
 	names    []schema.Name // all that it has had
 	answered int64

@@ -51,6 +51,9 @@ func (t Table) Trouble() string {
 	if t.Stopped != "" && t.State != Dropped {
 		b.WriteString(t.Stopped + "\n")
 	}
+	if t.Incomplete {
+		fmt.Fprintf(&b, "%s was dropped before it was complete in the target, so what the target keeps of it is not up to date.\n", t.Name)
+	}
 	if s := t.Snapshot; s != nil && s.Error != "" {
 		fmt.Fprintf(&b, "The snapshot of %s keeps failing: %s\n", t.Name, s.Error)
 	}

@@ -156,10 +156,12 @@ func (in RowRefused) isAmbiguous(t *Table) bool {
 
 // mayResync reports whether the sink can have the table emptied and filled anew without asking an operator.
 func (in RowRefused) mayResync(at situation) bool {
+	policy, last := at.Policy.of(in.Reader.Binding()), at.table.last()
 	snapshotComes := at.table.backfills() || at.table.Unproven() // or else the table's drop does
-	policy := at.Policy.of(in.Reader.Binding()).Truncate
-	mayEmpty := policy != Ignore && policy != Pause && !in.Reader.HasOtherColumns()
-	return snapshotComes && mayEmpty && !kafka.IsCopy(at.all.Stream)
+	// A table that has been dropped since needs its rows only if it is restored, and then a snapshot can be taken.
+	goesAway := last.Backfills && last.After == nil && (policy.DropTable == Drop || policy.DropTable == Wait)
+	mayEmpty := policy.Truncate != Ignore && policy.Truncate != Pause && !in.Reader.HasOtherColumns()
+	return (snapshotComes || goesAway) && mayEmpty && !kafka.IsCopy(at.all.Stream)
 }
 
 // RowsLost is the input that a partition no longer has its records from an offset on. A table that
