@@ -30,6 +30,13 @@ func TestNewTablesAreMadeAbreast(t *testing.T) {
 	}
 }
 
+func TestATableMayHaveTheNameOfAnothersKey(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "postgres")
+	r.play("CREATE TABLE a (id NUMBER(9) PRIMARY KEY)\n+ a 1\nCREATE TABLE a_pkey (id NUMBER(9) PRIMARY KEY)\n+ a_pkey 2")
+	r.play("= a_pkey id: 2\n~ a 1 > 3\n= a id: 3")
+}
+
 func TestANewTableDoesNotOvertakeTheDropThatFreesItsName(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "postgres")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -38,7 +39,7 @@ func (d *dialect) Statements(catalog sqltarget.Catalog, s *sqltarget.Steps) ([]s
 	}
 	table := d.Table(s.To)
 	if s.Create {
-		statements, err := planSchema(catalog, s.To.Owner)
+		statements, err := planPlace(catalog, s.To)
 		return append(statements, fmt.Sprintf("CREATE TABLE %s (%s)", table, s.Result.Definition())), err
 	}
 	renames, err := d.rename(catalog, s)
@@ -66,6 +67,28 @@ func checkDefaults(s *sqltarget.Steps) error {
 func planSchema(catalog sqltarget.Catalog, owner string) ([]string, error) {
 	return sqltarget.Ask(catalog, func(ctx context.Context, conn *sql.Conn) ([]string, error) {
 		return createSchema(ctx, conn, relationName(owner))
+	})
+}
+
+// keyIndexName matches the names that the server gives to the indexes of primary keys.
+var keyIndexName = regexp.MustCompile(`_pkey\d*$`)
+
+// planPlace returns the statements that make room for a new table. Its schema may be missing, or its name that of another's key.
+func planPlace(catalog sqltarget.Catalog, table schema.Name) ([]string, error) {
+	statements, err := planSchema(catalog, table.Owner)
+	owner, name := relationName(table.Owner), relationName(table.Table)
+	if err != nil || statements != nil || !keyIndexName.MatchString(name) {
+		return statements, err
+	}
+	return sqltarget.Ask(catalog, func(ctx context.Context, conn *sql.Conn) ([]string, error) {
+		var index sql.NullInt64
+		quoted := sqltarget.Quote(owner) + "." + sqltarget.Quote(name)
+		err := conn.QueryRowContext(ctx, `SELECT (SELECT indexrelid::bigint FROM pg_index
+			WHERE indexrelid = to_regclass($1::text) AND indisprimary)`, quoted).Scan(&index)
+		if err != nil || !index.Valid {
+			return nil, err
+		}
+		return []string{fmt.Sprintf("ALTER INDEX %s RENAME TO key_%d", quoted, index.Int64)}, nil
 	})
 }
 

@@ -46,7 +46,7 @@ func Open(ctx context.Context, url, owner string) (sink.Target, error) {
 		return nil, err
 	}
 	if err := address.AllowForPooler(ctx); err != nil {
-		return nil, fmt.Errorf("open PostgreSQL: %w; check the URL", err)
+		return nil, errOpening(err, "check the URL")
 	}
 	db := stdlib.OpenDB(*address.Config)
 	db.SetMaxOpenConns(1)
@@ -60,10 +60,18 @@ func Open(ctx context.Context, url, owner string) (sink.Target, error) {
 		Begin: address.Begin(),
 	}
 	if err := t.Transact(ctx, func(conn *sql.Conn) error { return createProgress(ctx, conn, t) }); err != nil {
-		err = fmt.Errorf("open PostgreSQL: %w; check the URL, and that the user may create the schema redoline", err)
+		err = errOpening(err, "check the URL, and that the user may create the schema redoline")
 		return nil, errors.Join(err, db.Close())
 	}
 	return t, nil
+}
+
+func errOpening(err error, remedy string) error {
+	const tooManyConnections = "53300"
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && e.Code == tooManyConnections {
+		remedy = "raise the role's CONNECTION LIMIT or the server's max_connections: a sink task uses up to five, and verify one"
+	}
+	return fmt.Errorf("open PostgreSQL: %w; %s", err, remedy)
 }
 
 func newModel(string) (sink.Model, error) { return sqltarget.NewModel(&dialect{}), nil }
