@@ -17,7 +17,7 @@ const (
 	slowAfter = 50 * time.Millisecond
 	// maxSideConnections is how many a task opens besides its own. Each alters one table, or writes one lane.
 	maxSideConnections = 4
-	// spareLifetime is how long more than one of those connections is kept without use.
+	// spareLifetime is how long those connections are kept without use.
 	spareLifetime = 5 * time.Second
 )
 
@@ -102,7 +102,7 @@ func (s *sideline) advance(t *phase.Table, c *coroutine) error {
 // resume goes on with the decisions whose calls have returned, and reports whether there were any.
 func (s *sideline) resume() (resumed bool, err error) {
 	if time.Since(s.used) > spareLifetime {
-		s.closeSpares(1)
+		s.closeSpares()
 	}
 	for _, t := range slices.Collect(maps.Keys(s.suspended)) {
 		c := s.suspended[t]
@@ -123,11 +123,11 @@ func (s *sideline) close() {
 	for _, c := range s.suspended {
 		c.stop()
 	}
-	s.closeSpares(0)
+	s.closeSpares()
 }
 
-func (s *sideline) closeSpares(keep int) {
-	for len(s.spares) > keep {
+func (s *sideline) closeSpares() {
+	for len(s.spares) > 0 {
 		_ = s.takeSpare().Close() // it has no work that could be lost
 		s.open--
 	}

@@ -15,7 +15,6 @@ import (
 
 // REDOLINE_TEST_VERIFY_ROWS sets the size of the table.
 func TestVerifyFindsAndRepairsThreeRowsUnderLoad(t *testing.T) {
-	t.Parallel()
 	rows := 500
 	if text := os.Getenv("REDOLINE_TEST_VERIFY_ROWS"); text != "" {
 		var err error
@@ -26,6 +25,8 @@ func TestVerifyFindsAndRepairsThreeRowsUnderLoad(t *testing.T) {
 		was := simPatience
 		simPatience = 10 * time.Minute
 		t.Cleanup(func() { simPatience = was })
+	} else {
+		t.Parallel()
 	}
 	for kind, logging := range map[string]orasim.Logging{
 		"sqlite": orasim.PrimaryKey, "postgres": orasim.AllColumns, "mysql": orasim.PrimaryKey, "oracle": orasim.AllColumns,
