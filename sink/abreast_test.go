@@ -35,6 +35,7 @@ func TestATableMayHaveTheNameOfAnothersKey(t *testing.T) {
 	r := newRig(t, "postgres")
 	r.play("CREATE TABLE a (id NUMBER(9) PRIMARY KEY)\n+ a 1\nCREATE TABLE a_pkey (id NUMBER(9) PRIMARY KEY)\n+ a_pkey 2")
 	r.play("= a_pkey id: 2\n~ a 1 > 3\n= a id: 3")
+	r.play("ALTER TABLE a RENAME TO a_pkey_pkey\n+ a_pkey_pkey 4\n= a_pkey_pkey id: 3, 4")
 }
 
 func TestANewTableDoesNotOvertakeTheDropThatFreesItsName(t *testing.T) {

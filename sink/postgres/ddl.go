@@ -39,8 +39,10 @@ func (d *dialect) Statements(catalog sqltarget.Catalog, s *sqltarget.Steps) ([]s
 	}
 	table := d.Table(s.To)
 	if s.Create {
-		statements, err := planPlace(catalog, s.To)
-		return append(statements, fmt.Sprintf("CREATE TABLE %s (%s)", table, s.Result.Definition())), err
+		createSchema, schemaErr := planSchema(catalog, s.To.Owner)
+		freeName, err := planFreeName(catalog, s.To)
+		create := fmt.Sprintf("CREATE TABLE %s (%s)", table, s.Result.Definition())
+		return slices.Concat(createSchema, freeName, []string{create}), cmp.Or(schemaErr, err)
 	}
 	renames, err := d.rename(catalog, s)
 	if err != nil {
@@ -73,12 +75,11 @@ func planSchema(catalog sqltarget.Catalog, owner string) ([]string, error) {
 // keyIndexName matches the names that the server gives to the indexes of primary keys.
 var keyIndexName = regexp.MustCompile(`_pkey\d*$`)
 
-// planPlace returns the statements that make room for a new table. Its schema may be missing, or its name that of another's key.
-func planPlace(catalog sqltarget.Catalog, table schema.Name) ([]string, error) {
-	statements, err := planSchema(catalog, table.Owner)
+// planFreeName returns the statement that renames a primary key's index, if that has the name which a table is to get.
+func planFreeName(catalog sqltarget.Catalog, table schema.Name) ([]string, error) {
 	owner, name := relationName(table.Owner), relationName(table.Table)
-	if err != nil || statements != nil || !keyIndexName.MatchString(name) {
-		return statements, err
+	if !keyIndexName.MatchString(name) {
+		return nil, nil
 	}
 	return sqltarget.Ask(catalog, func(ctx context.Context, conn *sql.Conn) ([]string, error) {
 		var index sql.NullInt64
@@ -187,6 +188,9 @@ func (d *dialect) rename(catalog sqltarget.Catalog, s *sqltarget.Steps) (out []s
 		move(schema.Name{Owner: s.To.Owner, Table: moving}, "SET SCHEMA", s.To.Owner)
 	}
 	if d.Table(at) != d.Table(s.To) {
+		freeName, nameErr := planFreeName(catalog, s.To)
+		out = append(out, freeName...)
+		err = cmp.Or(err, nameErr)
 		move(s.To, "RENAME TO", s.To.Table)
 	}
 	return out, err
