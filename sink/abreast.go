@@ -36,7 +36,7 @@ func (s *sideline) abreast(tables []*phase.Table, own Target, decide func(*phase
 			t := tables[0]
 			tables = tables[1:]
 			c = newCoroutine(func(suspend suspender) error {
-				return decide(t, abreastTarget{Target: own, sideline: s, table: t, claims: claims, suspend: suspend})
+				return decide(t, abreastTarget{Target: own, connections: s.connections, table: t, claims: claims, suspend: suspend})
 			})
 		} else {
 			c = running[0]
@@ -55,8 +55,8 @@ func (s *sideline) abreast(tables []*phase.Table, own Target, decide func(*phase
 // An abreastTarget is the task's target as one of those decisions uses it.
 type abreastTarget struct {
 	Target
-	sideline *sideline
-	table    *phase.Table
+	connections *connections
+	table       *phase.Table
 	// claims holds the first table of the run that has asked for each name. The others' decisions have not seen it.
 	claims  map[string]*phase.Table
 	suspend suspender
@@ -83,7 +83,7 @@ func (t abreastTarget) call(ctx context.Context, c Change, work func(Target) err
 	if c.After != nil && !t.claim(c.After.Name) || !onlyCreates(c) {
 		return errNotAbreast
 	}
-	return t.sideline.callElsewhere(ctx, t.Target, work, t.suspend)
+	return t.connections.call(ctx, t.Target, work, t.suspend)
 }
 
 func (t abreastTarget) claim(table schema.Name) bool {

@@ -60,7 +60,7 @@ func (l *lanes) write(ctx context.Context, shares []share) (tried bool) {
 			return w.write(ctx)
 		})
 	}
-	err := l.sideline.callAll(ctx, l.progress.target, works)
+	err := l.sideline.connections.callAll(ctx, l.progress.target, works)
 	for _, fork := range forks {
 		l.progress.join(fork)
 	}

@@ -39,7 +39,7 @@ func backlog(rows int) string {
 func (r *rig) expectTotals(want string) {
 	r.Helper()
 	var rows, sum int
-	r.check(r.replica.QueryRow("SELECT count(*), sum(v) FROM " + r.replica.Name(splitName("a"))).Scan(&rows, &sum))
+	r.check(r.replica.QueryRow("SELECT count(*), sum(v) FROM "+r.replica.Name(splitName("a"))).Scan(&rows, &sum))
 	if got := fmt.Sprintf("%d rows, sum %d", rows, sum); got != want {
 		r.Errorf("the table has %s, want %s\n%s", got, want, r.status())
 	}
