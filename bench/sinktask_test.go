@@ -119,7 +119,9 @@ func BenchmarkIdleSink(b *testing.B) {
 		env, command := s.command(b)
 		s.publish(b, notebook{tables: tables, rows: tables})
 		p := start(b, env, command...)
-		awaitNotes(b, d, p, tables-1, 1)
+		for table := range tables {
+			awaitNotes(b, d, p, table, 1)
+		}
 		sinks = append(sinks, p)
 		wake = append(wake, func() {
 			s.publish(b, notebook{tables: tables, rows: tables + 1})

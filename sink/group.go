@@ -150,6 +150,8 @@ func (c *consumer) enqueue(fetches kgo.Fetches) (err error) {
 		q := c.queue(Partition{Topic: f.Topic, Index: f.Partition})
 		_, inGroup := errors.AsType[*kgo.ErrGroupSession](f.Err)
 		switch {
+		case f.Err == nil && len(f.Records) == 0:
+			return
 		case f.Err == nil, errors.Is(f.Err, context.DeadlineExceeded):
 		case errors.Is(f.Err, kerr.OffsetOutOfRange) && q != nil:
 			q.lost = true

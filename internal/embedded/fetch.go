@@ -11,6 +11,10 @@ const (
 	noSession     = -1 // a fetch session epoch
 )
 
+// A fetch has only one batch that is larger than its partition's share. So the
+// shares are not let shrink below leastShare, until they add up to mostForShares.
+const leastShare, mostForShares = 8 << 10, 32 << 20
+
 // limitByPartition moves a fetch's size limit from the response to its
 // partitions. When a response fills up in the middle of a partition, kfake
 // leaves out that partition's aborted transactions, and the reader takes their
@@ -26,10 +30,11 @@ func limitByPartition(fetch *kmsg.FetchRequest) {
 	for _, t := range fetch.Topics {
 		partitions += int32(len(t.Partitions))
 	}
+	bytes := max(int64(fetch.MaxBytes), min(int64(partitions)*leastShare, mostForShares))
 	for _, t := range fetch.Topics {
 		for i := range t.Partitions {
 			p := &t.Partitions[i]
-			p.PartitionMaxBytes = min(p.PartitionMaxBytes, fetch.MaxBytes/partitions)
+			p.PartitionMaxBytes = min(p.PartitionMaxBytes, int32(bytes/int64(partitions)))
 		}
 	}
 	fetch.MaxBytes = math.MaxInt32
